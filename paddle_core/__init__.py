@@ -1,0 +1,1 @@
+"""PaddlePaddle's static-graph core as a small, embeddable Cython library."""

@@ -1,0 +1,1 @@
+"""Scopes, variables, tensors and descs, on C structs."""

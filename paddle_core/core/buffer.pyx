@@ -1,0 +1,174 @@
+"""Counted buffers, and the pool that recycles them within a run."""
+from libc.stdint cimport INT64_MAX, int64_t, uint64_t, uintptr_t
+from libc.string cimport memset
+
+from paddle_core.core.internal cimport PC_ALIGNMENT, PC_POOL_CLASSES, pc_atomic_add, pc_drop_reference
+from paddle_core.core.memory cimport mem_alloc, mem_free, mem_zeroed
+from paddle_core.core.structs cimport PC_OUT_OF_MEMORY, pc_buffer, pc_error, pc_fail, pc_pool
+
+
+cdef extern from * nogil:
+    """
+    #if defined(__SANITIZE_ADDRESS__)
+    #define PC_RECYCLES 0  /* so that the sanitizer sees every buffer's true size and end of life */
+    #else
+    #define PC_RECYCLES 1
+    #endif
+    """
+    const bint PC_RECYCLES
+    int leading_zeros "__builtin_clzll"(uint64_t bits) noexcept
+
+cdef enum:
+    SMALLEST = 64
+    CLASSES_TRIED = 5  # a buffer up to twice the size that is needed beats a cold, new one
+    IDLE_FLOOR = 1 << 20
+
+cdef int64_t last_version = 0
+
+
+cdef uint64_t fresh_version() noexcept nogil:
+    return pc_atomic_add(&last_version, 1)
+
+
+cdef inline int size_class(size_t size) noexcept nogil:
+    # Four classes for each power of two, so that rounding up wastes less than a quarter.
+    if size <= SMALLEST:
+        return 0
+    cdef int top = 63 - leading_zeros(size - 1)
+    return (top - 6) * 4 + (((size - 1) >> (top - 2)) & 3) + 1
+
+
+cdef inline size_t class_capacity(int index) noexcept nogil:
+    return <size_t>(4 + (index & 3)) << (4 + (index >> 2))
+
+
+cdef pc_buffer* allocate(size_t capacity) noexcept nogil:
+    cdef pc_buffer* buffer = <pc_buffer*>mem_alloc(sizeof(pc_buffer) + PC_ALIGNMENT + capacity, 1)
+    if buffer != NULL:
+        memset(buffer, 0, sizeof(pc_buffer))
+        buffer.data = <void*>((<uintptr_t>(buffer + 1) + PC_ALIGNMENT) & ~<uintptr_t>(PC_ALIGNMENT - 1))
+        buffer.capacity = capacity
+    return buffer
+
+
+cdef inline pc_buffer* pop_idle(pc_pool* pool, int index) noexcept nogil:
+    cdef pc_buffer* buffer = pool.idle[index]
+    pool.idle[index] = buffer.next
+    pool.idle_bytes -= buffer.capacity
+    return buffer
+
+
+cdef void trim(pc_pool* pool, int64_t keep_bytes) noexcept nogil:
+    # Least recently used first: `run` is the last run that an idle buffer served.
+    cdef int index, sweep
+    cdef pc_buffer** link
+    cdef pc_buffer* buffer
+    for sweep in range(2):
+        for index in range(PC_POOL_CLASSES - 1, -1, -1):
+            link = &pool.idle[index]
+            while link[0] != NULL and pool.idle_bytes > keep_bytes:
+                buffer = link[0]
+                if sweep == 0 and buffer.run == pool.run:
+                    link = &buffer.next
+                    continue
+                link[0] = buffer.next
+                pool.idle_bytes -= buffer.capacity
+                mem_free(buffer)
+
+
+cdef inline int64_t idle_allowance(const pc_pool* pool) noexcept nogil:
+    return 3 * pool.peak_capacity + IDLE_FLOOR
+
+
+cdef pc_buffer* take(pc_pool* pool, size_t size) noexcept nogil:
+    cdef int index, wanted = size_class(size)
+    for index in range(wanted, wanted + CLASSES_TRIED):
+        if pool.idle[index] != NULL:
+            return pop_idle(pool, index)
+    cdef pc_buffer* buffer = allocate(class_capacity(wanted))
+    if buffer == NULL and pool.idle_bytes > 0:
+        pool_clear(pool)
+        buffer = allocate(class_capacity(wanted))
+    return buffer
+
+
+cdef pc_buffer* buffer_new(size_t size, pc_pool* pool, pc_error* error) noexcept nogil:
+    cdef pc_buffer* buffer = NULL
+    if size < <size_t>(INT64_MAX >> 2):
+        if pool != NULL and pool.live_bytes + <int64_t>size > pool.limit:
+            pc_fail(error, PC_OUT_OF_MEMORY,
+                    "%zu more bytes would pass the run's memory limit of %lld, with %lld in use",
+                    size, <long long>pool.limit, <long long>pool.live_bytes)
+            return NULL
+        buffer = take(pool, size) if pool != NULL and PC_RECYCLES else allocate(size)
+    if buffer == NULL:
+        pc_fail(error, PC_OUT_OF_MEMORY, "out of memory: could not allocate %zu bytes", size)
+        return NULL
+    buffer.refs = 1
+    buffer.size = size
+    buffer.version = 0
+    if pool != NULL:
+        buffer.run = pool.run
+        pool.live_bytes += size
+        pool.live_capacity += buffer.capacity
+        pool.peak_bytes = max(pool.peak_bytes, pool.live_bytes)
+        pool.peak_capacity = max(pool.peak_capacity, pool.live_capacity)
+    return buffer
+
+
+cdef pc_buffer* buffer_borrow(void* data, size_t size, release_owner_fn release, void* owner) noexcept nogil:
+    cdef pc_buffer* buffer = <pc_buffer*>mem_zeroed(1, sizeof(pc_buffer))
+    if buffer != NULL:
+        buffer.refs = 1
+        buffer.data = data
+        buffer.size = size
+        buffer.capacity = size
+        buffer.release_owner = release
+        buffer.owner = owner
+    return buffer
+
+
+cdef void buffer_release(pc_buffer* buffer, pc_pool* pool) noexcept nogil:
+    cdef int index
+    if buffer == NULL or not pc_drop_reference(&buffer.refs):
+        return
+    if pool != NULL and buffer.run == pool.run:
+        pool.live_bytes -= buffer.size
+        pool.live_capacity -= buffer.capacity
+        if pool.poison:
+            memset(buffer.data, 0xFF, buffer.size)
+        if PC_RECYCLES:
+            index = size_class(buffer.capacity)
+            buffer.next = pool.idle[index]
+            pool.idle[index] = buffer
+            pool.idle_bytes += buffer.capacity
+            return
+    if buffer.release_owner != NULL:
+        buffer.release_owner(buffer.owner)
+    mem_free(buffer)
+
+
+cdef void pool_begin_run(pc_pool* pool, size_t limit, bint poison) noexcept nogil:
+    pool.run = fresh_version()
+    pool.live_bytes = 0
+    pool.peak_bytes = 0
+    pool.live_capacity = 0
+    pool.peak_capacity -= pool.peak_capacity >> 4  # forget a large run gradually
+    pool.limit = limit
+    pool.poison = poison
+
+
+cdef void pool_disown(pc_pool* pool, pc_buffer* buffer) noexcept nogil:
+    if pool != NULL and buffer.run == pool.run:
+        pool.live_bytes -= buffer.size
+        pool.live_capacity -= buffer.capacity
+        buffer.run = 0
+
+
+cdef void pool_end_run(pc_pool* pool) noexcept nogil:
+    if pool.idle_bytes > idle_allowance(pool):
+        trim(pool, idle_allowance(pool))
+
+
+cdef void pool_clear(pc_pool* pool) noexcept nogil:
+    trim(pool, 0)

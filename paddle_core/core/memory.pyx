@@ -1,0 +1,75 @@
+"""The counting allocator, which lets tests find leaks and fail any allocation on purpose."""
+from libc.stdint cimport INT64_MAX, int64_t
+from libc.stdlib cimport calloc, free, realloc
+
+from paddle_core.core.internal cimport pc_atomic_add, pc_atomic_load
+
+cdef enum:
+    HEADER = 16  # holds the block's size, and keeps malloc's alignment
+
+cdef int64_t live_bytes = 0
+cdef int64_t live_blocks = 0
+cdef int64_t until_failure = 0
+cdef bint keep_failing = False
+
+
+cdef inline bint refused(size_t count, size_t item_size) noexcept nogil:
+    if item_size != 0 and count > <size_t>(INT64_MAX - HEADER) // item_size:
+        return True
+    if pc_atomic_load(&until_failure) <= 0:
+        return False
+    if keep_failing and pc_atomic_load(&until_failure) == 1:
+        return True
+    return pc_atomic_add(&until_failure, -1) == 0
+
+
+cdef inline void* counted(char* block, int64_t size, int64_t old_size, bint is_new) noexcept nogil:
+    if block == NULL:
+        return NULL
+    (<int64_t*>block)[0] = size
+    pc_atomic_add(&live_bytes, size - old_size)
+    if is_new:
+        pc_atomic_add(&live_blocks, 1)
+    return block + HEADER
+
+
+cdef void* mem_resize(void* memory, size_t count, size_t item_size) noexcept nogil:
+    if refused(count, item_size):
+        return NULL
+    cdef size_t size = count * item_size
+    cdef char* block = NULL if memory == NULL else <char*>memory - HEADER
+    cdef int64_t old_size = 0 if block == NULL else (<int64_t*>block)[0]
+    return counted(<char*>realloc(block, size + HEADER), size, old_size, memory == NULL)
+
+
+cdef void* mem_alloc(size_t count, size_t item_size) noexcept nogil:
+    return mem_resize(NULL, count, item_size)
+
+
+cdef void* mem_zeroed(size_t count, size_t item_size) noexcept nogil:
+    if refused(count, item_size):
+        return NULL
+    return counted(<char*>calloc(count * item_size + HEADER, 1), count * item_size, 0, True)
+
+
+cdef void mem_free(void* memory) noexcept nogil:
+    if memory == NULL:
+        return
+    cdef char* block = <char*>memory - HEADER
+    pc_atomic_add(&live_bytes, -(<int64_t*>block)[0])
+    pc_atomic_add(&live_blocks, -1)
+    free(block)
+
+
+def allocated() -> tuple[int, int]:
+    """The bytes and the blocks that paddle_core's C code holds now."""
+    return pc_atomic_load(&live_bytes), pc_atomic_load(&live_blocks)
+
+
+def _fail_allocation(int64_t nth, bint persistent=False) -> int:
+    """Make the nth allocation from now fail (0: none). Returns what was left of the last count."""
+    global until_failure, keep_failing
+    left = until_failure
+    keep_failing = persistent
+    until_failure = nth
+    return left

@@ -1,0 +1,6 @@
+from typing import final
+
+@final
+class NativeKernel:
+    def __init__(self) -> None: ...
+    def __bool__(self) -> bool: ...

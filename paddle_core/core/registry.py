@@ -1,0 +1,225 @@
+"""The op table: one definition for each op, built-in or a user's."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from paddle_core.core.errors import AlreadyExistsError, InvalidArgumentError, UnsupportedError, WrongTypeError
+from paddle_core.core.op import NativeKernel
+from paddle_core.core.op_attrs import Attr, declare
+from paddle_core.core.vartype import element_type
+
+EMPTY_NAME = "@EMPTY@"
+GRAD_SUFFIX = "@GRAD"
+
+FLOATS = "float32 float64"
+NUMBERS = "float32 float64 int32 int64"
+
+Arguments = Mapping[str, Sequence[str]]
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+class Slot(NamedTuple):
+    name: str
+    optional: bool
+    variadic: bool
+
+
+class NumpyKernel(NamedTuple):
+    """A kernel and a shape rule in Python. See `numpy_op`."""
+
+    run: Callable[..., Any]
+    infer: Callable[..., Any]
+    lod: bool = False
+
+
+class GradientBuilder(Protocol):
+    """What an op's `gradient` function is handed. It deals in variable names."""
+
+    attrs: Mapping[str, Any]  # the forward op's, as stored
+
+    def input(self, slot: str) -> list[str]:
+        """The values that the forward op read, even if their variables were overwritten since."""
+
+    def output(self, slot: str) -> list[str]:
+        """The values that the forward op wrote."""
+
+    def output_grad(self, slot: str) -> list[str]:
+        """The outputs' gradients; zeros for an output that the loss ignores."""
+
+    def input_grad(self, slot: str) -> list[str]:
+        """Where to write the inputs' gradients; EMPTY_NAME where none is wanted."""
+
+    def temporary(self) -> str:
+        """A new variable."""
+
+    def emit(self, type: str, inputs: Arguments, outputs: Arguments, attrs: Mapping[str, Any] | None = None) -> None:
+        """Append an op to the backward pass."""
+
+
+def no_gradient(builder: GradientBuilder) -> None:
+    """The `gradient` of an op through which none flows, such as `shape` or a comparison."""
+
+
+class OpDef(NamedTuple):
+    """See `define_op`."""
+
+    type: str
+    inputs: tuple[Slot, ...]
+    outputs: tuple[Slot, ...]
+    attrs: Mapping[str, Attr]
+    kernel: NativeKernel | NumpyKernel | None
+    gradient: str | Callable[[GradientBuilder], None] | None
+    dtypes: frozenset[int] | None
+    tensor_attrs: Mapping[str, Sequence[str]]
+    only: Mapping[str, Any]
+    normalize: Callable[[dict[str, Any]], None] | None
+    ignored_inputs: frozenset[str]
+    no_need_buffer: frozenset[str]
+    updates: frozenset[str]
+    channels_last: bool
+    raw: bool
+    pure: bool
+    internal: bool
+
+    def resolve_attrs(self, stored: Mapping[str, Any]) -> dict[str, Any]:
+        """Every declared attribute, in order and as its declared type, given an op's stored ones."""
+        for name, neutral in self.only.items():
+            if name in stored and stored[name] != neutral:
+                raise UnsupportedError(f"attribute {name!r} is {stored[name]!r:.80}; only {neutral!r} is supported")
+        attrs = {}
+        for name, declared in self.attrs.items():
+            if name in stored:
+                attrs[name] = declared.convert(name, stored[name])
+            elif declared.default is None and declared.kind != "any":
+                raise InvalidArgumentError(f"attribute {name!r} is missing")
+            else:
+                attrs[name] = declared.default
+        if self.normalize is not None:
+            self.normalize(attrs)
+        return attrs
+
+
+_table: dict[str, OpDef] = {}
+_revision = [0]
+
+
+def define_op(
+    type: str,
+    *,
+    kernel: NativeKernel | NumpyKernel | None,
+    inputs: str = "X",
+    outputs: str = "Out",
+    attrs: Mapping[str, Any] | None = None,
+    gradient: str | Callable[[GradientBuilder], None] | None = None,
+    dtypes: str | None = None,
+    tensor_attrs: Mapping[str, Sequence[str]] | None = None,
+    only: Mapping[str, Any] | None = None,
+    normalize: Callable[[dict[str, Any]], None] | None = None,
+    ignored_inputs: str = "",
+    no_need_buffer: str = "",
+    updates: str = "",
+    channels_last: bool = False,
+    raw: bool = False,
+    pure: bool = True,
+    internal: bool = False,
+    replace: bool = False,
+) -> OpDef:
+    """Add an op to the table.
+
+    kernel: None only for the ops that the executor runs itself (feed, fetch, control flow).
+    inputs, outputs: slot names. `X?` is optional, `X+` a list, `X*` a list that may be empty.
+        A program that fills an input slot not named here is refused.
+    attrs: each attribute's default, or an `op_attrs.Attr`. Other stored attributes are ignored.
+    gradient: the type of the gradient op, which gets the slots it declares (`X`, `Out`, `Out@GRAD`
+        in; `X@GRAD` out) and the forward op's attributes; or a function that emits ops.
+    dtypes: the dtypes that the first input may have; None for all.
+    tensor_attrs: for an attribute, the input slots that override it, strongest first. The executor
+        reads them into the attribute, so they are not listed in `inputs`.
+    only: attributes that would change the result, with the one value that is supported.
+    normalize: edits the resolved attributes once, before any run.
+    ignored_inputs: slots that may be filled but do not change the result.
+    no_need_buffer: inputs of which only dtype, dims and LoD are read; their data may be gone.
+    updates: outputs whose old value is kept and changed, as an array is by a write.
+    channels_last: the kernel looks at `layout`, so inputs are not made row-major for it.
+    raw: inputs may be of any kind, or unset: the op checks them, and sets its outputs' `kind`.
+    pure: equal inputs give equal outputs, so the op may be folded, or dropped if nothing reads it.
+    internal: made by the planner only, and refused in a user's program.
+    replace: take the place of an existing definition.
+    """
+    if type in _table and not replace:
+        raise AlreadyExistsError(f"op {type!r} is already defined; pass replace=True to replace it")
+    if kernel is not None and not (isinstance(kernel, NativeKernel | NumpyKernel) and kernel):
+        raise WrongTypeError(f"the kernel of op {type!r} must come from native_kernel() or numpy_op()")
+    definition = OpDef(
+        type,
+        _slots(inputs),
+        _slots(outputs),
+        {name: declare(default) for name, default in attrs.items()} if attrs else {},
+        kernel,
+        gradient,
+        _dtypes(dtypes) if dtypes else None,
+        tensor_attrs or {},
+        only or {},
+        normalize,
+        _names(ignored_inputs),
+        _names(no_need_buffer),
+        _names(updates),
+        channels_last,
+        raw,
+        pure,
+        internal,
+    )
+    if not definition.tensor_attrs.keys() <= definition.attrs.keys():
+        raise InvalidArgumentError(f"op {type!r} has tensor_attrs that are not among its attrs")
+    _table[type] = definition
+    _revision[0] += 1
+    return definition
+
+
+def numpy_op(
+    type: str, *, infer: Callable[..., Any], lod: bool = False, **options: Any
+) -> Callable[[_Function], _Function]:
+    """Define an op by a NumPy function. `options` are those of `define_op`.
+
+    The function takes one read-only array for each input slot (None if left out, a list for a list
+    slot), then every attribute by keyword. It returns an array for each output slot (a list for a
+    list slot, None to leave it unset), as a tuple if there are several. With `lod`, inputs are
+    `Ragged`; any output may be. `infer` has the same form, on `TensorSpec`s; while a graph is being
+    built, an unknown element of a tensor-valued attribute is None.
+    """
+
+    def register(function: _Function) -> _Function:
+        define_op(type, kernel=NumpyKernel(function, infer, lod), **options)
+        return function
+
+    return register
+
+
+def find_op(type: str) -> OpDef | None:
+    return _table.get(type)
+
+
+def all_ops() -> list[OpDef]:
+    """The ops that a program may use, by name."""
+    return [_table[type] for type in sorted(_table) if not _table[type].internal]
+
+
+def revision() -> int:
+    """Changes whenever the table does, which outdates every plan."""
+    return _revision[0]
+
+
+@cache
+def _slots(text: str) -> tuple[Slot, ...]:
+    return tuple(Slot(word.rstrip("?*+"), word[-1] in "?*", word[-1] in "*+") for word in text.split())
+
+
+@cache
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+@cache
+def _dtypes(text: str) -> frozenset[int]:
+    return frozenset(element_type(name) for name in text.split())

@@ -1,0 +1,1 @@
+"""Arithmetic in plain C, for each instruction set, and the thread pool."""

@@ -1,0 +1,1 @@
+"""Control flow, feed and fetch, and tensor arrays."""

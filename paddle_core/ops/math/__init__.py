@@ -1,0 +1,1 @@
+"""Elementwise maths, reductions and normalisation."""

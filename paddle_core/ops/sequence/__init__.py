@@ -1,0 +1,1 @@
+"""Recurrent layers, LoD sequence ops and decoding."""

@@ -1,0 +1,1 @@
+"""Optimisers, losses and random numbers."""

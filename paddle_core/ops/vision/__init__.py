@@ -1,0 +1,1 @@
+"""Pooling, resampling, detection and quantisation."""

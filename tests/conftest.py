@@ -1,0 +1,32 @@
+import gc
+import os
+from pathlib import Path
+
+import pytest
+
+from paddle_core.core.memory import allocated
+
+SHARED = Path(os.environ.get("PADDLE_CORE_SHARED", Path(__file__).resolve().parents[2] / "shared"))
+
+
+def pytest_collection_finish():
+    gc.collect()
+    gc.freeze()  # keeps the collections below quick
+
+
+@pytest.fixture(autouse=True)
+def no_leaks():
+    """Every test gives back all the C memory that it took."""
+    before = allocated()
+    yield
+    if allocated() != before:
+        gc.collect()
+    assert allocated() == before, "(bytes, blocks) held by the C allocator changed"
+
+
+@pytest.fixture
+def shared():
+    """The folder of real models and graphs, which is not part of the project."""
+    if not (SHARED / "models").is_dir():
+        pytest.skip("the real models are not here; PADDLE_CORE_SHARED names their folder")
+    return SHARED
