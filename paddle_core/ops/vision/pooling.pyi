@@ -1,0 +1,1 @@
+"""Maximum, average and norm pooling over two or three axes."""

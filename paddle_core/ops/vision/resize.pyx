@@ -1,0 +1,230 @@
+"""Nearest, linear and cubic interpolation over one to three axes."""
+from libc.stdint cimport INT32_MAX, int64_t
+
+from paddle_core.core.op cimport (
+    PC_UNKNOWN, native_kernel, pc_attr, pc_cpu, pc_op, pc_op_alloc, pc_op_input, pc_op_invalid, pc_op_output,
+    pc_op_scratch, pc_op_share, pc_tensor_describe_like,
+)
+from paddle_core.core.structs cimport PC_FAILED, PC_FP32, PC_FP64, PC_UINT8, pc_tensor, pc_tensor_numel
+from paddle_core.ops.vision.spatial cimport (
+    PCK_SPATIAL_AXES, alloc_zeros, check_output_gradient, first_spatial_axis, pck_spatial, view_image, working_layout,
+)
+
+from paddle_core.core.op_attrs import Attr, choice, floats, ints
+from paddle_core.core.registry import FLOATS, define_op
+
+
+cdef extern from "paddle_core/kernels/resize.h" nogil:
+    enum:
+        PCK_NEAREST, PCK_LINEAR, PCK_CUBIC
+        PCK_FROM_ORIGIN, PCK_ALIGN_CORNERS, PCK_ALIGN_CENTRES
+
+    ctypedef struct pck_resize:
+        pck_spatial shape
+        int axes
+        int method
+        int sampling
+        float ratio[PCK_SPATIAL_AXES]
+
+    ctypedef struct pck_resize_job:
+        const pck_resize* resize
+        int dtype
+        void* output
+        const void* input
+        const float* addend
+        int64_t pixel_stride
+
+    int64_t pck_resize_scratch_bytes(const pc_cpu* cpu, const pck_resize* resize)
+    void pck_resize_prepare(pck_resize* resize, void* scratch)
+    void pck_resize_run(const pc_cpu* cpu, const pck_resize_job* job)
+    void pck_resize_gradient(const pck_resize* resize, int dtype, void* input_grad, const void* output_grad)
+
+
+METHODS = ("nearest", "linear", "bilinear", "trilinear", "bicubic")
+
+cdef enum:  # positions in METHODS; a linear method's is its number of axes
+    NEAREST = 0
+    BICUBIC = 4
+
+cdef struct ResizeAttrs:
+    pc_attr interp_method
+    pc_attr out_sizes[PCK_SPATIAL_AXES]
+    pc_attr scale
+    pc_attr size_tensor
+    pc_attr out_size
+    pc_attr align_corners
+    pc_attr align_mode
+    pc_attr data_layout
+    pc_attr version
+
+cdef struct Resizing:
+    pck_resize kernel
+    bint trailing   # the channels are the last dim
+    bint unchanged  # the output has the input's size, which makes it a copy whatever the scale
+
+
+cdef int size_axis(pc_op* op, const ResizeAttrs* attrs, pck_resize* resize, int axis, int64_t* size) noexcept nogil:
+    """Turns an input size into the output's, and notes the step between samples."""
+    cdef int place = PCK_SPATIAL_AXES - resize.axes + axis
+    cdef int64_t length = size[0], wanted = attrs.out_sizes[place].i
+    cdef const pc_attr* given = &attrs.size_tensor if attrs.size_tensor.count else &attrs.out_size
+    cdef int scale_index = axis if attrs.scale.count > 1 else 0
+    cdef float scale = 0, scaled
+    if length == 0 or length > INT32_MAX:
+        return pc_op_invalid(op, "a resized axis of X must have from 1 to %d elements", <int>INT32_MAX)
+    if attrs.scale.count and not attrs.size_tensor.count:
+        if attrs.scale.count != 1 and attrs.scale.count != resize.axes:
+            return pc_op_invalid(op, "scale must have 1 or %d elements", resize.axes)
+        scale = <float>attrs.scale.floats[scale_index]
+        scaled = <float>length * scale
+        if op.building and (length < 0 or attrs.scale.ints[scale_index] == PC_UNKNOWN):
+            wanted = -1
+        elif scale > 0 and scaled < INT32_MAX:
+            wanted = <int64_t>scaled
+        elif attrs.version.i == 2 or not scale <= 0:
+            return pc_op_invalid(op, "scale must be positive and give a size below 2^31, not %g", <double>scale)
+    if given.count:
+        if given.count != resize.axes:
+            return pc_op_invalid(op, "the output size must have %d elements", resize.axes)
+        wanted = given.ints[axis]
+    if op.building and wanted <= 0:
+        size[0] = -1
+        return 0
+    if not 0 < wanted <= INT32_MAX:
+        return pc_op_invalid(op, "the output size must be from 1 to %d, not %lld", <int>INT32_MAX, <long long>wanted)
+    size[0] = wanted
+    if wanted == 1:
+        resize.ratio[place] = 0
+    elif attrs.align_corners.i:
+        resize.ratio[place] = <float>(length - 1) / <float>(wanted - 1)
+    elif scale > 0 and attrs.version.i == 2:
+        resize.ratio[place] = <float>(1.0 / scale)
+    else:
+        resize.ratio[place] = <float>length / <float>wanted
+    return 0
+
+
+cdef int describe_resized(pc_op* op, const ResizeAttrs* attrs, Resizing* resizing, const pc_tensor* x,
+                          pc_tensor* out) noexcept nogil:
+    cdef pck_resize* resize = &resizing.kernel
+    cdef int method = attrs.interp_method.i, axis, dim
+    resize.axes = x.rank - 2
+    resize.method = PCK_NEAREST if method == NEAREST else PCK_CUBIC if method == BICUBIC else PCK_LINEAR
+    if method == NEAREST:
+        if not 1 <= resize.axes <= PCK_SPATIAL_AXES:
+            return pc_op_invalid(op, "X must have rank 3, 4 or 5")
+    elif resize.axes != (2 if method == BICUBIC else method):
+        return pc_op_invalid(op, "X must have rank %d", 4 if method == BICUBIC else method + 2)
+    elif x.dtype != PC_FP32 and x.dtype != PC_FP64 and x.dtype != PC_UINT8:
+        return pc_op_invalid(op, "X must be float32, float64 or uint8")
+    if attrs.align_corners.i:
+        resize.sampling = PCK_ALIGN_CORNERS
+    elif method == BICUBIC or (method != NEAREST and attrs.align_mode.i == 0):
+        resize.sampling = PCK_ALIGN_CENTRES
+    else:
+        resize.sampling = PCK_FROM_ORIGIN
+    resizing.trailing = attrs.data_layout.i >= 3
+    resizing.unchanged = True
+    pc_tensor_describe_like(out, x)
+    out.layout = working_layout(x, resizing.trailing)
+    for axis in range(resize.axes):
+        dim = first_spatial_axis(resizing.trailing) + axis
+        if size_axis(op, attrs, resize, axis, &out.dims[dim]):
+            return PC_FAILED
+        resizing.unchanged &= out.dims[dim] == x.dims[dim]
+    return 0
+
+
+cdef int prepare(pc_op* op, Resizing* resizing, pc_tensor* x, const int64_t* out_dims) noexcept nogil:
+    cdef int axis
+    if view_image(op, &resizing.kernel.shape, x, out_dims, resizing.trailing):
+        return PC_FAILED
+    if resizing.unchanged:
+        resizing.kernel.method = PCK_NEAREST
+        resizing.kernel.sampling = PCK_FROM_ORIGIN
+        for axis in range(PCK_SPATIAL_AXES):
+            resizing.kernel.ratio[axis] = 1
+    cdef void* scratch = pc_op_scratch(op, pck_resize_scratch_bytes(op.cpu, &resizing.kernel), 1)
+    if scratch == NULL:
+        return PC_FAILED
+    pck_resize_prepare(&resizing.kernel, scratch)
+    return 0
+
+
+cdef int resize_infer(pc_op* op) noexcept nogil:
+    return describe_resized(op, <const ResizeAttrs*>op.attrs, <Resizing*>op.notes, pc_op_input(op, 0),
+                            pc_op_output(op, 0))
+
+
+cdef int resize_run(pc_op* op) noexcept nogil:
+    cdef Resizing* resizing = <Resizing*>op.notes
+    cdef pc_tensor* x = pc_op_input(op, 0)
+    cdef pc_tensor* out = pc_op_output(op, 0)
+    if resizing.unchanged and x.layout == out.layout:
+        return pc_op_share(op, out, x, 0)
+    if pc_op_alloc(op, out):
+        return PC_FAILED
+    if pc_tensor_numel(out) == 0:
+        return 0
+    if prepare(op, resizing, x, out.dims):
+        return PC_FAILED
+    cdef pck_resize_job job = pck_resize_job(&resizing.kernel, x.dtype, out.data, x.data, NULL,
+                                             resizing.kernel.shape.inner)
+    pck_resize_run(op.cpu, &job)
+    return 0
+
+
+cdef int resize_grad_infer(pc_op* op) noexcept nogil:
+    cdef pc_tensor expected
+    if describe_resized(op, <const ResizeAttrs*>op.attrs, <Resizing*>op.notes, pc_op_input(op, 0), &expected):
+        return PC_FAILED
+    pc_tensor_describe_like(pc_op_output(op, 0), pc_op_input(op, 0))
+    pc_op_output(op, 0).layout = pc_op_input(op, 1).layout
+    return check_output_gradient(op, pc_op_input(op, 1), &expected)
+
+
+cdef int resize_grad_run(pc_op* op) noexcept nogil:
+    cdef Resizing* resizing = <Resizing*>op.notes
+    cdef const pc_tensor* out_grad = pc_op_input(op, 1)
+    cdef pc_tensor* x_grad = pc_op_output(op, 0)
+    if alloc_zeros(op, x_grad):
+        return PC_FAILED
+    if pc_tensor_numel(x_grad) == 0:
+        return 0
+    if prepare(op, resizing, x_grad, out_grad.dims):
+        return PC_FAILED
+    pck_resize_gradient(&resizing.kernel, x_grad.dtype, x_grad.data, out_grad.data)
+    return 0
+
+
+cdef dict attributes(str method, int version):
+    return {
+        "interp_method": Attr("choice", method, METHODS),
+        "out_d": 0,
+        "out_h": 0,
+        "out_w": 0,
+        "scale": floats(),
+        "size_tensor": ints(),
+        "out_size": ints(),
+        "align_corners": True,
+        "align_mode": 1,
+        "data_layout": choice("NCHW", "NCW", "NCDHW", "NHWC", "NWC", "NDHWC"),
+        "@version": version,  # the second samples by the scale itself, the first by the sizes that it gives
+    }
+
+
+cdef define_resize(str method, int version):
+    cdef str name = method + ("_interp_v2" if version == 2 else "_interp")
+    options = {
+        "attrs": attributes(method, version),
+        "tensor_attrs": {"scale": ["Scale"], "size_tensor": ["SizeTensor"], "out_size": ["OutSize"]},
+    }
+    define_op(name, channels_last=True, kernel=native_kernel(resize_infer, resize_run, 0), gradient=name + "_grad",
+              **options)
+    define_op(name + "_grad", inputs="X Out@GRAD", outputs="X@GRAD?", no_need_buffer="X", dtypes=FLOATS,
+              kernel=native_kernel(resize_grad_infer, resize_grad_run, 0), **options)
+
+
+for method in METHODS:
+    define_resize(method, 1)
+    define_resize(method, 2)
