@@ -114,7 +114,7 @@ cdef int describe_resized(pc_op* op, const ResizeAttrs* attrs, Resizing* resizin
         if not 1 <= resize.axes <= PCK_SPATIAL_AXES:
             return pc_op_invalid(op, "X must have rank 3, 4 or 5")
     elif resize.axes != (2 if method == BICUBIC else method):
-        return pc_op_invalid(op, "X must have rank %d", 4 if method == BICUBIC else method + 2)
+        return pc_op_invalid(op, "X must have rank %d", <int>(4 if method == BICUBIC else method + 2))
     elif x.dtype != PC_FP32 and x.dtype != PC_FP64 and x.dtype != PC_UINT8:
         return pc_op_invalid(op, "X must be float32, float64 or uint8")
     if attrs.align_corners.i:
