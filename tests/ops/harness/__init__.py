@@ -1,0 +1,1 @@
+"""Runs the case tables on paddle_core and on Paddle. ../README.md describes it."""
