@@ -77,6 +77,7 @@ class OpDef(NamedTuple):
     ignored_inputs: frozenset[str]
     no_need_buffer: frozenset[str]
     updates: frozenset[str]
+    unwritten: Callable[[Mapping[str, Any]], Sequence[str]] | None
     channels_last: bool
     raw: bool
     pure: bool
@@ -119,6 +120,7 @@ def define_op(
     ignored_inputs: str = "",
     no_need_buffer: str = "",
     updates: str = "",
+    unwritten: Callable[[Mapping[str, Any]], Sequence[str]] | None = None,
     channels_last: bool = False,
     raw: bool = False,
     pure: bool = True,
@@ -141,6 +143,8 @@ def define_op(
     ignored_inputs: slots that may be filled but do not change the result.
     no_need_buffer: inputs of which only dtype, dims and LoD are read; their data may be gone.
     updates: outputs whose old value is kept and changed, as an array is by a write.
+    unwritten: given the attributes, the outputs whose variables keep their values, as batch_norm's
+        running statistics do in test mode. The kernel sees them as unwanted.
     channels_last: the kernel looks at `layout`, so inputs are not made row-major for it.
     raw: inputs may be of any kind, or unset: the op checks them, and sets its outputs' `kind`.
     pure: equal inputs give equal outputs, so the op may be folded, or dropped if nothing reads it.
@@ -165,6 +169,7 @@ def define_op(
         _names(ignored_inputs),
         _names(no_need_buffer),
         _names(updates),
+        unwritten,
         channels_last,
         raw,
         pure,
