@@ -25,6 +25,13 @@
 #define PCK_NAME(name) PCK_JOIN(name, PCK_ISA)
 #define PCK_INLINE static inline __attribute__((always_inline))
 
+/* Before a loop over a register tile, which is only kept in registers once the loop is gone. */
+#if VF_LANES == 16 && !defined(__AVX512F__) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define PCK_UNROLL /* such builds are for testing, and compile much faster without */
+#else
+#define PCK_UNROLL _Pragma("GCC unroll 32")
+#endif
+
 /* The build defines VF_LANES (4, 8 or 16) and VF_REGISTERS (16 or 32). */
 typedef float vf __attribute__((vector_size(VF_LANES * 4)));
 typedef int32_t vi __attribute__((vector_size(VF_LANES * 4))); /* also what comparing two vf gives */
@@ -34,6 +41,15 @@ typedef float vf_unaligned __attribute__((vector_size(VF_LANES * 4), aligned(4),
 #define VF_NATIVE_512 1
 #elif VF_LANES == 8 && defined(__AVX2__)
 #define VF_NATIVE_256 1
+#elif VF_LANES == 16 && defined(__AVX2__)
+/* The development build's stand-in for AVX-512. Left alone, the compiler would go lane by lane. */
+#define VF_TWO_HALVES 1
+typedef union vf_halves {
+    vf whole;
+    __m256 half[2];
+} vf_halves;
+#define VF_HALF(value, index) ((vf_halves){.whole = (value)}.half[index])
+#define VF_JOIN(low, high) ((vf_halves){.half = {low, high}}.whole)
 #endif
 
 PCK_INLINE vf vf_splat(float value) { return value - (vf){0}; }
@@ -61,8 +77,26 @@ PCK_INLINE vf vf_load_first(const float* source, int count) {
 PCK_INLINE void vf_store_first(float* target, vf value, int count) {
 #if VF_NATIVE_512
     _mm512_mask_storeu_ps(target, (__mmask16)((1u << count) - 1), value);
+#elif VF_NATIVE_256
+    /* AVX2's masked store is slow on AMD. */
+    if (count == 8) {
+        vf_store(target, value);
+        return;
+    }
+    __m128 rest = _mm256_castps256_ps128(value);
+    if (count & 4) {
+        _mm_storeu_ps(target, rest);
+        rest = _mm256_extractf128_ps(value, 1);
+        target += 4;
+    }
+    if (count & 2) {
+        _mm_storeu_si64(target, _mm_castps_si128(rest));
+        rest = _mm_movehl_ps(rest, rest);
+        target += 2;
+    }
+    if (count & 1) _mm_store_ss(target, rest);
 #else
-    memcpy(target, &value, (size_t)count * sizeof(float)); /* AVX2's masked store is slow on AMD */
+    memcpy(target, &value, (size_t)count * sizeof(float));
 #endif
 }
 
@@ -72,6 +106,9 @@ PCK_INLINE vf vf_fma(vf a, vf b, vf c) {
     return _mm512_fmadd_ps(a, b, c);
 #elif VF_NATIVE_256
     return _mm256_fmadd_ps(a, b, c);
+#elif VF_TWO_HALVES
+    return VF_JOIN(_mm256_fmadd_ps(VF_HALF(a, 0), VF_HALF(b, 0), VF_HALF(c, 0)),
+                   _mm256_fmadd_ps(VF_HALF(a, 1), VF_HALF(b, 1), VF_HALF(c, 1)));
 #elif defined(__aarch64__) && VF_REGISTERS == 32
     return vfmaq_f32(c, a, b);
 #else
@@ -85,6 +122,9 @@ PCK_INLINE vf vf_max(vf bound, vf value) {
     return _mm512_max_ps(bound, value);
 #elif VF_NATIVE_256
     return _mm256_max_ps(bound, value);
+#elif VF_TWO_HALVES
+    return VF_JOIN(_mm256_max_ps(VF_HALF(bound, 0), VF_HALF(value, 0)),
+                   _mm256_max_ps(VF_HALF(bound, 1), VF_HALF(value, 1)));
 #elif VF_LANES == 4 && defined(__SSE2__)
     return _mm_max_ps(bound, value);
 #else
@@ -97,6 +137,9 @@ PCK_INLINE vf vf_min(vf bound, vf value) {
     return _mm512_min_ps(bound, value);
 #elif VF_NATIVE_256
     return _mm256_min_ps(bound, value);
+#elif VF_TWO_HALVES
+    return VF_JOIN(_mm256_min_ps(VF_HALF(bound, 0), VF_HALF(value, 0)),
+                   _mm256_min_ps(VF_HALF(bound, 1), VF_HALF(value, 1)));
 #elif VF_LANES == 4 && defined(__SSE2__)
     return _mm_min_ps(bound, value);
 #else
@@ -105,10 +148,18 @@ PCK_INLINE vf vf_min(vf bound, vf value) {
 }
 
 PCK_INLINE float vf_sum(vf value) {
+#if VF_NATIVE_512
+    return _mm512_reduce_add_ps(value);
+#elif VF_NATIVE_256
+    __m128 four = _mm256_castps256_ps128(value) + _mm256_extractf128_ps(value, 1);
+    __m128 two = four + _mm_movehl_ps(four, four);
+    return two[0] + two[1];
+#else
     for (int width = VF_LANES / 2; width > 0; width /= 2) {
         for (int lane = 0; lane < width; lane++) value[lane] += value[lane + width];
     }
     return value[0];
+#endif
 }
 
 #endif

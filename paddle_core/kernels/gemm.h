@@ -1,0 +1,43 @@
+/* Matrix products. Strides count elements, so a transpose is a swap of two strides. The result is
+ * row-major with rows `c_stride` apart, and overlaps neither factor. Sizes may be 0. A large product
+ * is split over threads; calling from inside a parallel loop is fine. */
+#ifndef PADDLE_CORE_KERNELS_GEMM_H
+#define PADDLE_CORE_KERNELS_GEMM_H
+
+#include "epilogue.h"
+
+/* c[m, n] = alpha * a[m, k] b[k, n], plus the old c if `accumulate`. */
+void pck_gemm_f32(const pc_cpu* cpu, int64_t m, int64_t n, int64_t k, float alpha, const float* a,
+                  int64_t a_row_stride, int64_t a_column_stride, const float* b, int64_t b_row_stride,
+                  int64_t b_column_stride, float* c, int64_t c_stride, int accumulate);
+void pck_gemm_f64(const pc_cpu* cpu, int64_t m, int64_t n, int64_t k, double alpha, const double* a,
+                  int64_t a_row_stride, int64_t a_column_stride, const double* b, int64_t b_row_stride,
+                  int64_t b_column_stride, double* c, int64_t c_stride, int accumulate);
+
+/* A right-hand factor that is used many times is faster packed. The packing depends on cpu->isa. */
+int64_t pck_packed_floats(const pc_cpu* cpu, int64_t k, int64_t n);
+void pck_pack(const pc_cpu* cpu, float* packed, int64_t k, int64_t n, const float* b, int64_t b_row_stride,
+              int64_t b_column_stride);
+/* c[m, n] = a[m, k] packed[k, n], plus the old c if `accumulate`. */
+void pck_gemm_packed(const pc_cpu* cpu, int64_t m, int64_t n, int64_t k, const float* a, int64_t a_row_stride,
+                     const float* packed, float* c, int64_t c_stride, int accumulate);
+
+/* As pck_pack, for rows `first` .. `first + count` of the k only; `b` is at row `first`. Each column
+ * is multiplied by its entry of `scales`, if that is not NULL. */
+void pck_pack_rows(const pc_cpu* cpu, float* packed, int64_t k, int64_t n, int64_t first, int64_t count,
+                   const float* b, int64_t b_row_stride, int64_t b_column_stride, const float* scales);
+
+/* c = epilogue(a packed). The epilogue's `addend` may be c itself. */
+typedef struct pck_product {
+    int64_t m, n, k;
+    const float* a;
+    int64_t a_row_stride, a_column_stride;
+    const float* packed;
+    float* c;
+    int64_t c_stride;
+    pck_epilogue epilogue;
+} pck_product;
+
+void pck_multiply(const pc_cpu* cpu, const pck_product* product);
+
+#endif

@@ -1,0 +1,61 @@
+# Matrix products. gemm.h and epilogue.h describe each function and field.
+from libc.stdint cimport int64_t
+
+from paddle_core.core.op cimport pc_cpu
+
+
+cdef extern from "paddle_core/kernels/gemm.h" nogil:
+    enum:
+        PCK_SLACK
+
+    ctypedef enum pck_gate:
+        PCK_GATE_NONE
+        PCK_GATE_RELU
+        PCK_GATE_CLAMP
+        PCK_GATE_HARD_SWISH
+        PCK_GATE_HARD_SIGMOID
+        PCK_GATE_LEAKY_RELU
+        PCK_GATE_PRELU
+        PCK_GATE_SIGMOID
+        PCK_GATE_SWISH
+        PCK_GATE_TANH
+        PCK_GATE_GELU
+        PCK_GATE_GELU_TANH
+
+    ctypedef struct pck_epilogue:
+        const float* bias
+        const float* addend
+        int gate
+        float alpha
+        float beta
+        const float* slopes
+        const float* scale
+        const float* shift
+        const float* late_addend
+
+    ctypedef struct pck_product:
+        int64_t m
+        int64_t n
+        int64_t k
+        const float* a
+        int64_t a_row_stride
+        int64_t a_column_stride
+        const float* packed
+        float* c
+        int64_t c_stride
+        pck_epilogue epilogue
+
+    void pck_gemm_f32(const pc_cpu* cpu, int64_t m, int64_t n, int64_t k, float alpha, const float* a,
+                      int64_t a_row_stride, int64_t a_column_stride, const float* b, int64_t b_row_stride,
+                      int64_t b_column_stride, float* c, int64_t c_stride, bint accumulate) noexcept
+    void pck_gemm_f64(const pc_cpu* cpu, int64_t m, int64_t n, int64_t k, double alpha, const double* a,
+                      int64_t a_row_stride, int64_t a_column_stride, const double* b, int64_t b_row_stride,
+                      int64_t b_column_stride, double* c, int64_t c_stride, bint accumulate) noexcept
+    int64_t pck_packed_floats(const pc_cpu* cpu, int64_t k, int64_t n) noexcept
+    void pck_pack(const pc_cpu* cpu, float* packed, int64_t k, int64_t n, const float* b, int64_t b_row_stride,
+                  int64_t b_column_stride) noexcept
+    void pck_pack_rows(const pc_cpu* cpu, float* packed, int64_t k, int64_t n, int64_t first, int64_t count,
+                       const float* b, int64_t b_row_stride, int64_t b_column_stride, const float* scales) noexcept
+    void pck_gemm_packed(const pc_cpu* cpu, int64_t m, int64_t n, int64_t k, const float* a, int64_t a_row_stride,
+                         const float* packed, float* c, int64_t c_stride, bint accumulate) noexcept
+    void pck_multiply(const pc_cpu* cpu, const pck_product* product) noexcept

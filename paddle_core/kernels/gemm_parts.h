@@ -1,0 +1,76 @@
+/* The pieces of a matrix product, for the kernels that are built on it. */
+#ifndef PADDLE_CORE_KERNELS_GEMM_PARTS_H
+#define PADDLE_CORE_KERNELS_GEMM_PARTS_H
+
+#include "gemm.h"
+
+/* A multiple of the rows of every register tile. */
+enum { PCK_ROW_UNIT = 24 };
+
+static inline int64_t pck_least(int64_t a, int64_t b) { return a < b ? a : b; }
+static inline int64_t pck_most(int64_t a, int64_t b) { return a > b ? a : b; }
+static inline int64_t pck_pieces(int64_t total, int64_t piece) { return (total + piece - 1) / piece; }
+static inline int64_t pck_round_up(int64_t total, int64_t piece) { return pck_pieces(total, piece) * piece; }
+
+static inline int pck_lanes(const pc_cpu* cpu) {
+    return cpu->isa == PC_ISA_AVX512 ? 16 : cpu->isa == PC_ISA_AVX2 ? 8 : 4;
+}
+
+/* The columns of a full panel of a packed matrix. */
+static inline int pck_panel_columns(const pc_cpu* cpu) {
+    return pck_lanes(cpu) * (cpu->isa == PC_ISA_AVX512 || cpu->isa == PC_ISA_NEON ? 4 : 2);
+}
+
+/* How many threads a job of this many multiply-adds repays. */
+static inline int pck_threads_for(const pc_cpu* cpu, double multiply_adds) {
+    double repaid = multiply_adds / (6144.0 * pck_lanes(cpu));
+    return repaid >= cpu->threads ? cpu->threads : repaid < 1 ? 1 : (int)repaid;
+}
+
+/* A parallel loop on at most `threads` threads. */
+static inline void pck_run_tasks(const pc_cpu* cpu, int threads, int64_t count, pc_task_fn task, void* argument) {
+    if (threads > 1 && count > 1) {
+        pc_cpu fewer = *cpu;
+        fewer.threads = threads;
+        cpu->parallel_for(&fewer, count, task, argument);
+    } else {
+        for (int64_t index = 0; index < count; index++) task(argument, index, 0);
+    }
+}
+
+/* A product cut into row_blocks * column_blocks parts that fit the cache and occupy the threads. */
+typedef struct pck_partition {
+    int threads;
+    int64_t rows, row_blocks, column_blocks;
+} pck_partition;
+
+pck_partition pck_partition_product(const pc_cpu* cpu, int64_t m, int64_t n, int64_t k);
+/* Part `index`, and the row at which it starts. Its `a` is left as that of the whole. */
+pck_product pck_product_part(const pc_cpu* cpu, const pck_product* whole, const pck_partition* partition,
+                             int64_t index, int64_t* first_row);
+
+/* These run on the calling thread. */
+PCK_DECLARE(void, pck_multiply_block, (const pck_product* product));
+PCK_DECLARE(void, pck_pack_block,
+            (const pc_cpu* cpu, float* packed, int64_t k, int64_t n, int64_t first, int64_t count, const float* b,
+             int64_t b_row_stride, int64_t b_column_stride, const float* scales));
+/* Here `packed` is a plain strided matrix, and the epilogue has at most an addend. */
+PCK_DECLARE(void, pck_multiply_unpacked,
+            (const pc_cpu* cpu, const pck_product* product, float alpha, int64_t b_row_stride,
+             int64_t b_column_stride));
+
+typedef struct pck_product_f64 {
+    int64_t m, n, k;
+    double alpha;
+    const double* a;
+    int64_t a_row_stride, a_column_stride;
+    const double* b;
+    int64_t b_row_stride, b_column_stride;
+    double* c;
+    int64_t c_stride;
+    int accumulate;
+} pck_product_f64;
+
+PCK_DECLARE(void, pck_multiply_block_f64, (const pck_product_f64* product));
+
+#endif
