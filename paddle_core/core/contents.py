@@ -1,0 +1,162 @@
+"""What Variables and Scopes hold, as Python objects: views, feeds and fetches, descriptions and pickles."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any, SupportsIndex
+
+from paddle_core.core.errors import OutOfRangeError, PreconditionError, UnsupportedError, WrongTypeError
+from paddle_core.core.scope import Scope, _append_step_scope, _step_scopes
+from paddle_core.core.tensor import PICKLE_VERSION, VIEW_CLASSES, _as_integer, bound_view, check_pickle_version
+from paddle_core.core.variable import Variable
+from paddle_core.core.vartype import VarType
+
+step_scopes = _step_scopes
+append_step_scope = _append_step_scope
+
+_BYTE_KINDS = (VarType.RAW, VarType.STRINGS, VarType.VOCAB)
+_State = tuple[int | None, Any]
+
+
+def view(variable: Variable, kind: int) -> Any:
+    variable._become(kind)
+    return bound_view(kind, variable)
+
+
+def set_strings(variable: Variable, strings: Any) -> None:
+    items = list(strings) if isinstance(strings, Iterable) and not isinstance(strings, str) else [None]
+    if not all(isinstance(item, str) for item in items):
+        raise WrongTypeError("set_string_list takes a list of str")
+    variable._set_bytes(VarType.STRINGS, json.dumps(items).encode())
+
+
+def set_vocab(variable: Variable, vocab: Any) -> None:
+    if not isinstance(vocab, Mapping) or not all(
+        isinstance(word, str) and isinstance(number, SupportsIndex) for word, number in vocab.items()
+    ):
+        raise WrongTypeError("set_vocab takes a dict from str to int")
+    variable._set_bytes(VarType.VOCAB, json.dumps({word: int(number) for word, number in vocab.items()}).encode())
+
+
+def decoded(variable: Variable, kind: int, default: Any) -> Any:
+    data = variable._bytes(kind)
+    return json.loads(data) if data else default
+
+
+def _checked(scope: Scope) -> Scope:
+    if not isinstance(scope, Scope):
+        raise WrongTypeError(f"expected a Scope, not {type(scope).__name__}")
+    return scope
+
+
+def _column(index: int) -> int:
+    index = _as_integer(index, "a column")
+    if index < 0:
+        raise OutOfRangeError(f"a column cannot be negative, and this one is {index}")
+    return index
+
+
+def set_feed_variable(scope: Scope, tensor: Any, var_name: str, index: int) -> None:
+    """Put `tensor` in column `index` of the scope's feed list `var_name`, which grows as needed."""
+    _checked(scope).var(var_name).get_feed_list()._put(_column(index), tensor)
+
+
+def get_fetch_variable(scope: Scope, var_name: str, index: int) -> Any:
+    """The tensor or tensor array that column `index` of the fetch list `var_name` holds now."""
+    return _checked(scope).get_var(var_name).get_fetch_list()[_column(index)].__copy__()
+
+
+def describe(variable: Variable) -> str:
+    kind = variable.type()
+    if kind is None:
+        return "<Variable empty>"
+    if kind in VIEW_CLASSES or kind in (VarType.INT32, VarType.FP32):
+        return f"<Variable {_state_of(variable, {})[1]!r}>"
+    return f"<Variable {kind.name}>"
+
+
+def _state_of(variable: Variable, positions: Mapping[Scope, int]) -> _State:
+    """`positions` numbers the scopes that are pickled along with the variable."""
+    kind = variable.type()
+    if kind is None:
+        return None, None
+    content: Any
+    if kind in VIEW_CLASSES:
+        content = bound_view(kind, variable)
+    elif kind in _BYTE_KINDS:
+        content = variable._bytes(kind)
+    elif kind == VarType.INT32:
+        content = variable.get_int()
+    elif kind == VarType.FP32:
+        content = variable.get_float()
+    elif kind == VarType.STEP_SCOPES:
+        content = [positions.get(scope) for scope in step_scopes(variable)]
+    else:
+        raise UnsupportedError(f"a variable of type {kind.name} cannot be pickled or copied")
+    return int(kind), content
+
+
+def _restore(variable: Variable, state: _State, scopes: list[Scope]) -> None:
+    kind, content = state
+    if kind is None:
+        return
+    variable._become(kind)
+    if kind in VIEW_CLASSES:
+        bound_view(kind, variable)._assign(content)
+    elif kind in _BYTE_KINDS:
+        variable._set_bytes(kind, content)
+    elif kind == VarType.INT32:
+        variable.set_int(content)
+    elif kind == VarType.FP32:
+        variable.set_float(content)
+    else:
+        for position in content:  # a step scope that was not copied comes back as a deleted one
+            variable.set_scope(Scope() if position is None else scopes[position])
+
+
+def reduce_variable(variable: Variable) -> tuple[Any, ...]:
+    return _load_variable, (PICKLE_VERSION, _state_of(variable, {}))
+
+
+def _load_variable(version: int, state: _State) -> Variable:
+    check_pickle_version(version)
+    variable = Variable()
+    _restore(variable, state, [])
+    return variable
+
+
+def _tree(root: Scope) -> list[Scope]:
+    """Breadth first and flat, so that no depth can overflow a stack."""
+    scopes = [root]
+    for scope in scopes:
+        scopes += scope.kids()
+    return scopes
+
+
+def reduce_scope(scope: Scope) -> tuple[Any, ...]:
+    """A child needs its ancestors, so it is pickled as a place in its whole tree."""
+    scopes = _tree(scope.root)
+    positions = {member: position for position, member in enumerate(scopes)}
+    if scope not in positions:
+        raise PreconditionError("the scope was deleted while it was being pickled")
+    if scope.parent is not None:
+        return _load_member, (PICKLE_VERSION, scopes[0], positions[scope])
+    parents = [positions[member.parent or member] for member in scopes[1:]]
+    variables = [
+        (position, name, _state_of(member[name], positions)) for member, position in positions.items() for name in member
+    ]
+    return _load_tree, (PICKLE_VERSION, parents, variables)
+
+
+def _load_member(version: int, root: Scope, position: int) -> Scope:
+    check_pickle_version(version)
+    return _tree(root)[position]
+
+
+def _load_tree(version: int, parents: list[int], variables: list[tuple[int, str, _State]]) -> Scope:
+    check_pickle_version(version)
+    scopes = [Scope()]
+    for parent in parents:
+        scopes.append(scopes[parent].new_scope())
+    for position, name, state in variables:
+        _restore(scopes[position].var(name), state, scopes)
+    return scopes[0]

@@ -1,0 +1,406 @@
+# The functions of scope.pxd that need no GIL. Included by scope.pyx alone, so that lookups inline there.
+from libc.stdio cimport snprintf
+from libc.stdlib cimport qsort
+from libc.string cimport memcpy, strlen
+
+from paddle_core.core.hashmap cimport (
+    pc_cell, pc_hash_text, pc_key, pc_map_capacity_for, pc_map_find, pc_map_insert, pc_map_move, pc_map_remove,
+)
+from paddle_core.core.internal cimport pc_atomic_add, pc_atomic_load, pc_drop_reference, pc_mix
+from paddle_core.core.locks cimport pc_lock, pc_lock_give, pc_lock_number, pc_lock_take
+from paddle_core.core.memory cimport mem_alloc, mem_free, mem_zeroed
+from paddle_core.core.structs cimport (
+    PC_ALREADY_EXISTS, PC_EMPTY, PC_FAILED, PC_NOT_FOUND, PC_OUT_OF_MEMORY, PC_PRECONDITION, PC_STEP_SCOPES,
+    pc_fail, pc_payload, pc_pool,
+)
+from paddle_core.core.value cimport value_clear, value_init
+from paddle_core.core.variable cimport var_new, var_release, var_retain
+
+cdef enum:
+    LONGEST_QUOTED = 200
+
+cdef struct Steps:  # `capacity` counted references to scopes follow it
+    pc_payload head
+    size_t count
+    size_t capacity
+
+cdef uint64_t hash_seed = pc_mix(0, <int64_t>hash("paddle_core"))  # as secret as Python's own
+cdef int64_t trees_made = 0
+
+
+cdef uint64_t name_hash(const char* name, size_t length) noexcept nogil:
+    return pc_hash_text(name, length, hash_seed)
+
+
+cdef int out_of_memory(pc_error* error) noexcept nogil:
+    return pc_fail(error, PC_OUT_OF_MEMORY, "out of memory in a scope")
+
+
+cdef inline void leave(pc_scope* scope) noexcept nogil:
+    pc_lock_give(<pc_lock*>scope.lock)
+
+
+cdef inline int enter(pc_scope* scope, pc_error* error) noexcept nogil:
+    # Locks the tree, unless the scope is deleted.
+    pc_lock_take(<pc_lock*>scope.lock)
+    if scope.root != NULL:
+        return 0
+    leave(scope)
+    return pc_fail(error, PC_PRECONDITION, "the scope was deleted by drop_kids, delete_scope or the end of its owner")
+
+
+cdef int scope_check(pc_scope* scope, pc_error* error) noexcept nogil:
+    if enter(scope, error):
+        return PC_FAILED
+    leave(scope)
+    return 0
+
+
+cdef inline pc_scope* leave_with_scope(pc_scope* scope, pc_scope* result, bint retain) noexcept nogil:
+    if retain and result != NULL:
+        pc_atomic_add(&result.refs, 1)
+    leave(scope)
+    return result
+
+
+cdef inline pc_var* leave_with_var(pc_scope* scope, pc_var* result, bint retain) noexcept nogil:
+    if retain and result != NULL:
+        var_retain(result)
+    leave(scope)
+    return result
+
+
+cdef pc_scope* scope_new_root(pc_error* error) noexcept nogil:
+    cdef pc_scope* root = <pc_scope*>mem_zeroed(1, sizeof(pc_scope))
+    if root == NULL:
+        out_of_memory(error)
+        return NULL
+    root.lock = pc_lock_number(pc_atomic_add(&trees_made, 1))
+    root.root = root
+    root.refs = 1
+    root.holders = 1
+    return root
+
+
+cdef pc_scope* scope_new_kid(pc_scope* scope, bint retain, pc_error* error) noexcept nogil:
+    cdef pc_scope* kid = <pc_scope*>mem_zeroed(1, sizeof(pc_scope))
+    if kid == NULL:
+        out_of_memory(error)
+        return NULL
+    if enter(scope, error):
+        mem_free(kid)
+        return NULL
+    kid.lock = scope.lock
+    kid.root = scope.root
+    kid.refs = 2 if retain else 1
+    kid.parent = scope
+    kid.previous = scope.last_kid
+    if scope.last_kid == NULL:
+        scope.first_kid = kid
+    else:
+        scope.last_kid.next = kid
+    scope.last_kid = kid
+    leave(scope)
+    return kid
+
+
+cdef void scope_release(pc_scope* scope) noexcept nogil:
+    if scope != NULL and pc_drop_reference(&scope.refs):
+        mem_free(scope)
+
+
+cdef void leave_and_delete(pc_scope* locked, pc_scope* first, pc_scope* last) noexcept nogil:
+    # Deletes a list of unlinked siblings. Their descendants join that list, so depth costs no stack.
+    cdef pc_scope* scope = first
+    cdef size_t index
+    while scope != NULL:
+        scope.root = NULL
+        if scope.first_kid != NULL:
+            last.next = scope.first_kid
+            last = scope.last_kid
+        scope = scope.next
+    leave(locked)
+    while first != NULL:
+        scope = first
+        first = scope.next
+        for index in range(scope.vars.capacity):
+            if scope.vars.cells[index].key != NULL:
+                var_release(<pc_var*>scope.vars.cells[index].key)
+        mem_free(scope.vars.cells)
+        scope_release(scope)
+
+
+cdef pc_scope* hold_root(pc_scope* scope) noexcept nogil:
+    if enter(scope, NULL):
+        return NULL
+    scope.root.holders += 1
+    return leave_with_scope(scope, scope.root, False)
+
+
+cdef void scope_let_go(pc_scope* root) noexcept nogil:
+    pc_lock_take(<pc_lock*>root.lock)
+    root.holders -= 1
+    if root.holders == 0:
+        leave_and_delete(root, root, root)
+    else:
+        leave(root)
+
+
+cdef int scope_delete_kids(pc_scope* scope, pc_scope* kid, pc_error* error) noexcept nogil:
+    if enter(scope, error):
+        return PC_FAILED
+    cdef pc_scope* first = scope.first_kid if kid == NULL else kid
+    cdef pc_scope* last = scope.last_kid if kid == NULL else kid
+    if kid != NULL and (kid.lock != scope.lock or kid.root == NULL or kid.parent != scope):
+        leave(scope)
+        return pc_fail(error, PC_NOT_FOUND, "the scope to delete is not a direct child of this scope")
+    if first != NULL:
+        if first.previous == NULL:
+            scope.first_kid = last.next
+        else:
+            first.previous.next = last.next
+        if last.next == NULL:
+            scope.last_kid = first.previous
+        else:
+            last.next.previous = first.previous
+        last.next = NULL
+    leave_and_delete(scope, first, last)
+    return 0
+
+
+cdef pc_scope* scope_parent(pc_scope* scope, bint retain) noexcept nogil:
+    return NULL if enter(scope, NULL) else leave_with_scope(scope, scope.parent, retain)
+
+
+cdef inline pc_var* lookup(pc_scope* scope, const char* name, size_t length, uint64_t hash,
+                           bint upward) noexcept nogil:
+    cdef pc_key* key
+    while True:
+        key = pc_map_find(&scope.vars, name, length, hash)
+        scope = scope.parent
+        if key != NULL or scope == NULL or not upward:
+            return <pc_var*>key
+
+
+cdef int resize(pc_map* table, size_t count) noexcept nogil:
+    cdef size_t capacity = pc_map_capacity_for(table, count)
+    if capacity == table.capacity:
+        return 0
+    cdef pc_cell* cells = <pc_cell*>mem_zeroed(capacity, sizeof(pc_cell))
+    if cells == NULL:
+        return PC_FAILED
+    mem_free(pc_map_move(table, cells, capacity))
+    return 0
+
+
+cdef pc_var* leave_with_new_var(pc_scope* scope, const char* name, size_t length, uint64_t hash, bint retain,
+                                pc_error* error) noexcept nogil:
+    cdef pc_var* var = NULL if resize(&scope.vars, scope.vars.count + 1) else var_new(name, length)
+    if var == NULL:
+        out_of_memory(error)
+    else:
+        scope.serial += 1
+        var.serial = scope.serial
+        var.refs = 2 if retain else 1
+        var.key.hash = hash
+        pc_map_insert(&scope.vars, &var.key)
+    leave(scope)
+    return var
+
+
+cdef size_t generate_name(pc_scope* scope, char* name) noexcept nogil:
+    # The address keeps it from shadowing a name that an ancestor generated.
+    cdef size_t length
+    while True:
+        scope.serial += 1
+        length = snprintf(name, GENERATED_NAME_SIZE, "%p.%lld", <void*>scope, <long long>scope.serial)
+        if lookup(scope, name, length, name_hash(name, length), False) == NULL:
+            return length
+
+
+cdef pc_var* scope_find(pc_scope* scope, const char* name, size_t length, bint upward, bint retain) noexcept nogil:
+    cdef uint64_t hash = name_hash(name, length)
+    return NULL if enter(scope, NULL) else leave_with_var(scope, lookup(scope, name, length, hash, upward), retain)
+
+
+cdef pc_var* scope_acquire(pc_scope* scope, const char* name, size_t length, uint64_t hash, bint create) noexcept nogil:
+    if enter(scope, NULL):
+        return NULL
+    cdef pc_var* var = lookup(scope, name, length, hash, True)
+    if var == NULL and create:
+        return leave_with_new_var(scope, name, length, hash, True, NULL)
+    return leave_with_var(scope, var, True)
+
+
+cdef pc_var* scope_var(pc_scope* scope, const char* name, size_t length, char* generated, bint retain,
+                       pc_error* error) noexcept nogil:
+    if enter(scope, error):
+        return NULL
+    if name == NULL:
+        length = generate_name(scope, generated)
+        name = generated
+    cdef uint64_t hash = name_hash(name, length)
+    cdef pc_var* var = lookup(scope, name, length, hash, False)
+    if var == NULL:
+        return leave_with_new_var(scope, name, length, hash, retain, error)
+    return leave_with_var(scope, var, retain)
+
+
+cdef bint holds(pc_scope* scope, pc_var* var) noexcept nogil:
+    # By address: the variable may be in another tree, whose lock guards its name.
+    cdef size_t index
+    for index in range(scope.vars.capacity):
+        if scope.vars.cells[index].key == &var.key:
+            return True
+    return False
+
+
+cdef pc_scope* scope_find_owner(pc_scope* scope, pc_var* var, const char* name, size_t length,
+                                bint retain) noexcept nogil:
+    cdef uint64_t hash = name_hash(name, length)
+    cdef pc_scope* owner = scope
+    if enter(scope, NULL):
+        return NULL
+    while owner != NULL and not (holds(owner, var) if var != NULL else lookup(owner, name, length, hash, False) != NULL):
+        owner = owner.parent
+    return leave_with_scope(scope, owner, retain)
+
+
+cdef int scope_erase(pc_scope* scope, const char* name, size_t length, pc_error* error) noexcept nogil:
+    if enter(scope, error):
+        return PC_FAILED
+    cdef pc_var* var = lookup(scope, name, length, name_hash(name, length), False)
+    if var != NULL:
+        pc_map_remove(&scope.vars, &var.key)
+        resize(&scope.vars, scope.vars.count)  # if it cannot shrink, it stays as it is
+    leave(scope)
+    var_release(var)
+    return 0
+
+
+cdef int rename_locked(pc_scope* scope, pc_var* var, const char* name, size_t length, pc_error* error) noexcept nogil:
+    cdef uint64_t hash = name_hash(name, length)
+    if lookup(scope, name, length, hash, False) != NULL:
+        return pc_fail(error, PC_ALREADY_EXISTS, "the scope already has a variable '%.*s'",
+                       <int>min(length, <size_t>LONGEST_QUOTED), name)
+    cdef char* text = <char*>mem_zeroed(length + 1, 1)
+    if text == NULL:
+        return out_of_memory(error)
+    memcpy(text, name, length)
+    pc_map_remove(&scope.vars, &var.key)
+    if var.key.text != var.block:
+        mem_free(var.key.text)
+    var.key = pc_key(text, length, hash)
+    pc_map_insert(&scope.vars, &var.key)
+    return 0
+
+
+cdef int scope_rename(pc_scope* scope, const char* old, size_t old_length, const char* name, size_t length,
+                      char* generated, pc_error* error) noexcept nogil:
+    cdef int status
+    if enter(scope, error):
+        return PC_FAILED
+    cdef pc_var* var = lookup(scope, old, old_length, name_hash(old, old_length), False)
+    if var == NULL:
+        status = pc_fail(error, PC_NOT_FOUND, "the scope has no local variable '%.*s' to rename",
+                         <int>min(old_length, <size_t>LONGEST_QUOTED), old)
+    elif name == NULL:
+        status = rename_locked(scope, var, generated, generate_name(scope, generated), error)
+    else:
+        status = rename_locked(scope, var, name, length, error)
+    leave(scope)
+    return status
+
+
+cdef int64_t scope_size(pc_scope* scope) noexcept nogil:
+    if enter(scope, NULL):
+        return 0
+    cdef int64_t count = scope.vars.count
+    leave(scope)
+    return count
+
+
+cdef int older_first(const void* a, const void* b) noexcept nogil:
+    return -1 if (<const Name*>a).serial < (<const Name*>b).serial else 1
+
+
+cdef Name* scope_names(pc_scope* scope, size_t* count, pc_error* error) noexcept nogil:
+    cdef size_t index, size = 0
+    cdef pc_var* var
+    if enter(scope, error):
+        return NULL
+    for index in range(scope.vars.capacity):
+        if scope.vars.cells[index].key != NULL:
+            size += sizeof(Name) + scope.vars.cells[index].key.length + 1
+    cdef Name* names = <Name*>mem_alloc(size, 1)
+    if names == NULL:
+        leave(scope)
+        out_of_memory(error)
+        return NULL
+    cdef char* text = <char*>(names + scope.vars.count)
+    count[0] = 0
+    for index in range(scope.vars.capacity):
+        var = <pc_var*>scope.vars.cells[index].key
+        if var != NULL:
+            names[count[0]] = Name(<char*>memcpy(text, var.key.text, var.key.length + 1), var.key.length, var.serial)
+            text += var.key.length + 1
+            count[0] += 1
+    leave(scope)
+    qsort(names, count[0], sizeof(Name), older_first)
+    return names
+
+
+cdef pc_scope** scope_kids(pc_scope* scope, size_t* count, pc_error* error) noexcept nogil:
+    cdef size_t index
+    if enter(scope, error):
+        return NULL
+    cdef pc_scope* kid = scope.first_kid
+    count[0] = 0
+    while kid != NULL:
+        count[0] += 1
+        kid = kid.next
+    cdef pc_scope** kids = <pc_scope**>mem_alloc(count[0], sizeof(pc_scope*))
+    if kids == NULL:
+        out_of_memory(error)
+    else:
+        for index in range(count[0]):
+            kids[index] = scope.first_kid if index == 0 else kids[index - 1].next
+            pc_atomic_add(&kids[index].refs, 1)
+    leave(scope)
+    return kids
+
+
+cdef void destroy_steps(pc_payload* payload, pc_pool* pool) noexcept nogil:
+    cdef Steps* steps = <Steps*>payload
+    cdef size_t index
+    for index in range(steps.count):
+        scope_release((<pc_scope**>(steps + 1))[index])
+    mem_free(steps)
+
+
+cdef inline Steps* steps_of(const pc_value* value) noexcept nogil:
+    return <Steps*>value.payload if value.payload != NULL and value.payload.destroy == destroy_steps else NULL
+
+
+cdef inline void push_step(Steps* steps, pc_scope* scope) noexcept nogil:
+    pc_atomic_add(&scope.refs, 1)
+    (<pc_scope**>(steps + 1))[steps.count] = scope
+    steps.count += 1
+
+
+cdef int step_scopes_append(pc_value* value, pc_scope* scope, pc_error* error) noexcept nogil:
+    cdef Steps* old = steps_of(value)
+    cdef Steps* steps = old
+    cdef size_t index, count = 0 if old == NULL else old.count
+    if old == NULL or count == old.capacity or pc_atomic_load(&old.head.refs) > 1:
+        steps = <Steps*>mem_alloc(sizeof(Steps) + (2 * count + 1) * sizeof(pc_scope*), 1)
+        if steps == NULL:
+            return out_of_memory(error)
+        steps[0] = Steps(pc_payload(1, destroy_steps), 0, 2 * count + 1)
+        for index in range(count):
+            push_step(steps, (<pc_scope**>(old + 1))[index])
+        value_clear(value, NULL)
+        value_init(value, PC_STEP_SCOPES)
+        value.payload = &steps.head
+    push_step(steps, scope)
+    return 0

@@ -1,0 +1,61 @@
+# Private: the run-time variable. Every function is thread-safe.
+cimport cython
+from libc.stdint cimport int64_t
+
+from paddle_core.core.hashmap cimport pc_key
+from paddle_core.core.internal cimport pc_atomic_add
+from paddle_core.core.structs cimport pc_buffer, pc_error, pc_pool, pc_tensor, pc_value
+
+
+cdef extern from "paddle_core/core/scope_layout.h" nogil:
+    ctypedef struct pc_var:
+        pc_key key
+        int64_t refs
+        void* handle
+        void* block
+        int64_t serial
+        pc_value value
+
+
+@cython.final
+cdef class Variable:
+    cdef pc_var* ptr  # one counted reference; NULL only after a bare __new__
+    cdef object __weakref__
+
+
+# Owned, empty and in no scope. NULL if memory runs out.
+cdef pc_var* var_new(const char* name, size_t length) noexcept nogil
+# `var` may be NULL.
+cdef void var_release(pc_var* var) noexcept nogil
+# `target` lets go of what it held, then shares the contents.
+cdef void var_load(pc_var* var, pc_value* target, pc_pool* pool) noexcept nogil
+# Makes `source` storable and moves it in, whatever the variable held.
+cdef int var_store(pc_var* var, pc_value* source, pc_pool* pool, pc_error* error) noexcept nogil
+cdef bint var_holds(pc_var* var, const pc_buffer* buffer) noexcept nogil
+
+# Locks the variable for a brief edit, under the rules in locks.h. An empty variable becomes a `kind`.
+# If it holds another kind, the result is NULL and it is not locked.
+cdef pc_value* var_edit(pc_var* var, int kind, pc_error* error) noexcept nogil
+# The same, whatever it holds.
+cdef pc_value* var_lock(pc_var* var) noexcept nogil
+cdef void var_unlock(pc_var* var) noexcept nogil
+# Fails unless `value` is a `kind`.
+cdef int value_expect(const pc_value* value, int kind, pc_error* error) noexcept nogil
+
+# Bytes as the contents of a RAW, STRINGS or VOCAB variable. Those of a value are borrowed from it.
+cdef int var_set_bytes(pc_var* var, int kind, const char* data, size_t size, pc_error* error) noexcept nogil
+cdef const char* value_bytes(const pc_value* value, size_t* size) noexcept nogil
+
+# Call with the tensor's variable locked. Unshares the data, and gives a reference to its buffer
+# through which it may be written until end_writing. NULL on failure.
+cdef pc_buffer* begin_writing(pc_tensor* tensor, pc_error* error) noexcept nogil
+cdef void end_writing(pc_buffer* buffer) noexcept nogil
+
+# The one Variable for `var`. Takes over the caller's reference, even on failure.
+cdef Variable variable_adopt(pc_var* var)
+cdef pc_var* var_of(Variable variable) except NULL
+cdef int raise_error(const pc_error* error) except -1
+
+
+cdef inline void var_retain(pc_var* var) noexcept nogil:
+    pc_atomic_add(&var.refs, 1)
