@@ -1,0 +1,1 @@
+"""The ops that carry gradients through tensor arrays and selections."""

@@ -1,0 +1,1 @@
+"""Dropout, and the ops that draw random tensors."""

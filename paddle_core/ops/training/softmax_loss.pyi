@@ -1,0 +1,1 @@
+"""softmax_with_cross_entropy and its gradient."""

@@ -1,0 +1,1 @@
+"""The optimisers' ops, and the ops on SelectedRows."""
