@@ -1,6 +1,7 @@
 """What Variables and Scopes hold, as Python objects: views, feeds and fetches, descriptions and pickles."""
 
 import json
+import weakref
 from collections.abc import Iterable, Mapping
 from typing import Any, SupportsIndex
 
@@ -19,7 +20,12 @@ _State = tuple[int | None, Any]
 
 def view(variable: Variable, kind: int) -> Any:
     variable._become(kind)
-    return bound_view(kind, variable)
+    last = variable._last_view
+    found = last() if last else None
+    if found is None or kind != found._KIND:
+        found = bound_view(kind, variable)
+        variable._last_view = weakref.ref(found)
+    return found
 
 
 def set_strings(variable: Variable, strings: Any) -> None:
@@ -141,9 +147,7 @@ def reduce_scope(scope: Scope) -> tuple[Any, ...]:
     if scope.parent is not None:
         return _load_member, (PICKLE_VERSION, scopes[0], positions[scope])
     parents = [positions[member.parent or member] for member in scopes[1:]]
-    variables = [
-        (position, name, _state_of(member[name], positions)) for member, position in positions.items() for name in member
-    ]
+    variables = [(positions[member], name, _state_of(member[name], positions)) for member in scopes for name in member]
     return _load_tree, (PICKLE_VERSION, parents, variables)
 
 

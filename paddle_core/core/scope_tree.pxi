@@ -261,7 +261,9 @@ cdef pc_scope* scope_find_owner(pc_scope* scope, pc_var* var, const char* name, 
     cdef pc_scope* owner = scope
     if enter(scope, NULL):
         return NULL
-    while owner != NULL and not (holds(owner, var) if var != NULL else lookup(owner, name, length, hash, False) != NULL):
+    while owner != NULL:
+        if holds(owner, var) if var != NULL else lookup(owner, name, length, hash, False) != NULL:
+            break
         owner = owner.parent
     return leave_with_scope(scope, owner, retain)
 

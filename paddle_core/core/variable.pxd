@@ -21,6 +21,7 @@ cdef extern from "paddle_core/core/scope_layout.h" nogil:
 cdef class Variable:
     cdef pc_var* ptr  # one counted reference; NULL only after a bare __new__
     cdef object __weakref__
+    cdef public object _last_view  # a weak reference, so that get_tensor() keeps giving the same object
 
 
 # Owned, empty and in no scope. NULL if memory runs out.

@@ -255,6 +255,7 @@ cdef object contents():
 
 
 @cython.final
+@cython.no_gc
 cdef class Variable:
     """A box that is empty or holds one value. Its first use fixes the type; another type is a ValueError.
 
