@@ -65,7 +65,9 @@ def test_any_name_round_trips(name):
 
 
 def test_names_that_differ_in_one_byte_are_distinct():
-    names = {"x" * at + letter + "x" * (length - at - 1) for length in range(41) for at in range(length) for letter in "xy"}
+    names = {
+        "x" * at + letter + "x" * (length - at - 1) for length in range(41) for at in range(length) for letter in "xy"
+    }
     scope = Scope()
     assert len({scope.var(name) for name in names}) == len(scope) == len(names)
 
