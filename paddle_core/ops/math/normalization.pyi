@@ -1,0 +1,1 @@
+"""Softmax, and the norms that subtract a mean and divide by a deviation."""

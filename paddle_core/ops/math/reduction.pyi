@@ -1,0 +1,4 @@
+from typing import Any
+
+ATTRS: dict[str, Any]
+TENSOR_ATTRS: dict[str, list[str]]

@@ -1,0 +1,1 @@
+"""`sum`, which adds up dense tensors, SelectedRows or tensor arrays, as gradients need."""
