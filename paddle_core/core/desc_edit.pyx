@@ -1,5 +1,6 @@
 # cython: boundscheck=False, wraparound=False
 """Reading and editing the blocks, variables and ops of a program."""
+from cpython.bytes cimport PyBytes_AsString
 from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.string cimport memcpy, memmove, memset, strlen
 
@@ -38,8 +39,8 @@ cdef c_string[7] NAME_LISTS = [
 cdef c_string[TYPE_COUNT] TYPE_NAMES
 cdef int32_t[TYPE_COUNT] TYPE_FIELDS
 cdef dict type_names = {int(member): member.name.encode() for member in VarType}  # owns the text of TYPE_NAMES
-for number, spelling in type_names.items():
-    TYPE_NAMES[number] = spelling
+for number in type_names:
+    TYPE_NAMES[number] = PyBytes_AsString(type_names[number])
 TYPE_FIELDS[<int>PC_DENSE_TENSOR] = FIELD_DENSE_TENSOR
 TYPE_FIELDS[<int>PC_SELECTED_ROWS] = FIELD_SELECTED_ROWS
 TYPE_FIELDS[<int>PC_DENSE_TENSOR_ARRAY] = FIELD_TENSOR_ARRAY
@@ -304,7 +305,9 @@ cdef const pc_tensor_desc* var_read_tensor(
         var_lacks(program, var, what, error)
         return NULL
     cdef const pc_tensor_desc* tensor = var_tensor(program, var, 0)
-    return &DEFAULT_TENSOR if tensor == NULL else tensor
+    if tensor == NULL:
+        return &DEFAULT_TENSOR
+    return tensor
 
 
 cdef pc_tensor_desc* var_edit_tensor(
