@@ -17,23 +17,25 @@ def check_blocks(parents: Sequence[int], sub_blocks: Sequence[Sequence[int]]) ->
 
 def _check_links(links: Sequence[Sequence[int]], relation: str) -> None:
     heights: dict[int, int] = {}
-    path: list[int] = []
+    for block, targets in enumerate(links):
+        if targets:
+            _height([block], links, heights, relation)
 
-    def height(block: int) -> int:
-        if block in path:
-            raise FormatError(f"block {block} is its own {relation}, directly or through others")
-        if block not in heights and len(path) <= limits.block_depth:
-            path.append(block)
-            for target in links[block]:
-                if not 0 <= target < len(links):
-                    raise FormatError(f"block {block} has {relation} {target}, but there are {len(links)} blocks")
-            heights[block] = max([height(target) + 1 for target in links[block]], default=0)
-            path.pop()
-        check_depth(len(path) + heights.get(block, 0))
-        return heights[block]
 
-    for block in range(len(links)):
-        height(block)
+def _height(path: list[int], links: Sequence[Sequence[int]], heights: dict[int, int], relation: str) -> int:
+    """The longest chain of links from the last block of `path`."""
+    block = path[-1]
+    check_depth(len(path) - 1 + heights.get(block, 0))
+    if block not in heights:
+        height = 0
+        for target in links[block]:
+            if not 0 <= target < len(links):
+                raise FormatError(f"block {block} has {relation} {target}, but there are {len(links)} blocks")
+            if target in path:
+                raise FormatError(f"block {target} is its own {relation}, directly or through others")
+            height = max(height, 1 + _height([*path, target], links, heights, relation))
+        heights[block] = height
+    return heights[block]
 
 
 def check_depth(depth: int) -> None:

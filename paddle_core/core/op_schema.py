@@ -11,19 +11,27 @@ from paddle_core.core.errors import NotFoundError, did_you_mean
 EncodedAttr = tuple[str, AttrType, list[bytes] | bytes]
 
 
-def require_op(op_type: str) -> registry.OpDef:
-    definition = registry.find_op(op_type)
-    if definition is None:
+class UnknownOpError(NotFoundError, ValueError):
+    """An op type is not in the op table."""
+
+
+def _find_op(op_type: str) -> registry.OpDef | None:
+    if registry.find_op(op_type) is None:
         import_module("paddle_core.ops")
-        definition = registry.find_op(op_type)
+    return registry.find_op(op_type)
+
+
+def require_op(op_type: str) -> registry.OpDef:
+    definition = _find_op(op_type) if isinstance(op_type, str) else None
     if definition is None or definition.internal:
         known = (op.type for op in registry.all_ops())
         raise UnknownOpError(f"there is no op of type {op_type!r}.{did_you_mean(str(op_type), known)}")
     return definition
 
 
-class UnknownOpError(NotFoundError, ValueError):
-    """An op type is not in the op table."""
+def declares_attr(op_type: str, name: str) -> bool:
+    definition = _find_op(op_type)
+    return definition is not None and name in definition.attrs
 
 
 def default_attrs(op_type: str) -> list[EncodedAttr]:

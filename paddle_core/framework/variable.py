@@ -1,0 +1,144 @@
+"""Graph variables: views of a VarDesc, plus what exists only in Python."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from paddle_core.core.desc import VarDesc
+from paddle_core.core.vartype import VarType
+from paddle_core.framework.listing import describe_var
+from paddle_core.framework.variable_operators import VariableOperators
+
+if TYPE_CHECKING:
+    from paddle_core.framework.block import Block
+    from paddle_core.framework.operator import Operator
+
+PARAMETER_ATTRIBUTES = ("trainable", "optimize_attr", "regularizer", "do_model_average", "need_clip", "is_distributed")
+
+
+class Variable(VariableOperators):
+    """A variable of a block. `Variable(block, ...)` is `block.create_var(...)`.
+
+    A view's `__dict__` belongs to the program. So any attribute set on it outlives the view, and
+    follows the variable through clone, prune, rename and rebuild.
+    """
+
+    __slots__ = ("__dict__", "__weakref__", "block", "desc")
+
+    block: Block
+    desc: VarDesc
+
+    is_data: bool = False
+    belong_to_optimizer: bool = False
+    error_clip: Any = None
+
+    def __new__(cls, block: Block, *args: Any, **kwargs: Any) -> Any:
+        positional = dict(zip(("type", "name", "shape", "dtype", "lod_level"), args, strict=False))
+        return block.create_var(**positional, **kwargs)
+
+    def __hash__(self) -> int:
+        return object.__hash__(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self.block).var, (self.block, self.name)
+
+    def __repr__(self) -> str:
+        return describe_var(self.desc, self.__dict__) if self.desc._is_alive() else "<removed variable>"
+
+    def to_string(self, throw_on_error: bool = True, with_details: bool = False) -> str:
+        return repr(self)
+
+    @property
+    def name(self) -> str:
+        return self.desc.name()
+
+    @name.setter
+    def name(self, name: str) -> None:
+        self.block.rename_var(self.name, name)
+
+    @property
+    def grad_name(self) -> str:
+        return self.name + "@GRAD"
+
+    @property
+    def type(self) -> VarType:
+        return self.desc.type()
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self.desc.shape())
+
+    @property
+    def ndim(self) -> int:
+        return len(self.desc.shape())
+
+    @property
+    def dtype(self) -> VarType:
+        return self.desc.dtype()
+
+    @property
+    def lod_level(self) -> int:
+        return self.desc.lod_level()
+
+    @property
+    def persistable(self) -> bool:
+        return self.desc.persistable()
+
+    @persistable.setter
+    def persistable(self, value: bool) -> None:
+        self.desc.set_persistable(value)
+
+    @property
+    def stop_gradient(self) -> bool:
+        return self.desc.stop_gradient()
+
+    @stop_gradient.setter
+    def stop_gradient(self, value: bool) -> None:
+        self.desc.set_stop_gradient(value)
+
+    @property
+    def need_check_feed(self) -> bool:
+        return self.desc.need_check_feed()
+
+    @need_check_feed.setter
+    def need_check_feed(self, value: bool) -> None:
+        self.desc.set_need_check_feed(value)
+
+    @property
+    def is_parameter(self) -> bool:
+        return self.desc.is_parameter()
+
+    @is_parameter.setter
+    def is_parameter(self, value: bool) -> None:
+        self.desc.set_is_parameter(value)
+        self.__class__ = Parameter if value else Variable
+
+    @property
+    def op(self) -> Operator | None:
+        """The last op of the variable's block that writes it."""
+        writer = self.desc.block()._last_writer(self.name)
+        return None if writer is None else self.block._op_views([writer])[0]
+
+    def element_size(self) -> int:
+        return self.desc.element_size()
+
+
+class Parameter(Variable):
+    """A variable whose desc has `is_parameter`. `Parameter(block, ...)` is `block.create_parameter(...)`."""
+
+    __slots__ = ()
+
+    trainable: bool = True
+    regularizer: Any = None
+    do_model_average: bool | None = None
+    need_clip: bool = True
+    is_distributed: bool = False
+
+    def __new__(cls, block: Block, shape: Sequence[int], dtype: Any, **kwargs: Any) -> Any:
+        return block.create_parameter(shape=shape, dtype=dtype, **kwargs)
+
+    @cached_property
+    def optimize_attr(self) -> dict[str, Any]:
+        return {"learning_rate": 1.0}
