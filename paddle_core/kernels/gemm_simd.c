@@ -73,7 +73,10 @@ PCK_INLINE void multiply_tiles(const strip* s, int64_t row, int64_t end, int row
         int64_t at = 0, left = p->k;
         do {
             vf weights[MOST_VECTORS];
-            PCK_UNROLL for (int v = 0; v < vectors; v++) weights[v] = vf_load(b + v * VF_LANES);
+            PCK_UNROLL for (int v = 0; v < vectors; v++) {
+                weights[v] = vf_load(b + v * VF_LANES);
+                PCK_KEEP_IN_REGISTER(weights[v]);
+            }
             PCK_UNROLL for (int r = 0; r < rows; r++) {
                 vf x = vf_splat(a[r][at]);
                 PCK_UNROLL for (int v = 0; v < vectors; v++) {

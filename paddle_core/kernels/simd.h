@@ -52,6 +52,13 @@ typedef union vf_halves {
 #define VF_JOIN(low, high) ((vf_halves){.half = {low, high}}.whole)
 #endif
 
+/* Stops the compiler from loading a vector again for each instruction that uses it. */
+#if VF_NATIVE_512 || VF_NATIVE_256
+#define PCK_KEEP_IN_REGISTER(value) __asm__("" : "+v"(value))
+#else
+#define PCK_KEEP_IN_REGISTER(value) (void)0
+#endif
+
 PCK_INLINE vf vf_splat(float value) { return value - (vf){0}; }
 PCK_INLINE vf vf_load(const float* source) { return *(const vf_unaligned*)source; }
 PCK_INLINE void vf_store(float* target, vf value) { *(vf_unaligned*)target = value; }

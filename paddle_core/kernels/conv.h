@@ -1,0 +1,57 @@
+/* 2-D convolutions. In float32, activations are channels-last and the filter is packed beforehand. */
+#ifndef PADDLE_CORE_KERNELS_CONV_H
+#define PADDLE_CORE_KERNELS_CONV_H
+
+#include "epilogue.h"
+
+/* Output position o meets input position o * stride + tap * dilation - padding; in a transposed
+ * convolution, input and output swap roles. Whatever lies outside counts as zero. */
+typedef struct pck_conv_axis {
+    int64_t input, output, kernel, stride, dilation, padding;
+} pck_conv_axis;
+
+typedef enum pck_conv_method {
+    PCK_CONV_POINTWISE,
+    PCK_CONV_PATCHES,
+    PCK_CONV_PLANAR_PATCHES, /* the one method whose input is N, C, H, W */
+    PCK_CONV_DEPTHWISE,
+    PCK_CONV_WINOGRAD,
+    PCK_CONV_TRANSPOSED
+} pck_conv_method;
+
+/* The filter is [outputs, inputs / groups, y, x], or [inputs, outputs / groups, y, x] if transposed.
+ * Neither it nor the output is empty. */
+typedef struct pck_conv {
+    int64_t batch, inputs, outputs, groups;
+    pck_conv_axis y, x;
+    int transposed;
+    int method; /* a pck_conv_method, set by pck_conv_choose */
+} pck_conv;
+
+/* A convolution with its weights. */
+typedef struct pck_conv_layer {
+    pck_conv conv;
+    const float* packed;
+    pck_epilogue epilogue;
+} pck_conv_layer;
+
+/* `is_planar` tells that the input is N, C, H, W now, so that some method may save reordering it. */
+void pck_conv_choose(pck_conv* conv, int is_planar);
+/* Whether the epilogue's `addend` may be the output itself. */
+int pck_conv_adds_in_place(const pck_conv* conv);
+int64_t pck_conv_packed_floats(const pc_cpu* cpu, const pck_conv* conv);
+/* `scales` has a factor for each output channel. */
+void pck_conv_pack(const pc_cpu* cpu, const pck_conv* conv, float* packed, const float* filter, const float* scales);
+int64_t pck_conv_scratch_floats(const pc_cpu* cpu, const pck_conv* conv);
+void pck_conv_run(const pc_cpu* cpu, const pck_conv_layer* layer, float* output, const float* input, float* scratch);
+
+/* A depthwise layer and then a pointwise one, in bands that stay in the cache. */
+int64_t pck_separable_scratch_floats(const pc_cpu* cpu, const pck_conv* depthwise, const pck_conv* pointwise);
+void pck_separable_run(const pc_cpu* cpu, const pck_conv_layer* depthwise, const pck_conv_layer* pointwise,
+                       float* output, const float* input, float* scratch);
+
+/* Both activations are N, C, H, W, or both N, H, W, C. */
+void pck_conv_f64(const pc_cpu* cpu, const pck_conv* conv, int channels_last, double* output, const double* input,
+                  const double* filter);
+
+#endif

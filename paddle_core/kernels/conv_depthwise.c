@@ -1,0 +1,99 @@
+/* Depthwise convolutions in bands of output rows, alone or feeding a pointwise one. */
+#include "conv_parts.h"
+
+enum { BAND_FLOATS = 16384, LEAST_BAND_PIXELS = 72, BANDS_PER_THREAD = 2 };
+
+/* The filter is packed as [tap][channel]. */
+static int64_t packed_floats(const pc_cpu* cpu, const pck_conv* conv) {
+    (void)cpu;
+    return pck_conv_taps(conv) * pck_round_up(conv->outputs, PCK_SLACK);
+}
+
+static void pack(const pc_cpu* cpu, const pck_conv* conv, float* packed, const float* filter, const float* scales) {
+    (void)cpu;
+    int64_t taps = pck_conv_taps(conv), padded = pck_round_up(conv->outputs, PCK_SLACK);
+    for (int64_t tap = 0; tap < taps; tap++) {
+        for (int64_t channel = 0; channel < padded; channel++) {
+            *packed++ = channel < conv->outputs ? filter[channel * taps + tap] * scales[channel] : 0.0f;
+        }
+    }
+}
+
+typedef struct band_job {
+    pck_conv_job job;
+    const pck_conv_layer* pointwise;
+    int threads;
+    int64_t rows, bands; /* of one image */
+} band_job;
+
+static band_job plan_bands(const pc_cpu* cpu, const pck_conv* conv, const pck_conv* pointwise) {
+    int64_t row_floats = conv->x.output * conv->outputs;
+    double per_output = 2.0 * (double)pck_conv_taps(conv) + (pointwise ? (double)pointwise->outputs : 0.0);
+    band_job plan = {.threads = pck_threads_for(cpu, (double)pck_conv_pixels(conv) * (double)conv->outputs * per_output)};
+    int64_t rows = pck_most(BAND_FLOATS / row_floats, pck_pieces(LEAST_BAND_PIXELS, conv->x.output));
+    int64_t bands = pck_pieces(conv->y.output, rows);
+    if (plan.threads > 1 && conv->batch < plan.threads * BANDS_PER_THREAD) bands = pck_round_up(bands, plan.threads);
+    plan.bands = pck_least(bands, conv->y.output);
+    plan.rows = pck_pieces(conv->y.output, plan.bands);
+    return plan;
+}
+
+static int64_t band_floats(const pck_conv* conv, const band_job* plan) {
+    return pck_round_up(plan->rows * conv->x.output * conv->outputs, PCK_SLACK);
+}
+
+static void run_band(void* argument, int64_t index, int worker) {
+    const band_job* plan = argument;
+    const pck_conv_job* job = &plan->job;
+    const pck_conv* conv = &job->layer->conv;
+    int64_t image = index / plan->bands, band = index % plan->bands;
+    int64_t first = band * conv->y.output / plan->bands, rows = (band + 1) * conv->y.output / plan->bands - first;
+    int64_t pixel = (image * conv->y.output + first) * conv->x.output;
+    const float* input = job->input + image * conv->y.input * conv->x.input * conv->inputs;
+    pck_epilogue epilogue = pck_epilogue_at(&job->layer->epilogue, pixel * conv->outputs, 0);
+    float* target = plan->pointwise ? job->scratch + worker * band_floats(conv, plan) : job->output + pixel * conv->outputs;
+    PCK_PICK(job->cpu, pck_depthwise_rows)(job->layer, &epilogue, target, input, first, rows);
+    if (!plan->pointwise) return;
+    int64_t k = conv->outputs, n = plan->pointwise->conv.outputs;
+    pck_product product = {rows * conv->x.output, n, k, target, k, 1, plan->pointwise->packed, job->output + pixel * n, n,
+                           pck_epilogue_at(&plan->pointwise->epilogue, pixel * n, 0)};
+    PCK_PICK(job->cpu, pck_multiply_block)(&product);
+}
+
+static void run_bands(const pck_conv_job* job, const pck_conv_layer* pointwise) {
+    band_job plan = plan_bands(job->cpu, &job->layer->conv, pointwise ? &pointwise->conv : NULL);
+    plan.job = *job;
+    plan.pointwise = pointwise;
+    pck_run_conv_tasks(job->cpu, plan.threads, job->layer->conv.batch * plan.bands, run_band, &plan);
+}
+
+static int64_t scratch_floats(const pc_cpu* cpu, const pck_conv* conv) {
+    (void)cpu, (void)conv;
+    return 0;
+}
+
+static void run(const pck_conv_job* job) { run_bands(job, NULL); }
+
+const pck_conv_steps pck_depthwise_steps = {packed_floats, pack, scratch_floats, run};
+
+/* With few rows for the threads, it is better that each reads a part of the pointwise filter. */
+static int runs_in_bands(const pck_conv* depthwise, const band_job* plan) {
+    return depthwise->batch * plan->bands >= plan->threads && pck_conv_pixels(depthwise) >= plan->threads * LEAST_BAND_PIXELS;
+}
+
+int64_t pck_separable_scratch_floats(const pc_cpu* cpu, const pck_conv* depthwise, const pck_conv* pointwise) {
+    band_job plan = plan_bands(cpu, depthwise, pointwise);
+    if (runs_in_bands(depthwise, &plan)) return plan.threads * band_floats(depthwise, &plan);
+    return pck_conv_pixels(depthwise) * depthwise->outputs;
+}
+
+void pck_separable_run(const pc_cpu* cpu, const pck_conv_layer* depthwise, const pck_conv_layer* pointwise,
+                       float* output, const float* input, float* scratch) {
+    band_job plan = plan_bands(cpu, &depthwise->conv, &pointwise->conv);
+    if (runs_in_bands(&depthwise->conv, &plan)) {
+        run_bands(&(pck_conv_job){cpu, depthwise, output, input, scratch}, pointwise);
+        return;
+    }
+    pck_conv_run(cpu, depthwise, scratch, input, NULL);
+    pck_conv_run(cpu, pointwise, output, scratch, NULL);
+}
