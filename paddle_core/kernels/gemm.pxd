@@ -59,3 +59,26 @@ cdef extern from "paddle_core/kernels/gemm.h" nogil:
     void pck_gemm_packed(const pc_cpu* cpu, int64_t m, int64_t n, int64_t k, const float* a, int64_t a_row_stride,
                          const float* packed, float* c, int64_t c_stride, bint accumulate) noexcept
     void pck_multiply(const pc_cpu* cpu, const pck_product* product) noexcept
+
+
+cdef extern from "paddle_core/kernels/gemm_batched.h" nogil:
+    ctypedef struct pck_matrices:
+        void* data
+        int64_t row_stride
+        int64_t column_stride
+        int64_t batch_strides[9]
+
+    ctypedef struct pck_batched_product:
+        int dtype
+        int batch_rank
+        int64_t batch_dims[9]
+        int64_t m
+        int64_t n
+        int64_t k
+        double alpha
+        pck_matrices a
+        pck_matrices b
+        pck_matrices c
+
+    pck_matrices pck_transposed(pck_matrices matrices) noexcept
+    void pck_multiply_batched(const pc_cpu* cpu, const pck_batched_product* product, int64_t c_elements) noexcept

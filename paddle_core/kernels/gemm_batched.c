@@ -1,0 +1,76 @@
+#include "gemm_batched.h"
+
+#include <string.h>
+
+#include "gemm_parts.h"
+
+typedef struct batch_job {
+    pc_cpu cpu;
+    const pck_batched_product* product;
+    int accumulate;
+} batch_job;
+
+#define DEFINE_INTEGER_PRODUCT(name, type)                                                                   \
+    static void name(const pck_batched_product* p, const type* a, const type* b, type* c, int accumulate) {  \
+        for (int64_t row = 0; row < p->m; row++, a += p->a.row_stride, c += p->c.row_stride) {               \
+            for (int64_t column = 0; column < p->n; column++) {                                              \
+                type sum = accumulate ? c[column] : 0;                                                       \
+                for (int64_t i = 0; i < p->k; i++) {                                                         \
+                    sum += a[i * p->a.column_stride] * b[i * p->b.row_stride + column * p->b.column_stride]; \
+                }                                                                                            \
+                c[column] = sum;                                                                             \
+            }                                                                                                \
+        }                                                                                                    \
+    }
+
+DEFINE_INTEGER_PRODUCT(multiply_32, uint32_t)
+DEFINE_INTEGER_PRODUCT(multiply_64, uint64_t)
+
+static void multiply_one(void* argument, int64_t index, int worker) {
+    (void)worker;
+    const batch_job* job = argument;
+    const pck_batched_product* p = job->product;
+    char *a = p->a.data, *b = p->b.data, *c = p->c.data;
+    for (int axis = p->batch_rank - 1; index; index /= p->batch_dims[axis--]) {
+        int64_t step = index % p->batch_dims[axis] * (int64_t)pc_dtype_size(p->dtype);
+        a += step * p->a.batch_strides[axis];
+        b += step * p->b.batch_strides[axis];
+        c += step * p->c.batch_strides[axis];
+    }
+    if (p->dtype == PC_FP32) {
+        pck_gemm_f32(&job->cpu, p->m, p->n, p->k, (float)p->alpha, (float*)a, p->a.row_stride, p->a.column_stride, (float*)b,
+                     p->b.row_stride, p->b.column_stride, (float*)c, p->c.row_stride, job->accumulate);
+    } else if (p->dtype == PC_FP64) {
+        pck_gemm_f64(&job->cpu, p->m, p->n, p->k, p->alpha, (double*)a, p->a.row_stride, p->a.column_stride, (double*)b,
+                     p->b.row_stride, p->b.column_stride, (double*)c, p->c.row_stride, job->accumulate);
+    } else if (p->dtype == PC_INT32) {
+        multiply_32(p, (uint32_t*)a, (uint32_t*)b, (uint32_t*)c, job->accumulate);
+    } else {
+        multiply_64(p, (uint64_t*)a, (uint64_t*)b, (uint64_t*)c, job->accumulate);
+    }
+}
+
+void pck_multiply_batched(const pc_cpu* cpu, const pck_batched_product* product, int64_t c_elements) {
+    if (c_elements == 0) return;
+    batch_job job = {*cpu, product, 0};
+    pck_batched_product flipped;
+    if (product->c.column_stride != 1) {
+        flipped = *product;
+        flipped.m = product->n;
+        flipped.n = product->m;
+        flipped.a = pck_transposed(product->b);
+        flipped.b = pck_transposed(product->a);
+        flipped.c = pck_transposed(product->c);
+        job.product = &flipped;
+    }
+    int64_t count = pc_dims_product(product->batch_dims, 0, product->batch_rank);
+    job.accumulate = product->k == 0 || count * product->m * product->n != c_elements;
+    if (job.accumulate) memset(product->c.data, 0, (size_t)c_elements * pc_dtype_size(product->dtype));
+    if (product->k == 0) return;
+    int threads = 1;
+    if (!job.accumulate && count >= 2 * cpu->threads) {
+        threads = pck_threads_for(cpu, (double)c_elements * (double)(product->k + 8));
+        job.cpu.threads = 1;
+    }
+    pck_run_tasks(cpu, threads, count, multiply_one, &job);
+}

@@ -1,0 +1,367 @@
+"""2-D convolutions, plain and transposed, and the fused forms that rewrites make of them."""
+from libc.stdint cimport INT32_MAX, int64_t, uint64_t
+
+from paddle_core.core.op cimport (
+    PC_UNKNOWN,
+    native_kernel,
+    pc_attr,
+    pc_op,
+    pc_op_alloc,
+    pc_op_as_layout,
+    pc_op_derived,
+    pc_op_input,
+    pc_op_input_at,
+    pc_op_invalid,
+    pc_op_output,
+    pc_op_scratch,
+    pc_tensor_describe,
+)
+from paddle_core.core.structs cimport (
+    PC_CHANNELS_LAST,
+    PC_FAILED,
+    PC_FP32,
+    PC_ROW_MAJOR,
+    pc_dtype_name,
+    pc_tensor,
+    pc_tensor_numel,
+)
+from paddle_core.kernels.conv cimport (
+    PCK_CONV_DEPTHWISE,
+    PCK_CONV_PLANAR_PATCHES,
+    PCK_CONV_POINTWISE,
+    pck_conv,
+    pck_conv_adds_in_place,
+    pck_conv_axis,
+    pck_conv_choose,
+    pck_conv_f64,
+    pck_conv_layer,
+    pck_conv_pack,
+    pck_conv_packed_floats,
+    pck_conv_run,
+    pck_conv_scratch_floats,
+    pck_separable_run,
+    pck_separable_scratch_floats,
+)
+from paddle_core.kernels.gemm cimport PCK_SLACK
+from paddle_core.ops.linear.steps cimport (
+    ADDEND_SLOT,
+    MOST_SOURCES,
+    Steps,
+    alloc_result,
+    steps_check,
+    steps_epilogue,
+    steps_floats,
+    steps_fold,
+    weight_sources,
+)
+
+from paddle_core.core.op_attrs import floats
+from paddle_core.core.registry import FLOATS, define_op
+from paddle_core.ops.linear.conv_attrs import ONLY, conv_attrs
+
+
+cdef enum:  # bits of op.variant
+    TRANSPOSED = 1
+    FUSED = 2
+    SEPARABLE = 4  # a second filter, pointwise, follows the first
+
+
+cdef enum:  # positions among the choices of conv_attrs
+    SAME = 1
+    VALID = 2
+    FIRST_CHANNELS_LAST_FORMAT = 3
+
+
+cdef struct ConvAttrs:
+    pc_attr strides
+    pc_attr paddings
+    pc_attr dilations
+    pc_attr groups
+    pc_attr padding_algorithm
+    pc_attr data_format
+    pc_attr output_padding  # these two are there if the op is transposed or fused
+    pc_attr output_size
+    pc_attr steps
+    pc_attr pointwise_steps
+
+
+cdef struct Notes:
+    int count  # of layers
+    bint is_nhwc
+    pck_conv_layer layers[2]
+    Steps steps[2]
+
+
+cdef inline bint is_within(int64_t value, int64_t least) noexcept nogil:
+    return least <= value <= INT32_MAX
+
+
+cdef int read_axis(pc_op* op, pck_conv_axis* axis, int index, int64_t* total_padding) noexcept nogil:
+    """Sets stride, dilation and padding, given the input and kernel sizes."""
+    cdef const ConvAttrs* attrs = <const ConvAttrs*>op.attrs
+    cdef bint is_pairs = attrs.paddings.count == 4
+    cdef int64_t after
+    axis.stride, axis.dilation = attrs.strides.ints[index], attrs.dilations.ints[index]
+    if not is_within(axis.stride, 1) or not is_within(axis.dilation, 1):
+        return pc_op_invalid(op, "strides and dilations must be positive 32-bit numbers")
+    if axis.input > INT32_MAX or axis.kernel > INT32_MAX:
+        return pc_op_invalid(op, "a height or width does not fit in 32 bits")
+    if attrs.padding_algorithm.i == VALID:
+        axis.padding = after = 0
+    elif attrs.padding_algorithm.i == SAME:
+        axis.dilation = 1
+        after = max(((axis.input + axis.stride - 1) // axis.stride - 1) * axis.stride + axis.kernel - axis.input, 0)
+        axis.padding = after // 2
+        after -= axis.padding
+    else:
+        if attrs.paddings.count != 2 and not is_pairs:
+            return pc_op_invalid(op, "paddings must have 2 or 4 elements, not %lld", <long long>attrs.paddings.count)
+        axis.padding = attrs.paddings.ints[2 * index if is_pairs else index]
+        after = attrs.paddings.ints[2 * index + 1 if is_pairs else index]
+        if not is_within(axis.padding, -INT32_MAX) or not is_within(after, -INT32_MAX):
+            return pc_op_invalid(op, "paddings must fit in 32 bits")
+    total_padding[0] = axis.padding + after
+    return 0
+
+
+cdef int size_transposed_axis(pc_op* op, pck_conv_axis* axis, int index) noexcept nogil:
+    """Lengthens `axis.output`, which is -1 if it is not known, as the attributes ask."""
+    cdef const ConvAttrs* attrs = <const ConvAttrs*>op.attrs
+    cdef int64_t wanted
+    if attrs.output_size.count not in (0, 2) or attrs.output_padding.count not in (0, 2):
+        return pc_op_invalid(op, "output_size and output_padding must each be empty or have 2 elements")
+    if attrs.output_size.count:
+        wanted = attrs.output_size.ints[index]
+        if wanted == PC_UNKNOWN and op.building:
+            wanted = -1
+        elif wanted < 1 or (axis.output >= 0 and not axis.output <= wanted < axis.output + axis.stride):
+            return pc_op_invalid(op, "output_size is %lld, but must be from %lld to %lld", <long long>wanted,
+                                 <long long>axis.output, <long long>(axis.output + axis.stride - 1))
+        axis.output = wanted
+    elif attrs.output_padding.count:
+        wanted = attrs.output_padding.ints[index]
+        if not 0 <= wanted < max(axis.stride, axis.dilation):
+            return pc_op_invalid(op, "output_padding is %lld, but must be below the stride or the dilation",
+                                 <long long>wanted)
+        if axis.output >= 0:
+            axis.output += wanted
+    return 0
+
+
+cdef int size_axis(pc_op* op, pck_conv_axis* axis, int index, int64_t size, int64_t kernel) noexcept nogil:
+    cdef int64_t padding, span
+    axis.input, axis.kernel, axis.output = size, kernel, -1
+    if read_axis(op, axis, index, &padding):
+        return PC_FAILED
+    if size >= 0 and kernel >= 0:
+        span = axis.dilation * (kernel - 1) + 1
+        if op.variant & TRANSPOSED:
+            axis.output = (size - 1) * axis.stride + span - padding
+        else:
+            axis.output = (size + padding - span) // axis.stride + 1  # rounds toward zero, as Paddle does
+        if not is_within(axis.output, 1):
+            return pc_op_invalid(op, "the output's %s would be %lld", <const char*>(b"width" if index else b"height"),
+                                 <long long>axis.output)
+    return size_transposed_axis(op, axis, index) if op.variant & TRANSPOSED else 0
+
+
+cdef int size_channels(pc_op* op, pck_conv* conv, const pc_tensor* filter) noexcept nogil:
+    cdef int64_t expected, split = filter.dims[0]
+    if not is_within(conv.groups, 1) or filter.dims[1] > INT32_MAX:
+        return pc_op_invalid(op, "groups must be a positive 32-bit number, not %lld", <long long>conv.groups)
+    cdef int64_t joined = filter.dims[1] * conv.groups if filter.dims[1] >= 0 else -1
+    expected, conv.outputs = (split, joined) if conv.transposed else (joined, split)
+    if expected >= 0 and conv.inputs >= 0 and conv.inputs != expected:
+        return pc_op_invalid(op, "the input has %lld channels, but the filter is for %lld", <long long>conv.inputs,
+                             <long long>expected)
+    if split >= 0 and split % conv.groups:
+        return pc_op_invalid(op, "%lld channels cannot be split into %lld groups", <long long>split,
+                             <long long>conv.groups)
+    return 0
+
+
+cdef int check_filter(pc_op* op, const pc_tensor* filter) noexcept nogil:
+    cdef int dtype = pc_op_input(op, 0).dtype
+    if filter.rank != 4 or pc_tensor_numel(filter) == 0:
+        return pc_op_invalid(op, "the filter must have 4 dims, none of them 0")
+    if filter.dtype != dtype:
+        return pc_op_invalid(op, "the input is %s, but the filter is %s", pc_dtype_name(dtype),
+                             pc_dtype_name(filter.dtype))
+    return 0
+
+
+cdef void describe_result(pc_op* op, const pck_conv* conv, bint is_nhwc) noexcept nogil:
+    cdef int64_t[4] nchw = [conv.batch, conv.outputs, conv.y.output, conv.x.output]
+    cdef int64_t[4] nhwc = [conv.batch, conv.y.output, conv.x.output, conv.outputs]
+    cdef pc_tensor* result = pc_op_output(op, 0)
+    pc_tensor_describe(result, pc_op_input(op, 0).dtype, 4, &nhwc[0] if is_nhwc else &nchw[0])
+    if not is_nhwc and result.dtype == PC_FP32 and not op.building:
+        result.layout = PC_CHANNELS_LAST if has_two_layouts(result) else PC_ROW_MAJOR
+
+
+cdef inline bint has_two_layouts(const pc_tensor* tensor) noexcept nogil:
+    return tensor.dims[1] != 1 and (tensor.dims[2] != 1 or tensor.dims[3] != 1)
+
+
+cdef int add_pointwise_layer(pc_op* op, Notes* notes) noexcept nogil:
+    cdef const pc_tensor* filter = pc_op_input_at(op, 1, 1)
+    cdef pck_conv* first = &notes.layers[0].conv
+    cdef pck_conv* conv = &notes.layers[1].conv
+    if check_filter(op, filter):
+        return PC_FAILED
+    pck_conv_choose(first, False)
+    conv[0] = first[0]
+    conv.inputs, conv.groups, conv.method = first.outputs, 1, PCK_CONV_POINTWISE
+    conv.y = pck_conv_axis(first.y.output, first.y.output, 1, 1, 1, 0)
+    conv.x = pck_conv_axis(first.x.output, first.x.output, 1, 1, 1, 0)
+    if first.method != PCK_CONV_DEPTHWISE or filter.dims[2] != 1 or filter.dims[3] != 1:
+        return pc_op_invalid(op, "the filters are not a depthwise and a pointwise one")
+    if size_channels(op, conv, filter):
+        return PC_FAILED
+    notes.count = 2
+    describe_result(op, conv, notes.is_nhwc)
+    return steps_check(&notes.steps[1], op, &(<const ConvAttrs*>op.attrs).pointwise_steps, notes.steps[0].operands,
+                       pc_op_output(op, 0), 3 if notes.is_nhwc else 1)
+
+
+cdef int conv_infer(pc_op* op) noexcept nogil:
+    cdef const ConvAttrs* attrs = <const ConvAttrs*>op.attrs
+    cdef const pc_tensor* x = pc_op_input(op, 0)
+    cdef const pc_tensor* filter = pc_op_input(op, 1)
+    cdef Notes* notes = <Notes*>op.notes
+    cdef pck_conv* conv = &notes.layers[0].conv
+    if x.rank != 4:
+        return pc_op_invalid(op, "the input must have 4 dims, not %d", <int>x.rank)
+    if attrs.strides.count != 2 or attrs.dilations.count != 2:
+        return pc_op_invalid(op, "strides and dilations must have 2 elements each")
+    notes.count, notes.is_nhwc = 1, attrs.data_format.i >= FIRST_CHANNELS_LAST_FORMAT
+    cdef int channel_axis = 3 if notes.is_nhwc else 1, y_axis = 1 if notes.is_nhwc else 2
+    conv.batch, conv.inputs, conv.groups = x.dims[0], x.dims[channel_axis], attrs.groups.i
+    conv.transposed = op.variant & TRANSPOSED
+    if (
+        check_filter(op, filter)
+        or size_channels(op, conv, filter)
+        or size_axis(op, &conv.y, 0, x.dims[y_axis], filter.dims[2])
+        or size_axis(op, &conv.x, 1, x.dims[y_axis + 1], filter.dims[3])
+    ):
+        return PC_FAILED
+    describe_result(op, conv, notes.is_nhwc)
+    cdef const pc_attr* codes = &attrs.steps if op.variant & FUSED else NULL
+    if steps_check(&notes.steps[0], op, codes, 0, pc_op_output(op, 0), channel_axis):
+        return PC_FAILED
+    return add_pointwise_layer(op, notes) if op.variant & SEPARABLE else 0
+
+
+cdef int64_t layer_floats(const pc_op* op, int layer) noexcept nogil:
+    cdef const Notes* notes = <const Notes*>op.notes
+    cdef int64_t packed = pck_conv_packed_floats(op.cpu, &notes.layers[layer].conv)
+    return steps_floats(&notes.steps[layer]) + (packed // PCK_SLACK + 2) * PCK_SLACK
+
+
+cdef void pack_layers(void* memory, const void* argument) noexcept nogil:
+    cdef const pc_op* op = <const pc_op*>argument
+    cdef const Notes* notes = <const Notes*>op.notes
+    cdef float* folded = <float*>memory
+    cdef int layer
+    for layer in range(notes.count):
+        steps_fold(&notes.steps[layer], folded)
+        pck_conv_pack(op.cpu, &notes.layers[layer].conv, folded + steps_floats(&notes.steps[layer]),
+                      <const float*>pc_op_input_at(op, 1, layer).data, folded)
+        folded += layer_floats(op, layer)
+
+
+cdef const float* packed_layers(pc_op* op) noexcept nogil:
+    cdef const Notes* notes = <const Notes*>op.notes
+    cdef const pc_tensor* sources[MOST_SOURCES]
+    cdef int64_t floats = 0
+    cdef int layer
+    for layer in range(notes.count):
+        if pc_op_as_layout(op, pc_op_input_at(op, 1, layer), PC_ROW_MAJOR):
+            return NULL
+        floats += layer_floats(op, layer)
+    cdef int count = weight_sources(op, op.variant & FUSED, sources)
+    cdef uint64_t variant = notes.layers[0].conv.method | <uint64_t>notes.layers[0].conv.groups << 8
+    return <const float*>pc_op_derived(op, sources, count, variant, floats * sizeof(float), pack_layers, op)
+
+
+cdef int put_channels_last(pc_op* op, pc_tensor* tensor, bint is_nhwc) noexcept nogil:
+    if is_nhwc:
+        return pc_op_as_layout(op, tensor, PC_ROW_MAJOR)
+    return pc_op_as_layout(op, tensor, PC_CHANNELS_LAST) if has_two_layouts(tensor) else 0
+
+
+cdef int run_float64(pc_op* op) noexcept nogil:
+    cdef const Notes* notes = <const Notes*>op.notes
+    cdef pc_tensor* x = pc_op_input(op, 0)
+    cdef pc_tensor* filter = pc_op_input(op, 1)
+    cdef pc_tensor* result = pc_op_output(op, 0)
+    if pc_op_as_layout(op, x, PC_ROW_MAJOR) or pc_op_as_layout(op, filter, PC_ROW_MAJOR) or pc_op_alloc(op, result):
+        return PC_FAILED
+    pck_conv_f64(op.cpu, &notes.layers[0].conv, notes.is_nhwc, <double*>result.data, <const double*>x.data,
+                 <const double*>filter.data)
+    return 0
+
+
+cdef int run_layers(pc_op* op, const pck_conv_layer* layers, int count, float* result, const float* x) noexcept nogil:
+    cdef float* scratch = NULL
+    cdef int64_t floats = (
+        pck_conv_scratch_floats(op.cpu, &layers[0].conv) if count == 1
+        else pck_separable_scratch_floats(op.cpu, &layers[0].conv, &layers[1].conv)
+    )
+    if floats:
+        scratch = <float*>pc_op_scratch(op, floats, sizeof(float))
+        if scratch == NULL:
+            return PC_FAILED
+    if count == 1:
+        pck_conv_run(op.cpu, layers, result, x, scratch)
+    else:
+        pck_separable_run(op.cpu, &layers[0], &layers[1], result, x, scratch)
+    return 0
+
+
+cdef int conv_run(pc_op* op) noexcept nogil:
+    cdef Notes* notes = <Notes*>op.notes
+    cdef pck_conv* conv = &notes.layers[0].conv
+    cdef const Steps* last_steps = &notes.steps[notes.count - 1]
+    cdef pc_tensor* x = pc_op_input(op, 0)
+    cdef pc_tensor* result = pc_op_output(op, 0)
+    cdef pc_tensor* addend = pc_op_input(op, ADDEND_SLOT) if last_steps.has_addend else NULL
+    cdef int layer
+    if conv.batch == 0:
+        return pc_op_alloc(op, result)
+    if x.dtype != PC_FP32:
+        return run_float64(op)
+
+    pck_conv_choose(conv, not notes.is_nhwc and x != addend and (x.layout == PC_ROW_MAJOR or not has_two_layouts(x)))
+    cdef const float* folded = packed_layers(op)
+    if folded == NULL or (addend != NULL and put_channels_last(op, addend, notes.is_nhwc)):
+        return PC_FAILED
+    if conv.method != PCK_CONV_PLANAR_PATCHES and put_channels_last(op, x, notes.is_nhwc):
+        return PC_FAILED
+    for layer in range(notes.count):
+        notes.layers[layer].epilogue = steps_epilogue(&notes.steps[layer], folded)
+        notes.layers[layer].packed = folded + steps_floats(&notes.steps[layer])
+        folded += layer_floats(op, layer)
+    if alloc_result(last_steps, result, pck_conv_adds_in_place(&notes.layers[notes.count - 1].conv)):
+        return PC_FAILED
+    return run_layers(op, notes.layers, notes.count, <float*>result.data, <const float*>x.data)
+
+
+cdef define_conv(str type, int variant):
+    attrs = conv_attrs(2, variant != 0)
+    if variant & FUSED:
+        attrs.update(steps=floats(), pointwise_steps=floats())
+        options = {"inputs": "Input Filter+ Operands* Addend?", "internal": True}
+    else:
+        options = {"inputs": "Input Filter", "only": ONLY, "gradient": f"{type}_grad"}
+    define_op(type, outputs="Output", attrs=attrs, dtypes=FLOATS, channels_last=True,
+              kernel=native_kernel(conv_infer, conv_run, variant), **options)
+
+
+define_conv("conv2d", 0)
+define_conv("depthwise_conv2d", 0)
+define_conv("conv2d_transpose", TRANSPOSED)
+define_conv("depthwise_conv2d_transpose", TRANSPOSED)
+define_conv("fused.conv", FUSED)
+define_conv("fused.conv_transpose", FUSED | TRANSPOSED)
+define_conv("fused.separable_conv", FUSED | SEPARABLE)

@@ -1,0 +1,25 @@
+"""The attributes that all convolutions share. conv.pyx reads them in this order."""
+
+from typing import Any
+
+from paddle_core.core.op_attrs import choice, ints
+
+# Set by oneDNN's passes, which also change what the op computes.
+ONLY = {
+    "fuse_relu_before_depthwise_conv": False,
+    "fuse_relu": False,
+    "fuse_activation": "",
+    "fuse_residual_connection": False,
+}
+
+
+def conv_attrs(axes: int, transposed: bool = False) -> dict[str, Any]:
+    attrs = {
+        "strides": [1] * axes,
+        "paddings": [0] * axes,
+        "dilations": [1] * axes,
+        "groups": 1,
+        "padding_algorithm": choice("EXPLICIT", "SAME", "VALID"),
+        "data_format": choice("NCHW", "NCDHW", "AnyLayout", "NHWC", "NDHWC"),
+    }
+    return {**attrs, "output_padding": ints(), "output_size": ints()} if transposed else attrs

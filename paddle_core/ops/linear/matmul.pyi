@@ -1,0 +1,1 @@
+"""Matrix products under each of Paddle's names, their gradients, and the fused forms."""

@@ -1,0 +1,1 @@
+"""Checks and folds the steps of a fused convolution or matrix product."""
