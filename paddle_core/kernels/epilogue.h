@@ -55,12 +55,12 @@ static inline pck_epilogue pck_epilogue_at(const pck_epilogue* whole, int64_t of
 /* Divides `whole` between a kernel's registers and a second pass. Returns whether that pass is needed. */
 static inline int pck_epilogue_divide(const pck_epilogue* whole, int kernel_adds, pck_epilogue* first,
                                       pck_epilogue* second) {
+    *second = *whole;
     if (whole->gate < PCK_GATE_HARD_SIGMOID && !whole->late_addend && (kernel_adds || !whole->addend)) {
         *first = *whole;
         return 0;
     }
     *first = (pck_epilogue){.bias = whole->bias, .addend = kernel_adds ? whole->addend : NULL};
-    *second = *whole;
     second->bias = NULL;
     if (kernel_adds) second->addend = NULL;
     return 1;

@@ -149,7 +149,7 @@ cdef int size_transposed_axis(pc_op* op, pck_conv_axis* axis, int index) noexcep
 
 
 cdef int size_axis(pc_op* op, pck_conv_axis* axis, int index, int64_t size, int64_t kernel) noexcept nogil:
-    cdef int64_t padding, span
+    cdef int64_t padding = 0, span
     axis.input, axis.kernel, axis.output = size, kernel, -1
     if read_axis(op, axis, index, &padding):
         return PC_FAILED

@@ -1,0 +1,117 @@
+"""The less common products, in NumPy."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from paddle_core.core.errors import InvalidArgumentError
+from paddle_core.core.op_attrs import choice
+from paddle_core.core.op_values import Array, TensorSpec
+from paddle_core.core.registry import FLOATS, NUMBERS, numpy_op
+
+
+def _differ(first: int, second: int) -> bool:
+    return first != second and min(first, second) >= 0
+
+
+def _check_dtypes(first: TensorSpec, *others: TensorSpec | None) -> None:
+    if any(other is not None and other.dtype != first.dtype for other in others):
+        raise InvalidArgumentError("all inputs must have the same dtype")
+
+
+def _check_gradient(result: TensorSpec, incoming: TensorSpec) -> None:
+    _check_dtypes(result, incoming)
+    if -1 not in (*result.shape, *incoming.shape) and math.prod(result.shape) != math.prod(incoming.shape):
+        raise InvalidArgumentError("Out@GRAD does not have the size of the product")
+
+
+def _dot_infer(x: TensorSpec, y: TensorSpec) -> TensorSpec:
+    _check_dtypes(x, y)
+    if len(x.shape) not in (1, 2) or len(x.shape) != len(y.shape) or any(map(_differ, x.shape, y.shape)):
+        raise InvalidArgumentError("X and Y must have the same shape, of 1 or 2 dims")
+    return TensorSpec(x.shape[:-1], x.dtype)
+
+
+@numpy_op("dot", infer=_dot_infer, inputs="X Y", dtypes=NUMBERS, gradient="dot_grad")
+@np.errstate(all="ignore")
+def _dot(x: Array, y: Array) -> Array:
+    return np.asarray((x * y).sum(-1, dtype=x.dtype))
+
+
+def _dot_grad_infer(x: TensorSpec, y: TensorSpec, incoming: TensorSpec) -> tuple[TensorSpec, ...]:
+    _check_gradient(_dot_infer(x, y), incoming)
+    return TensorSpec(x.shape, x.dtype), TensorSpec(y.shape, y.dtype)
+
+
+@numpy_op("dot_grad", infer=_dot_grad_infer, inputs="X Y Out@GRAD", outputs="X@GRAD? Y@GRAD?", dtypes=FLOATS)
+@np.errstate(all="ignore")
+def _dot_grad(x: Array, y: Array, incoming: Array) -> tuple[Array, Array]:
+    column = incoming.reshape(*x.shape[:-1], 1)
+    return column * y, column * x
+
+
+_ADDMM: dict[str, Any] = {"attrs": {"Alpha": 1.0, "Beta": 1.0}, "dtypes": FLOATS}
+
+
+def _addmm_infer(start: TensorSpec, x: TensorSpec, y: TensorSpec, **attrs: float) -> TensorSpec:
+    _check_dtypes(start, x, y)
+    if len(x.shape) != 2 or len(y.shape) != 2 or _differ(x.shape[1], y.shape[0]):
+        raise InvalidArgumentError("X and Y must be matrices, and X must have as many columns as Y has rows")
+    shape = (x.shape[0], y.shape[1])
+    pairs = zip(reversed(start.shape), reversed(shape), strict=False)
+    if len(start.shape) not in (1, 2) or any(own != 1 and _differ(own, dim) for own, dim in pairs):
+        raise InvalidArgumentError(f"Input cannot be broadcast to {list(shape)}")
+    return TensorSpec(shape, x.dtype)
+
+
+@numpy_op("addmm", infer=_addmm_infer, inputs="Input X Y", gradient="addmm_grad", **_ADDMM)
+@np.errstate(all="ignore")
+def _addmm(start: Array, x: Array, y: Array, **attrs: float) -> Array:
+    product = (x @ y) * x.dtype.type(attrs["Alpha"])
+    return np.asarray(product + start * x.dtype.type(attrs["Beta"]) if attrs["Beta"] else product)
+
+
+def _addmm_grad_infer(*specs: TensorSpec, **attrs: float) -> tuple[TensorSpec, ...]:
+    _check_gradient(_addmm_infer(*specs[:3]), specs[3])
+    return tuple(TensorSpec(spec.shape, spec.dtype) for spec in specs[:3])
+
+
+@numpy_op(
+    "addmm_grad", infer=_addmm_grad_infer, inputs="Input X Y Out@GRAD", outputs="Input@GRAD? X@GRAD? Y@GRAD?", **_ADDMM
+)
+@np.errstate(all="ignore")
+def _addmm_grad(start: Array, x: Array, y: Array, incoming: Array, **attrs: float) -> tuple[Array, ...]:
+    incoming = incoming.reshape(len(x), y.shape[1])
+    repeated = tuple(axis for axis, dim in enumerate(np.atleast_2d(start).shape) if dim == 1)
+    scaled = incoming * x.dtype.type(attrs["Alpha"])
+    return incoming.sum(repeated).reshape(start.shape) * x.dtype.type(attrs["Beta"]), scaled @ y.T, x.T @ scaled
+
+
+def _fc_infer(x: TensorSpec, w: TensorSpec, bias: TensorSpec | None, in_num_col_dims: int, **attrs: str) -> TensorSpec:
+    _check_dtypes(x, w, bias)
+    if len(w.shape) != 2 or not 1 <= in_num_col_dims < len(x.shape):
+        raise InvalidArgumentError("W must be a matrix, and in_num_col_dims from 1 to below the rank of Input")
+    depth = x.shape[in_num_col_dims:]
+    if -1 not in depth and _differ(math.prod(depth), w.shape[0]):
+        raise InvalidArgumentError(f"Input has {math.prod(depth)} columns, but W has {w.shape[0]} rows")
+    if bias is not None and (len(bias.shape) not in (1, 2) or any(map(_differ, bias.shape[::-1], (w.shape[1], 1)))):
+        raise InvalidArgumentError("Bias must hold one value for each column of W")
+    return TensorSpec((*x.shape[:in_num_col_dims], w.shape[1]), x.dtype)
+
+
+@numpy_op(
+    "fc",
+    infer=_fc_infer,
+    inputs="Input W Bias?",
+    attrs={"in_num_col_dims": 1, "activation_type": choice("", "relu")},
+    only={"padding_weights": False},
+    dtypes=FLOATS,
+)
+@np.errstate(all="ignore")
+def _fc(x: Array, w: Array, bias: Array | None, in_num_col_dims: int, activation_type: str) -> Array:
+    """With float32 weights, a rewrite puts the native product in its place."""
+    result: Array = x.reshape(*x.shape[:in_num_col_dims], len(w)) @ w
+    if bias is not None:
+        result += bias.reshape(-1)
+    return np.maximum(result, 0) if activation_type else result
