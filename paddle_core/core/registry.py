@@ -1,6 +1,8 @@
 """The op table: one definition for each op, built-in or a user's."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -82,6 +84,7 @@ class OpDef(NamedTuple):
     raw: bool
     pure: bool
     internal: bool
+    builtin: bool
 
     def resolve_attrs(self, stored: Mapping[str, Any]) -> dict[str, Any]:
         """Every declared attribute, in order and as its declared type, given an op's stored ones."""
@@ -103,6 +106,7 @@ class OpDef(NamedTuple):
 
 _table: dict[str, OpDef] = {}
 _revision = [0]
+_defining_builtins = ContextVar("defining_builtins", default=False)
 
 
 def define_op(
@@ -123,7 +127,7 @@ def define_op(
     unwritten: Callable[[Mapping[str, Any]], Sequence[str]] | None = None,
     channels_last: bool = False,
     raw: bool = False,
-    pure: bool = True,
+    pure: bool | None = None,
     internal: bool = False,
     replace: bool = False,
 ) -> OpDef:
@@ -148,6 +152,7 @@ def define_op(
     channels_last: the kernel looks at `layout`, so inputs are not made row-major for it.
     raw: inputs may be of any kind, or unset: the op checks them, and sets its outputs' `kind`.
     pure: equal inputs give equal outputs, so the op may be folded, or dropped if nothing reads it.
+        A user's op is not, unless it says so.
     internal: made by the planner only, and refused in a user's program.
     replace: take the place of an existing definition.
     """
@@ -172,13 +177,14 @@ def define_op(
         unwritten,
         channels_last,
         raw,
-        pure,
+        _defining_builtins.get() if pure is None else pure,
         internal,
+        _defining_builtins.get(),
     )
     if not definition.tensor_attrs.keys() <= definition.attrs.keys():
         raise InvalidArgumentError(f"op {type!r} has tensor_attrs that are not among its attrs")
     _table[type] = definition
-    _revision[0] += 1
+    outdate_plans()
     return definition
 
 
@@ -213,6 +219,20 @@ def all_ops() -> list[OpDef]:
 def revision() -> int:
     """Changes whenever the table does, which outdates every plan."""
     return _revision[0]
+
+
+@contextmanager
+def defining_builtins() -> Iterator[None]:
+    """Mark the ops defined meanwhile as built in: the planner may rely on what they compute."""
+    token = _defining_builtins.set(True)
+    try:
+        yield
+    finally:
+        _defining_builtins.reset(token)
+
+
+def outdate_plans() -> None:
+    _revision[0] += 1
 
 
 @cache

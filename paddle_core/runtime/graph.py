@@ -109,7 +109,7 @@ class Flow(IntEnum):
 class Control:
     """The sub-block of a control-flow node, and what passes between it and its gradient."""
 
-    __slots__ = ("body", "flow", "forward", "saved", "saved_data", "shadows")
+    __slots__ = ("at_start", "body", "flow", "forward", "saved", "saved_data", "shadows")
 
     def __init__(self, flow: Flow, body: Body, forward: "Control | None" = None) -> None:
         self.flow = flow
@@ -118,6 +118,7 @@ class Control:
         # Of a variable that is not in `saved_data`, it holds the dims alone.
         self.saved: dict[int, int] | None = None
         self.saved_data: set[int] = set()
+        self.at_start: set[int] = set()  # saved as a step begins; all others as it ends
         # Replay: the body's stand-ins for the forward body's variables, as {stand-in: original}.
         self.forward = forward
         self.shadows: dict[int, int] = {}
@@ -137,7 +138,7 @@ class Graph:
         self.scoped: set[int] = set()  # start with the scope's value of that name, if it has one
         self.persistable: set[int] = set()
         self.stored: list[int] = []  # written back to the scope
-        self.constants: set[int] = set()  # what the prologue leaves for the body
+        self.constants: set[int] = set()  # weights that no op writes, and what the prologue makes of them
         self.observed: set[int] = set()  # fetched, stored or kept for a gradient: never fused away
 
     def new_variable(self, name: str = "", desc: "VarDesc | None" = None) -> int:

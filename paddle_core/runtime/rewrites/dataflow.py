@@ -70,7 +70,8 @@ class Dataflow:
         group = set(nodes)
         last = max(self._position[node] for node in nodes)
         for node in nodes:
-            if node.control is not None or node.definition is None or node.definition.updates:
+            definition = node.definition
+            if node.control is not None or definition is None or definition.updates or not definition.builtin:
                 return False
             position = self._position[node]
             if any(self._overwritten(var, position, last) for var in node.reads()):

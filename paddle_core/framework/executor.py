@@ -1,0 +1,169 @@
+"""The Executor that users call, and the scope that it uses by default."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, NamedTuple
+
+from paddle_core.core.desc import ProgramDesc
+from paddle_core.core.errors import InvalidArgumentError, WrongTypeError
+from paddle_core.core.scope import Scope
+from paddle_core.runtime.graph import Node
+from paddle_core.runtime.planner import Options, prepare
+
+_process_scope = Scope()
+_guarded_scope: ContextVar[Scope] = ContextVar("scope")
+
+
+def global_scope() -> Scope:
+    """The scope of a run that names none."""
+    return _guarded_scope.get(_process_scope)
+
+
+@contextmanager
+def scope_guard(scope: Scope) -> Iterator[Scope]:
+    """Make `scope` the global scope of this thread for a while."""
+    token = _guarded_scope.set(_checked_scope(scope))
+    try:
+        yield scope
+    finally:
+        _guarded_scope.reset(token)
+
+
+class OpEvent(NamedTuple):
+    """One op of a traced run. A fused op has the position of the op that it is built around."""
+
+    type: str
+    block: int
+    position: int  # within the block
+    fused: tuple[str, ...]  # the types of the ops that it ran in one
+    has_sub_block: bool  # so its time includes that of other events
+    begin_ns: int
+    end_ns: int
+    live_bytes: int  # before anything that it read last was freed
+
+
+class Executor:
+    """Runs programs. It holds only settings and statistics, so threads may share one.
+
+    eager_deletion: free each tensor after its last use.
+    optimize: fold what depends only on weights, and fuse ops. Results agree to rounding.
+    """
+
+    def __init__(self, place: object = None, *, eager_deletion: bool = True, optimize: bool = True) -> None:
+        if place is not None and place != "cpu" and type(place).__name__ != "CPUPlace":
+            raise InvalidArgumentError(f"paddle_core runs only on the CPU, not on {place!r}")
+        self._options = Options(bool(eager_deletion), bool(optimize))
+        self._peak_bytes = self._current_bytes = 0
+
+    @property
+    def eager_deletion(self) -> bool:
+        return self._options.eager_deletion
+
+    @property
+    def optimize(self) -> bool:
+        return self._options.optimize
+
+    @property
+    def peak_bytes(self) -> int:
+        """The most that the last run's own tensors took at once. Feeds and weights do not count."""
+        return self._peak_bytes
+
+    @property
+    def current_bytes(self) -> int:
+        """What they still took when its last op had run."""
+        return self._current_bytes
+
+    def run(
+        self,
+        program: Any = None,
+        feed: Mapping[str, Any] | None = None,
+        fetch_list: Any = None,
+        *,
+        scope: Scope | None = None,
+        return_numpy: bool = True,
+        use_prune: bool = False,
+        use_program_cache: bool = True,
+        timeout: float | None = None,
+        trace: list[OpEvent] | None = None,
+    ) -> list[Any]:
+        """Run a Program or a ProgramDesc, and return the fetched values.
+
+        feed: arrays or DenseTensors by name. They are never changed.
+        fetch_list: variables or their names; by default, those of the program's fetch ops.
+        return_numpy: if false, results are DenseTensors, which have their LoD.
+        use_prune: run only what the fetches need, not even updates of persistables, and let a fed
+            intermediate stand in for the ops that compute it.
+        use_program_cache: accepted for Paddle's sake. Plans are always cached.
+        timeout: seconds after which the run stops with a DeadlineError.
+        trace: a list to which an OpEvent is appended for each op that ran.
+        """
+        desc = program if type(program) is ProgramDesc else _desc_of(program)
+        if type(feed) is not dict:
+            feed = _feed_dict(feed)
+        if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
+            raise InvalidArgumentError(f"timeout must be a positive number of seconds, not {timeout!r}")
+        options = self._options._replace(fetches_only=True) if use_prune else self._options
+        prepared = prepare(desc, tuple(feed), _fetch_names(fetch_list), options)
+        events: list[tuple[Node, int, int, int]] | None = None if trace is None else []
+        results, self._peak_bytes, self._current_bytes = prepared.run(
+            scope if type(scope) is Scope else _checked_scope(scope),
+            tuple(feed.values()),
+            return_numpy,
+            timeout or 0.0,
+            events,
+        )
+        if trace is not None and events:
+            trace.extend(_event(*event) for event in events)
+        return results
+
+    def close(self) -> None:
+        """Nothing to do: plans and their memory belong to the program."""
+
+
+def _desc_of(program: Any) -> ProgramDesc:
+    if program is None:
+        from paddle_core.framework import default_main_program
+
+        program = default_main_program()
+    desc = getattr(program, "desc", None)
+    if not isinstance(desc, ProgramDesc):
+        raise WrongTypeError(f"program must be a Program or a ProgramDesc, not {type(program).__name__}")
+    return desc
+
+
+def _checked_scope(scope: object) -> Scope:
+    if scope is None:
+        return global_scope()
+    if not isinstance(scope, Scope):
+        raise WrongTypeError(f"scope must be a Scope, not {type(scope).__name__}")
+    return scope
+
+
+def _feed_dict(feed: object) -> dict[str, Any]:
+    if feed is not None and not isinstance(feed, Mapping):
+        raise WrongTypeError(f"feed must map input names to arrays; it cannot be a {type(feed).__name__}")
+    return dict(feed or {})
+
+
+def _fetch_names(fetch_list: Any) -> tuple[str, ...] | None:
+    if fetch_list is None:
+        return None
+    targets: Sequence[Any] = fetch_list if isinstance(fetch_list, (list, tuple)) else [fetch_list]
+    names = tuple(targets)
+    for name in names:
+        if type(name) is not str:
+            return tuple(map(_name_of, targets))
+    return names
+
+
+def _name_of(target: object) -> str:
+    name = target if isinstance(target, str) else getattr(target, "name", None)
+    if not isinstance(name, str):
+        raise WrongTypeError(f"a fetch target must be a Variable or a name, not {type(target).__name__}")
+    return str(name)
+
+
+def _event(node: Node, begin_ns: int, end_ns: int, live_bytes: int) -> OpEvent:
+    fused = tuple(original.type for original in node.fallback or ())
+    return OpEvent(node.type, node.block, node.index, fused, node.control is not None, begin_ns, end_ns, live_bytes)

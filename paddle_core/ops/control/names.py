@@ -1,0 +1,11 @@
+"""The slot and attribute names of Paddle's control-flow ops."""
+
+STEP_BLOCK = "sub_block"
+CONDITION = "Condition"
+STEP_SCOPES = "StepScopes"
+X = "X"
+X_GRAD = "X@GRAD"
+OUTPUTS = "Out"
+OUTPUTS_GRAD = "Out@GRAD"
+ORIGINAL_OUTPUT_GRAD = "original_output_grad"
+SKIP_EAGER_DELETION_VARS = "skip_eager_deletion_vars"

@@ -1,0 +1,87 @@
+"""Matches a stored op against its definition: slots, attributes, and tensors that stand for attributes."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from paddle_core.core.desc import AttrType, OpDesc
+from paddle_core.core.errors import InvalidArgumentError, UnsupportedError
+from paddle_core.core.registry import EMPTY_NAME, OpDef
+
+_NUMERIC_LISTS = ("bools", "ints", "floats", "numbers")
+_NUMERIC = ("bool", "int", "float", "number", *_NUMERIC_LISTS)
+
+
+class BoundOp(NamedTuple):
+    """Names by slot, with an entry for every slot of the definition."""
+
+    inputs: dict[str, list[str]]
+    outputs: dict[str, list[str]]  # EMPTY_NAME where the program wants nothing
+    attrs: dict[str, Any]
+    attr_inputs: dict[str, list[str]]
+
+
+def bind_op(definition: OpDef, op: OpDesc) -> BoundOp:
+    stored = op._attrs_in((*definition.attrs, *definition.only)) if definition.attrs or definition.only else {}
+    references = {}
+    if stored:
+        for name, (attr_type, value) in op._reference_attrs().items():
+            if name in stored and attr_type in (AttrType.VAR, AttrType.VARS):
+                references[name] = [value] if isinstance(value, str) else list(value)
+    return bind(definition, op.inputs(), op.outputs(), stored, references)
+
+
+def bind(
+    definition: OpDef,
+    inputs: Mapping[str, list[str]],
+    outputs: Mapping[str, list[str]],
+    stored: Mapping[str, Any],
+    references: Mapping[str, list[str]],
+) -> BoundOp:
+    given = {
+        slot: [name for name in names if name != EMPTY_NAME] if EMPTY_NAME in names else names
+        for slot, names in inputs.items()
+        if names
+    }
+    bound_inputs = {}
+    for slot, optional, variadic in definition.inputs:
+        names = bound_inputs[slot] = given.pop(slot, [])
+        if not (names or optional):
+            raise InvalidArgumentError(f"input {slot!r} is missing")
+        if len(names) > 1 and not variadic:
+            raise InvalidArgumentError(f"input {slot!r} takes one variable, not {len(names)}")
+
+    attr_inputs = dict(references)
+    if given:
+        for attr, slots in definition.tensor_attrs.items():
+            if names := next((given[slot] for slot in slots if given.get(slot)), []):
+                attr_inputs[attr] = names
+        known = definition.ignored_inputs.union(*definition.tensor_attrs.values())
+        for slot, names in given.items():
+            if names and slot not in known:
+                raise UnsupportedError(f"input {slot!r} is not supported")
+    if attr_inputs:
+        stored = {**stored, **{attr: _placeholder(definition, attr) for attr in attr_inputs}}
+
+    attrs = definition.resolve_attrs(stored)
+    unwritten = definition.unwritten(attrs) if definition.unwritten else ()
+    bound_outputs = {}
+    for slot, _, variadic in definition.outputs:
+        names = outputs.get(slot) or ([] if variadic else [EMPTY_NAME])
+        if len(names) > 1 and not variadic:
+            raise InvalidArgumentError(f"output {slot!r} takes one variable, not {len(names)}")
+        bound_outputs[slot] = [EMPTY_NAME] * len(names) if slot in unwritten else names
+    return BoundOp(bound_inputs, bound_outputs, attrs, attr_inputs)
+
+
+def is_list_attr(definition: OpDef, attr: str) -> bool:
+    return definition.attrs[attr].kind in _NUMERIC_LISTS
+
+
+def _placeholder(definition: OpDef, attr: str) -> Any:
+    """What an attribute holds until its tensor is read."""
+    declared = definition.attrs.get(attr)
+    if declared is None or declared.kind not in _NUMERIC:
+        raise UnsupportedError(f"attribute {attr!r} cannot be a tensor")
+    if declared.default is not None:
+        return declared.default
+    return [] if is_list_attr(definition, attr) else 0

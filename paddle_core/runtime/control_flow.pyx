@@ -1,0 +1,194 @@
+"""Loops, conditionals, and the replay of their step scopes for a gradient."""
+from libc.stdint cimport int32_t, uint8_t
+from libc.string cimport memset
+
+from paddle_core.core.buffer cimport buffer_new, buffer_release
+from paddle_core.core.internal cimport pc_atomic_load
+from paddle_core.core.memory cimport mem_free, mem_zeroed
+from paddle_core.core.structs cimport (
+    PC_BOOL, PC_DENSE_TENSOR, PC_EMPTY, PC_FAILED, PC_INVALID_ARGUMENT, PC_LIMIT, PC_OUT_OF_MEMORY, PC_PRECONDITION,
+    PC_STEP_SCOPES, pc_buffer, pc_fail, pc_payload, pc_pool, pc_tensor_numel, pc_value,
+)
+from paddle_core.core.value cimport value_clear, value_drop_data, value_init, value_move, value_share
+from paddle_core.runtime.failure cimport fail_unreadable
+from paddle_core.runtime.services cimport poll_run
+from paddle_core.runtime.structs cimport (
+    SAVE_AT_START, SAVE_DATA, STEP_BRANCH_IF_NONEMPTY, STEP_LOOP, STEP_REPLAY, Run, Step,
+)
+
+cdef enum:
+    DEEPEST_TAPE = 256  # freeing a tape recurses into those it holds
+    MOST_STEPS_UNPOLLED = 16
+
+
+cdef void pop_frame(Tape* tape, pc_pool* pool) noexcept nogil:
+    cdef pc_buffer* frame = tape.last
+    cdef int index
+    for index in range(tape.width):
+        value_clear(&frame_values(frame)[index], pool)
+    tape.last = frame_before(frame)
+    tape.length -= 1
+    buffer_release(frame, pool)
+
+
+cdef void destroy_tape(pc_payload* payload, pc_pool* pool) noexcept nogil:
+    while (<Tape*>payload).last != NULL:
+        pop_frame(<Tape*>payload, pool)
+    mem_free(payload)
+
+
+cdef Tape* tape_of(const pc_value* value) noexcept nogil:
+    return <Tape*>value.payload if value.payload != NULL and value.payload.destroy == destroy_tape else NULL
+
+
+cdef int start_tape(Run* run, const Step* step, pc_value* steps) noexcept nogil:
+    cdef Tape* tape = <Tape*>mem_zeroed(1, sizeof(Tape))
+    if tape == NULL:
+        return pc_fail(&run.error, PC_OUT_OF_MEMORY, "out of memory: could not allocate step scopes")
+    tape.head.refs = 1
+    tape.head.destroy = destroy_tape
+    tape.id = step.tape
+    tape.width = step.saved.count // 2
+    steps.payload = &tape.head
+    return 0
+
+
+cdef int push_frame(Run* run, Tape* tape) noexcept nogil:
+    cdef pc_buffer* frame = buffer_new(sizeof(Frame) + tape.width * sizeof(pc_value), &run.pool, &run.error)
+    cdef int index
+    if frame == NULL:
+        return PC_FAILED
+    memset(frame.data, 0, frame.size)
+    (<Frame*>frame.data).previous = tape.last
+    for index in range(tape.width):
+        frame_values(frame)[index].kind = PC_EMPTY
+    tape.last = frame
+    tape.length += 1
+    return 0
+
+
+cdef int save(Run* run, const Step* step, Tape* tape, int moment) noexcept nogil:
+    cdef const int32_t* entry
+    cdef pc_value* saved
+    cdef Tape* inner
+    cdef int index
+    for index in range(tape.width):
+        entry = &step.saved.items[2 * index]
+        if entry[1] & SAVE_AT_START != moment:
+            continue
+        saved = &frame_values(tape.last)[index]
+        value_share(saved, &run.values[entry[0]], &run.pool)
+        if not entry[1] & SAVE_DATA:
+            value_drop_data(saved, &run.pool)
+        inner = tape_of(saved)
+        if inner != NULL:
+            tape.depth = max(tape.depth, inner.depth + 1)
+            if tape.depth > DEEPEST_TAPE:
+                return pc_fail(&run.error, PC_LIMIT, "step scopes are nested more than %d deep", <int>DEEPEST_TAPE)
+    return 0
+
+
+cdef inline void leave_body(Run* run, const Step* step) noexcept nogil:
+    cdef pc_value* value
+    cdef int index
+    for index in range(step.body.locals.count):
+        value = &run.values[step.body.locals.items[index]]
+        if value.tensor.buffer != NULL or value.tensor.lod != NULL or value.payload != NULL:
+            value_clear(value, &run.pool)
+        value.kind = PC_EMPTY
+        value.tensor.freed = False
+    run.step = step
+
+
+cdef int condition(Run* run, const Step* step) noexcept nogil:
+    # 1, 0 or PC_FAILED.
+    cdef const pc_value* value
+    cdef int index
+    for index in range(step.inputs.count):
+        value = &run.values[step.inputs.items[index]]
+        if value.kind != PC_DENSE_TENSOR or value.tensor.data == NULL:
+            return fail_unreadable(run, step.inputs.items[index])
+        if step.kind == STEP_BRANCH_IF_NONEMPTY:
+            if pc_tensor_numel(&value.tensor) == 0:
+                return 0
+        elif value.tensor.dtype != PC_BOOL or pc_tensor_numel(&value.tensor) != 1:
+            return pc_fail(&run.error, PC_INVALID_ARGUMENT, "its condition must be a bool tensor with one element")
+        else:
+            return (<uint8_t*>value.tensor.data)[0] != 0
+    return 1
+
+
+cdef inline int poll_now_and_then(Run* run) noexcept nogil:
+    # Reading the clock costs as much as a small op, so quick steps share one reading.
+    run.loop_steps += 1
+    return poll_run(run) if run.loop_steps % MOST_STEPS_UNPOLLED == 0 or run.pool.peak_bytes > 1 << 16 else 0
+
+
+cdef int run_steps(Run* run, const Step* step, Tape* tape) noexcept nogil:
+    cdef int holds = condition(run, step)
+    while holds == 1:
+        if tape != NULL and (push_frame(run, tape) or save(run, step, tape, SAVE_AT_START)):
+            return PC_FAILED
+        if run.run_block(run, &step.body) or (tape != NULL and save(run, step, tape, 0)):
+            return PC_FAILED
+        leave_body(run, step)
+        if step.kind != STEP_LOOP:
+            return 0
+        if poll_now_and_then(run):
+            return PC_FAILED
+        holds = condition(run, step)
+    return holds
+
+
+cdef int run_forward(Run* run, const Step* step) noexcept nogil:
+    # The tape stays out of its variable until it is complete, so that it can never hold itself.
+    cdef pc_value steps
+    value_init(&steps, PC_STEP_SCOPES)
+    value_clear(&run.values[step.outputs.items[0]], &run.pool)
+    if step.tape != 0 and start_tape(run, step, &steps):
+        return PC_FAILED
+    cdef int status = run_steps(run, step, <Tape*>steps.payload)
+    value_move(&run.values[step.outputs.items[0]], &steps, &run.pool)
+    return status
+
+
+cdef int replay(Run* run, const Step* step, Tape* tape, bint consume) noexcept nogil:
+    cdef pc_buffer* frame = tape.last
+    cdef const int32_t* entry
+    cdef int index
+    while frame != NULL:
+        for index in range(0, step.saved.count, 2):
+            entry = &step.saved.items[index]
+            value_share(&run.values[entry[1]], &frame_values(frame)[entry[0]], &run.pool)
+        frame = frame_before(frame)
+        if consume:
+            pop_frame(tape, &run.pool)
+        if run.run_block(run, &step.body):
+            return PC_FAILED
+        leave_body(run, step)
+        if poll_now_and_then(run):
+            return PC_FAILED
+    return 0
+
+
+cdef int run_gradient(Run* run, const Step* step) noexcept nogil:
+    cdef int variable = step.inputs.items[0], index
+    cdef Tape* tape = tape_of(&run.values[variable])
+    cdef bint last_reader = False
+    cdef pc_value steps
+    if run.values[variable].tensor.freed:
+        return fail_unreadable(run, variable)
+    if tape == NULL or tape.id != step.tape:
+        return pc_fail(&run.error, PC_PRECONDITION, "its forward op has not run, so there are no step scopes")
+    for index in range(step.frees.count):
+        last_reader = last_reader or step.frees.items[index] == variable
+    last_reader = last_reader and pc_atomic_load(&tape.head.refs) == 1
+    value_init(&steps, PC_EMPTY)
+    value_share(&steps, &run.values[variable], &run.pool)  # whatever the body writes, the tape lasts
+    cdef int status = replay(run, step, tape, last_reader)
+    value_clear(&steps, &run.pool)
+    return status
+
+
+cdef int run_control_flow(Run* run, const Step* step) noexcept nogil:
+    return run_gradient(run, step) if step.kind == STEP_REPLAY else run_forward(run, step)

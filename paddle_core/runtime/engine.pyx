@@ -1,0 +1,161 @@
+"""The run loop. No string, Python object or lock is touched between two native ops."""
+from libc.stdint cimport int64_t
+
+from paddle_core.core.buffer cimport buffer_release
+from paddle_core.core.memory cimport mem_resize
+from paddle_core.core.op cimport pc_op
+from paddle_core.core.structs cimport (
+    PC_DENSE_TENSOR, PC_FAILED, PC_OUT_OF_MEMORY, PC_PRECONDITION, PC_ROW_MAJOR, pc_buffer, pc_fail, pc_tensor,
+    pc_value,
+)
+from paddle_core.core.value cimport tensor_set_lod, value_clear, value_drop_data, value_move, value_share
+from paddle_core.runtime.control_flow cimport run_control_flow
+from paddle_core.runtime.failure cimport fail_dtype, fail_unreadable
+from paddle_core.runtime.services cimport change_layout, now_ns, poll_run
+from paddle_core.runtime.structs cimport (
+    INPUT_DIMS_ONLY, INPUT_DYING, STEP_ASSIGN, STEP_FUSED, STEP_OP, Block, Run, RunReport, Step, TraceEvent,
+)
+from paddle_core.runtime.tensor_attrs cimport read_tensor_attrs
+
+cdef enum:
+    DECLINED = 1
+
+
+cdef inline int check_inputs(Run* run, const Step* step, pc_op* op, bint* any_lod) noexcept nogil:
+    cdef pc_value* value
+    cdef int index
+    for index in range(step.inputs.count):
+        value = op.inputs[index]
+        if value.tensor.data == NULL or value.kind != PC_DENSE_TENSOR:
+            if step.input_flags[index] & INPUT_DIMS_ONLY:
+                if not step.raw and value.kind != PC_DENSE_TENSOR:
+                    return fail_unreadable(run, step.inputs.items[index])
+            elif not step.raw or value.tensor.freed:
+                return fail_unreadable(run, step.inputs.items[index])
+        elif value.tensor.layout != PC_ROW_MAJOR and not step.channels_last:
+            if not step.input_flags[index] & INPUT_DIMS_ONLY and change_layout(run, &value.tensor, PC_ROW_MAJOR):
+                return PC_FAILED
+        if value.tensor.lod != NULL:
+            any_lod[0] = True
+    if step.dtypes != 0 and step.inputs.count > 0 and op.inputs[0].kind == PC_DENSE_TENSOR:
+        if not (step.dtypes >> op.inputs[0].tensor.dtype) & 1:
+            return fail_dtype(run, step.inputs.items[0])
+    return 0
+
+
+cdef inline void clear_outputs(Run* run, const Step* step) noexcept nogil:
+    cdef pc_value* value
+    cdef int index
+    for index in range(step.cleared.count):
+        value = &run.values[step.cleared.items[index]]
+        if value.tensor.buffer != NULL or value.tensor.lod != NULL or value.payload != NULL:
+            value_clear(value, &run.pool)
+        value.kind = PC_DENSE_TENSOR
+        value.tensor.rank = 0
+        value.tensor.layout = PC_ROW_MAJOR
+        value.tensor.freed = False
+
+
+cdef void pass_on_lod(const Step* step, pc_op* op) noexcept nogil:
+    # Rows that an op maps one to one still belong to the same sequences.
+    cdef pc_tensor* output
+    cdef pc_tensor* source
+    cdef int position, index
+    for position in range(step.outputs.count):
+        output = &op.outputs[position].tensor
+        if op.outputs[position].kind != PC_DENSE_TENSOR or output.lod != NULL or output.rank == 0:
+            continue
+        for index in range(step.inputs.count):
+            source = &op.inputs[index].tensor
+            if source.lod != NULL and source.rank > 0 and source.dims[0] == output.dims[0]:
+                tensor_set_lod(output, source.lod)
+                break
+
+
+cdef inline void release_scratch(Run* run) noexcept nogil:
+    cdef pc_buffer* buffer
+    while run.scratch != NULL:
+        buffer = run.scratch
+        run.scratch = buffer.next
+        buffer_release(buffer, &run.pool)
+
+
+cdef inline int run_op(Run* run, const Step* step) noexcept nogil:
+    cdef pc_op* op = &run.ops[step.id]
+    cdef bint any_lod = False
+    cdef int index, status
+    run.derived_count = 0
+    clear_outputs(run, step)
+    if (
+        check_inputs(run, step, op, &any_lod)
+        or (step.attr_inputs.count != 0 and read_tensor_attrs(run, op))
+        or step.infer(op)
+    ):
+        status = DECLINED
+    else:
+        status = PC_FAILED if step.run(op) else 0
+    release_scratch(run)
+    if status != 0:
+        return status
+    if any_lod:
+        pass_on_lod(step, op)
+    for index in range(0, step.moves.count, 2):
+        value_move(&run.values[step.moves.items[index + 1]], &run.values[step.moves.items[index]], &run.pool)
+    return 0
+
+
+cdef inline bint assign_directly(Run* run, const Step* step) noexcept nogil:
+    cdef pc_value* source = &run.values[step.inputs.items[0]]
+    cdef pc_value* target = &run.values[step.outputs.items[0]]
+    if source.tensor.data == NULL or source.kind != PC_DENSE_TENSOR or step.moves.count != 0:
+        return False
+    if step.input_flags[0] & INPUT_DYING and source.tensor.lod == NULL:
+        value_move(target, source, &run.pool)
+        source.kind = PC_DENSE_TENSOR  # as eager deletion leaves it: the dims stay
+        source.tensor.freed = True
+    else:
+        value_share(target, source, &run.pool)
+    return True
+
+
+cdef int record(Run* run, const Step* step, int64_t begin_ns) noexcept nogil:
+    cdef RunReport* report = run.report
+    cdef TraceEvent* grown
+    if report.event_count == run.event_capacity:
+        grown = <TraceEvent*>mem_resize(report.events, 2 * run.event_capacity + 256, sizeof(TraceEvent))
+        if grown == NULL:
+            return pc_fail(&run.error, PC_OUT_OF_MEMORY, "out of memory: could not extend the trace")
+        report.events = grown
+        run.event_capacity = 2 * run.event_capacity + 256
+    report.events[report.event_count] = TraceEvent(step.id, begin_ns, now_ns(), run.pool.live_bytes)
+    report.event_count += 1
+    return 0
+
+
+cdef int run_block(Run* run, const Block* block) noexcept nogil:
+    cdef const Step* step
+    cdef int64_t begin_ns = 0
+    cdef int position, index, status
+    for position in range(block.count):
+        step = &block.steps[position]
+        run.step = step
+        if run.options.trace:
+            begin_ns = now_ns()
+        if step.kind == STEP_ASSIGN and assign_directly(run, step):
+            status = 0
+        elif step.kind == STEP_OP or step.kind == STEP_FUSED or step.kind == STEP_ASSIGN:
+            run.error.status = 0
+            status = run_op(run, step)
+            if status == DECLINED and step.kind == STEP_FUSED:
+                status = run_block(run, &step.body)
+        else:
+            status = run_control_flow(run, step)
+        if status != 0:
+            if run.error.status == 0:
+                pc_fail(&run.error, PC_PRECONDITION, "its kernel failed without saying why")
+            return PC_FAILED
+        if run.watched and (poll_run(run) or (run.options.trace and record(run, step, begin_ns))):
+            return PC_FAILED
+        for index in range(step.frees.count):
+            value_drop_data(&run.values[step.frees.items[index]], &run.pool)
+    return 0

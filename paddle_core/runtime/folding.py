@@ -1,0 +1,45 @@
+"""Moves ops that read only weights into the prologue, whose results last until a weight changes."""
+
+from collections import Counter
+from math import prod
+
+from paddle_core.runtime.graph import Graph, Node
+
+# A folded result stays in memory between runs, so only small ones are made from nothing.
+_MOST_ELEMENTS = 1 << 14
+
+
+def find_weights(graph: Graph) -> None:
+    written = {var for node in graph.body.nodes for var in node.writes()}
+    graph.stored = sorted(graph.persistable & written)
+    graph.constants = graph.persistable - written - set(graph.feeds.values())
+
+
+def fold(graph: Graph) -> None:
+    bodies = list(graph.bodies())
+    writers = Counter(
+        var for body in bodies for node in body.nodes for variables in node.outputs.values() for var in variables
+    )
+    for body in bodies:
+        remaining = []
+        for node in body.nodes:
+            # In a sub-block that never runs, an op that could fail must not run either.
+            if _is_foldable(graph, node, from_weights=body is graph.body) and all(
+                writers[var] == 1 and var in body.locals and var not in graph.persistable for var in node.writes()
+            ):
+                graph.prologue.nodes.append(node)
+                graph.constants.update(node.writes())
+            else:
+                remaining.append(node)
+        body.nodes = remaining
+
+
+def _is_foldable(graph: Graph, node: Node, from_weights: bool) -> bool:
+    definition = node.definition
+    if node.control is not None or definition is None or not definition.pure or definition.updates:
+        return False
+    reads = node.reads()
+    if reads:
+        return from_weights and graph.constants.issuperset(reads)
+    shape = node.attrs.get("shape")
+    return isinstance(shape, list) and min(shape, default=0) >= 0 and prod(shape) <= _MOST_ELEMENTS

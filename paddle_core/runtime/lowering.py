@@ -1,0 +1,121 @@
+"""Builds the planner's graph from a ProgramDesc, which it only reads."""
+
+from collections.abc import Sequence
+
+from paddle_core.core.desc import BlockDesc, OpDesc, ProgramDesc
+from paddle_core.core.errors import (
+    InvalidArgumentError,
+    LimitError,
+    NotFoundError,
+    PaddleCoreError,
+    UnsupportedError,
+    did_you_mean,
+)
+from paddle_core.core.limits import limits
+from paddle_core.core.registry import EMPTY_NAME, OpDef, find_op
+from paddle_core.runtime.binding import bind_op
+from paddle_core.runtime.control_lowering import ControlLowering
+from paddle_core.runtime.graph import Graph, Node
+from paddle_core.runtime.namespace import Namespace
+from paddle_core.runtime.pairing import ops_of
+from paddle_core.runtime.testing import switches
+
+
+def lower(program: ProgramDesc, feeds: Sequence[str], fetches: Sequence[str], feeds_cut: bool) -> Graph:
+    """With `feeds_cut`, a fed variable keeps the fed value even if an op would write it."""
+    return _Lowering(program, feeds, fetches, feeds_cut).graph
+
+
+class _Lowering:
+    def __init__(self, program: ProgramDesc, feeds: Sequence[str], fetches: Sequence[str], feeds_cut: bool) -> None:
+        if program.num_blocks() == 0:
+            raise InvalidArgumentError("the program has no blocks")
+        graph = self.graph = Graph()
+        block = program.block(0)
+        self._program = program
+        self._root = Namespace(graph, graph.body, [block], None)
+        self._cut = {*feeds, EMPTY_NAME} if feeds_cut else {EMPTY_NAME}
+        self._entered: set[int] = set()
+        self._inner_fetches = {name for name in fetches if block.find_var(name) is None}
+        self._inner_found: dict[str, int] = {}
+        self._control = ControlLowering(program, graph, self._lower_block, frozenset(fetches))
+
+        graph.feeds = {name: self._root.read(name) for name in feeds}
+        self._lower_block(block, self._root)
+        self._check_feed_names()
+        graph.fetches = [self._fetched(name) for name in fetches]
+        graph.observed.update(graph.fetches, graph.persistable)
+
+    def _lower_block(self, block: BlockDesc, names: Namespace) -> None:
+        if names.depth > limits.block_depth:
+            raise LimitError(f"blocks are nested more than {limits.block_depth} deep (limits.block_depth)")
+        if block.id in self._entered:
+            raise InvalidArgumentError(f"block {block.id} belongs to more than one op")
+        self._entered.add(block.id)
+        for index, op in enumerate(ops_of(block)):
+            op_type = op.type()
+            node = Node(op_type, find_op(op_type), block.id, index)
+            try:
+                self._lower_op(op, node, names)
+            except PaddleCoreError as problem:
+                names.body.nodes.append(self._refused(op, node, names, problem))
+        if names is not self._root:
+            for name in self._inner_fetches & names.own.keys():
+                var = self._inner_found[name] = names.own[name]
+                names.body.locals.discard(var)  # so that it outlives the block
+
+    def _lower_op(self, op: OpDesc, node: Node, names: Namespace) -> None:
+        definition = node.definition
+        if definition is None or (definition.internal and not switches.internal_ops):
+            node.definition = None
+            raise UnsupportedError("")
+        if definition.kernel is not None:
+            self._fill(op, node, definition, names)
+            names.body.nodes.append(node)
+        elif node.type == "feed":
+            for name in op.output_arg_names():
+                self.graph.inputs[name] = names.read(name)
+        elif node.type != "fetch":
+            self._control.lower(op, node, names)
+
+    def _fill(self, op: OpDesc, node: Node, definition: OpDef, names: Namespace) -> None:
+        bound = bind_op(definition, op)
+        read = names.read
+        node.attrs = bound.attrs
+        node.inputs = {slot: [read(name) for name in given] for slot, given in bound.inputs.items()}
+        if bound.attr_inputs:
+            node.attr_inputs = {attr: [read(name) for name in given] for attr, given in bound.attr_inputs.items()}
+        for slot, given in bound.outputs.items():
+            write = read if slot in definition.updates else names.write
+            node.outputs[slot] = [names.temporary() if name in self._cut else write(name) for name in given]
+
+    def _refused(self, op: OpDesc, node: Node, names: Namespace, problem: PaddleCoreError) -> Node:
+        """A node that cannot run, but has its place in the graph so that pruning may drop it."""
+        refused = Node(node.type, None, node.block, node.index)
+        refused.problem = problem.with_traceback(None)
+        refused.inputs["X"] = [names.read(name) for name in op.input_arg_names() if name != EMPTY_NAME]
+        refused.outputs["Out"] = [
+            names.temporary() if name in self._cut else names.read(name) for name in op.output_arg_names()
+        ]
+        return refused
+
+    def _check_feed_names(self) -> None:
+        graph = self.graph
+        for var in graph.scoped - graph.persistable:
+            desc = graph.descs[var]
+            if desc is not None and desc.need_check_feed():
+                graph.inputs.setdefault(graph.names[var], var)
+        for name, var in graph.feeds.items():
+            if graph.descs[var] is None and not any(var in node.reads() for node in graph.body.nodes):
+                expected = f" Its inputs are {', '.join(map(repr, sorted(graph.inputs)))}." if graph.inputs else ""
+                hint = did_you_mean(name, graph.inputs or self._root.own.keys() - {name})
+                raise InvalidArgumentError(f"the program has no input {name!r}.{hint}{expected}")
+
+    def _fetched(self, name: str) -> int:
+        if name not in self._root.own and name in self._inner_found:
+            return self._inner_found[name]
+        if name not in self._root.own and name in self._inner_fetches:
+            blocks = [self._program.block(index) for index in range(self._program.num_blocks())]
+            hint = did_you_mean(name, (var.name() for block in blocks for var in block.all_vars()))
+            raise NotFoundError(f"cannot fetch {name!r}: the program computes no variable of that name.{hint}")
+        return self._root.read(name)

@@ -1,0 +1,172 @@
+"""Flattens a planned graph into the C structs that the engine runs."""
+cimport cython
+from libc.stdint cimport intptr_t, uint64_t
+
+from paddle_core.core.buffer cimport fresh_version
+from paddle_core.core.op cimport NativeKernel
+from paddle_core.core.scope cimport name_hash
+from paddle_core.runtime.arena cimport Arena
+from paddle_core.runtime.numpy_kernel cimport numpy_infer, numpy_run
+from paddle_core.runtime.structs cimport (
+    INPUT_DIMS_ONLY, INPUT_DYING, SAVE_AT_START, SAVE_DATA, STEP_ASSIGN, STEP_FUSED, Block, Name, Plan, SharedCache,
+    Step, StepKind,
+)
+
+from paddle_core.runtime.binding import is_list_attr
+from paddle_core.runtime.graph import external_reads
+from paddle_core.runtime.numpy_call import NumpyCall
+
+
+@cython.final
+@cython.internal
+cdef class Encoder:
+    cdef Plan* plan
+    cdef Arena arena
+    cdef object graph
+    cdef list nodes
+    cdef list calls
+    cdef dict tapes
+
+    cdef int block(self, Block* block, list nodes, object local_variables) except -1:
+        cdef Step* step
+        block.steps = <Step*>self.arena.take(len(nodes), sizeof(Step))
+        block.locals = self.arena.ints(local_variables)
+        for node in nodes:
+            step = &block.steps[block.count]
+            block.count += 1
+            step.id = len(self.nodes)
+            self.nodes.append(node)
+            step.type = self.arena.text(node.type)
+            step.block_index = node.block
+            step.op_index = node.index
+            step.frees = self.arena.ints(node.frees)
+            if node.control is None:
+                self.op(step, node, node.definition)
+            else:
+                self.control(step, node, node.control)
+            self.plan.argument_count += step.inputs.count + step.outputs.count
+        return 0
+
+    cdef int op(self, Step* step, node, definition) except -1:
+        cdef NativeKernel native
+        self.outputs(step, node, self.inputs(step, node))
+        step.attrs = self.arena.attrs(definition.attrs, node.attrs)
+        step.attr_count = len(definition.attrs)
+        step.raw = definition.raw
+        step.channels_last = definition.channels_last
+        for dtype in definition.dtypes or ():
+            step.dtypes |= <uint64_t>1 << <int>dtype
+        cdef list attr_inputs = []
+        for name, variables in node.attr_inputs.items():
+            attr_inputs += [list(definition.attrs).index(name), is_list_attr(definition, name), len(variables)]
+            attr_inputs += variables
+        step.attr_inputs = self.arena.ints(attr_inputs)
+
+        if isinstance(definition.kernel, NativeKernel):
+            native = definition.kernel
+            step.infer, step.run, step.variant = native.infer, native.run, native.variant
+        else:
+            call = NumpyCall(definition, node.attrs, node.attr_inputs)
+            self.calls.append(call)
+            step.infer, step.run, step.variant = numpy_infer, numpy_run, <intptr_t><void*>call
+        if node.fallback is not None:
+            step.kind = STEP_FUSED
+            self.block(&step.body, node.fallback, ())
+        elif node.type == "assign" and definition.builtin and step.inputs.count == 1:
+            step.kind = STEP_ASSIGN
+        return 0
+
+    cdef list inputs(self, Step* step, node):
+        cdef list variables = [], flags = [], starts = [0]
+        no_need_buffer, dying = node.definition.no_need_buffer, node.dying
+        for slot, members in (<dict>node.inputs).items():
+            for var in <list>members:
+                variables.append(var)
+                flags.append(INPUT_DIMS_ONLY if slot in no_need_buffer else INPUT_DYING if var in dying else 0)
+            starts.append(len(variables))
+        step.inputs = self.arena.ints(variables)
+        step.input_flags = self.arena.ints(flags).items
+        step.input_starts = self.arena.ints(starts).items
+        return variables
+
+    cdef int outputs(self, Step* step, node, list inputs) except -1:
+        cdef list variables = [], cleared = [], moves = [], starts = [0]
+        cdef set taken = set(inputs if node.fallback is None else node.reads())
+        unwanted = node.unwanted
+        for slot, members in (<dict>node.outputs).items():
+            for var in <list>members:
+                if len(variables) < 64 and var in unwanted:
+                    step.unwanted |= <uint64_t>1 << len(variables)
+                target = var
+                if slot not in node.definition.updates:
+                    if var in taken:
+                        target = self.graph.new_variable(self.graph.names[var])
+                        moves += (target, var)
+                    cleared.append(target)
+                taken.add(var)
+                variables.append(target)
+            starts.append(len(variables))
+        step.outputs = self.arena.ints(variables)
+        step.cleared = self.arena.ints(cleared)
+        step.moves = self.arena.ints(moves)
+        step.output_starts = self.arena.ints(starts).items
+        return 0
+
+    cdef int control(self, Step* step, node, control) except -1:
+        cdef list saved = []
+        step.kind = <StepKind><int>control.flow
+        step.inputs = self.arena.ints([var for members in node.inputs.values() for var in members])
+        step.outputs = self.arena.ints(node.outputs.get("Steps", ()))
+        if control.forward is not None:
+            step.tape = self.tapes.get(control.forward, 0)
+            for var, original in control.shadows.items():
+                saved += (control.forward.saved[original], var)
+        elif control.saved is not None:
+            step.tape = self.tapes[control] = fresh_version()
+            for var in control.saved:
+                saved += (var, SAVE_AT_START * (var in control.at_start) + SAVE_DATA * (var in control.saved_data))
+        step.saved = self.arena.ints(saved)
+        return self.block(&step.body, control.body.nodes, control.body.locals - self.graph.constants)
+
+    cdef int variables(self, set read_first) except -1:
+        cdef Plan* plan = self.plan
+        cdef Name* name
+        graph = self.graph
+        bound = (graph.scoped & read_first) - set(graph.feeds.values())
+        folded = graph.constants - graph.persistable
+        plan.variable_count = len(graph.names)
+        plan.names = <Name*>self.arena.take(plan.variable_count, sizeof(Name))
+        for var in range(plan.variable_count):
+            name = &plan.names[var]
+            name.text = self.arena.text(graph.names[var])
+            name.length = len(self.arena.kept[-1])
+            name.hash = name_hash(name.text, name.length)
+        plan.feeds = self.arena.ints(graph.feeds.values())
+        plan.fetches = self.arena.ints(graph.fetches)
+        plan.bound = self.arena.ints(sorted(bound))
+        plan.stored = self.arena.ints(graph.stored)
+        plan.is_stored = self.arena.ints([False] * plan.variable_count).items
+        for var in graph.stored:
+            plan.is_stored[var] = True
+        plan.weights = self.arena.ints(external_reads(graph.prologue.nodes))
+        plan.folded = self.arena.ints(folded)
+        plan.unstored = self.arena.ints(sorted(set(range(plan.variable_count)).difference(folded, graph.stored)))
+        return 0
+
+
+cdef tuple encode_plan(Plan* plan, Arena arena, object graph, set read_first):
+    cdef Encoder encoder = Encoder()
+    encoder.plan = plan
+    encoder.arena = arena
+    encoder.graph = graph
+    encoder.nodes = []
+    encoder.calls = []
+    encoder.tapes = {}
+    plan.id = fresh_version()
+    encoder.block(&plan.prologue, graph.prologue.nodes, ())
+    encoder.block(&plan.body, graph.body.nodes, ())
+    encoder.variables(read_first)
+    plan.caches = <SharedCache*>arena.take(len(encoder.nodes), sizeof(SharedCache))
+    plan.step_count = len(encoder.nodes)
+    saved = {tape: [graph.names[var] for var in control.saved] for control, tape in encoder.tapes.items()}
+    return encoder.nodes, encoder.calls, saved

@@ -1,0 +1,21 @@
+from typing import Any, final
+
+from paddle_core.core.scope import Scope
+from paddle_core.runtime.graph import Graph, Node
+
+@final
+class PreparedProgram:
+    def __new__(cls, graph: Graph, read_first: set[int], poison: bool) -> PreparedProgram: ...
+    @property
+    def feed_names(self) -> tuple[str, ...]: ...
+    @property
+    def fetch_names(self) -> tuple[str, ...]: ...
+    def release_memory(self) -> None: ...
+    def run(
+        self,
+        scope: Scope,
+        feeds: tuple[Any, ...],
+        as_numpy: bool,
+        timeout: float,
+        trace: list[tuple[Node, int, int, int]] | None,
+    ) -> tuple[list[Any], int, int]: ...
