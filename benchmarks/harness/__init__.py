@@ -1,0 +1,1 @@
+"""What the suites share: the peers' environments, worker processes and the report."""

@@ -1,0 +1,57 @@
+"""Whole models, in float32 with equal threads, against every peer that runs them."""
+
+import math
+from contextlib import ExitStack
+from functools import partial
+from statistics import geometric_mean
+from typing import Any
+
+from harness import zoo
+from harness.engines import ENGINES
+from harness.report import Report, seconds
+from harness.worker import Worker, WorkerError, alternate
+
+DEFAULT_PADDLE = "Paddle 2.6.2"
+QUICK_ENGINES = ("ours", "ONNX Runtime", "OpenVINO")
+
+
+def time_engines(report: Report, model: dict[str, Any], threads: int) -> dict[str, float]:
+    with ExitStack() as stack:
+        timers, expected = {}, None
+        for engine in QUICK_ENGINES if report.quick else ENGINES:
+            worker = stack.enter_context(Worker(ENGINES[engine][0], "harness.engines"))
+            try:
+                summary = worker.call("load", engine, model, threads)
+            except WorkerError:
+                if expected is None:
+                    raise
+                report.note(f"{engine} cannot run it")
+                continue
+            expected = expected or summary
+            if not all(map(partial(math.isclose, rel_tol=1e-2, abs_tol=1e-6), summary, expected)):
+                report.note(f"{engine} gives other results: mean magnitudes {summary}, ours {expected}")
+            timers[engine] = partial(worker.call, "time_run", 0.1 if report.quick else 0.3)
+        return alternate(timers, 2 if report.quick else 5)
+
+
+def compare_group(report: Report, title: str, names: list[str], each: float, mean: float) -> None:
+    ratios = []
+    for name in names:
+        for threads in (1, 2):
+            work = f"{name}, {threads} thread{'s' * (threads > 1)}"
+            if report.only not in work:
+                continue
+            times = time_engines(report, zoo.describe(name), threads)
+            ours = times.pop("ours")
+            fastest = min(times, key=times.__getitem__)
+            ratios.append(report.compare(work, ours, fastest, times[fastest], each))
+            report.note("    " + ", ".join(f"{engine} {seconds(time)}" for engine, time in times.items()))
+            if name in zoo.OCR and threads == 1 and DEFAULT_PADDLE in times:
+                report.compare(f"{work}, default Paddle", ours, DEFAULT_PADDLE, times[DEFAULT_PADDLE], 4)
+    if len(ratios) == 2 * len(names):
+        report.ratio(f"{title}: geometric mean", geometric_mean(ratios), mean)
+
+
+def main(report: Report) -> None:
+    compare_group(report, "PP-OCRv4", list(zoo.OCR), each=1, mean=1.25)
+    compare_group(report, "other models", [*zoo.OTHERS, *zoo.EXPORTED], each=0.9, mean=1.1)
