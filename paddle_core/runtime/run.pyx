@@ -44,7 +44,8 @@ cdef pc_value** wire(Run* run, const Block* block, pc_value** arguments) noexcep
         run.ops[step.id] = pc_op(
             inputs=arguments, outputs=arguments + step.inputs.count, input_starts=step.input_starts,
             output_starts=step.output_starts, attrs=step.attrs, variant=step.variant, unwanted=step.unwanted,
-            building=False, notes=run.notes, cpu=&run.cpu, error=&run.error, services=op_services(), pool=&run.pool,
+            building=False, notes=<void*>&run.notes[0], cpu=&run.cpu, error=&run.error, services=op_services(),
+            pool=&run.pool,
         )
         for index in range(step.inputs.count):
             arguments[index] = &run.values[step.inputs.items[index]]
