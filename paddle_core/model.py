@@ -1,0 +1,158 @@
+"""A program with its weights: what most users touch."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from paddle_core.core.desc import ProgramDesc
+from paddle_core.core.errors import (
+    DeadlineError,
+    FormatError,
+    InvalidArgumentError,
+    MissingFileError,
+    PaddleCoreError,
+    UnsupportedError,
+    WrongTypeError,
+)
+from paddle_core.core.scope import Scope
+from paddle_core.formats.files import Bytes, StrPath
+from paddle_core.formats.loading import Loaded, Origin, load_bytes, load_files
+from paddle_core.formats.locate import usual_weights_file
+from paddle_core.formats.weight_map import Weights
+from paddle_core.formats.weights import listing
+from paddle_core.framework import Executor, Program
+
+__all__ = ["Model", "Origin", "load", "loads"]
+
+_PICKLE_VERSION = 1
+
+
+def load(path: StrPath, params: StrPath | None = None, *, weights: bool = True) -> "Model":
+    """Open a model of any format, given its folder, its prefix, its program file or its weights file.
+
+    params: the weights, if they are not beside the program: a .pdiparams or .pdparams file, or a folder with a
+        file for each variable.
+    weights: False reads the program alone. So does finding no weights; running the model then says so.
+    """
+    return Model._from_loaded(load_files(path, params, weights))
+
+
+def loads(program_bytes: Bytes, params_bytes: Bytes | None = None) -> "Model":
+    """Open a model given the contents of its program file and of its weights file."""
+    return Model._from_loaded(load_bytes(program_bytes, params_bytes))
+
+
+class _Interface(NamedTuple):
+    """What the feed and fetch ops said at one revision of the program."""
+
+    desc: ProgramDesc
+    revision: int
+    feed_names: tuple[str, ...]
+    fetch_names: tuple[str, ...]
+
+
+class Model:
+    """A Program, whose feed and fetch ops name its inputs and outputs, and the Scope that holds its weights.
+
+    Edits to either show in the next run. Many threads may call `run` at once.
+    """
+
+    def __init__(self, program: Program, scope: Scope | None = None, *, origin: Origin | None = None) -> None:
+        if not isinstance(program, Program) or not isinstance(scope, Scope | None):
+            raise WrongTypeError("a Model is made of a Program and a Scope; paddle_core.load opens one from its files")
+        self.program = program
+        self.scope = Scope() if scope is None else scope
+        self.origin = origin
+        self.executor = Executor()
+        self._known_interface: _Interface | None = None
+        self._known_weights: tuple[_Interface, Scope, Weights] | None = None
+
+    @classmethod
+    def _from_loaded(cls, loaded: Loaded) -> "Model":
+        return cls(Program(loaded.program), loaded.scope, origin=loaded.origin)
+
+    @property
+    def feed_names(self) -> list[str]:
+        return list(self._interface().feed_names)
+
+    @property
+    def fetch_names(self) -> list[str]:
+        return list(self._interface().fetch_names)
+
+    @property
+    def weights(self) -> Weights:
+        """The weights by name, to read and to assign to."""
+        interface, known = self._interface(), self._known_weights
+        if known is None or known[0] is not interface or known[1] is not self.scope:
+            known = self._known_weights = (interface, self.scope, Weights(interface.desc, self.scope))
+        return known[2]
+
+    def run(
+        self,
+        feed: Any = None,
+        fetch: Sequence[Any] | str | None = None,
+        *,
+        return_numpy: bool = True,
+        timeout: float | None = None,
+    ) -> list[Any]:
+        """Compute the outputs, or the variables that `fetch` names, and give them in that order.
+
+        feed: arrays or DenseTensors, in a dict by name, or in a list in the order of `feed_names`.
+        return_numpy: False gives DenseTensors, which keep their LoD.
+        timeout: seconds after which the run stops with a DeadlineError.
+        """
+        if type(feed) is not dict:
+            feed = self._by_name(feed)
+        try:
+            return self.executor.run(
+                self.program.desc, feed, fetch, scope=self.scope, return_numpy=return_numpy, timeout=timeout
+            )
+        except PaddleCoreError as error:
+            if not isinstance(error, UnsupportedError | DeadlineError):
+                self._require_weights()
+            raise
+
+    def save(self, prefix: StrPath) -> None:
+        """Write PREFIX.pdmodel and PREFIX.pdiparams for Paddle 2.6.2. On failure, an old pair is left as it was."""
+        from paddle_core.formats.saving import save_files  # not needed to run a model
+
+        save_files(prefix, self.program.desc, self.scope)
+
+    def __repr__(self) -> str:
+        source = f" from {self.origin.program_file!r}" if self.origin and self.origin.program_file else ""
+        return f"<Model{source}: {self.feed_names} -> {self.fetch_names}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (_PICKLE_VERSION, self.program, self.scope, self.origin)
+
+    def _interface(self) -> _Interface:
+        desc, known = self.program.desc, self._known_interface
+        if known is None or known.desc is not desc or known.revision != desc._revision:
+            names = tuple(desc.get_feed_target_names()), tuple(desc.get_fetch_target_names())
+            known = self._known_interface = _Interface(desc, desc._revision, *names)
+        return known
+
+    def _by_name(self, feed: Any) -> dict[Any, Any]:
+        if feed is None or isinstance(feed, Mapping):
+            return dict(feed or {})
+        names = self.feed_names
+        if not isinstance(feed, list | tuple):
+            raise WrongTypeError(f"feed must be a dict or a list with the inputs {names}, not {type(feed).__name__}")
+        if len(feed) != len(names):
+            raise InvalidArgumentError(f"feed has {len(feed)} items, and the model's inputs are {names}")
+        return dict(zip(names, feed, strict=True))
+
+    def _require_weights(self) -> None:
+        """Raise if the model was loaded without its weights, and has not been given any since."""
+        weights = self.weights
+        if self.origin is None or weights or not (missing := weights.missing()):
+            return
+        cause = "it was loaded without them"
+        if self.origin.program_file and not self.origin.weights_file:
+            cause = f"'{usual_weights_file(self.origin.program_file)}' does not exist; params= names another file"
+        raise MissingFileError(f"the model needs the weights {listing(missing)}, but {cause}") from None
+
+
+def _unpickle(version: int, program: Program, scope: Scope, origin: Origin | None) -> Model:
+    if version != _PICKLE_VERSION:
+        raise FormatError(f"the pickled Model has format {version!r}; this paddle_core reads format {_PICKLE_VERSION}")
+    return Model(program, scope, origin=origin)
