@@ -1,0 +1,164 @@
+"""Paddle's predictor and its tensor handles, over a Model."""
+
+import math
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from paddle_core.core.errors import InvalidArgumentError, NotFoundError, PreconditionError, WrongTypeError, did_you_mean
+from paddle_core.core.op_values import Array
+from paddle_core.core.tensor import DenseTensor
+from paddle_core.core.vartype import VarType
+from paddle_core.inference.config import Config
+from paddle_core.model import Model
+
+
+class DataType(IntEnum):
+    FLOAT32 = VarType.FP32
+    FLOAT64 = VarType.FP64
+    FLOAT16 = VarType.FP16
+    BFLOAT16 = VarType.BF16
+    INT64 = VarType.INT64
+    INT32 = VarType.INT32
+    INT8 = VarType.INT8
+    UINT8 = VarType.UINT8
+    BOOL = VarType.BOOL
+
+
+class Tensor:
+    """A handle on one input or output of a predictor. It stays valid from run to run."""
+
+    def __init__(self, name: str, shape: Sequence[int], dtype: VarType) -> None:
+        self._name, self._shape, self._dtype = name, list(shape), dtype
+        self._tensor: DenseTensor | None = None
+        self._lod: list[list[int]] = []  # Paddle lets it be set before the data
+
+    def name(self) -> str:
+        return self._name
+
+    def shape(self) -> list[int]:
+        """The data's shape; before there is any, the declared one, with -1 for what is unknown."""
+        return list(self._shape)
+
+    def type(self) -> DataType:
+        return DataType(self._dtype)
+
+    def reshape(self, shape: Sequence[int]) -> None:
+        """Announce the shape of the data to come. It is optional, since `copy_from_cpu` sets the shape."""
+        try:
+            self._shape = [int(size) for size in shape]
+        except (TypeError, ValueError):
+            raise WrongTypeError(f"the shape of {self._name!r} must be a list of integers, not {shape!r}") from None
+        tensor = self._tensor
+        if tensor is not None and tensor.shape() != self._shape:
+            fits = min(self._shape, default=0) >= 0 and math.prod(self._shape) == tensor.numel()
+            self._tensor = DenseTensor(tensor.numpy().reshape(self._shape)) if fits else None
+
+    def copy_from_cpu(self, data: ArrayLike) -> None:
+        try:
+            self._hold(DenseTensor(data))
+        except (InvalidArgumentError, WrongTypeError) as error:
+            raise type(error)(f"{self._name!r}: {error}") from None
+
+    share_external_data = copy_from_cpu
+
+    def copy_to_cpu(self) -> Array:
+        if self._tensor is None:
+            raise PreconditionError(
+                f"{self._name!r} has no data yet: run() gives it to outputs, copy_from_cpu to inputs"
+            )
+        return np.array(self._tensor)
+
+    def set_lod(self, lod: Sequence[Sequence[int]]) -> None:
+        self._lod = [list(level) for level in lod]
+
+    def lod(self) -> list[list[int]]:
+        return [list(level) for level in self._lod]
+
+    def _hold(self, tensor: DenseTensor) -> None:
+        self._tensor, self._shape, self._dtype = tensor, tensor.shape(), tensor.dtype()
+
+    def _as_feed(self) -> DenseTensor:
+        if self._tensor is None:
+            raise PreconditionError(f"input {self._name!r} has no data; call copy_from_cpu on its handle")
+        try:
+            self._tensor.set_lod(self._lod)
+        except (InvalidArgumentError, WrongTypeError) as error:
+            raise type(error)(f"input {self._name!r}: {error}") from None
+        return self._tensor
+
+
+class Predictor:
+    """Made by `create_predictor`. Give each thread its own `clone`."""
+
+    def __init__(self, source: Config | Model) -> None:
+        if not isinstance(source, Config | Model):
+            raise WrongTypeError(f"a predictor is made from a Config, not from {type(source).__name__}")
+        self._model = source._open() if isinstance(source, Config) else source
+        self._output_names = self._model.fetch_names
+        self._inputs = {name: self._new_handle(name) for name in self._model.feed_names}
+        self._outputs = {name: self._new_handle(name) for name in self._output_names}
+
+    def get_input_names(self) -> list[str]:
+        return list(self._inputs)
+
+    def get_output_names(self) -> list[str]:
+        return list(self._output_names)
+
+    def get_input_handle(self, name: str) -> Tensor:
+        return _handle(self._inputs, name, "input")
+
+    def get_output_handle(self, name: str) -> Tensor:
+        return _handle(self._outputs, name, "output")
+
+    get_input_tensor, get_output_tensor = get_input_handle, get_output_handle
+
+    def run(self, inputs: Sequence[ArrayLike] | None = None) -> Any:
+        """Run on what the input handles hold. Given `inputs`, run on those instead and give the outputs."""
+        if inputs is not None:
+            return self._model.run(inputs)
+        feed = {name: handle._as_feed() for name, handle in self._inputs.items()}
+        for name, result in zip(self._output_names, self._model.run(feed, return_numpy=False), strict=True):
+            self._outputs[name]._hold(result)
+            self._outputs[name]._lod = result.lod()
+        return True
+
+    zero_copy_run = run
+
+    def clone(self) -> "Predictor":
+        """A predictor with handles of its own that shares this one's weights."""
+        return Predictor(self._model)
+
+    def try_shrink_memory(self) -> int:
+        """Give back the memory that is kept for the next run."""
+        return 0
+
+    def clear_intermediate_tensor(self) -> None:
+        """Nothing to do: a run frees each intermediate after its last use."""
+
+    def _new_handle(self, name: str) -> Tensor:
+        variable = self._model.program.desc.block(0).find_var(name)
+        if variable is None or variable.type() != VarType.DENSE_TENSOR:
+            return Tensor(name, [], VarType.FP32)
+        return Tensor(name, variable.shape(), variable.dtype())
+
+
+def create_predictor(config: Config) -> Predictor:
+    return Predictor(config)
+
+
+def get_version() -> str:
+    from importlib.metadata import version  # slow to import
+
+    return f"paddle_core {version('paddle-core')}"
+
+
+def _handle(handles: dict[str, Tensor], name: str, what: str) -> Tensor:
+    if not isinstance(name, str) or name not in handles:
+        raise NotFoundError(
+            f"the model has no {what} {name!r}, only {list(handles)}.{did_you_mean(str(name), handles)}"
+        )
+    return handles[name]
