@@ -1,0 +1,136 @@
+"""Small models made without Paddle, and the rule for comparing results with Paddle's."""
+
+import json
+import struct
+
+import numpy as np
+
+import paddle_core as pc
+from paddle_core.core.vartype import element_type
+
+X = np.arange(6, dtype="float32").reshape(2, 3) - 2
+WEIGHTS = {"w": np.arange(12, dtype="float32").reshape(3, 4) / 4, "b": np.array([1, -2, 3, -40], "float32")}
+EXPECTED = np.maximum(X @ WEIGHTS["w"] + WEIGHTS["b"], 0)
+
+_ELEMENTS = {"float32": "0.t_f32", "int64": "0.t_i64", "int32": "0.t_i32", "bool": "0.t_bool"}
+_KINDS = {bool: "0.a_bool", int: "0.a_i64", float: "0.a_f64", str: "0.a_str"}
+
+
+def assert_matches(actual, expected, factor=1):
+    """Shapes, dtypes and integers are equal, and floats are within 1e-3 of the value plus 1e-4 of the largest."""
+    assert [(a.shape, a.dtype) for a in actual] == [(e.shape, e.dtype) for e in expected]
+    for got, wanted in zip(actual, expected, strict=True):
+        if wanted.dtype.kind == "f":
+            largest = np.abs(wanted[np.isfinite(wanted)]).max(initial=0)
+            np.testing.assert_allclose(got, wanted, rtol=1e-3 * factor, atol=1e-4 * factor * largest)
+        else:
+            np.testing.assert_array_equal(got, wanted)
+
+
+def numbered(arrays, stem):
+    """The arrays of an .npz file that are called `stem`0, `stem`1 and so on."""
+    return [arrays[f"{stem}{index}"] for index in range(len(arrays)) if f"{stem}{index}" in arrays]
+
+
+def varint(value):
+    value %= 1 << 64
+    return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + varint(value >> 7)
+
+
+def record(array, lod=(), dims=None):
+    """A dense tensor record, written from the format's description and not by the code under test."""
+    levels = b"".join(struct.pack(f"<Q{len(level)}Q", 8 * len(level), *level) for level in lod)
+    descriptor = b"\x08" + varint(element_type(array.dtype))
+    descriptor += b"".join(b"\x10" + varint(dim) for dim in (array.shape if dims is None else dims))
+    head = struct.pack("<IQ", 0, len(lod)) + levels + struct.pack("<Ii", 0, len(descriptor))
+    return head + descriptor + array.tobytes()
+
+
+def params_bytes(weights=WEIGHTS):
+    return b"".join(record(weights[name]) for name in sorted(weights))
+
+
+class Pir:
+    """Writes PIR JSON. Values are their ids."""
+
+    def __init__(self):
+        self.ops = []
+        self.count = 0
+
+    def value(self, shape, dtype="float32", key="%"):
+        self.count += 1
+        description = {"#": "0.t_dtensor", "D": [{"#": _ELEMENTS[dtype]}, list(shape), "NCHW", [], 0]}
+        return {key: self.count if key == "%" else -self.count, "TT": description}
+
+    def op(self, kind, operands, like, dtype="float32", /, **attrs):
+        result = self.value(like, dtype)
+        self.add(kind, operands, [result], **attrs)
+        return result["%"]
+
+    def add(self, kind, operands, results, /, regions=None, **attrs):
+        listed = [{"N": name, "AT": self.attribute(value)} for name, value in attrs.items()]
+        self.ops.append({"#": kind, "I": [{"%": id} for id in operands], "O": results, "A": listed})
+        if regions:
+            self.ops[-1]["regions"] = regions
+
+    def attribute(self, value):
+        if isinstance(value, list):
+            return {"#": "0.a_array", "D": [self.attribute(item) for item in value]}
+        return value if isinstance(value, dict) else {"#": _KINDS[type(value)], "D": value}
+
+    def data(self, name, shape, dtype="float32"):
+        return self.op("1.data", [], shape, dtype, name=name)
+
+    def parameter(self, name, shape):
+        result = self.value(shape)
+        self.ops.append({"#": "p", "A": [0, 1, 1, name], "O": result})
+        return result["%"]
+
+    def full(self, value, shape=(1,), dtype="float32"):
+        return self.op("1.full", [], shape, dtype, shape=list(shape), value=value)
+
+    def fetch(self, *values):
+        for column, value in enumerate(values):
+            self.op("1.fetch", [value], [], name=f"out{column}", col=column)
+        return self
+
+    def region(self, body, arguments=()):
+        """`body` takes the ids of the block's arguments, and gives those to yield."""
+        outer, self.ops = self.ops, []
+        self.add("2.yield", body(*(argument["#"] for argument in arguments)), [])
+        inner, self.ops = self.ops, outer
+        return {"blocks": [{"args": list(arguments), "ops": inner}]}
+
+    def document(self, version=4):
+        program = {"regions": [{"blocks": [{"args": [], "ops": self.ops}]}]}
+        return {"base_code": {"magic": "pir", "trainable": False, "version": version}, "program": program}
+
+    def dumps(self):
+        return json.dumps(self.document()).encode()
+
+
+def dense_pir(names=("w", "b")):
+    """relu(x @ w + b)"""
+    pir = Pir()
+    weight, bias, x = pir.parameter(names[0], [3, 4]), pir.parameter(names[1], [4]), pir.data("x", [-1, 3])
+    product = pir.op("1.matmul", [x, weight], [-1, 4], transpose_x=False, transpose_y=False)
+    return pir.fetch(pir.op("1.relu", [pir.op("1.add", [product, bias], [-1, 4])], [-1, 4]))
+
+
+def dense_model():
+    return pc.loads(dense_pir().dumps(), params_bytes())
+
+
+def program_bytes(names=("w", "b")):
+    return pc.loads(dense_pir(names).dumps()).program.desc.serialize_to_string()
+
+
+def write(folder, files):
+    for name, contents in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(contents)
+    return folder
+
+
+def assert_is_dense_model(model):
+    np.testing.assert_array_equal(model.run({"x": X}), [EXPECTED], strict=True)

@@ -1,0 +1,119 @@
+import itertools
+import os
+
+import numpy as np
+import pytest
+
+import paddle_core as pc
+from paddle_core.core.errors import AlreadyExistsError, FileAccessError, InvalidArgumentError, UnsupportedError
+
+from .support import WEIGHTS, Pir, assert_is_dense_model, dense_model, dense_pir, params_bytes, program_bytes, write
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def one_op_model(kind):
+    pir = Pir()
+    return pc.loads(pir.fetch(pir.op(kind, [pir.data("x", [2, 3])], [2, 3])).dumps())
+
+
+@pytest.mark.parametrize("name", ["m.v2", "m.v2.pdmodel"])
+def test_save_writes_the_pair(tmp_path, name):
+    dense_model().save(tmp_path / "新 folder" / name)
+    assert contents(tmp_path / "新 folder") == {"m.v2.pdmodel": program_bytes(), "m.v2.pdiparams": params_bytes()}
+    assert_is_dense_model(pc.load(tmp_path / "新 folder" / "m.v2"))
+
+
+@pytest.mark.parametrize("name", ["m.json", "folder/", "."])
+def test_what_is_not_a_prefix_is_refused(tmp_path, name):
+    with pytest.raises(InvalidArgumentError, match="prefix"):
+        dense_model().save(f"{tmp_path}/{name}")
+
+
+@pytest.mark.parametrize("function", ["replace", "fsync"])
+def test_a_failure_at_any_step_leaves_the_old_pair(tmp_path, monkeypatch, function):
+    old = {"m.pdmodel": b"old program", "m.pdiparams": b"old weights"}
+    new = {"m.pdmodel": program_bytes(), "m.pdiparams": params_bytes()}
+    write(tmp_path, old)
+    real = getattr(os, function)
+    for failing_step in itertools.count():
+        steps = itertools.count()
+
+        def flaky(*arguments, steps=steps, failing_step=failing_step):
+            visible = {name: data for name, data in contents(tmp_path).items() if name in old}
+            assert "m.pdmodel" not in visible or visible in (old, new)  # what a power cut here would leave
+            if next(steps) == failing_step:
+                raise OSError(28, "No space left on device")
+            real(*arguments)
+
+        monkeypatch.setattr(os, function, flaky)
+        try:
+            dense_model().save(tmp_path / "m")
+            break
+        except FileAccessError:
+            assert contents(tmp_path) == old
+    assert failing_step >= 2
+    assert contents(tmp_path) == new
+
+
+def test_an_op_without_a_legacy_form_is_named_and_nothing_is_written(tmp_path):
+    with pytest.raises(UnsupportedError, match=r"pd_op\.from_the_future"):
+        one_op_model("1.from_the_future").save(tmp_path / "out" / "m")
+    assert not contents(tmp_path)
+
+
+def test_a_weight_that_no_longer_fits_is_refused(tmp_path):
+    model = dense_model()
+    model.scope.var("b").get_tensor().set(np.ones(5, "float32"))
+    with pytest.raises(InvalidArgumentError, match=r"'b'.*\[5\]"):
+        model.save(tmp_path / "m")
+    model.scope.erase(["b"])
+    with pytest.raises(pc.PaddleCoreError, match="no value: 'b'"):
+        model.save(tmp_path / "m")
+    assert not contents(tmp_path)
+
+
+def test_a_model_that_has_no_weights_removes_the_old_ones(tmp_path):
+    dense_model().save(tmp_path / "m")
+    one_op_model("1.relu").save(tmp_path / "m")
+    assert list(contents(tmp_path)) == ["m.pdmodel"]
+
+
+def test_a_program_loaded_alone_is_saved_only_beside_weights_that_fit(tmp_path):
+    write(tmp_path, {"good.pdiparams": params_bytes(), "bad.pdiparams": params_bytes({"b": WEIGHTS["b"]})})
+    model = pc.loads(dense_pir().dumps())
+    model.save(tmp_path / "good")
+    assert_is_dense_model(pc.load(tmp_path / "good"))
+    with pytest.raises(AlreadyExistsError, match=r"bad\.pdiparams"):
+        model.save(tmp_path / "bad")
+
+
+def test_converting_in_place_never_spoils_the_json_model(tmp_path):
+    model = pc.load(write(tmp_path, {"m.json": dense_pir().dumps(), "m.pdiparams": params_bytes()}))
+    model.save(tmp_path / "m")
+    model.weights["b"] = np.zeros(4)
+    with pytest.raises(AlreadyExistsError, match=r"m\.json"):
+        model.save(tmp_path / "m")
+    assert_is_dense_model(pc.load(tmp_path / "m.json"))
+
+
+def saved_op(tmp_path, type, edit):
+    model = one_op_model("1.relu")
+    op = model.program.desc.block(0).op(1)
+    op.set_type(type)
+    edit(op)
+    model.save(tmp_path / "m")
+    assert op.type() == type  # the model itself is left alone
+    return pc.load(tmp_path / "m").program.desc.block(0).op(1)
+
+
+def test_forms_that_paddle_2_refuses_are_updated(tmp_path):
+    assert saved_op(tmp_path, "reduce_mean", lambda op: op._set_int32_attr("dim", 1)).attr("dim") == [1]
+    successor = saved_op(tmp_path, "flatten", lambda op: None)
+    assert (successor.type(), len(successor.output("XShape"))) == ("flatten2", 1)
+    constant = saved_op(
+        tmp_path, "assign_value", lambda op: (op._set_scalars_attr("values", [1, 2]), op._set_int32_attr("dtype", 3))
+    )
+    assert (constant.attr("int64_values"), constant.has_attr("values")) == ([1, 2], False)
