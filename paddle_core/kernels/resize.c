@@ -136,7 +136,9 @@ void pck_resize_gradient(const pck_resize* resize, int dtype, void* input_grad, 
             int count = pixel_sources(resize, row, column, indices, weights);
             for (int64_t channel = 0; channel < shape->inner; channel++, source++) {
                 double share = pck_read_real(dtype, output_grad, source);
-                for (int k = 0; k < count; k++) pck_add_real(dtype, input_grad, indices[k] + channel, weights[k] * share);
+                for (int k = 0; k < count; k++) {
+                    pck_add_real(dtype, input_grad, indices[k] + channel, weights[k] * share);
+                }
             }
         }
     }

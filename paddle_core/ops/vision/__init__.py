@@ -1,5 +1,15 @@
 """Ops on images and on the boxes found in them."""
 
-from paddle_core.ops.vision import pooling, resize
-
-__all__ = ["pooling", "resize"]
+from paddle_core.ops.vision import (  # noqa: F401
+    anchors,
+    boxes,
+    patches,
+    pooling,
+    proposals,
+    quantization,
+    regions,
+    resize,
+    sampling,
+    shuffles,
+    suppression,
+)

@@ -3,7 +3,9 @@ from libc.stdint cimport int64_t
 from libc.string cimport memset
 
 from paddle_core.core.op cimport pc_op, pc_op_alloc, pc_op_as_layout, pc_op_invalid
-from paddle_core.core.structs cimport PC_CHANNELS_LAST, PC_FAILED, PC_ROW_MAJOR, pc_dtype_size, pc_tensor, pc_tensor_numel
+from paddle_core.core.structs cimport (
+    PC_CHANNELS_LAST, PC_FAILED, PC_ROW_MAJOR, pc_dtype_size, pc_tensor, pc_tensor_numel,
+)
 
 
 cdef extern from "paddle_core/kernels/spatial.h" nogil:

@@ -1,0 +1,155 @@
+"""Ops that encode, decode, clip and compare boxes. A box is xmin, ymin, xmax, ymax."""
+
+from typing import Any
+
+import numpy as np
+
+from paddle_core.core.op_attrs import choice, floats, ints
+from paddle_core.core.op_values import Array, Ragged, TensorSpec
+from paddle_core.core.registry import FLOATS, no_gradient, numpy_op
+from paddle_core.ops.vision.rules import (
+    Specs,
+    expect,
+    expect_integers,
+    group_numbers,
+    image_offsets,
+    like_first,
+    product,
+    require,
+    round_half_away,
+    sigmoid,
+)
+
+
+def planes(boxes: Array) -> Array:
+    """The coordinate axis first: NumPy is slow along an axis of 2 or 4."""
+    return np.ascontiguousarray(np.moveaxis(boxes, -1, 0))
+
+
+def decode(priors: Array, deltas: Array, edge: int, max_log_growth: float | None = None) -> Array:
+    """Moves and scales `priors` by `deltas`; all three are planes. `edge` is 1 for inclusive pixel coordinates."""
+    sizes = priors[2:] - priors[:2] + edge
+    centres = deltas[:2] * sizes + (priors[:2] + sizes / 2)
+    halves = np.exp(deltas[2:] if max_log_growth is None else np.minimum(deltas[2:], max_log_growth)) * (sizes / 2)
+    return np.concatenate([centres - halves, centres + halves - edge])
+
+
+def _box_coder_spec(priors: TensorSpec, spread: TensorSpec | None, targets: TensorSpec, **attrs: Any) -> TensorSpec:
+    count, _ = expect("PriorBox", priors, -1, 4)
+    if spread is not None:
+        expect("PriorBoxVar", spread, count, 4, like=priors)
+    require(len(attrs["variance"]) in (0, 4), "variance must be empty or have 4 elements")
+    if attrs["code_type"] == "encode_center_size":
+        return TensorSpec((expect("TargetBox", targets, -1, 4, like=priors)[0], count, 4), priors.dtype)
+    require(attrs["axis"] in (0, 1), "axis must be 0 or 1")
+    shape = (count, -1, 4) if attrs["axis"] else (-1, count, 4)
+    return TensorSpec(expect("TargetBox", targets, *shape, like=priors), priors.dtype)
+
+
+@numpy_op(
+    "box_coder",
+    inputs="PriorBox PriorBoxVar? TargetBox",
+    outputs="OutputBox",
+    attrs={"code_type": choice("encode_center_size", "decode_center_size"), "box_normalized": True}
+    | {"axis": 0, "variance": floats()},
+    dtypes=FLOATS,
+    infer=_box_coder_spec,
+    lod=True,
+    gradient=no_gradient,
+)
+def _box_coder(prior_boxes: Ragged, spread: Ragged | None, target_boxes: Ragged, **attrs: Any) -> Ragged:
+    edge, encoding = int(not attrs["box_normalized"]), attrs["code_type"] == "encode_center_size"
+    shared_axis = 2 if attrs["axis"] and not encoding else 1
+    priors, targets = np.expand_dims(planes(prior_boxes.data), shared_axis), planes(target_boxes.data)
+    variances = np.array([attrs["variance"] or [1] * 4], priors.dtype) if spread is None else spread.data
+    variances = np.expand_dims(planes(variances), shared_axis)
+    if encoding:
+        targets = targets[:, :, None]
+        sizes = priors[2:] - priors[:2] + edge
+        moves = ((targets[2:] + targets[:2]) / 2 - (priors[:2] + sizes / 2)) / sizes
+        result = np.concatenate([moves, np.log(np.abs((targets[2:] - targets[:2] + edge) / sizes))]) / variances
+    else:
+        result = decode(priors, targets * variances, edge)
+    return Ragged(np.stack(list(result), -1), target_boxes.lod)
+
+
+def _box_clip_spec(boxes: TensorSpec, images: TensorSpec) -> TensorSpec:
+    require(len(boxes.shape) >= 2 and boxes.shape[-1] in (4, -1), "the last dim of Input must be 4")
+    expect("ImInfo", images, -1, 3, like=boxes)
+    return like_first(boxes)
+
+
+@numpy_op("box_clip", inputs="Input ImInfo", outputs="Output", dtypes=FLOATS, infer=_box_clip_spec, lod=True)
+def _box_clip(boxes: Ragged, images: Ragged) -> Array:
+    one_row_each = not boxes.lod and len(images.data) == len(boxes.data)
+    offsets = list(range(len(boxes.data) + 1)) if one_row_each else image_offsets(boxes, None)
+    require(len(offsets) - 1 <= len(images.data), "ImInfo must have a row for each image")
+    limits = round_half_away(images.data[:, [1, 0, 1, 0]] / images.data[:, 2:]) - 1
+    limits = limits[group_numbers(offsets)].reshape(len(boxes.data), *[1] * (boxes.data.ndim - 2), 4)
+    clipped: Array = np.maximum(np.minimum(boxes.data, limits), 0)
+    return clipped
+
+
+def _similarity_spec(x: TensorSpec, y: TensorSpec, **_: Any) -> TensorSpec:
+    return TensorSpec((expect("X", x, -1, 4)[0], expect("Y", y, -1, 4, like=x)[0]), x.dtype)
+
+
+def shared_sizes(first: Array, second: Array) -> Array:
+    """The width and height of each pair's intersection, negative if there is none; from planes."""
+    first, second = first[:, :, None], second[:, None]
+    sizes: Array = np.minimum(first[2:], second[2:]) - np.maximum(first[:2], second[:2])
+    return sizes
+
+
+@numpy_op("iou_similarity", inputs="X Y", attrs={"box_normalized": True}, dtypes=FLOATS, infer=_similarity_spec)
+def _iou_similarity(x: Array, y: Array, *, box_normalized: bool) -> Array:
+    edge, x, y = int(not box_normalized), planes(x), planes(y)
+    shared = np.maximum(shared_sizes(x, y) + edge, 0).prod(0)
+    x_areas, y_areas = ((boxes[2:] - boxes[:2] + edge).prod(0) for boxes in (x, y))
+    similarity: Array = shared / (x_areas[:, None] + y_areas - shared + 1e-10)
+    return similarity
+
+
+def _yolo_specs(x: TensorSpec, image_sizes: TensorSpec, *, anchors: list[int], class_num: int, **attrs: Any) -> Specs:
+    require(anchors and len(anchors) % 2 == 0, "anchors must be pairs of a width and a height")
+    require(class_num > 0 and attrs["downsample_ratio"] > 0, "class_num and downsample_ratio must be positive")
+    count = len(anchors) // 2
+    batch, _, height, width = expect("X", x, -1, count * (5 + class_num + attrs["iou_aware"]), -1, -1)
+    expect("ImgSize", image_sizes, batch, 2)
+    expect_integers("ImgSize", image_sizes)
+    return tuple(TensorSpec((batch, product(count, height, width), last), x.dtype) for last in (4, class_num))
+
+
+@numpy_op(
+    "yolo_box",
+    inputs="X ImgSize",
+    outputs="Boxes Scores",
+    attrs={"anchors": ints(), "class_num": 1, "conf_thresh": 0.01, "downsample_ratio": 32, "clip_bbox": True}
+    | {"scale_x_y": 1.0, "iou_aware": False, "iou_aware_factor": 0.5},
+    dtypes=FLOATS,
+    infer=_yolo_specs,
+    gradient=no_gradient,
+)
+def _yolo_box(x: Array, image_sizes: Array, *, class_num: int, scale_x_y: float, **attrs: Any) -> tuple[Array, Array]:
+    anchors = np.array(attrs["anchors"], x.dtype).reshape(-1, 2)
+    batch, count, (height, width) = len(x), len(anchors), x.shape[2:]
+    entries = x[:, count * attrs["iou_aware"] :].reshape(batch, count, 5 + class_num, height, width)
+    confidence = sigmoid(entries[:, :, 4])
+    if attrs["iou_aware"]:
+        factor = attrs["iou_aware_factor"]
+        confidence = confidence ** (1 - factor) * sigmoid(x[:, :count]) ** factor
+    found = image, anchor, row, column = np.nonzero(~(confidence < attrs["conf_thresh"]))
+    entries = entries[image, anchor, :, row, column]
+
+    grid, extents = np.array([width, height], x.dtype), image_sizes[image, ::-1].astype(x.dtype)
+    cells = np.stack([column, row], -1).astype(x.dtype)
+    centres = (cells + sigmoid(entries[:, :2]) * scale_x_y - (scale_x_y - 1) / 2) * extents / grid
+    halves = np.exp(entries[:, 2:4]) * anchors[anchor] * extents / (grid * float(2 * attrs["downsample_ratio"]))
+    low, high = centres - halves, centres + halves
+    if attrs["clip_bbox"]:
+        low, high = np.maximum(low, 0), np.minimum(high, extents - 1)
+
+    boxes, scores = (np.zeros((*confidence.shape, last), x.dtype) for last in (4, class_num))
+    boxes[found] = np.hstack([low, high])
+    scores[found] = confidence[found][:, None] * sigmoid(entries[:, 5:])
+    return boxes.reshape(batch, count * height * width, 4), scores.reshape(batch, count * height * width, class_num)

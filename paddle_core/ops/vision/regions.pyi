@@ -1,0 +1,16 @@
+"""Regions of interest: pooling features from them, and the loop that thins overlapping ones."""
+
+from paddle_core.core.op_values import Array
+
+def suppress(
+    boxes: Array,
+    scores: Array,
+    *,
+    max_overlap: float,
+    min_score: float = ...,
+    candidates: int = -1,
+    survivors: int = -1,
+    decay: float = 1.0,
+    edge: float = 0.0,
+    touching_overlaps: bool = True,
+) -> tuple[Array, Array]: ...

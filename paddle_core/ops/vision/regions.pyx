@@ -1,0 +1,203 @@
+"""Regions of interest: pooling features from them, and the loop that thins overlapping ones."""
+from libc.math cimport fabs
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uintptr_t
+
+from paddle_core.core.op cimport (
+    native_kernel, pc_attr, pc_cpu, pc_op, pc_op_alloc, pc_op_as_layout, pc_op_input, pc_op_invalid, pc_op_output,
+    pc_op_scratch, pc_op_wants, pc_tensor_describe,
+)
+from paddle_core.core.structs cimport PC_CHANNELS_LAST, PC_FAILED, PC_FP32, PC_FP64, PC_INT32, PC_INT64, pc_tensor
+
+import numpy as np
+
+from paddle_core.core.errors import InvalidArgumentError
+from paddle_core.core.registry import FLOATS, define_op
+
+
+cdef extern from "paddle_core/kernels/reals.h" nogil:
+    double pck_read_real(int dtype, const void* data, int64_t index)
+
+
+cdef extern from "paddle_core/kernels/regions.h" nogil:
+    enum:
+        PCK_REGION_MAX_SAMPLES
+
+    ctypedef struct pck_regions:
+        int dtype
+        int64_t count, channels, height, width, bin_rows, bin_columns
+        double scale
+        int64_t samples
+        int aligned
+        const void* images
+        const void* corners
+        const int64_t* sources
+        void* output
+        int64_t* positions
+        void* scratch
+
+    int64_t pck_align_scratch_bytes(const pck_regions* regions)
+    void pck_align_regions(const pc_cpu* cpu, const pck_regions* regions)
+    void pck_pool_regions(const pc_cpu* cpu, const pck_regions* regions)
+
+
+cdef extern from "paddle_core/kernels/suppression.h" nogil:
+    enum:
+        PCK_SUPPRESSION_BYTES_PER_BOX
+
+    ctypedef struct pck_suppression:
+        int dtype
+        double min_score
+        int64_t candidates
+        int64_t survivors
+        double max_overlap
+        double decay
+        double edge
+        int touching_overlaps
+
+    int64_t pck_suppress(const pck_suppression* rule, int64_t* kept, const void* boxes, const void* scores,
+                         int64_t count, void* scratch)
+
+
+cdef enum:
+    ALIGN, POOL
+
+cdef struct RegionAttrs:
+    pc_attr pooled_height
+    pc_attr pooled_width
+    pc_attr spatial_scale
+    pc_attr sampling_ratio
+    pc_attr aligned
+
+
+cdef int regions_infer(pc_op* op) noexcept nogil:
+    cdef const RegionAttrs* attrs = <const RegionAttrs*>op.attrs
+    cdef const pc_tensor* x = pc_op_input(op, 0)
+    cdef const pc_tensor* rois = pc_op_input(op, 1)
+    cdef const pc_tensor* counts = pc_op_input(op, 2)
+    if x.rank != 4 or x.dims[2] == 0 or x.dims[3] == 0:
+        return pc_op_invalid(op, "X must have rank 4, and pixels")
+    if rois.rank != 2 or rois.dims[1] not in (4, -1) or rois.dtype != x.dtype:
+        return pc_op_invalid(op, "ROIs must have the shape [regions, 4] and the dtype of X")
+    if counts != NULL and (counts.rank != 1 or counts.dtype not in (PC_INT32, PC_INT64)):
+        return pc_op_invalid(op, "RoisNum must be a vector of integers")
+    if not (0 < attrs.pooled_height.i <= INT32_MAX and 0 < attrs.pooled_width.i <= INT32_MAX):
+        return pc_op_invalid(op, "pooled_height and pooled_width must be positive")
+    if not attrs.spatial_scale.f > 0 or attrs.sampling_ratio.i > PCK_REGION_MAX_SAMPLES:
+        return pc_op_invalid(op, "spatial_scale must be positive, and sampling_ratio at most %d",
+                             <int>PCK_REGION_MAX_SAMPLES)
+    cdef int64_t[4] dims = [rois.dims[0], x.dims[1], attrs.pooled_height.i, attrs.pooled_width.i]
+    pc_tensor_describe(pc_op_output(op, 0), x.dtype, 4, dims)
+    pc_op_output(op, 0).layout = PC_CHANNELS_LAST
+    if op.variant == POOL:
+        pc_tensor_describe(pc_op_output(op, 1), PC_INT64, 4, dims)
+        pc_op_output(op, 1).layout = PC_CHANNELS_LAST
+    return 0
+
+
+cdef int find_sources(pc_op* op, int64_t* sources) noexcept nogil:
+    """The image of each region, from RoisNum or else from the LoD."""
+    cdef const pc_tensor* rois = pc_op_input(op, 1)
+    cdef const pc_tensor* counts = pc_op_input(op, 2)
+    cdef const int64_t* offsets = NULL
+    cdef int64_t images = 1, image, region, count = rois.dims[0], done = 0
+    if counts != NULL:
+        images = counts.dims[0]
+    elif rois.lod != NULL and rois.lod.levels:
+        offsets = rois.lod.offsets + rois.lod.starts[rois.lod.levels - 1]
+        images = rois.lod.offsets + rois.lod.starts[rois.lod.levels] - offsets - 1
+    if images != pc_op_input(op, 0).dims[0]:
+        return pc_op_invalid(op, "RoisNum or the LoD of ROIs must list the regions of each image in X")
+    for image in range(images):
+        if counts != NULL:
+            count = (<int32_t*>counts.data)[image] if counts.dtype == PC_INT32 else (<int64_t*>counts.data)[image]
+        elif offsets != NULL:
+            count = offsets[image + 1] - offsets[image]
+        if not 0 <= count <= rois.dims[0] - done:
+            break
+        for region in range(done, done + count):
+            sources[region] = image
+        done += count
+    else:
+        if done == rois.dims[0]:
+            return 0
+    return pc_op_invalid(op, "the numbers of regions in the images must add up to the rows of ROIs")
+
+
+cdef int regions_run(pc_op* op) noexcept nogil:
+    cdef const RegionAttrs* attrs = <const RegionAttrs*>op.attrs
+    cdef pc_tensor* x = pc_op_input(op, 0)
+    cdef const pc_tensor* rois = pc_op_input(op, 1)
+    cdef pc_tensor* out = pc_op_output(op, 0)
+    cdef int64_t index
+    cdef int64_t* positions = NULL
+    if pc_op_alloc(op, out):
+        return PC_FAILED
+    if op.variant == POOL and pc_op_wants(op, 1, 0):
+        if pc_op_alloc(op, pc_op_output(op, 1)):
+            return PC_FAILED
+        positions = <int64_t*>pc_op_output(op, 1).data
+    if out.dims[0] == 0 or out.dims[1] == 0:
+        return 0
+    for index in range(4 * rois.dims[0]):
+        if not fabs(pck_read_real(rois.dtype, rois.data, index)) * attrs.spatial_scale.f <= INT32_MAX:
+            return pc_op_invalid(op, "region %lld lies far outside any image", <long long>(index // 4))
+    cdef int64_t* sources = <int64_t*>pc_op_scratch(op, rois.dims[0], sizeof(int64_t))
+    if sources == NULL or find_sources(op, sources) or pc_op_as_layout(op, x, PC_CHANNELS_LAST):
+        return PC_FAILED
+    cdef pck_regions regions = pck_regions(
+        x.dtype, out.dims[0], out.dims[1], x.dims[2], x.dims[3], out.dims[2], out.dims[3], <float>attrs.spatial_scale.f,
+        attrs.sampling_ratio.i, attrs.aligned.i, x.data, rois.data, sources, out.data, positions, NULL)
+    if op.variant == POOL:
+        pck_pool_regions(op.cpu, &regions)
+        return 0
+    regions.scratch = pc_op_scratch(op, op.cpu.threads, pck_align_scratch_bytes(&regions))
+    if regions.scratch == NULL:
+        return PC_FAILED
+    pck_align_regions(op.cpu, &regions)
+    return 0
+
+
+cdef define_region_op(str name, str outputs, int variant):
+    attrs = {"pooled_height": 1, "pooled_width": 1, "spatial_scale": 1.0, "sampling_ratio": -1, "aligned": False}
+    define_op(name, inputs="X ROIs RoisNum?", outputs=outputs, attrs=attrs, dtypes=FLOATS, channels_last=True,
+              kernel=native_kernel(regions_infer, regions_run, variant))
+
+
+define_region_op("roi_align", "Out", ALIGN)
+define_region_op("roi_pool", "Out Argmax?", POOL)
+
+
+cdef char* address(object array) except? NULL:
+    return <char*><uintptr_t>array.ctypes.data
+
+
+def suppress(boxes, scores, *, double max_overlap, double min_score=float("-inf"), int64_t candidates=-1,
+             int64_t survivors=-1, double decay=1.0, double edge=0.0, bint touching_overlaps=True):
+    """Greedy suppression within each class: the classes and numbers of the boxes kept, best first in each.
+
+    `scores` is [classes, count], and `boxes` [classes or 1, count, 4]. A negative limit is none.
+    kernels/suppression.h describes the other arguments.
+    """
+    cdef bint is_double = scores.dtype == np.float64
+    scores = np.ascontiguousarray(scores, np.float64 if is_double else np.float32)
+    boxes = np.ascontiguousarray(boxes, scores.dtype)
+    if scores.ndim != 2 or boxes.shape not in ((1, scores.shape[1], 4), (*scores.shape, 4)):
+        raise InvalidArgumentError(f"boxes of shape {boxes.shape} do not fit scores of shape {scores.shape}")
+    cdef int64_t count = scores.shape[1], classes = scores.shape[0] if count else 0, label, done = 0
+    cdef int64_t score_step = count * scores.itemsize, box_step = 0 if len(boxes) == 1 else 4 * score_step
+    cdef pck_suppression rule = pck_suppression(
+        PC_FP64 if is_double else PC_FP32, min_score, count if candidates < 0 else candidates,
+        count if survivors < 0 else min(survivors, count), max_overlap, decay, edge, touching_overlaps)
+    kept, counts = np.empty(classes * rule.survivors, np.int64), np.empty(classes, np.int64)
+    scratch = np.empty(count * PCK_SUPPRESSION_BYTES_PER_BOX, np.uint8)
+    cdef int64_t* kept_data = <int64_t*>address(kept)
+    cdef int64_t* count_data = <int64_t*>address(counts)
+    cdef const char* box_data = address(boxes)
+    cdef const char* score_data = address(scores)
+    cdef void* scratch_data = address(scratch)
+    with nogil:
+        for label in range(classes):
+            count_data[label] = pck_suppress(&rule, kept_data + done, box_data + label * box_step,
+                                             score_data + label * score_step, count, scratch_data)
+            done += count_data[label]
+    return np.arange(classes).repeat(counts), kept[:done]

@@ -1,0 +1,211 @@
+"""Non-maximum suppression: from scored boxes to detections, each a label, a score and a box."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from paddle_core.core.errors import UnsupportedError
+from paddle_core.core.op_attrs import required
+from paddle_core.core.op_values import Array, Ragged, TensorSpec
+from paddle_core.core.registry import FLOATS, no_gradient, numpy_op
+from paddle_core.ops.vision.boxes import planes, shared_sizes
+from paddle_core.ops.vision.regions import suppress
+from paddle_core.ops.vision.rules import INT32, INT64, Specs, expect, expect_integers, image_offsets, offsets_of
+
+_SHARED_ATTRS = {
+    "background_label": 0,
+    "score_threshold": required("float"),
+    "nms_top_k": required("int"),
+    "keep_top_k": required("int"),
+    "normalized": True,
+}
+_MULTICLASS_OP: dict[str, Any] = {
+    "attrs": _SHARED_ATTRS | {"nms_threshold": 0.3, "nms_eta": 1.0},
+    "dtypes": FLOATS,
+    "lod": True,
+    "gradient": no_gradient,
+}
+
+
+class _Detections(NamedTuple):
+    rows: Array
+    indices: Array  # of each row's box among all that came in
+
+
+def _detections(labels: Array, scores: Array, boxes: Array, indices: Array) -> _Detections:
+    return _Detections(np.column_stack([labels.astype(scores.dtype), scores, boxes]), indices)
+
+
+def _join(images: list[_Detections], dtype: np.dtype[Any]) -> tuple[Array, Array, Array]:
+    """All rows, all indices, and each image's count."""
+    rows = np.concatenate([np.empty((0, 6), dtype), *(image.rows for image in images)])
+    indices = np.concatenate([np.empty(0, INT64), *(image.indices for image in images)])
+    return rows, indices.astype(INT32)[:, None], np.array([len(image.rows) for image in images], INT32)
+
+
+def best_first(scores: Array, limit: int) -> Array:
+    """The positions of the `limit` best scores, or of all if that is negative. Of equal ones the first wins."""
+    if 0 < limit < len(scores) // 2:
+        contenders = np.flatnonzero(~(scores < -np.partition(-scores, limit - 1)[limit - 1]))
+        return contenders[np.argsort(-scores[contenders], kind="stable")[:limit]]
+    return np.argsort(-scores, kind="stable")[: None if limit < 0 else limit]
+
+
+def _detection_specs(boxes: TensorSpec, scores: TensorSpec, counts: TensorSpec | None = None, **_: Any) -> Specs:
+    if boxes.shape[2:] in ((8,), (16,), (24,), (32,)):
+        raise UnsupportedError("BBoxes holds polygons; only upright boxes of 4 coordinates are supported")
+    first, second, _last = expect("BBoxes", boxes, -1, -1, 4)
+    if len(scores.shape) == 2:
+        expect("Scores", scores, first, second, like=boxes)
+        expect_integers("RoisNum", counts)
+        batch = -1
+    else:
+        batch, _classes, _count = expect("Scores", scores, first, -1, second, like=boxes)
+    return TensorSpec((-1, 6), boxes.dtype), TensorSpec((-1, 1), INT32), TensorSpec((batch,), INT32)
+
+
+def _select(boxes: Array, scores: Array, by_position: bool, attrs: dict[str, Any]) -> tuple[Array, Array]:
+    """One image's labels and box numbers, by label and then by score, or by position."""
+    classes, background, limit = np.arange(len(scores)), attrs["background_label"], attrs["keep_top_k"]
+    if 0 <= background < len(scores):
+        classes = np.delete(classes, background)
+        boxes, scores = boxes[classes] if len(boxes) > 1 else boxes, scores[classes]
+    labels, numbers = suppress(
+        boxes,
+        scores,
+        max_overlap=attrs["nms_threshold"],
+        min_score=attrs["score_threshold"],
+        candidates=attrs["nms_top_k"],
+        survivors=limit,
+        decay=attrs["nms_eta"],
+        edge=not attrs["normalized"],
+    )
+    if 0 <= limit < len(labels):
+        best = np.sort(best_first(scores[labels, numbers], limit))
+        labels, numbers = labels[best], numbers[best]
+    if by_position:
+        numbers = numbers[np.lexsort((numbers, labels))]
+    return classes[labels], numbers
+
+
+def _detect(boxes: Ragged, scores: Array, counts: Ragged | None, attrs: dict[str, Any]) -> Iterator[_Detections]:
+    if scores.ndim == 3:
+        for image, (own_boxes, own_scores) in enumerate(zip(boxes.data, scores, strict=True)):
+            labels, numbers = _select(own_boxes[None], own_scores, False, attrs)
+            yield _detections(labels, own_scores[labels, numbers], own_boxes[numbers], numbers + image * len(own_boxes))
+        return
+    for start, end in pairwise(image_offsets(boxes, counts)):
+        labels, numbers = _select(boxes.data[start:end].swapaxes(0, 1), scores[start:end].T, True, attrs)
+        rows = numbers + start
+        yield _detections(labels, scores[rows, labels], boxes.data[rows, labels], rows * scores.shape[1] + labels)
+
+
+@numpy_op(
+    "multiclass_nms3",
+    inputs="BBoxes Scores RoisNum?",
+    outputs="Out Index? NmsRoisNum?",
+    infer=_detection_specs,
+    **_MULTICLASS_OP,
+)
+def _multiclass_nms3(boxes: Ragged, scores: Ragged, counts: Ragged | None, **attrs: Any) -> tuple[Ragged, Ragged, Array]:
+    rows, indices, kept = _join(list(_detect(boxes, scores.data, counts, attrs)), boxes.data.dtype)
+    lod = [offsets_of(kept)]
+    return Ragged(rows, lod), Ragged(indices, lod), kept
+
+
+@numpy_op(
+    "multiclass_nms2",
+    inputs="BBoxes Scores",
+    outputs="Out Index?",
+    infer=lambda *specs, **_: _detection_specs(*specs)[:2],
+    **_MULTICLASS_OP,
+)
+def _multiclass_nms2(boxes: Ragged, scores: Ragged, **attrs: Any) -> tuple[Ragged, Ragged]:
+    return _multiclass_nms3(boxes, scores, None, **attrs)[:2]
+
+
+def _first_version_spec(boxes: TensorSpec, scores: TensorSpec, **_: Any) -> TensorSpec:
+    _detection_specs(boxes, scores)
+    return TensorSpec((-1, -1), boxes.dtype)
+
+
+@numpy_op("multiclass_nms", inputs="BBoxes Scores", infer=_first_version_spec, **_MULTICLASS_OP)
+def _multiclass_nms(boxes: Ragged, scores: Ragged, **attrs: Any) -> Ragged:
+    """This version says "nothing found" with a single -1."""
+    rows = _multiclass_nms3(boxes, scores, None, **attrs)[0]
+    return rows if len(rows.data) else Ragged(np.full((1, 1), -1, rows.data.dtype), [[0, 1]])
+
+
+def _decay(boxes: Array, *, normalized: bool, use_gaussian: bool, gaussian_sigma: float, **_: Any) -> Array:
+    """What overlaps with better boxes leave of each one's score. `boxes` are planes, best first."""
+    edge = int(not normalized)
+    sizes = boxes[2:] - boxes[:2]
+    areas = np.where((sizes < 0).any(0), 0, (sizes + edge).prod(0))
+    widths, heights = shared_sizes(boxes, boxes)
+    better, worse = np.nonzero((widths >= 0) & (heights >= 0))
+    better, worse = better[better < worse], worse[better < worse]
+    shared = (widths[better, worse] + edge) * (heights[better, worse] + edge)
+    overlaps = shared / (areas[better] + areas[worse] - shared)
+    largest, decay = np.zeros_like(areas), np.ones_like(areas)
+    np.fmax.at(largest, worse, overlaps)
+    if use_gaussian:
+        np.fmin.at(decay, worse, np.exp((largest[better] ** 2 - overlaps**2) * gaussian_sigma))
+    else:
+        np.fmin.at(decay, worse, (1 - overlaps) / (1 - largest[better]))
+    return decay
+
+
+def _decay_image(boxes: Array, scores: Array, start: int, attrs: dict[str, Any]) -> _Detections:
+    passing = scores > attrs["score_threshold"]
+    decayed = np.full_like(scores, np.nan)
+    for label in np.flatnonzero(passing.any(1)):
+        if label != attrs["background_label"]:
+            numbers = np.flatnonzero(passing[label])
+            numbers = numbers[best_first(scores[label, numbers], attrs["nms_top_k"])]
+            decayed[label, numbers] = scores[label, numbers] * _decay(planes(boxes[numbers]), **attrs)
+    kept = np.flatnonzero(decayed > attrs["post_threshold"])
+    labels, numbers = np.divmod(kept[best_first(decayed.flat[kept], attrs["keep_top_k"])], max(len(boxes), 1))
+    return _detections(labels, decayed[labels, numbers], boxes[numbers], numbers + start)
+
+
+def _matrix_nms_specs(boxes: TensorSpec, scores: TensorSpec, **_: Any) -> Specs:
+    expect("Scores", scores, -1, -1, -1)
+    return _detection_specs(boxes, scores)
+
+
+@numpy_op(
+    "matrix_nms",
+    inputs="BBoxes Scores",
+    outputs="Out Index? RoisNum?",
+    attrs=_SHARED_ATTRS | {"post_threshold": 0.0, "use_gaussian": False, "gaussian_sigma": 2.0},
+    dtypes=FLOATS,
+    infer=_matrix_nms_specs,
+    gradient=no_gradient,
+)
+def _matrix_nms(boxes: Array, scores: Array, **attrs: Any) -> tuple[Ragged, Ragged, Array]:
+    images = [_decay_image(boxes[k], scores[k], k * boxes.shape[1], attrs) for k in range(len(boxes))]
+    rows, indices, kept = _join(images, boxes.dtype)
+    lod = [offsets_of(kept)]
+    return Ragged(rows, lod), Ragged(indices, lod), kept
+
+
+def _nms_spec(boxes: TensorSpec, **_: Any) -> TensorSpec:
+    expect("Boxes", boxes, -1, 4)
+    return TensorSpec((-1,), INT64)
+
+
+@numpy_op(
+    "nms",
+    inputs="Boxes",
+    outputs="KeepBoxesIdxs",
+    attrs={"iou_threshold": 1.0},
+    dtypes=FLOATS,
+    infer=_nms_spec,
+    gradient=no_gradient,
+)
+def _nms(boxes: Array, *, iou_threshold: float) -> Ragged:
+    """The boxes come best first."""
+    equal_scores = np.zeros((1, len(boxes)), boxes.dtype)
+    return Ragged(suppress(boxes[None], equal_scores, max_overlap=iou_threshold, touching_overlaps=False)[1], [])
