@@ -85,7 +85,9 @@ def _fold(x: Array, *, output_sizes: list[int], **attrs: Any) -> Array:
 
 
 def _im2sequence_spec(x: TensorSpec, *, kernels: list[int], strides: list[int], paddings: list[int]) -> TensorSpec:
-    batch, rows, count = _unfold_spec(x, kernel_sizes=kernels, strides=strides, paddings=paddings, dilations=[1, 1]).shape
+    batch, rows, count = _unfold_spec(
+        x, kernel_sizes=kernels, strides=strides, paddings=paddings, dilations=[1, 1]
+    ).shape
     return TensorSpec((product(batch, count), rows), x.dtype)
 
 

@@ -34,7 +34,9 @@ _PROPOSAL_OP: dict[str, Any] = {
 }
 
 
-def _proposal_specs(scores: TensorSpec, deltas: TensorSpec, images: TensorSpec, *priors: TensorSpec, **attrs: Any) -> Specs:
+def _proposal_specs(
+    scores: TensorSpec, deltas: TensorSpec, images: TensorSpec, *priors: TensorSpec, **attrs: Any
+) -> Specs:
     batch, count, height, width = expect("Scores", scores, -1, -1, -1, -1)
     expect("BboxDeltas", deltas, batch, product(4, count), height, width, like=scores)
     columns = expect("the images' sizes", images, batch, -1 if "pixel_offset" in attrs else 3, like=scores)[1]
@@ -117,7 +119,11 @@ def _distribute_specs(rois: TensorSpec, counts: TensorSpec | None, **attrs: Any)
     levels = attrs["max_level"] - attrs["min_level"] + 1
     require(0 < levels <= _MAX_LEVELS, f"min_level and max_level must span from 1 to {_MAX_LEVELS} levels")
     require(attrs["refer_scale"] > 0, "refer_scale must be positive")
-    return [TensorSpec((-1, 4), rois.dtype)] * levels, TensorSpec((count, 1), INT32), [TensorSpec((-1,), INT32)] * levels
+    return (
+        [TensorSpec((-1, 4), rois.dtype)] * levels,
+        TensorSpec((count, 1), INT32),
+        [TensorSpec((-1,), INT32)] * levels,
+    )
 
 
 @numpy_op(
@@ -148,7 +154,9 @@ def _distribute_fpn_proposals(rois: Ragged, counts: Ragged | None, **attrs: Any)
 
 
 def _collect_specs(rois: list[TensorSpec], scores: list[TensorSpec], counts: list[TensorSpec], **attrs: Any) -> Specs:
-    require(len(scores) == len(rois) and len(counts) in (0, len(rois)), "each input must have one tensor for each level")
+    require(
+        len(scores) == len(rois) and len(counts) in (0, len(rois)), "each input must have one tensor for each level"
+    )
     require(attrs["post_nms_topN"] >= 0, "post_nms_topN must not be negative")
     for level_rois, level_scores in zip(rois, scores, strict=True):
         count, _ = expect("MultiLevelRois", level_rois, -1, 4, like=rois[0])

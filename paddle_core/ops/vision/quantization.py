@@ -17,8 +17,7 @@ _STATE_OUTPUTS = ["OutScale", "OutState", "OutAccum"]
 _LINEAR_OP: dict[str, Any] = {
     "inputs": "X Scale ZeroPoint? InAccum? InState?",
     "outputs": "Y OutScale? OutState? OutAccum?",
-    "attrs": {"bit_length": 8, "round_type": _TIES_TO_EVEN, "quant_axis": 0, "only_observer": False}
-    | {"qmax": 127},
+    "attrs": {"bit_length": 8, "round_type": _TIES_TO_EVEN, "quant_axis": 0, "only_observer": False} | {"qmax": 127},
     "only": {"is_test": True},
     "unwritten": lambda _: _STATE_OUTPUTS,
     "gradient": no_gradient,

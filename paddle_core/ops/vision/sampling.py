@@ -134,7 +134,9 @@ def _deformable_conv(x: Array, offsets: Array, filters: Array, mask: Array | Non
         return result
     taps, points, width = product(*kernel_sizes), product(*counts), x.shape[1] // parts
     cells, places = np.indices(counts).reshape(2, points, 1), np.indices(kernel_sizes).reshape(2, 1, taps)
-    stride, dilation, padding = (np.reshape(v, (2, 1, 1)) for v in (windows.strides, windows.dilations, attrs["paddings"]))
+    stride, dilation, padding = (
+        np.reshape(v, (2, 1, 1)) for v in (windows.strides, windows.dilations, attrs["paddings"])
+    )
     regular = (cells * stride - padding + places * dilation).astype(x.dtype)
     weights = filters.reshape(groups, count // groups, depth, taps).swapaxes(2, 3).reshape(groups, -1, taps * depth)
     columns = np.empty((points, taps, x.shape[1]), x.dtype)

@@ -14,7 +14,9 @@ _Shape = tuple[int, ...]
 _Move = tuple[Callable[..., Array], Callable[..., _Shape]]  # a kernel and its shape rule
 
 
-def _define(name: str, attrs: dict[str, Any], run: Callable[..., Array], rule: Callable[..., _Shape], **options: Any) -> None:
+def _define(
+    name: str, attrs: dict[str, Any], run: Callable[..., Array], rule: Callable[..., _Shape], **options: Any
+) -> None:
     """`run` and `rule` see NCHW, whatever the op's format."""
 
     def infer(x: TensorSpec, *, data_format: str, **attrs: Any) -> TensorSpec:

@@ -109,7 +109,9 @@ def _detect(boxes: Ragged, scores: Array, counts: Ragged | None, attrs: dict[str
     infer=_detection_specs,
     **_MULTICLASS_OP,
 )
-def _multiclass_nms3(boxes: Ragged, scores: Ragged, counts: Ragged | None, **attrs: Any) -> tuple[Ragged, Ragged, Array]:
+def _multiclass_nms3(
+    boxes: Ragged, scores: Ragged, counts: Ragged | None, **attrs: Any
+) -> tuple[Ragged, Ragged, Array]:
     rows, indices, kept = _join(list(_detect(boxes, scores.data, counts, attrs)), boxes.data.dtype)
     lod = [offsets_of(kept)]
     return Ragged(rows, lod), Ragged(indices, lod), kept

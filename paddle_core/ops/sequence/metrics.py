@@ -1,0 +1,176 @@
+"""Ops that score predictions against labels."""
+
+from typing import Any
+
+import numpy as np
+
+from paddle_core.core.op_attrs import choice, ints, required
+from paddle_core.core.op_values import Array, Ragged, TensorSpec
+from paddle_core.core.registry import FLOATS, no_gradient, numpy_op
+from paddle_core.ops.sequence.spans import Spans, either_spans
+from paddle_core.ops.vision.rules import FLOAT32, INT32, INT64, Specs, expect, expect_integers, expect_size, require
+
+# Each scheme's tags in the order of their numbers: Begin, Inside, End and Single.
+_SCHEMES = {"IOB": "BI", "IOE": "IE", "IOBES": "BIES", "plain": "I"}
+
+
+def _accuracy_specs(indices: TensorSpec, labels: TensorSpec) -> Specs:
+    expect_size("Label", labels, expect("Indices", indices, -1, -1)[0])
+    return TensorSpec((), FLOAT32), TensorSpec((), INT32), TensorSpec((), INT32)
+
+
+@numpy_op(
+    "accuracy",
+    inputs="Indices Label",
+    outputs="Accuracy Correct? Total?",
+    ignored_inputs="Out",
+    dtypes="int32 int64",
+    infer=_accuracy_specs,
+    gradient=no_gradient,
+)
+def _accuracy(indices: Array, labels: Array) -> tuple[Array, Array, Array]:
+    correct, total = int((indices == labels.reshape(-1, 1)).any(1).sum()), len(indices)
+    return np.array(correct / max(total, 1), FLOAT32), np.array(correct, INT32), np.array(total, INT32)
+
+
+def _auc_specs(chances: TensorSpec, labels: TensorSpec, *counts: TensorSpec, **attrs: Any) -> Specs:
+    rows, columns = expect("Predict", chances, -1, -1)
+    require(columns in (-1, 1, 2), "Predict must have 1 or 2 columns")
+    expect_size("Label", labels, rows)
+    buckets, window = attrs["num_thresholds"] + 1, attrs["slide_steps"]
+    require(buckets > 0 and window >= 0, "num_thresholds and slide_steps must not be negative")
+    for spec in counts:
+        expect_integers("StatPos and StatNeg", spec)
+        expect_size("StatPos and StatNeg", spec, (window + 1) * buckets + (window > 0))
+    return TensorSpec((), np.dtype(np.float64)), *(TensorSpec(spec.shape, spec.dtype) for spec in counts)
+
+
+def _tally(stored: Array, batch: Array, window: int) -> tuple[Array, Array]:
+    """Adds a batch's histogram to the stored ones, and returns those and the histogram that counts now.
+
+    With a window, they are a ring of that many histograms, then their sum, then the number of batches.
+    """
+    flat = stored.ravel().copy()
+    histograms = flat[: (window + 1) * len(batch)].reshape(window + 1, -1)
+    histograms[-1] += batch
+    if window:
+        oldest = flat[-1] % window
+        histograms[-1] -= histograms[oldest]
+        histograms[oldest] = batch
+        flat[-1] += 1
+    return flat.reshape(stored.shape), histograms[-1].astype(np.float64)
+
+
+@numpy_op(
+    "auc",
+    inputs="Predict Label StatPos StatNeg",
+    outputs="AUC StatPosOut StatNegOut",
+    attrs={"num_thresholds": 8191, "slide_steps": 1},
+    only={"curve": "ROC"},
+    dtypes=FLOATS,
+    infer=_auc_specs,
+    gradient=no_gradient,
+)
+def _auc(chances: Array, labels: Array, *stored: Array, num_thresholds: int, slide_steps: int) -> tuple[Array, ...]:
+    chances, labels = chances[:, -1], labels.ravel()
+    require(((chances >= 0) & (chances <= 1)).all(), "Predict must be from 0 to 1")
+    buckets = (chances * num_thresholds).astype(np.intp).clip(0, num_thresholds)
+    (all_positives, positives), (all_negatives, negatives) = (
+        _tally(counts, np.bincount(buckets[chosen], minlength=num_thresholds + 1), slide_steps)
+        for counts, chosen in zip(stored, (labels > 0, labels == 0), strict=True)
+    )
+    pairs = positives.sum() * negatives.sum()
+    ordered = positives @ (negatives.cumsum() - negatives / 2)
+    return np.array(ordered / pairs if pairs > 0 else 0.0), all_positives, all_negatives
+
+
+def _distance_specs(*specs: TensorSpec | None, **_: Any) -> Specs:
+    for spec in specs:
+        expect_integers("each input", spec)
+    return TensorSpec((-1, 1), FLOAT32), TensorSpec((1,), INT64)
+
+
+def _tokens(name: str, x: Ragged, lengths: Ragged | None) -> tuple[Array, Spans]:
+    rows, spans = either_spans(name, x, lengths)
+    require(rows.size == len(rows), f"{name} must have one token for each step")
+    return rows.ravel(), spans
+
+
+def _levenshtein(first: Array, second: Array) -> int:
+    ramp = np.arange(len(second) + 1)
+    costs = ramp
+    for token in first:
+        costs = np.append(costs[0] + 1, np.minimum(costs[1:] + 1, costs[:-1] + (second != token)))
+        costs = np.minimum.accumulate(costs - ramp) + ramp  # insertions
+    return int(costs[-1])
+
+
+@numpy_op(
+    "edit_distance",
+    inputs="Hyps Refs HypsLength? RefsLength?",
+    outputs="Out SequenceNum?",
+    attrs={"normalized": False},
+    infer=_distance_specs,
+    lod=True,
+    gradient=no_gradient,
+)
+def _edit_distance(guesses: Ragged, truths: Ragged, *lengths: Ragged | None, normalized: bool) -> tuple[Ragged, Ragged]:
+    guessed, true = (
+        [tokens[start : start + length] for start, length in zip(*spans, strict=True)]
+        for tokens, spans in (_tokens("Hyps", guesses, lengths[0]), _tokens("Refs", truths, lengths[1]))
+    )
+    require(len(guessed) == len(true), "Hyps and Refs must have the same number of sequences")
+    require(not normalized or all(map(len, true)), "a distance cannot be normalised by an empty sequence of Refs")
+    distances = [_levenshtein(a, b) / (len(b) if normalized else 1) for a, b in zip(guessed, true, strict=True)]
+    return Ragged(np.array(distances, FLOAT32).reshape(-1, 1), []), Ragged(np.array([len(true)], INT64), [])
+
+
+def _chunks(labels: Array, is_first: Array, **attrs: Any) -> set[tuple[int, int, int]]:
+    """Each chunk's first step, last step and type."""
+    scheme, outside = _SCHEMES[attrs["chunk_scheme"]], attrs["num_chunk_types"]
+    types, tags = np.divmod(labels, len(scheme))
+    require(((labels >= 0) & (labels <= outside * len(scheme))).all(), "a label is not one of the scheme's")
+    opens, closes = (np.array([letter in letters for letter in scheme])[tags] for letters in ("BS", "ES"))
+    starts = np.flatnonzero(is_first | opens | np.roll(closes, 1) | (types != np.roll(types, 1)))
+    chunks = zip(starts.tolist(), [*starts[1:].tolist(), len(labels)], types[starts].tolist(), strict=False)
+    return {chunk for chunk in chunks if chunk[2] != outside and chunk[2] not in attrs["excluded_chunk_types"]}
+
+
+def _chunk_specs(guesses: TensorSpec, truths: TensorSpec, _lengths: Any, **_: Any) -> Specs:
+    expect_integers("Inference", guesses)
+    expect("Label", truths, *guesses.shape, like=guesses)
+    return (TensorSpec((1,), FLOAT32),) * 3 + (TensorSpec((1,), INT64),) * 3
+
+
+@numpy_op(
+    "chunk_eval",
+    inputs="Inference Label SeqLength?",
+    outputs="Precision Recall F1-Score NumInferChunks? NumLabelChunks? NumCorrectChunks?",
+    attrs={"num_chunk_types": required("int"), "chunk_scheme": choice(*_SCHEMES), "excluded_chunk_types": ints()},
+    infer=_chunk_specs,
+    lod=True,
+    gradient=no_gradient,
+)
+def _chunk_eval(guesses: Ragged, truths: Ragged, lengths: Ragged | None, **attrs: Any) -> tuple[Array, ...]:
+    labels, spans = _tokens("Label", truths, lengths)
+    guessed, true = (
+        _chunks(tags[spans.rows()], spans.steps() == 0, **attrs) for tags in (guesses.data.ravel(), labels)
+    )
+    counts = len(guessed), len(true), len(guessed & true)
+    ratios = [counts[2] / total if total else 0 for total in (counts[0], counts[1], (counts[0] + counts[1]) / 2)]
+    return *(np.array([ratio], FLOAT32) for ratio in ratios), *(np.array([count], INT64) for count in counts)
+
+
+def _cvm_spec(x: TensorSpec, *, use_cvm: bool) -> TensorSpec:
+    rows, width = expect("X", x, -1, -1)
+    require(width not in (0, 1), "X must start with a column of shows and one of clicks")
+    return TensorSpec((rows, width if use_cvm or width < 0 else width - 2), x.dtype)
+
+
+@numpy_op("cvm", outputs="Y", attrs={"use_cvm": True}, ignored_inputs="CVM", dtypes=FLOATS, infer=_cvm_spec)
+def _cvm(x: Array, *, use_cvm: bool) -> Array:
+    """Turns an embedding's counts of shows and clicks into log shows and log click rate, or drops them."""
+    if not use_cvm:
+        return x[:, 2:]
+    shows, clicks = np.log1p(x[:, :1]), np.log1p(x[:, 1:2])
+    return np.hstack([shows, clicks - shows, x[:, 2:]])
