@@ -8,29 +8,10 @@ from paddle_core.core.op_attrs import choice, ints, required
 from paddle_core.core.op_values import Array, Ragged, TensorSpec
 from paddle_core.core.registry import FLOATS, no_gradient, numpy_op
 from paddle_core.ops.sequence.spans import Spans, either_spans
-from paddle_core.ops.vision.rules import FLOAT32, INT32, INT64, Specs, expect, expect_integers, expect_size, require
+from paddle_core.ops.vision.rules import FLOAT32, INT64, Specs, expect, expect_integers, expect_size, require
 
 # Each scheme's tags in the order of their numbers: Begin, Inside, End and Single.
 _SCHEMES = {"IOB": "BI", "IOE": "IE", "IOBES": "BIES", "plain": "I"}
-
-
-def _accuracy_specs(indices: TensorSpec, labels: TensorSpec) -> Specs:
-    expect_size("Label", labels, expect("Indices", indices, -1, -1)[0])
-    return TensorSpec((), FLOAT32), TensorSpec((), INT32), TensorSpec((), INT32)
-
-
-@numpy_op(
-    "accuracy",
-    inputs="Indices Label",
-    outputs="Accuracy Correct? Total?",
-    ignored_inputs="Out",
-    dtypes="int32 int64",
-    infer=_accuracy_specs,
-    gradient=no_gradient,
-)
-def _accuracy(indices: Array, labels: Array) -> tuple[Array, Array, Array]:
-    correct, total = int((indices == labels.reshape(-1, 1)).any(1).sum()), len(indices)
-    return np.array(correct / max(total, 1), FLOAT32), np.array(correct, INT32), np.array(total, INT32)
 
 
 def _auc_specs(chances: TensorSpec, labels: TensorSpec, *counts: TensorSpec, **attrs: Any) -> Specs:
