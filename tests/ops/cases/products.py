@@ -16,7 +16,7 @@ CASES = [
     product("matmul_v2", (2, 3, 5), (5, 4)),
     product("matmul_v2", (2, 5, 3), (5, 4), trans_x=True),
     product("matmul_v2", (3, 5), (2, 5, 4)),
-    product("matmul_v2", (2, 1, 3, 5), (3, 5, 2)),
+    product("matmul_v2", (2, 1, 3, 5), (3, 5, 2), options={"grad": "X Y", "paddle_grad": False}),
     product("matmul_v2", (19,), (19,)),
     product("matmul_v2", (5,), (2, 5, 3)),
     product("matmul_v2", (5,), (2, 3, 5), trans_y=True),
