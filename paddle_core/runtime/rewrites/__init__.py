@@ -3,9 +3,11 @@
 from collections.abc import Callable
 
 from paddle_core.runtime.graph import Graph
+from paddle_core.runtime.rewrites.convolutions import fuse_convolutions
 from paddle_core.runtime.rewrites.dataflow import Dataflow
+from paddle_core.runtime.rewrites.products import fuse_products
 
-PASSES: list[Callable[[Dataflow], None]] = []
+PASSES: list[Callable[[Dataflow], None]] = [fuse_convolutions, fuse_products]
 
 
 def rewrite(graph: Graph) -> None:

@@ -1,0 +1,67 @@
+"""Fuses each convolution with its epilogue, and a depthwise one with the pointwise one after it."""
+
+from paddle_core.runtime.graph import Node
+from paddle_core.runtime.rewrites.dataflow import Dataflow
+from paddle_core.runtime.rewrites.epilogues import Link, follow, nodes_of, slots_of, steps_of
+
+_PLAIN = ("conv2d", "depthwise_conv2d")
+_TRANSPOSED = ("conv2d_transpose", "depthwise_conv2d_transpose")
+
+
+def fuse_convolutions(flow: Dataflow) -> None:
+    for conv in flow.nodes(*_PLAIN, *_TRANSPOSED):
+        if not _has_fixed_filter(flow, conv):
+            continue
+        links = _epilogue(flow, conv)
+        if _fuse_separable(flow, conv, links):
+            continue
+        type = "fused.conv" if conv.type in _PLAIN else "fused.conv_transpose"
+        while links:
+            inputs, attrs = {**conv.inputs, **slots_of(links)}, {**conv.attrs, "steps": steps_of(links)}
+            fused = flow.graph.new_node(type, conv, inputs, {"Output": [links[-1].result]}, attrs)
+            if flow.fuse([conv, *nodes_of(links)], fused):
+                break
+            links.pop()
+
+
+def _has_fixed_filter(flow: Dataflow, conv: Node) -> bool:
+    return flow.is_weight(conv.input("Filter")) and not conv.attr_inputs
+
+
+def _channel_axis(conv: Node) -> int:
+    return -1 if conv.attrs["data_format"] in ("NHWC", "NDHWC") else 1
+
+
+def _epilogue(flow: Dataflow, conv: Node) -> list[Link]:
+    return follow(flow, conv.output("Output"), _channel_axis(conv))
+
+
+def _result(conv: Node, links: list[Link]) -> int:
+    return links[-1].result if links else conv.output("Output")
+
+
+def _is_depthwise(flow: Dataflow, conv: Node) -> bool:
+    groups = conv.attrs["groups"]
+    return conv.type in _PLAIN and groups > 1 and (flow.declared_shape(conv.input("Filter")) or ())[:2] == (groups, 1)
+
+
+def _is_pointwise(flow: Dataflow, conv: Node) -> bool:
+    if conv.type not in _PLAIN or not _has_fixed_filter(flow, conv):
+        return False
+    attrs = conv.attrs
+    keeps_size = attrs["strides"] == attrs["dilations"] == [1, 1] and attrs["paddings"] in ([0] * 2, [0] * 4)
+    return keeps_size and attrs["groups"] == 1 and (flow.declared_shape(conv.input("Filter")) or ())[2:] == (1, 1)
+
+
+def _fuse_separable(flow: Dataflow, depthwise: Node, links: list[Link]) -> bool:
+    if not _is_depthwise(flow, depthwise) or slots_of(links)["Addend"]:
+        return False
+    pointwise = flow.sole_reader(_result(depthwise, links))
+    if pointwise is None or not _is_pointwise(flow, pointwise) or _channel_axis(pointwise) != _channel_axis(depthwise):
+        return False
+    later = _epilogue(flow, pointwise)
+    filters = depthwise.inputs["Filter"] + pointwise.inputs["Filter"]
+    inputs = {"Input": depthwise.inputs["Input"], "Filter": filters, **slots_of(links + later)}
+    attrs = {**depthwise.attrs, "steps": steps_of(links), "pointwise_steps": steps_of(later)}
+    fused = flow.graph.new_node("fused.separable_conv", depthwise, inputs, {"Output": [_result(pointwise, later)]}, attrs)
+    return flow.fuse([depthwise, pointwise, *nodes_of(links + later)], fused)
