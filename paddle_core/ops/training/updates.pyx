@@ -86,19 +86,36 @@ cdef int check_row_ids(pc_op* op, const pc_value* value) noexcept nogil:
     return 0
 
 
+cdef int values_infer(pc_op* op) noexcept nogil:
+    """A dense tensor passes, since a sparse gradient is dense zeros when its loop or branch does not run."""
+    cdef const pc_value* x = pc_op_input_value(op, 0, 0)
+    pc_tensor_describe_like(pc_op_output(op, 0), &x.tensor)
+    if x.kind != PC_SELECTED_ROWS:
+        return check_dense(op, x, "X")
+    if op.building:
+        pc_op_output(op, 0).dims[0] = -1
+    return check_rows(op, x, "X")
+
+
+cdef int values_run(pc_op* op) noexcept nogil:
+    return pc_op_share(op, pc_op_output(op, 0), pc_op_input(op, 0), 0)
+
+
 cdef int merge_infer(pc_op* op) noexcept nogil:
     cdef pc_value* out = pc_op_output_value(op, 0, 0)
-    if check_rows(op, pc_op_input_value(op, 0, 0), "X"):
+    if values_infer(op):
         return PC_FAILED
-    pc_tensor_describe_like(&out.tensor, pc_op_input(op, 0))
-    out.tensor.dims[0] = -1
-    out.kind = PC_SELECTED_ROWS
+    if pc_op_input_value(op, 0, 0).kind == PC_SELECTED_ROWS:
+        out.tensor.dims[0] = -1
+        out.kind = PC_SELECTED_ROWS
     return 0
 
 
 cdef int merge_run(pc_op* op) noexcept nogil:
     cdef Rows rows = rows_of(pc_op_input_value(op, 0, 0))
     cdef pc_value* out = pc_op_output_value(op, 0, 0)
+    if out.kind != PC_SELECTED_ROWS:
+        return values_run(op)
     cdef pck_row_place* places = <pck_row_place*>pc_op_scratch(op, rows.count, sizeof(pck_row_place))
     if places == NULL:
         return PC_FAILED
@@ -108,18 +125,6 @@ cdef int merge_run(pc_op* op) noexcept nogil:
         return PC_FAILED
     pck_merge_rows(out.tensor.dtype, merged.ids, out.tensor.data, places, rows.data, rows.count, rows.width)
     return 0
-
-
-cdef int get_tensor_infer(pc_op* op) noexcept nogil:
-    if check_rows(op, pc_op_input_value(op, 0, 0), "X"):
-        return PC_FAILED
-    pc_tensor_describe_like(pc_op_output(op, 0), pc_op_input(op, 0))
-    pc_op_output(op, 0).dims[0] = -1 if op.building else pc_op_input(op, 0).dims[0]
-    return 0
-
-
-cdef int get_tensor_run(pc_op* op) noexcept nogil:
-    return pc_op_share(op, pc_op_output(op, 0), pc_op_input(op, 0), 0)
 
 
 cdef int to_dense_infer(pc_op* op) noexcept nogil:
@@ -150,7 +155,7 @@ cdef int to_dense_run(pc_op* op) noexcept nogil:
 
 
 define_op("merge_selected_rows", raw=True, kernel=native_kernel(merge_infer, merge_run, 0))
-define_op("get_tensor_from_selected_rows", raw=True, kernel=native_kernel(get_tensor_infer, get_tensor_run, 0))
+define_op("get_tensor_from_selected_rows", raw=True, kernel=native_kernel(values_infer, values_run, 0))
 define_op("selected_rows_to_dense", raw=True, kernel=native_kernel(to_dense_infer, to_dense_run, 0))
 
 

@@ -91,7 +91,7 @@ CASES += [
     Case("dropout", {"X": Lod(floats(5, 2), [[0, 2, 5]]), "Seed": i32(11)}, {}, "Out Mask"),
     Case("dropout", {"X": floats(9)}, {"dropout_prob": 0.0}, "Out Mask", grad="X"),
     Case("dropout", {"X": floats(9)}, {"dropout_prob": 1.0, "dropout_implementation": "upscale_in_train"}, "Out Mask"),
-    Case("dropout", {"X": floats()}, {"is_test": True}, "Out ~Mask"),
+    Case("dropout", {"X": f32(3)[0]}, {"is_test": True}, expect={"Out": f32(1.5)[0]}),
     Case("dropout", {"X": floats(9)}, {"dropout_prob": 1.5}, refused="dropout_prob"),
     Case("uniform_random", {"ShapeTensor": i64(2, 3)}, {"seed": 1}),
     Case("gaussian_random", {"ShapeTensorList": [i32(2), i32(3)]}, {"seed": 1, "shape": [-1, -1]}),
@@ -160,7 +160,9 @@ CASES += [
         grad="X",
     ),
     Case("bce_loss", {"X": f32(0, 1), "Label": f32(1, 1)}),
-    Case("log_loss", {"Predicted": positive(4, 1), "Labels": positive(4, 1)}, {"epsilon": 0.01}, "Loss", grad="Predicted"),
+    Case(
+        "log_loss", {"Predicted": positive(4, 1), "Labels": positive(4, 1)}, {"epsilon": 0.01}, "Loss", grad="Predicted"
+    ),
     Case("label_smooth", {"X": distributions(3, 4), "PriorDist": distributions(1, 4)}, {"epsilon": 0.25}),
     Case(
         "accuracy",

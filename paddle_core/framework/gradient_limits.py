@@ -1,0 +1,89 @@
+"""What an optimiser does to gradients before it uses them: clipping, then weight decay."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from paddle_core.core.errors import InvalidArgumentError
+from paddle_core.core.vartype import VarType
+from paddle_core.framework.builders import arithmetic
+from paddle_core.framework.builders.base import apply, converted
+from paddle_core.framework.variable import Variable
+
+Pairs = list[tuple[Variable, Variable]]
+Regularizer = Callable[[Variable, Variable], Variable]
+
+
+def _dense(parameter: Variable, gradient: Variable) -> Variable:
+    if gradient.type != VarType.SELECTED_ROWS:
+        return gradient
+    result = apply("selected_rows_to_dense", {"X": gradient})
+    result.desc.set_shape(parameter.shape)
+    return result
+
+
+@dataclass
+class L2Decay:
+    coeff: float = 0.0
+
+    def __call__(self, parameter: Variable, gradient: Variable) -> Variable:
+        return _dense(parameter, gradient) + parameter * self.coeff if self.coeff else gradient
+
+
+@dataclass
+class L1Decay:
+    coeff: float = 0.0
+
+    def __call__(self, parameter: Variable, gradient: Variable) -> Variable:
+        return _dense(parameter, gradient) + arithmetic.sign(parameter) * self.coeff if self.coeff else gradient
+
+
+def _clipped(pairs: Pairs, clip: Callable[[Variable, Variable], Variable]) -> Pairs:
+    return [(weight, clip(weight, gradient) if _needs_clip(weight) else gradient) for weight, gradient in pairs]
+
+
+def _needs_clip(parameter: Variable) -> bool:
+    return bool(getattr(parameter, "need_clip", True))
+
+
+@dataclass
+class ClipGradByValue:
+    """Keeps each element between `min`, by default `-max`, and `max`. A sparse gradient becomes dense."""
+
+    max: float
+    min: float | None = None
+
+    def __call__(self, pairs: Pairs) -> Pairs:
+        low = -self.max if self.min is None else self.min
+        return _clipped(pairs, lambda parameter, gradient: arithmetic.clip(_dense(parameter, gradient), low, self.max))
+
+
+@dataclass
+class ClipGradByGlobalNorm:
+    """Scales all gradients alike, so that their joint L2 norm is at most `clip_norm`."""
+
+    clip_norm: float
+
+    def __post_init__(self) -> None:
+        if not self.clip_norm > 0:
+            raise InvalidArgumentError(f"clip_norm must be above 0, not {self.clip_norm!r}")
+
+    def __call__(self, pairs: Pairs) -> Pairs:
+        squares = [_squared_norm(gradient) for parameter, gradient in pairs if _needs_clip(parameter)]
+        if not squares:
+            return pairs
+        norm = arithmetic.sqrt(arithmetic.add_n(squares))
+        factor = self.clip_norm / arithmetic.maximum(norm, self.clip_norm)
+        return _clipped(pairs, lambda _, gradient: apply("scale", {"X": gradient, "ScaleTensor": factor}))
+
+
+class ClipGradByNorm(ClipGradByGlobalNorm):
+    """Scales each gradient by itself."""
+
+    def __call__(self, pairs: Pairs) -> Pairs:
+        return [ClipGradByGlobalNorm.__call__(self, [pair])[0] for pair in pairs]
+
+
+def _squared_norm(gradient: Variable) -> Variable:
+    if gradient.type == VarType.SELECTED_ROWS:
+        gradient = apply("get_tensor_from_selected_rows", {"X": apply("merge_selected_rows", {"X": gradient})})
+    return converted(arithmetic.sum(arithmetic.square(gradient)), VarType.FP64)
