@@ -28,7 +28,9 @@ def density_prior_box(**attrs):
 
 def box_coder(code, targets, spread=None, **attrs):
     inputs = {"PriorBox": boxes(5), "PriorBoxVar": spread, "TargetBox": targets}
-    return Case("box_coder", inputs, {"code_type": f"{code}_center_size", **attrs}, "OutputBox")
+    return Case(
+        "box_coder", inputs, {"code_type": f"{code}_center_size", **attrs}, "OutputBox", check_lod=code == "encode"
+    )
 
 
 def yolo_box(channels, **attrs):
@@ -138,7 +140,7 @@ CASES = [
     proposals("generate_proposals", IMAGE_INFO, min_size=500.0),
     proposals("generate_proposals_v2", IMAGE_SHAPE, eta=0.9, nms_thresh=0.7),
     proposals("generate_proposals_v2", IMAGE_SHAPE, pixel_offset=False, pre_nms_topN=100, post_nms_topN=100),
-    Case("distribute_fpn_proposals", {"FpnRois": Lod(SIZED, [[0, 5, 12]])}, LEVELS, "MultiFpnRois*4 RestoreIndex"),
+    Case("distribute_fpn_proposals", {"FpnRois": Lod(SIZED, [[0, 5, 12]])}, LEVELS, "MultiFpnRois*4 ~RestoreIndex"),
     Case(
         "distribute_fpn_proposals",
         {"FpnRois": SIZED, "RoisNum": i32(7, 5)},

@@ -56,6 +56,15 @@ CASES = [
         for mode in ("bilinear", "nearest")
         for padding in ("zeros", "border", "reflection")
         for corners in (False, True)
+        if (len(points), mode, padding) != (3, "nearest", "zeros")
+    ),
+    # In three dimensions, and only there, Paddle takes the outer half of an edge pixel to be outside.
+    Case(
+        "grid_sampler",
+        {"X": np.float32([1, 2, 3, 4]).reshape(1, 1, 1, 1, 4), "Grid": np.float32([[[[[0.9, 0, 0], [1.2, 0, 0]]]]])},
+        {"mode": "nearest", "align_corners": False},
+        "Output",
+        expect={"Output": np.float32([[[[[4, 0]]]]])},
     ),
     Case("affine_grid", {"Theta": floats(2, 2, 3)}, {"output_shape": [2, 1, 3, 4]}, "Output"),
     Case("affine_grid", {"Theta": floats(2, 2, 3), "OutputShape": i32(2, 1, 3, 4)}, {"align_corners": False}, "Output"),

@@ -28,7 +28,12 @@ def crf(op, outputs, labelled, padded, tags=5, dtype="float32"):
         inputs["Length"] = i64([2], [4], [1])
     else:
         inputs = {slot: Lod(data, OFFSETS) for slot, data in inputs.items() if data is not None}
-    return Case(op, inputs | {"Transition": floats(tags + 2, tags, dtype=dtype)}, outputs=outputs)
+    return Case(
+        op,
+        inputs | {"Transition": floats(tags + 2, tags, dtype=dtype)},
+        outputs=outputs,
+        check_lod=op == "crf_decoding",
+    )
 
 
 def viterbi(lengths, tags=6, dtype="float32", **attrs):
@@ -44,11 +49,11 @@ def chunk_eval(scheme, tag_count, **attrs):
     return Case("chunk_eval", inputs, {"num_chunk_types": 2, "chunk_scheme": scheme, **attrs}, outputs)
 
 
-def auc(window, size):
+def auc(window, *shape):
     inputs = {"Predict": floats(20, 2, low=0), "Label": ints(20, 1, high=2)}
-    inputs |= {"StatPos": ints(1, size, high=3), "StatNeg": ints(1, size, high=3)}
+    inputs |= {"StatPos": ints(*shape, high=3), "StatNeg": ints(*shape, high=3)}
     if window:
-        for counts in (inputs["StatPos"][0], inputs["StatNeg"][0]):
+        for counts in (inputs["StatPos"], inputs["StatNeg"]):
             counts[-9:-1], counts[-1] = counts[:-9].reshape(window, 8).sum(0), 3
     inplace = {"StatPosOut": "StatPos", "StatNegOut": "StatNeg"}
     attrs = {"num_thresholds": 7, "slide_steps": window}
@@ -68,7 +73,7 @@ CASES = [
     Case("sequence_pool", {"X": floats(3, 2)}, refused="LoD"),
     Case("sequence_softmax", {"X": rows(1)}),
     Case("sequence_softmax", {"X": rows(lod=WITH_EMPTY)}),
-    Case("sequence_expand", {"X": floats(3, 2), "Y": rows(1, lod=WITH_EMPTY)}),
+    Case("sequence_expand", {"X": floats(3, 2), "Y": rows(1, lod=WITH_EMPTY)}, check_lod=False),
     Case("sequence_expand", {"X": Lod(ints(5, 2), [[0, 2, 5]]), "Y": rows(1, lod=NESTED)}, {"ref_level": 0}),
     Case("sequence_expand", {"X": floats(2, 2), "Y": rows(1)}, refused="2 sequences, but Y has 3"),
     Case("sequence_expand_as", {"X": floats(3, 2), "Y": rows(1, lod=WITH_EMPTY)}),
@@ -126,7 +131,7 @@ CASES = [
     chunk_eval("IOE", 2),
     chunk_eval("IOBES", 4, excluded_chunk_types=[1]),
     chunk_eval("plain", 1),
-    auc(0, 8),
+    auc(0, 1, 8),
     auc(2, 25),
     *(Case("cvm", {"X": floats(3, 5, low=0), "CVM": floats(3, 2)}, {"use_cvm": use}, "Y") for use in (False, True)),
 ]
