@@ -15,8 +15,8 @@ from pathlib import Path
 sys.path[0] = str(Path(__file__).resolve().parents[2])
 os.environ.setdefault("GLOG_minloglevel", "2")
 
-from tests.ops.case import families, load_family
-from tests.ops.harness import on_paddle, recording
+from tests.ops.case import families, load_family  # noqa: E402
+from tests.ops.harness import on_paddle, recording  # noqa: E402
 
 PATIENCE_SECONDS = 120
 

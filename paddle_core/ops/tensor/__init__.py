@@ -1,5 +1,9 @@
 """Ops that create, move, index, search and pad tensors."""
 
-from paddle_core.ops.tensor import creation, expanding, indexing, joining, reshaping, slicing
+from importlib import import_module
 
-__all__ = ["creation", "expanding", "indexing", "joining", "reshaping", "slicing"]
+_NATIVE = ("creation", "expanding", "indexing", "joining", "reshaping", "slicing")
+_IN_NUMPY = ("arranging", "matrices", "scans", "scattering", "searching")
+
+for _family in _NATIVE + _IN_NUMPY:
+    import_module(f"{__name__}.{_family}")

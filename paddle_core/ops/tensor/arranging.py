@@ -1,0 +1,190 @@
+"""The rarer ops that space out, repeat, rotate or crop."""
+
+from typing import Any
+
+import numpy as np
+
+from paddle_core.core.op_attrs import ints, required
+from paddle_core.core.op_values import Array, TensorSpec
+from paddle_core.core.registry import no_gradient, numpy_op
+from paddle_core.core.vartype import numpy_dtype
+from paddle_core.ops.tensor.specs import (
+    broadcast_shape,
+    check_index,
+    check_same_dtype,
+    find_axis,
+    like,
+    require,
+    shapes_agree,
+    size_of,
+    spec,
+    with_dims,
+)
+
+
+def _infer_spaced(start: TensorSpec, stop: TensorSpec, num: TensorSpec, *base: TensorSpec, dtype: int) -> TensorSpec:
+    require(all(size_of(each.shape) in (1, -1) for each in (start, stop, num, *base)), "each input must be one number")
+    count = None if num.value is None else int(num.value.item())
+    require(count is None or count >= 0, f"Num is {count}")
+    return spec([count], numpy_dtype(dtype))
+
+
+def _spaced(start: Array, stop: Array, num: Array, dtype: int) -> Array:
+    first, last = (bound.astype(numpy_dtype(dtype)).item() for bound in (start, stop))
+    count = int(num.item())
+    steps, step = np.arange(count), (last - first) / max(count - 1, 1)
+    # Each half counts from its own end, as in Paddle, which decides how integers are truncated.
+    return np.where(steps < max(count // 2, 1), first + step * steps, last - step * (count - 1 - steps))
+
+
+_SPACED: dict[str, Any] = {"attrs": {"dtype": required("int")}, "infer": _infer_spaced, "gradient": no_gradient}
+
+
+@numpy_op("linspace", inputs="Start Stop Num", **_SPACED)
+def _linspace(start: Array, stop: Array, num: Array, dtype: int) -> Array:
+    return _spaced(start, stop, num, dtype).astype(numpy_dtype(dtype))
+
+
+@numpy_op("logspace", inputs="Start Stop Num Base", **_SPACED)
+def _logspace(start: Array, stop: Array, num: Array, base: Array, dtype: int) -> Array:
+    return np.asarray(base.item() ** _spaced(start, stop, num, dtype)).astype(numpy_dtype(dtype))
+
+
+def _infer_meshgrid(lines: list[TensorSpec]) -> list[TensorSpec]:
+    require(all(len(line.shape) <= 1 for line in lines), "every input must be 0-D or 1-D")
+    return [spec([size_of(each.shape) for each in lines], line.dtype) for line in lines]
+
+
+@numpy_op("meshgrid", inputs="X+", outputs="Out+", infer=_infer_meshgrid)
+def _meshgrid(lines: list[Array]) -> list[Array]:
+    return list(np.meshgrid(*lines, indexing="ij", copy=False))
+
+
+def _infer_broadcast(tensors: list[TensorSpec]) -> list[TensorSpec]:
+    shape = broadcast_shape([tensor.shape for tensor in tensors])
+    return [spec(shape, tensor.dtype) for tensor in tensors]
+
+
+@numpy_op("broadcast_tensors", inputs="X+", outputs="Out+", infer=_infer_broadcast)
+def _broadcast_tensors(tensors: list[Array]) -> list[Array]:
+    shape = broadcast_shape([tensor.shape for tensor in tensors])
+    return [np.broadcast_to(tensor, shape) for tensor in tensors]
+
+
+_ROLL: dict[str, Any] = {
+    "attrs": {"shifts": ints(), "axis": ints()},
+    "tensor_attrs": {"shifts": ["ShiftsTensor"]},
+    "infer": like(0),
+}
+
+
+@numpy_op("roll", gradient="roll_grad", **_ROLL)
+def _roll(x: Array, shifts: list[int], axis: list[int]) -> Array:
+    require(len(shifts) == max(len(axis), 1), f"{len(shifts)} shifts were given for {len(axis)} axes")
+    if x.size <= 1:
+        return x
+    if not axis:
+        return np.roll(x, shifts[0] % x.size)
+    axes = [find_axis(each, x.ndim) for each in axis]
+    return np.roll(x, [shift % x.shape[each] for shift, each in zip(shifts, axes, strict=True)], axes)
+
+
+@numpy_op("roll_grad", inputs="Out@GRAD", outputs="X@GRAD?", ignored_inputs="X", **_ROLL)
+def _roll_grad(grad: Array, shifts: list[int], axis: list[int]) -> Array:
+    return _roll(grad, [-shift for shift in shifts], axis)
+
+
+def _infer_repeat(x: TensorSpec, counts: TensorSpec | None, Repeats: int, dim: int) -> TensorSpec:
+    require(x.shape, "the input must have at least one axis")
+    length = x.shape[find_axis(dim, len(x.shape))]
+    if counts is None:
+        require(Repeats >= 0, f"Repeats is {Repeats}")
+        return spec(with_dims(x.shape, dim, -1 if length < 0 else length * Repeats), x.dtype)
+    check_index(counts)
+    if counts.value is None or length < 0:
+        return spec(with_dims(x.shape, dim, -1), x.dtype)
+    each = np.broadcast_to(counts.value, [length]).tolist()
+    require(min(each, default=0) >= 0, "a count in RepeatsTensor is negative")
+    return spec(with_dims(x.shape, dim, sum(each)), x.dtype)
+
+
+_REPEAT = {"Repeats": 0, "dim": 0}
+
+
+@numpy_op(
+    "repeat_interleave",
+    inputs="X RepeatsTensor?",
+    attrs=_REPEAT,
+    infer=_infer_repeat,
+    gradient="repeat_interleave_grad",
+)
+def _repeat_interleave(x: Array, counts: Array | None, Repeats: int, dim: int) -> Array:
+    if x.size == 0:  # NumPy would still count out every repeat
+        known = None if counts is None else TensorSpec(counts.shape, counts.dtype, counts)
+        return np.zeros(_infer_repeat(spec(x.shape, x.dtype), known, Repeats, dim).shape, x.dtype)
+    return np.repeat(x, Repeats if counts is None else counts, dim)
+
+
+def _infer_repeat_grad(x: TensorSpec, counts: TensorSpec | None, grad: TensorSpec, **attrs: int) -> TensorSpec:
+    repeated = _infer_repeat(x, counts, **attrs)
+    require(shapes_agree(repeated.shape, grad.shape), f"Out@GRAD must have shape {list(repeated.shape)}")
+    return spec(x.shape, grad.dtype)
+
+
+@numpy_op(
+    "repeat_interleave_grad",
+    inputs="X RepeatsTensor? Out@GRAD",
+    outputs="X@GRAD?",
+    attrs=_REPEAT,
+    no_need_buffer="X",
+    infer=_infer_repeat_grad,
+)
+def _repeat_interleave_grad(x: Array, counts: Array | None, grad: Array, Repeats: int, dim: int) -> Array:
+    out = np.zeros(x.shape, grad.dtype)
+    if grad.size:
+        sources = _repeat_interleave(np.arange(x.shape[dim]), counts, Repeats, 0)
+        np.add.at(np.moveaxis(out, dim, 0), sources, np.moveaxis(grad, dim, 0))
+    return out
+
+
+def _infer_crop(x: TensorSpec, y: TensorSpec | None, shape: list[Any], offsets: list[Any]) -> TensorSpec:
+    sizes = (shape or x.shape) if y is None else y.shape
+    offsets = offsets or [0] * len(x.shape)
+    require(len(sizes) == len(offsets) == len(x.shape), "the shape and the offsets must each cover every axis")
+    dims: list[int | None] = []
+    for dim, size, offset in zip(x.shape, sizes, offsets, strict=True):
+        if dim < 0 or offset is None or size is None:
+            dims.append(size)
+            continue
+        size = dim - offset if size == -1 and y is None else size
+        require(offset >= 0 and -1 <= size <= dim - offset >= 0, f"{size} elements from {offset} do not fit in {dim}")
+        dims.append(size)
+    return spec(dims, x.dtype)
+
+
+def _crop(x: Array, y: Array | None, shape: list[int], offsets: list[int]) -> Array:
+    sizes = _infer_crop(spec(x.shape, x.dtype), None if y is None else spec(y.shape, y.dtype), shape, offsets).shape
+    return x[tuple(slice(start, start + size) for start, size in zip(offsets or [0] * x.ndim, sizes, strict=True))]
+
+
+for _type in ("crop", "crop_tensor"):
+    numpy_op(
+        _type,
+        inputs="X Y?",
+        attrs={"shape": ints(), "offsets": ints()},
+        tensor_attrs={"shape": ["ShapeTensor", "Shape"], "offsets": ["OffsetsTensor", "Offsets"]},
+        no_need_buffer="Y",
+        infer=_infer_crop,
+    )(_crop)
+
+
+def _infer_pad_like(x: TensorSpec, y: TensorSpec, pad_value: float) -> TensorSpec:
+    check_same_dtype(x, y)
+    require(len(x.shape) == len(y.shape) > 0, "X and Y must have one rank, of at least 1")
+    return spec(x.shape, y.dtype)
+
+
+@numpy_op("pad_constant_like", inputs="X Y", attrs={"pad_value": 0.0}, no_need_buffer="X", infer=_infer_pad_like)
+def _pad_constant_like(x: Array, y: Array, pad_value: float) -> Array:
+    margins = [(0, wanted - dim) for wanted, dim in zip(x.shape, y.shape, strict=True)]
+    return np.pad(y, margins, constant_values=pad_value)

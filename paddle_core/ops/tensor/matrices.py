@@ -1,0 +1,169 @@
+"""Diagonals and triangles."""
+
+from typing import Any
+
+import numpy as np
+
+from paddle_core.core.op_values import Array, TensorSpec
+from paddle_core.core.registry import NUMBERS, no_gradient, numpy_op
+from paddle_core.core.vartype import VarType, numpy_dtype
+from paddle_core.ops.tensor.specs import find_axis, index_dtype, like, require, spec
+
+
+def _infer_triangle(x: TensorSpec, diagonal: int, lower: bool) -> TensorSpec:
+    require(len(x.shape) >= 2, "the input must have at least two axes")
+    return spec(x.shape, x.dtype)
+
+
+def _triangle(x: Array, diagonal: int, lower: bool) -> Array:
+    diagonal = max(-x.shape[-2], min(diagonal, x.shape[-1]))
+    return x if x.size == 0 else np.tril(x, diagonal) if lower else np.triu(x, diagonal)
+
+
+_TRIANGLE: dict[str, Any] = {"attrs": {"diagonal": 0, "lower": False}, "infer": _infer_triangle}
+numpy_op("tril_triu", gradient="tril_triu_grad", **_TRIANGLE)(_triangle)
+numpy_op("tril_triu_grad", inputs="Out@GRAD", outputs="X@GRAD?", **_TRIANGLE)(_triangle)
+
+
+def _diagonal_length(rows: int, columns: int, offset: int) -> int:
+    return -1 if -1 in (rows, columns) else max(0, min(rows + min(offset, 0), columns - max(offset, 0)))
+
+
+def _infer_diagonal(x: TensorSpec, offset: int, axis1: int, axis2: int) -> TensorSpec:
+    first, second = find_axis(axis1, len(x.shape)), find_axis(axis2, len(x.shape))
+    require(first != second, "a diagonal needs two different axes")
+    others = [dim for axis, dim in enumerate(x.shape) if axis not in (first, second)]
+    return spec([*others, _diagonal_length(x.shape[first], x.shape[second], offset)], x.dtype)
+
+
+def _put_diagonal(target: Array, values: Array, offset: int, axis1: int, axis2: int) -> Array:
+    matrices = np.moveaxis(target, (axis1, axis2), (-2, -1))
+    steps = np.arange(_diagonal_length(matrices.shape[-2], matrices.shape[-1], offset))
+    if steps.size:
+        matrices[..., steps - min(offset, 0), steps + max(offset, 0)] = values
+    return target
+
+
+_PLANE = {"offset": 0, "axis1": 0, "axis2": 1}
+
+
+@numpy_op("diagonal", inputs="Input", attrs=_PLANE, infer=_infer_diagonal, gradient="diagonal_grad")
+def _diagonal(x: Array, offset: int, axis1: int, axis2: int) -> Array:
+    return np.diagonal(x, offset, axis1, axis2)
+
+
+def _infer_trace(x: TensorSpec, **plane: int) -> TensorSpec:
+    return spec(_infer_diagonal(x, **plane).shape[:-1], x.dtype)
+
+
+@numpy_op("trace", inputs="Input", attrs=_PLANE, dtypes=NUMBERS, infer=_infer_trace, gradient="trace_grad")
+def _trace(x: Array, **plane: int) -> Array:
+    return np.asarray(_diagonal(x, **plane).sum(-1, x.dtype))
+
+
+_PLANE_GRAD: dict[str, Any] = {"inputs": "Input Out@GRAD", "outputs": "Input@GRAD?", "no_need_buffer": "Input"}
+
+
+@numpy_op("diagonal_grad", attrs=_PLANE, infer=like(0), **_PLANE_GRAD)
+def _diagonal_grad(x: Array, grad: Array, **plane: int) -> Array:
+    return _put_diagonal(np.zeros(x.shape, grad.dtype), grad, **plane)
+
+
+@numpy_op("trace_grad", attrs=_PLANE, infer=like(0), **_PLANE_GRAD)
+def _trace_grad(x: Array, grad: Array, **plane: int) -> Array:
+    return _diagonal_grad(x, grad[..., None], **plane)
+
+
+def _embedded_shape(shape: tuple[int, ...], offset: int, dim1: int, dim2: int) -> list[int]:
+    require(shape, "the input must have at least one axis")
+    axes = sorted({find_axis(dim1, len(shape) + 1), find_axis(dim2, len(shape) + 1)})
+    require(len(axes) == 2, "a diagonal needs two different axes")
+    dims = list(shape[:-1])
+    for axis in axes:
+        dims.insert(axis, -1 if shape[-1] < 0 else shape[-1] + abs(offset))
+    return dims
+
+
+@numpy_op(
+    "diag_embed",
+    inputs="Input",
+    attrs={"offset": 0, "dim1": -2, "dim2": -1},
+    infer=lambda x, **plane: spec(_embedded_shape(x.shape, **plane), x.dtype),
+)
+def _diag_embed(x: Array, offset: int, dim1: int, dim2: int) -> Array:
+    return _put_diagonal(np.zeros(_embedded_shape(x.shape, offset, dim1, dim2), x.dtype), x, offset, dim1, dim2)
+
+
+def _infer_diag(x: TensorSpec, offset: int = 0, padding_value: float = 0.0) -> TensorSpec:
+    require(len(x.shape) <= 2, "the input must have at most two axes")
+    if len(x.shape) == 2:
+        return _infer_diagonal(x, offset, 0, 1)
+    return spec(_embedded_shape(x.shape or (1,), offset, 0, 1), x.dtype)
+
+
+@numpy_op("diag", inputs="Diagonal", infer=_infer_diag)
+@numpy_op("diag_v2", attrs={"offset": 0, "padding_value": 0.0}, infer=_infer_diag, gradient="diag_v2_grad")
+def _diag(x: Array, offset: int = 0, padding_value: float = 0.0) -> Array:
+    if x.ndim == 2:
+        return _diagonal(x, offset, 0, 1)
+    return _put_diagonal(np.full([x.size + abs(offset)] * 2, padding_value, x.dtype), x, offset, 0, 1)
+
+
+@numpy_op(
+    "diag_v2_grad", inputs="X Out@GRAD", outputs="X@GRAD?", attrs={"offset": 0}, no_need_buffer="X", infer=like(0)
+)
+def _diag_grad(x: Array, grad: Array, offset: int) -> Array:
+    if x.ndim == 2:
+        return _diagonal_grad(x, grad, offset=offset, axis1=0, axis2=1)
+    return _diagonal(grad, offset, 0, 1).reshape(x.shape)
+
+
+def _infer_eye(num_rows: int | None, num_columns: int | None, dtype: int) -> TensorSpec:
+    require((num_rows or 0) >= 0 and (num_columns or 0) >= -1, "num_rows and num_columns must not be negative")
+    return spec([num_rows, num_rows if num_columns == -1 else num_columns], numpy_dtype(dtype))
+
+
+@numpy_op(
+    "eye",
+    inputs="",
+    attrs={"num_rows": 0, "num_columns": -1, "dtype": int(VarType.FP32)},
+    infer=_infer_eye,
+    gradient=no_gradient,
+)
+def _eye(num_rows: int, num_columns: int, dtype: int) -> Array:
+    return np.eye(num_rows, num_rows if num_columns == -1 else num_columns, dtype=numpy_dtype(dtype))
+
+
+def _define_triangle_indices(type: str, rows: str, columns: str, lower: bool) -> None:
+    def count_lower(height: int, width: int, offset: int) -> int:
+        """Row r of the lower triangle holds r + offset + 1 elements, clipped to between 0 and the width."""
+
+        def up_to(length: int) -> int:
+            sloped = max(0, min(length, width))
+            return sloped * (sloped + 1) // 2 + max(0, length - width) * width
+
+        return up_to(height + offset) - up_to(offset)
+
+    def infer(offset: int, dtype: int, **sides: int) -> TensorSpec:
+        height, width = sides[rows], sides[columns]
+        require(min(height, width) >= 0, f"{rows} and {columns} must not be negative")
+        count = count_lower(height, width, offset) if lower else count_lower(width, height, -offset)
+        return spec([2, count], index_dtype(dtype))
+
+    attrs = {rows: 0, columns: 0, "offset": 0, "dtype": int(VarType.INT64)}
+
+    @numpy_op(type, inputs="", outputs="out", attrs=attrs, infer=infer, gradient=no_gradient)
+    def indices(offset: int, dtype: int, **sides: int) -> Array:
+        # Only the rows that reach into the triangle are listed, so that the work is bounded by the result.
+        height, width = sides[rows], sides[columns]
+        first, end = (max(0, -offset), height) if lower else (0, min(height, width - offset))
+        lines = np.arange(first, end if width and end > first else first)
+        edges = lines + offset
+        starts = np.zeros_like(lines) if lower else np.maximum(edges, 0)
+        lengths = np.minimum(edges, width - 1) + 1 if lower else width - starts
+        within = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths - starts, lengths)
+        return np.stack([np.repeat(lines, lengths), within]).astype(index_dtype(dtype))
+
+
+_define_triangle_indices("tril_indices", "rows", "cols", lower=True)
+_define_triangle_indices("triu_indices", "row", "col", lower=False)

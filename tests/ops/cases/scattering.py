@@ -1,0 +1,61 @@
+"""Writing at indices, and the rarer ways of reading at them."""
+
+import numpy as np
+
+from tests.ops.case import Case, bools, f32, floats, i32, i64, ints, tensor
+
+
+def scatter(x, ids, updates, overwrite, **options):
+    return Case("scatter", {"X": x, "Ids": ids, "Updates": updates}, {"overwrite": overwrite}, **options)
+
+
+def index_put(x, indices, value, accumulate=False, **options):
+    return Case("index_put", {"x": x, "indices": indices, "value": value}, {"accumulate": accumulate}, "out", **options)
+
+
+def take(x, index, axis, **options):
+    return Case("take_along_axis", {"Input": x, "Index": index}, {"Axis": axis}, "Result", **options)
+
+
+def put(x, index, value, axis, reduce, include_self=True, **options):
+    attrs = {"Axis": axis, "Reduce": reduce, "Include_self": include_self}
+    return Case("put_along_axis", {"Input": x, "Index": index, "Value": value}, attrs, "Result", **options)
+
+
+CASES = [
+    scatter(floats(4, 3), i64(2, 0), floats(2, 3), True, grad="X Updates"),
+    scatter(floats(4, 3), i32(2, 0, 2), floats(3, 3), True, grad="X Updates", paddle_grad=False),
+    scatter(floats(4, 3), i64([2], [0], [2]), floats(3, 3), False, grad="X Updates"),
+    scatter(tensor(4, dtype="int64"), i64(3), i64(7), True),
+    scatter(floats(4, 3), np.int64(1), floats(3), True),
+    scatter(floats(4), i64(4), floats(1), True, refused="out of bounds"),
+    scatter(floats(4), i64(0, 1), floats(1), True, refused="1 rows for 2 ids"),
+    *[
+        Case("scatter_nd_add", {"X": floats(3, 3, 2), "Index": index, "Updates": floats(*shape)}, grad="X Updates")
+        for index, shape in [(i64([1], [1]), (2, 3, 2)), (ints(2, 4, 2, high=3), (2, 4, 2)), (i32([2, 0, 1]), (1,))]
+    ],
+    Case("scatter_nd_add", {"X": floats(3), "Index": i64([1]), "Updates": floats(2)}, refused="must have shape"),
+    *[
+        Case("index_add", {"X": floats(3, 3), "Index": i64(2, 0, 2), "AddValue": floats(3, 3)}, attrs, grad="X AddValue")
+        for attrs in ({"axis": 0}, {"axis": -1})
+    ],
+    index_put(floats(3, 4), [i64(0, 2), i64(1, -1)], floats(2)),
+    index_put(floats(3, 4), [i32(0, 2, 0)], floats(4), True),
+    index_put(floats(3, 4), [bools(3, 4)], f32(5)),
+    index_put(tensor(3, 2, dtype="int64"), [np.array([True, False, True])], i64(7, 8), True),
+    index_put(floats(3), [f32(1)], f32(5), refused="int32 or int64"),
+    *[take(floats(3, 3, 3), ints(*shape, high=3), axis, grad="Input") for shape, axis in [((2, 3, 3), 0), ((3, 3, 5), 2)]],
+    take(tensor(2, 4, dtype="int32"), i32([3, 0], [1, 1]), 1),
+    take(floats(2, 3), i64([3], [0]), 1, refused="out of bounds"),
+    Case("index_sample", {"X": floats(2, 4), "Index": i32([3, 0, 3], [1, 2, 0])}, grad="X"),
+    put(floats(3, 4), i64([0, 2, 1, 0]), floats(1, 4), 0, "assign"),
+    *[
+        put(floats(2, 4), i64([0, 2, 0], [3, 3, 3]), floats(2, 3), 1, reduce, include_self)
+        for reduce in ("add", "mul", "mean", "amax", "amin")
+        for include_self in (True, False)
+    ],
+    Case("masked_select", {"X": floats(3, 4), "Mask": bools(3, 4)}, {}, "Y", grad="X"),
+    Case("masked_select", {"X": floats(1, 4), "Mask": bools(3, 4)}, {}, "Y", grad="X"),
+    Case("masked_select", {"X": i64(1, 2), "Mask": np.zeros(2, bool)}, {}, "Y"),
+    Case("multiplex", {"X": [floats(3, 2), floats(3, 2)], "Ids": i32([1], [0], [1])}),
+]
