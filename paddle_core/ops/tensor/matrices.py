@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from paddle_core.core.op_values import Array, TensorSpec
-from paddle_core.core.registry import NUMBERS, no_gradient, numpy_op
+from paddle_core.core.registry import no_gradient, numpy_op
 from paddle_core.core.vartype import VarType, numpy_dtype
 from paddle_core.ops.tensor.specs import find_axis, index_dtype, like, require, spec
 
@@ -52,26 +52,11 @@ def _diagonal(x: Array, offset: int, axis1: int, axis2: int) -> Array:
     return np.diagonal(x, offset, axis1, axis2)
 
 
-def _infer_trace(x: TensorSpec, **plane: int) -> TensorSpec:
-    return spec(_infer_diagonal(x, **plane).shape[:-1], x.dtype)
-
-
-@numpy_op("trace", inputs="Input", attrs=_PLANE, dtypes=NUMBERS, infer=_infer_trace, gradient="trace_grad")
-def _trace(x: Array, **plane: int) -> Array:
-    return np.asarray(_diagonal(x, **plane).sum(-1, x.dtype))
-
-
-_PLANE_GRAD: dict[str, Any] = {"inputs": "Input Out@GRAD", "outputs": "Input@GRAD?", "no_need_buffer": "Input"}
-
-
-@numpy_op("diagonal_grad", attrs=_PLANE, infer=like(0), **_PLANE_GRAD)
+@numpy_op(
+    "diagonal_grad", inputs="Input Out@GRAD", outputs="Input@GRAD?", attrs=_PLANE, no_need_buffer="Input", infer=like(0)
+)
 def _diagonal_grad(x: Array, grad: Array, **plane: int) -> Array:
     return _put_diagonal(np.zeros(x.shape, grad.dtype), grad, **plane)
-
-
-@numpy_op("trace_grad", attrs=_PLANE, infer=like(0), **_PLANE_GRAD)
-def _trace_grad(x: Array, grad: Array, **plane: int) -> Array:
-    return _diagonal_grad(x, grad[..., None], **plane)
 
 
 def _embedded_shape(shape: tuple[int, ...], offset: int, dim1: int, dim2: int) -> list[int]:

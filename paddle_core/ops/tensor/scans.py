@@ -1,18 +1,16 @@
-"""Running sums, products and extremes along an axis."""
+"""Running sums and extremes along an axis."""
 
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from paddle_core.core.op_attrs import required
 from paddle_core.core.op_values import Array, TensorSpec
-from paddle_core.core.registry import FLOATS, NUMBERS, numpy_op
+from paddle_core.core.registry import NUMBERS, numpy_op
 from paddle_core.core.vartype import VarType
 from paddle_core.ops.tensor.specs import find_axis, index_dtype, like, size_of, spec
 
 _SCAN = {"axis": -1, "flatten": False, "exclusive": False, "reverse": False}
-_PRODUCT = {"dim": required("int"), "exclusive": False, "reverse": False}
 
 
 def _infer_scan(x: TensorSpec, axis: int | None, flatten: bool, exclusive: bool, reverse: bool) -> TensorSpec:
@@ -21,50 +19,20 @@ def _infer_scan(x: TensorSpec, axis: int | None, flatten: bool, exclusive: bool,
     return spec(shape, x.dtype)
 
 
-def _in_scan_order(array: Array, axis: int, reverse: bool) -> Array:
-    return np.moveaxis(np.atleast_1d(array), axis, 0)[:: -1 if reverse else 1]
-
-
-def _scan(combine: np.ufunc, start: float, x: Array, axis: int, flatten: bool, exclusive: bool, reverse: bool) -> Array:
+@numpy_op("cumsum", attrs=_SCAN, dtypes=f"{NUMBERS} int16", infer=_infer_scan, gradient="cumsum_grad")
+def _cumsum(x: Array, axis: int, flatten: bool, exclusive: bool, reverse: bool) -> Array:
     x = x.ravel() if flatten else x
-    out = np.empty(x.shape, x.dtype)
-    source, target = (_in_scan_order(array, axis, reverse) for array in (x, out))
+    out = np.zeros(x.shape, x.dtype)
+    source, target = (np.moveaxis(np.atleast_1d(array), axis, 0)[:: -1 if reverse else 1] for array in (x, out))
     if exclusive:
-        target[:1] = start
         source, target = source[:-1], target[1:]
-    combine.accumulate(source, 0, x.dtype, target)
+    np.cumsum(source, 0, x.dtype, target)
     return out
-
-
-_cumsum = partial(_scan, np.add, 0)
-numpy_op("cumsum", attrs=_SCAN, dtypes=f"{NUMBERS} int16", infer=_infer_scan, gradient="cumsum_grad")(_cumsum)
 
 
 @numpy_op("cumsum_grad", inputs="X Out@GRAD", outputs="X@GRAD?", attrs=_SCAN, no_need_buffer="X", infer=like(0))
 def _cumsum_grad(x: Array, grad: Array, reverse: bool, **attrs: Any) -> Array:
     return _cumsum(grad, reverse=not reverse, **attrs).reshape(x.shape)
-
-
-@numpy_op("logcumsumexp", attrs=_SCAN, dtypes=FLOATS, infer=_infer_scan)
-def _logcumsumexp(x: Array, **attrs: Any) -> Array:
-    return _scan(np.logaddexp, float(np.finfo(x.dtype).min), x, **attrs)
-
-
-@numpy_op("cumprod", attrs=_PRODUCT, dtypes=NUMBERS, infer=like(0), gradient="cumprod_grad")
-def _cumprod(x: Array, dim: int, exclusive: bool, reverse: bool) -> Array:
-    return _scan(np.multiply, 1, x, find_axis(dim, x.ndim), False, exclusive, reverse)
-
-
-@numpy_op("cumprod_grad", inputs="X Out@GRAD", outputs="X@GRAD?", attrs=_PRODUCT, ignored_inputs="Out", infer=like(0))
-def _cumprod_grad(x: Array, grad: Array, dim: int, exclusive: bool, reverse: bool) -> Array:
-    # Horner's rule, backwards: nothing is divided by x, which may hold zeros.
-    later = np.array(grad.reshape(x.shape))
-    factors, sums = (_in_scan_order(array, dim, reverse) for array in (x, later))
-    if exclusive:
-        sums[:-1], sums[-1:] = sums[1:], 0
-    for step in range(len(sums) - 1 if x.size else 0, 0, -1):
-        sums[step - 1] += sums[step] * factors[step]
-    return np.asarray(later * _cumprod(x, dim, True, reverse))
 
 
 def _infer_extremes(x: TensorSpec, axis: int, dtype: int) -> tuple[TensorSpec, TensorSpec]:

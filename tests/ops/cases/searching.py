@@ -61,16 +61,6 @@ CASES = [
     *[Case("cumsum", {"X": tensor(2, 4, dtype=dtype)}) for dtype in ("int32", "int64", "float64")],
     Case("cumsum", {"X": floats()}, {"axis": 0}),
     Case("cumsum", {"X": floats(2)}, {"axis": 1}, refused="axis 1"),
-    *[Case("logcumsumexp", {"X": floats(2, 4, 3)}, attrs) for attrs in SCANS],
-    *[Case("cumprod", {"X": floats(3, 4)}, {"dim": dim}, grad="X") for dim in (0, -1)],
-    Case("cumprod", {"X": f32(2, 0, 3, 4)}, {"dim": 0}, grad="X"),
-    Case(
-        "cumprod",
-        {"X": f32(2, 3, 4)},
-        {"dim": 0, "exclusive": True, "reverse": True},
-        expect={"Out": f32(12, 4, 1)},
-        grad="X",
-    ),
     *[Case(op, {"x": ints(3, 6, high=4)}, {"axis": -1}, "out indices") for op in ("cummax", "cummin")],
     Case("cummax", {"x": f32([1, 4], [np.nan, 2], [3, 5])}, {"axis": 0, "dtype": 2}, "out indices"),
 ]

@@ -63,7 +63,10 @@ def append_op(block, type, inputs, outputs, attrs):
     for name, value in attrs.items():
         value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
         value = list(value) if isinstance(value, tuple) else value
-        op._set_attr(name, value)
+        if name == "fp64_values":  # any other float is stored as a float32, as Paddle stores it
+            op._set_float64s_attr(name, value)
+        else:
+            op._set_attr(name, value)
     return op
 
 
