@@ -101,9 +101,7 @@ def encode_items(name: str, attr_type: AttrType, value: Any) -> list[bytes] | by
 def _items(values: Any) -> list[Any]:
     if isinstance(values, np.ndarray):
         return list(values.ravel().tolist())
-    return [
-        item.item() if isinstance(item, np.generic | np.ndarray) and item.ndim == 0 else item for item in values
-    ]
+    return [item.item() if isinstance(item, np.generic | np.ndarray) and item.ndim == 0 else item for item in values]
 
 
 def _own_type(name: str, items: Sequence[Any]) -> AttrType | None:

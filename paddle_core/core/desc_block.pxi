@@ -76,12 +76,12 @@ cdef list all_handles(BlockDesc block, bint of_vars):
     return handles
 
 
-cdef bint has_argument(const pc_program* program, const pc_node* op, int role, int64_t name) noexcept:
+cdef bint writes(const pc_program* program, const pc_node* op, int64_t name) noexcept:
     cdef const pc_entry* entry
     cdef uint32_t row, i
     for row in range(op.entries.start, op.entries.start + op.entries.count):
         entry = entry_at(program, row)
-        for i in range(entry.items.count if entry.role == role else 0):
+        for i in range(entry.items.count if entry.role == ROLE_OUTPUT else 0):
             if word_at(program, entry.items.start)[i] == name:
                 return True
     return False
@@ -213,13 +213,14 @@ cdef class BlockDesc:
         cdef bytes key = to_bytes(name)
         cdef OpDesc op = OpDesc.__new__(OpDesc)
         cdef pc_program* program
-        cdef int64_t position, wanted
+        cdef int64_t position, row, wanted
         with cython.critical_section(self.owner):
             program = self.read()
             wanted = find(program, key)
             for position in range(<int64_t>block_at(program, self.row).ops.count - 1, -1, -1):
-                if has_argument(program, &op_at(program, block_op(program, self.row, position)).node, ROLE_OUTPUT, wanted):
-                    return bind(op, self.owner, block_op(program, self.row, position))
+                row = block_op(program, self.row, position)
+                if writes(program, &op_at(program, row).node, wanted):
+                    return bind(op, self.owner, row)
         return None
 
     def _sub_blocks(self):

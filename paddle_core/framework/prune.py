@@ -113,7 +113,11 @@ class Pruner:
         for op in reversed(self.ops[0]):
             writes = self.writes(op)
             is_wanted = not (writes.isdisjoint(needed) and writes.isdisjoint(unwritten))
-            if op in target_ops or (is_wanted and not has_role(op, OpRole.Optimize)) or _updates_feed(op, writes, feeds):
+            if (
+                op in target_ops
+                or (is_wanted and not has_role(op, OpRole.Optimize))
+                or _updates_feed(op, writes, feeds)
+            ):
                 kept.append(op)
                 needed |= self.reads(op).difference(feeds)
                 if sub_blocks(op) or op.type() == "write_to_array":  # these may leave the old value in place
