@@ -83,11 +83,13 @@ cdef dict get_entries(NodeDesc desc, int role, bint references_only=False):
             entry = entry_at(&desc.owner.program, desc.read().entries.start + i)
             type = entry.type
             i += 1
-            if entry.role != role or (references_only and type not in (ATTR_BLOCK, ATTR_BLOCKS, ATTR_VAR, ATTR_VARS)):
-                continue
-            name = to_str(&desc.owner.program, entry.name)
-            value = entry_value(&desc.owner.program, entry, items)
-        result[name] = (ATTR_TYPES[type], value) if references_only else value
+            is_reference = type in (ATTR_BLOCK, ATTR_BLOCKS, ATTR_VAR, ATTR_VARS)
+            value = MISSING  # and not `continue`, with which Cython would leak the lock's object
+            if entry.role == role and (is_reference or not references_only):
+                name = to_str(&desc.owner.program, entry.name)
+                value = entry_value(&desc.owner.program, entry, items)
+        if value is not MISSING:
+            result[name] = (ATTR_TYPES[type], value) if references_only else value
         if value is items:
             items = []
 
