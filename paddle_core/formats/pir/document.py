@@ -112,7 +112,9 @@ def _block(region: Any, depth: int) -> Block:
 
 def _op(op: Any, depth: int) -> Op:
     if op["#"] == "p":
-        return Op(PARAMETER, [], [_result(op["O"])], {"parameter_name": _text(op["A"][3])}, [])
+        name = _text(op["A"][3])
+        stored = bool(op["OA"][0]) if "OA" in op else "__non_persistable" not in name
+        return Op(PARAMETER, [], [_result(op["O"])], {"parameter_name": name, "persistable": stored}, [])
     dialect, name = _text(op["#"]).split(".", 1)
     attrs = {_text(item["N"]): _attribute(item["AT"]) for item in op.get("A", ()) if item["N"] not in _BOOKKEEPING}
     for item in op.get("OA", ()) if name == "data" else ():

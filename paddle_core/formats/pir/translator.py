@@ -48,7 +48,7 @@ class _Translator:
         self.successors: dict[Variable, Variable] = {}  # where a variable's value went when it was changed in place
         self.carried: Sequence[Variable] = ()  # of the loop whose body is the current block
         self.structural: dict[str, Callable[[Op, Call], Sequence[Value]]] = {
-            PARAMETER: lambda _, call: [self._weight(call.attrs["parameter_name"], call.like)],
+            PARAMETER: self._parameter,
             "builtin.constant": lambda _, call: [self._weight(call.attrs["value"], call.like)],
             "builtin.combine": lambda _, call: [call.operands],
             "builtin.split": lambda _, call: list(call.operands[0]),
@@ -162,6 +162,11 @@ class _Translator:
         variable = self._name(Variable(name, like, self.root, persistable=True), name)
         self.root.kept.append(variable)
         return variable
+
+    def _parameter(self, op: Op, call: Call) -> list[Value]:
+        if not call.attrs["persistable"]:  # such as an RNN's dropout state, which the weights file leaves out
+            return [self.builder.variable("unsaved_parameter", call.like)]
+        return [self._weight(call.attrs["parameter_name"], call.like)]
 
     def _input(self, op: Op, call: Call) -> list[Value]:
         name = call.attrs["name"]
