@@ -104,7 +104,13 @@ class Model:
             feed = self._by_name(feed)
         try:
             return self.executor.run(
-                self.program.desc, feed, fetch, scope=self.scope, return_numpy=return_numpy, timeout=timeout
+                self.program.desc,
+                feed,
+                fetch,
+                scope=self.scope,
+                return_numpy=return_numpy,
+                use_prune=fetch is not None,
+                timeout=timeout,
             )
         except PaddleCoreError as error:
             if not isinstance(error, UnsupportedError | DeadlineError):

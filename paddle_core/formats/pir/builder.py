@@ -133,6 +133,11 @@ class Builder:
     def shape(self, x: Variable) -> Variable:
         return self.call("shape", {"Input": x}, Type(dtype=VarType.INT32, shape=(len(x.shape),)))
 
+    def dims(self, x: Variable, start: int, end: int) -> Variable:
+        """Part of the shape."""
+        like = Type(dtype=VarType.INT32, shape=(end - start,))
+        return self.call("slice", {"Input": self.shape(x)}, like, axes=[0], starts=[start], ends=[end])
+
     def reduce(self, kind: str, x: Variable, axes: Sequence[int], keep: bool = False) -> Variable:
         """No axes means all."""
         gone = {axis % max(len(x.shape), 1) for axis in axes} or range(len(x.shape))
@@ -160,6 +165,12 @@ class Builder:
         return self.cast(
             self.call("assign_value", {}, like, shape=list(shape), dtype=stored, **{name: elements}), dtype
         )
+
+    def integers(self, values: list[int]) -> Variable:
+        """A constant that its reader may take as an attribute."""
+        result = self.literal(values, VarType.INT64, [len(values)])
+        result.constant = values
+        return result
 
     def joined(self, value: Variable | list[Variable]) -> Variable:
         """A list of numbers as one tensor, whether it came as that or as a tensor for each."""

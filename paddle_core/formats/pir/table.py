@@ -133,7 +133,6 @@ flip X | axis
 fold X > Y | output_sizes {_WINDOWS}
 frame X | frame_length hop_length axis
 gather X Index axis:int@Axis
-gather_nd X Index
 gather_tree Ids Parents
 gelu X | approximate
 group_norm X Scale Bias > Y Mean Variance | epsilon groups data_layout=data_format

@@ -72,6 +72,32 @@ def standard_deviation(builder: Builder, call: Call) -> Variable:
     return builder.unary("sqrt", variance(builder, call))
 
 
+@rule("median")
+def median(builder: Builder, call: Call) -> Results:
+    x, axes, keep = call.operands[0], call.attrs["axis"], call.attrs["keepdim"]
+    if len(axes) > 1:
+        raise NoLegacyForm
+    shape = [1] * len(x.shape) if keep else []
+    x = builder.cast(x if axes else builder.reshape(x, [-1]), call.like.dtype)
+    axis = axes[0] % len(x.shape) if axes else 0
+    ordered, order = builder.variable("argsort", x.type), builder.variable("argsort", x.type._replace(dtype=VarType.INT64))
+    builder.emit("argsort", {"X": x}, {"Out": ordered, "Indices": order}, axis=axis, descending=False)
+    count = builder.dims(x, axis, axis + 1)
+
+    def middle(values: Variable, offset: int) -> Variable:
+        position = builder.binary("floordiv", builder.scale(count, 1, offset), 2)
+        picked = builder.call("gather", {"X": values, "Index": position}, values.type, axis=axis)
+        return builder.reduce("max", picked, [axis], keep) if axes else builder.reshape(picked, shape)
+
+    result = middle(ordered, -1)
+    if call.attrs["mode"] == "avg":
+        result = builder.scale(builder.binary("add", result, middle(ordered, 0)), 0.5)
+    if x.dtype in FLOAT_TYPES:  # a NaN anywhere makes the median NaN
+        nans = builder.where(builder.binary("equal", x, x), builder.filled_like(x, 0), x)
+        result = builder.binary("add", result, builder.reduce("sum", nans, axes, keep and bool(axes)))
+    return [result, middle(order, -1)]
+
+
 @rule("clip")
 def clip(builder: Builder, call: Call) -> Variable:
     x, *bounds = call.operands

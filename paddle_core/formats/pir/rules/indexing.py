@@ -23,8 +23,43 @@ def slice_(builder: Builder, call: Call) -> Results:
 
 @rule("strided_slice")
 def strided_slice(builder: Builder, call: Call) -> Results:
+    strides = constant_of(call.operands[3])
+    if strides is not None and min(strides, default=1) < 0:
+        call = call._replace(operands=_forwards(builder, call, strides))
     entry = f"strided_slice Input {_BOUNDS} strides:ints@StridesTensor | axes"
     return emit_entry(builder, entry, call, infer_flags=_infer_flags(call), decrease_axis=[])
+
+
+def _forwards(builder: Builder, call: Call, strides: list[int]) -> list[Variable]:
+    """Going backwards, the legacy op reads its bounds differently. So flip the axes, which maps index i to -1 - i."""
+    x, starts, ends, _ = call.operands
+    signs = [-1 if stride < 0 else 1 for stride in strides]
+    known_starts, known_ends = constant_of(starts), constant_of(ends)
+    if known_starts is not None and known_ends is not None:  # the first PIR releases wrote [::-1] with an end of -1
+        whole = [(s, e, sign) == (INT32_MAX, -1, -1) for s, e, sign in zip(known_starts, known_ends, signs, strict=True)]
+        ends = builder.integers([-INT32_MAX if is_whole else e for e, is_whole in zip(known_ends, whole, strict=True)])
+
+    def mirrored(bounds: Variable | list[Variable]) -> Variable:
+        if (known := constant_of(bounds)) is not None:
+            return builder.integers([max(i * s + min(s, 0), -INT32_MAX) for i, s in zip(known, signs, strict=True)])
+        signed = builder.binary("mul", builder.cast(builder.joined(bounds), VarType.INT64), builder.integers(signs))
+        return builder.binary("add", signed, builder.integers([min(sign, 0) for sign in signs]))
+
+    axes = [axis for axis, sign in zip(call.attrs["axes"], signs, strict=True) if sign < 0]
+    flipped = builder.unary("flip", x, axis=axes)
+    return [flipped, mirrored(starts), mirrored(ends), builder.integers([abs(stride) for stride in strides])]
+
+
+@rule("gather_nd")
+def gather_nd(builder: Builder, call: Call) -> Variable:
+    """Paddle 2's op refuses an index that counts from the end."""
+    x, index = call.operands
+    depth = index.shape[-1] if index.shape else 0
+    if depth > 0:
+        sizes = builder.cast(builder.dims(x, 0, depth), index.dtype)
+        from_end = builder.cast(builder.binary("less_than", index, 0), index.dtype)
+        index = builder.binary("add", index, builder.binary("mul", from_end, sizes))
+    return builder.call("gather_nd", {"X": x, "Index": index}, call.like)
 
 
 @rule("set_value")
