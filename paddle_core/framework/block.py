@@ -184,8 +184,9 @@ class Block:
             raise InvalidArgumentError(f"parameter {name!r} needs a shape and a dtype")
         if any(isinstance(dim, int) and dim < 0 for dim in dims_of(shape)):
             raise InvalidArgumentError(f"every dimension of parameter {name!r} must be known, but its shape is {shape}")
-        options = {"stop_gradient": not trainable, **options, "persistable": True, "trainable": trainable}
-        parameter = self.program.global_block().create_var(name, shape, dtype, is_parameter=True, **options)
+        options.setdefault("stop_gradient", not trainable)
+        options.update(persistable=True, is_parameter=True, trainable=trainable)
+        parameter = self.program.global_block().create_var(name, shape, dtype, **options)
         if initializer is not None and self.desc._last_writer(parameter.name) is None:
             initializer(parameter, self)
         return cast(Parameter, parameter)

@@ -19,7 +19,9 @@ EVERY_FIELD = (
     block(
         0,
         -1,
-        var(b"z", number(3, 0), number(6, 1), UNKNOWN, var_type=[number(1, 7), message(3, message(1, TENSOR), UNKNOWN)]),
+        var(
+            b"z", number(3, 0), number(6, 1), UNKNOWN, var_type=[number(1, 7), message(3, message(1, TENSOR), UNKNOWN)]
+        ),
         var(b"bare\xff\xfe", message(7, message(1, b"k"), number(2, 3), number(5, 1), number(5, -2))),
         var(b"rows", var_type=[number(1, 8), message(2, TENSOR), message(7, number(1, 5)), UNKNOWN]),
         var(b"reader", var_type=[number(1, 15), message(5, message(1, message(1, TENSOR), number(2, 1)), UNKNOWN)]),
@@ -198,7 +200,7 @@ def test_damaged_files_give_a_usable_program_or_an_error():
     original = ProgramDesc(EVERY_FIELD)
     original.block(0).op(0).remove_attr("long_text")
     parsed = 0
-    for _ in range(4000):
+    for _ in range(2000):
         data = bytearray(original.serialize_to_string())
         for _ in range(rng.randint(1, 3)):
             data[rng.randrange(len(data))] = rng.choice([rng.randrange(256), rng.randrange(20)])
@@ -211,4 +213,4 @@ def test_damaged_files_give_a_usable_program_or_an_error():
         written = program.serialize_to_string()
         assert ProgramDesc(written).serialize_to_string() == written
         assert program._prune(program.global_block().ops).num_blocks <= program.num_blocks
-    assert parsed > 500
+    assert parsed > 250

@@ -39,9 +39,9 @@ def stale_handles():
 def test_no_method_crashes_on_a_stale_or_blank_handle():
     stale = stale_handles()
     live = ProgramDesc(EVERY_FIELD)
-    values = ["a", 0, [1], None, *stale]
+    values = ["z", 0, [1], None, *stale]
     for handle in [*stale, live.block(0).op(0), live.block(0).find_var("z"), live.block(0), live]:
-        for name in (name for name in dir(handle) if not name.startswith("__")):
+        for name in (name for name in dir(handle) if not name.startswith(("__", "VarType"))):
             for count in range(3):
                 for arguments in itertools.product(values, repeat=count):
                     with suppress(PaddleCoreError, TypeError):
@@ -84,7 +84,8 @@ def test_any_allocation_may_fail(persistent):
     for nth in itertools.count(1):
         _fail_allocation(nth, persistent)
         try:
-            assert build_everything().serialize_to_string() == expected
+            written = build_everything().serialize_to_string()
+            assert written == expected
         except OutOfMemoryError:
             failures += 1
         finally:

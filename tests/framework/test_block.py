@@ -9,12 +9,8 @@ from paddle_core.framework import OpRole, Parameter, Program, Variable, unique_n
 from tests.framework.sketches import add_op, add_owner, decorated_program, python_side, types
 
 
-@pytest.fixture
-def block():
-    return Program().global_block()
-
-
-def test_views_are_unique_and_their_attributes_outlive_them(block):
+def test_views_are_unique_and_their_attributes_outlive_them():
+    block = Program().global_block()
     block.create_var(name="v", shape=[None, 2], dtype="int64", lod_level=1).mine = 3
     var = block.var("v")
     assert var is block.vars["v"] is next(block.program.list_vars())
@@ -22,7 +18,8 @@ def test_views_are_unique_and_their_attributes_outlive_them(block):
     assert (var.mine, var.shape, var.dtype, var.lod_level, var.is_data) == (3, (-1, 2), VarType.INT64, 1, False)
 
 
-def test_declaring_again_checks_and_resets_nothing(block):
+def test_declaring_again_checks_and_resets_nothing():
+    block = Program().global_block()
     weight = block.create_parameter(name="w", shape=[2], dtype="float32", trainable=False, is_data=True)
     assert block.create_var(name="w", shape=(2,)) is weight
     assert (block.all_parameters(), weight.stop_gradient, weight.is_data) == ([weight], True, True)
@@ -32,7 +29,8 @@ def test_declaring_again_checks_and_resets_nothing(block):
             block.create_var(name="w", **{field: value})
 
 
-def test_a_failed_declaration_leaves_nothing(block):
+def test_a_failed_declaration_leaves_nothing():
+    block = Program().global_block()
     with pytest.raises(RuntimeError, match="RAW"):
         block.create_var(name="v", type=VarType.RAW, shape=[1])
     with pytest.raises(ValueError, match="must be known"):
@@ -40,7 +38,8 @@ def test_a_failed_declaration_leaves_nothing(block):
     assert not block.vars
 
 
-def test_generated_names_avoid_those_of_a_parsed_program(block):
+def test_generated_names_avoid_those_of_a_parsed_program():
+    block = Program().global_block()
     block.create_var(name="_generated_var_0")
     with unique_name.guard():
         assert block.create_var().name == "_generated_var_1"
@@ -48,7 +47,8 @@ def test_generated_names_avoid_those_of_a_parsed_program(block):
         assert [unique_name.generate("fc") for _ in range(2)] == ["net/fc_0", "net/fc_1"]
 
 
-def test_parameters_live_in_block_zero_and_are_initialised_once(block):
+def test_parameters_live_in_block_zero_and_are_initialised_once():
+    block = Program().global_block()
     inner = block.program._create_block()
     for _ in range(2):
         weight = inner.create_parameter(
@@ -60,7 +60,8 @@ def test_parameters_live_in_block_zero_and_are_initialised_once(block):
 
 @pytest.mark.parametrize("force", [True, False])
 @pytest.mark.parametrize("var_type", [member for member in VarType if 7 <= member <= 17 or 25 <= member <= 31])
-def test_clone_variable_takes_every_type(block, var_type, force):
+def test_clone_variable_takes_every_type(var_type, force):
+    block = Program().global_block()
     source = Program().global_block().create_var(name="v", type=var_type, stop_gradient=True, error_clip="clip")
     clone = block._clone_variable(source, force_persistable=force)
     assert (clone.name, clone.type, clone.stop_gradient, clone.error_clip) == ("v", var_type, True, "clip")
@@ -68,7 +69,8 @@ def test_clone_variable_takes_every_type(block, var_type, force):
     assert not source.persistable
 
 
-def test_clone_variable_copies_the_declaration_into_a_plain_variable(block):
+def test_clone_variable_copies_the_declaration_into_a_plain_variable():
+    block = Program().global_block()
     source = decorated_program().global_block()
     x, w = (block._clone_variable(source.var(name), False) for name in "xw")
     assert (x.shape, x.is_data, x.need_check_feed, x.persistable) == ((-1, 2), True, True, False)
@@ -81,7 +83,8 @@ def test_clone_variable_copies_the_declaration_into_a_plain_variable(block):
         block._clone_variable("x")
 
 
-def test_rename_reaches_sub_blocks_but_not_a_variable_that_shadows(block):
+def test_rename_reaches_sub_blocks_but_not_a_variable_that_shadows():
+    block = Program().global_block()
     add_op(block, "make", "", "x")
     inner = add_owner(add_owner(block, "while", "x", ""), "while", "x", "")
     reader = add_op(inner, "read", "x", "x", axis=block.var("x"), op_role_var=["x"], text="x")
@@ -113,7 +116,8 @@ def test_rename_refuses_a_name_in_use_and_a_variable_that_is_not_local(index, ol
     assert program.serialize_to_string() == before
 
 
-def test_rename_takes_a_loops_inner_gradient_along(block):
+def test_rename_takes_a_loops_inner_gradient_along():
+    block = Program().global_block()
     body = add_owner(block, "while", "w", "")
     gradient = add_owner(block, "while_grad", "w", "")
     gradient._set_forward_block_idx(body.idx)
@@ -125,7 +129,8 @@ def test_rename_takes_a_loops_inner_gradient_along(block):
     assert (op.input("X"), op.output("Out")) == (["v"], ["v@GRAD"])
 
 
-def test_a_removed_variable_is_forgotten(block):
+def test_a_removed_variable_is_forgotten():
+    block = Program().global_block()
     old = block.create_parameter(name="v", shape=[1], dtype="float32", regularizer="l2")
     block._remove_var("v")
     assert not isinstance(block.create_var(name="v"), Parameter)
@@ -136,7 +141,8 @@ def test_a_removed_variable_is_forgotten(block):
         block._remove_var("nothing")
 
 
-def test_append_op_infers_outputs_and_fills_defaults(block):
+def test_append_op_infers_outputs_and_fills_defaults():
+    block = Program().global_block()
     x, y = block.create_var(name="x", shape=[-1, 3], dtype="float64"), block.create_var(name="y")
     with block.program._optimized_guard([x]):
         op = block.append_op(type="scale", inputs={"X": x}, outputs={"Out": ["y"]}, attrs={"scale": 2})
@@ -156,14 +162,16 @@ def test_append_op_infers_outputs_and_fills_defaults(block):
         ("elementwise_add", {"X": "x", "Y": "y"}, "elementwise_add"),
     ],
 )
-def test_a_bad_op_is_refused_and_leaves_nothing(block, op_type, inputs, complaint):
+def test_a_bad_op_is_refused_and_leaves_nothing(op_type, inputs, complaint):
+    block = Program().global_block()
     block.create_var(name="x", shape=[2]), block.create_var(name="y", shape=[3])
     with pytest.raises(PaddleCoreError, match=complaint):
         block.append_op(type=op_type, inputs=inputs, outputs={"Out": "y"})
     assert not block.ops
 
 
-def test_ops_follow_edits_at_any_position_and_on_the_desc(block):
+def test_ops_follow_edits_at_any_position_and_on_the_desc():
+    block = Program().global_block()
     slots = {"inputs": {"X": block.create_var(name="x", shape=[2])}, "outputs": {"Out": "x"}}
     last = block.append_op(type="relu", **slots)
     block._prepend_op(type="tanh", **slots)

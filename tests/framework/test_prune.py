@@ -7,23 +7,20 @@ from paddle_core.framework import OpRole, Program
 from tests.framework.sketches import add_op, add_owner, types
 
 
-@pytest.fixture
-def root():
-    return Program().global_block()
-
-
 def pruned(root, targets, feeds=()):
     return [types(block) for block in root.program._prune_with_input(feeds, targets).blocks]
 
 
-def test_in_place_ops_on_the_target_stay(root):
+def test_in_place_ops_on_the_target_stay():
+    root = Program().global_block()
     add_op(root, "scale", "x", "y"), add_op(root, "other", "y", "z"), add_op(root, "relu", "y", "y")
     assert pruned(root, root.var("y")) == [["scale", "relu"]]
     assert pruned(root, "z") == [["scale", "other"]]
     assert sorted(root.program._prune("y").global_block().vars) == ["x", "y"]
 
 
-def test_a_feed_cuts_the_graph(root):
+def test_a_feed_cuts_the_graph():
+    root = Program().global_block()
     add_op(root, "first", "x", "h"), add_op(root, "second", "h", "y")
     assert pruned(root, "y", "h") == [["second"]]
     assert pruned(root, "h", "h") == [[]]
@@ -31,21 +28,24 @@ def test_a_feed_cuts_the_graph(root):
     assert pruned(root, "h", ["x", "h"]) == [["first"]]
 
 
-def test_optimizer_ops_stay_only_as_targets(root):
+def test_optimizer_ops_stay_only_as_targets():
+    root = Program().global_block()
     add_op(root, "init", "", "w"), add_op(root, "grad", "w", "g")
     update = add_op(root, "sgd", "w g", "w", op_role=OpRole.Optimize)
     assert pruned(root, "w") == [["init"]]
     assert pruned(root, update) == [["init", "grad", "sgd"]]
 
 
-def test_variable_attributes_count_as_inputs(root):
+def test_variable_attributes_count_as_inputs():
+    root = Program().global_block()
     add_op(root, "make_axis", "", "axis")
     add_op(root, "sum", "x", "y", dim=[root.var("axis")])
     assert pruned(root, "y") == [["make_axis", "sum"]]
 
 
 @pytest.mark.parametrize("listed", ["state", ""])
-def test_a_loop_keeps_what_only_its_next_step_reads(root, listed):
+def test_a_loop_keeps_what_only_its_next_step_reads(listed):
+    root = Program().global_block()
     add_op(root, "start", "", "state")
     body = add_owner(root, "while", listed, "y " + listed)
     add_op(body, "use", "state", "y"), add_op(body, "dead", "y", "unused")
@@ -54,7 +54,8 @@ def test_a_loop_keeps_what_only_its_next_step_reads(root, listed):
     assert list(root.program._prune("y").block(1).vars) == ["t"]
 
 
-def test_a_target_that_may_keep_its_old_value_keeps_its_earlier_writers(root):
+def test_a_target_that_may_keep_its_old_value_keeps_its_earlier_writers():
+    root = Program().global_block()
     add_op(root, "default", "", "y")
     add_op(add_owner(root, "conditional_block", "c", ""), "maybe", "c", "y")
     add_op(root, "write_to_array", "a", "array"), add_op(root, "write_to_array", "b", "array")
@@ -62,7 +63,8 @@ def test_a_target_that_may_keep_its_old_value_keeps_its_earlier_writers(root):
     assert pruned(root, "array") == [["write_to_array"] * 2]
 
 
-def test_blocks_are_renumbered_with_their_parents_and_forward_blocks(root):
+def test_blocks_are_renumbered_with_their_parents_and_forward_blocks():
+    root = Program().global_block()
     add_owner(root, "unused", "x", "nothing")
     body = add_owner(root, "while", "x", "y steps")
     gradient = add_owner(root, "while_grad", "x steps", "outer_dx")
@@ -82,15 +84,22 @@ def test_blocks_are_renumbered_with_their_parents_and_forward_blocks(root):
 
 @pytest.mark.parametrize(
     ("feeds", "target", "complaint"),
-    [([], "resutl", "Did you mean 'result'"), ([], "x", "no op of block 0 computes"), ([], 3, "not 3"), (3, "x", "int")],
+    [
+        ([], "resutl", "Did you mean 'result'"),
+        ([], "x", "no op of block 0 computes"),
+        ([], 3, "not 3"),
+        (3, "x", "int"),
+    ],
 )
-def test_bad_targets_are_errors(root, feeds, target, complaint):
+def test_bad_targets_are_errors(feeds, target, complaint):
+    root = Program().global_block()
     add_op(root, "relu", "x", "result")
     with pytest.raises(ValueError, match=complaint):
         pruned(root, target, feeds)
 
 
-def test_an_op_of_another_program_and_a_block_cycle_are_errors(root):
+def test_an_op_of_another_program_and_a_block_cycle_are_errors():
+    root = Program().global_block()
     op = add_op(root, "loop", "x", "y", sub_block=root)
     with pytest.raises(PaddleCoreError, match="not in block 0"):
         root.program.clone()._prune(op)
