@@ -14,16 +14,16 @@ from paddle_core.core.buffer cimport (
 )
 from paddle_core.core.internal cimport pc_atomic_add, pc_list, pc_rows
 from paddle_core.core.structs cimport (
-    PC_DENSE_TENSOR, PC_DENSE_TENSOR_ARRAY, PC_EMPTY, PC_FAILED, PC_FEED_MINIBATCH, PC_FETCH_LIST,
-    PC_INVALID_ARGUMENT, PC_MAX_RANK, PC_OUT_OF_RANGE, PC_SELECTED_ROWS, pc_buffer, pc_dtype_size, pc_error, pc_fail,
-    pc_tensor_numel,
+    PC_DENSE_TENSOR, PC_DENSE_TENSOR_ARRAY, PC_EMPTY, PC_FEED_MINIBATCH, PC_FETCH_LIST, PC_MAX_RANK,
+    PC_OUT_OF_RANGE, PC_SELECTED_ROWS, pc_buffer, pc_dtype_size, pc_error, pc_fail, pc_tensor_numel,
 )
 from paddle_core.core.value cimport (
-    list_edit, list_length, lod_check, lod_new, lod_release, rows_reset, tensor_alloc, tensor_bytes,
+    list_edit, list_length, lod_new, lod_release, rows_reset, tensor_alloc, tensor_bytes,
     tensor_drop_data, tensor_set_lod, value_clear, value_init, value_make_storable, value_move, value_share,
 )
 from paddle_core.core.variable cimport (
-    Variable, begin_writing, end_writing, raise_error, value_expect, var_lock, var_of, var_store, var_unlock,
+    Variable, begin_writing, end_writing, install_lod, raise_error, value_expect, var_lock, var_of, var_store,
+    var_unlock,
 )
 
 import numpy as np
@@ -192,15 +192,6 @@ cdef object lod_to_lists(const pc_lod* lod):
         return []
     return [[lod.offsets[index] for index in range(lod.starts[level], lod.starts[level + 1])]
             for level in range(lod.levels)]
-
-
-cdef int install_lod(pc_tensor* tensor, pc_lod* lod, pc_error* error) noexcept nogil:
-    if lod != NULL and tensor.buffer != NULL and tensor.rank == 0:
-        return pc_fail(error, PC_INVALID_ARGUMENT, "a 0-D tensor cannot have a LoD")
-    if lod != NULL and lod_check(lod, -1 if tensor.buffer == NULL else tensor.dims[0], error):
-        return PC_FAILED
-    tensor_set_lod(tensor, lod)
-    return 0
 
 
 cdef int tensor_set_lod_lists(pc_tensor* tensor, object lists) except -1:

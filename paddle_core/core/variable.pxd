@@ -4,7 +4,7 @@ from libc.stdint cimport int64_t
 
 from paddle_core.core.hashmap cimport pc_key
 from paddle_core.core.internal cimport pc_atomic_add
-from paddle_core.core.structs cimport pc_buffer, pc_error, pc_pool, pc_tensor, pc_value
+from paddle_core.core.structs cimport pc_buffer, pc_error, pc_lod, pc_pool, pc_tensor, pc_value
 
 
 cdef extern from "paddle_core/core/scope_layout.h" nogil:
@@ -46,6 +46,9 @@ cdef int value_expect(const pc_value* value, int kind, pc_error* error) noexcept
 # Bytes as the contents of a RAW, STRINGS or VOCAB variable. Those of a value are borrowed from it.
 cdef int var_set_bytes(pc_var* var, int kind, const char* data, size_t size, pc_error* error) noexcept nogil
 cdef const char* value_bytes(const pc_value* value, size_t* size) noexcept nogil
+
+# As tensor_set_lod, after checking the offsets against each other and against the tensor's data.
+cdef int install_lod(pc_tensor* tensor, pc_lod* lod, pc_error* error) noexcept nogil
 
 # Call with the tensor's variable locked. Unshares the data, and gives a reference to its buffer
 # through which it may be written until end_writing. NULL on failure.

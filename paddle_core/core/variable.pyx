@@ -16,7 +16,7 @@ from paddle_core.core.structs cimport (
     PC_STEP_SCOPES, PC_STRINGS, PC_VOCAB, pc_fail, pc_payload,
 )
 from paddle_core.core.value cimport (
-    tensor_copy_data, value_clear, value_init, value_make_storable, value_move, value_share,
+    lod_check, tensor_copy_data, tensor_set_lod, value_clear, value_init, value_make_storable, value_move, value_share,
 )
 
 from paddle_core.core.errors import (
@@ -166,6 +166,15 @@ cdef const char* value_bytes(const pc_value* value, size_t* size) noexcept nogil
         return ""
     size[0] = blob.size
     return <char*>(blob + 1)
+
+
+cdef int install_lod(pc_tensor* tensor, pc_lod* lod, pc_error* error) noexcept nogil:
+    if lod != NULL and tensor.buffer != NULL and tensor.rank == 0:
+        return pc_fail(error, PC_INVALID_ARGUMENT, "a 0-D tensor cannot have a LoD")
+    if lod != NULL and lod_check(lod, -1 if tensor.buffer == NULL else tensor.dims[0], error):
+        return PC_FAILED
+    tensor_set_lod(tensor, lod)
+    return 0
 
 
 cdef pc_buffer* begin_writing(pc_tensor* tensor, pc_error* error) noexcept nogil:
