@@ -290,7 +290,8 @@ cdef int pc_op_desc_field(const pc_op_desc* op, int64_t number, pc_field* field)
     cdef rows.pc_entry* entry = entry_of(op, number)
     if entry == NULL:
         return PC_FAILED
-    field[0] = pc_field(text_of(op.program, entry.name), entry.role, entry.type, item_count(entry))
+    field.name = text_of(op.program, entry.name)
+    field.role, field.type, field.count = entry.role, entry.type, item_count(entry)
     return 0
 
 

@@ -1,0 +1,22 @@
+"""Planning a program ahead of time, so that C and Cython can run it without the GIL."""
+
+from typing import Any
+
+from paddle_core.core.desc import ProgramDesc
+from paddle_core.framework.executor import _desc_of, _fetch_names
+from paddle_core.runtime import planner
+from paddle_core.runtime.c_program import CProgram
+
+
+def prepare(
+    program: Any, feed_list: Any = None, fetch_list: Any = None, *, eager_deletion: bool = True, optimize: bool = True
+) -> CProgram:
+    """Plan a Program or a ProgramDesc for `pc_prepared_run`.
+
+    The two lists hold variables or names; by default, those of the program's feed and fetch ops.
+    The options are those of `Executor`.
+    """
+    desc = program if isinstance(program, ProgramDesc) else _desc_of(program)
+    feed_names = _fetch_names(desc.get_feed_target_names() if feed_list is None else feed_list) or ()
+    options = planner.Options(bool(eager_deletion), bool(optimize))
+    return CProgram(planner.prepare(desc, feed_names, _fetch_names(fetch_list), options))

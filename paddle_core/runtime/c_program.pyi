@@ -1,0 +1,13 @@
+from typing import final
+
+from paddle_core.runtime.prepared import PreparedProgram
+
+@final
+class CProgram:
+    def __new__(cls, prepared: PreparedProgram) -> CProgram: ...
+    @property
+    def feed_names(self) -> tuple[str, ...]: ...
+    @property
+    def fetch_names(self) -> tuple[str, ...]: ...
+    @property
+    def _capsule(self) -> object: ...

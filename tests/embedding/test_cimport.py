@@ -1,0 +1,194 @@
+"""The public API, through sources/consumer.pyx."""
+
+import importlib.util
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import paddle_core as pc
+from paddle_core import core
+from paddle_core.core.registry import define_op, numpy_op
+from paddle_core.framework.embedding import prepare
+
+from .building import SOURCES, build_extension, run_python
+
+VarType = core.VarDesc.VarType
+INPUT, OUTPUT, ATTRIBUTE = 1, 2, 4
+
+
+@pytest.fixture(scope="module")
+def consumer(tmp_path_factory):
+    library = build_extension(SOURCES / "consumer.pyx", tmp_path_factory.mktemp("consumer"))
+    spec = importlib.util.spec_from_file_location("consumer", library)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def holding(data):
+    variable = core.Variable()
+    variable.get_tensor().set(np.array(data, np.float32))
+    return variable
+
+
+def one_op_program(op_type, **inputs):
+    program = core.ProgramDesc()
+    block = program.block(0)
+    op = block.append_op()
+    op.set_type(op_type)
+    for slot, name in inputs.items():
+        block.var(name).set_shape([-1])
+        block.var(name).set_persistable(name == "w")
+        op.set_input(slot, [name])
+    op.set_output("Out", [block.var("out").name()])
+    return program
+
+
+def test_a_cplusplus_consumer_imports_before_the_library(tmp_path):
+    build_extension(SOURCES / "consumer.pyx", tmp_path, cplusplus=True)
+    code = "import consumer, paddle_core; s = paddle_core.Scope(); print(consumer.lookup(s) is s['w'], len(s.kids()))"
+    assert run_python(code, tmp_path) == "True 1\n"
+
+
+def test_a_tree_made_in_c_lives_while_python_refers_to_it(consumer):
+    kid, names = consumer.own_tree()
+    assert names == ["named", "b", "c"]
+    assert (kid.parent["outer"].get_int(), kid.parent.kids()) == (ord("a"), [kid])
+
+
+def test_a_dead_or_bare_scope_is_a_failure(consumer):
+    root = core.Scope()
+    kid = root.new_scope()
+    root.drop_kids()
+    for scope in (kid, core.Scope.__new__(core.Scope)):
+        with pytest.raises(pc.PaddleCoreError):
+            consumer.lookup(scope)
+
+
+def test_scalars_and_bytes(consumer):
+    assert consumer.scalars() == (-3, 0.5, 3, b"ab", VarType.RAW)
+
+
+def test_tensors(consumer):
+    variable = core.Variable()
+    consumer.fill(variable)
+    tensor = variable.get_tensor()
+    before, version = tensor.numpy(), tensor._version()
+    consumer.write_first(variable, 7)
+    assert (tensor.lod(), before.ravel().tolist()) == ([[0, 2], [0, 1, 3]], [0, 1, 2])
+    assert tensor._version() not in (0, version)
+    assert consumer.read(variable, meanwhile=variable.clear) == ([3, 1], [7, 1, 2])
+
+
+def test_arrays_and_selected_rows(consumer):
+    array, rows = core.Variable(), core.Variable()
+    array.get_dense_tensor_array().append(np.float32([1, 2]))
+    rows.get_selected_rows().set_rows([4, 1])
+    rows.get_selected_rows().set_height(9)
+    rows.get_selected_rows().get_tensor().set(np.float32([5, 6]))
+    assert consumer.read_items(array) == [([2], [1, 2])]
+    assert (consumer.rows(rows), consumer.read(rows)) == (([4, 1], 9), ([2], [5, 6]))
+
+
+def test_failures_are_a_status_and_a_message(consumer):
+    scope = core.Scope()
+    expected = [
+        (1, "scope is NULL"),
+        (1, "variable is NULL"),
+        (2, "no local variable 'missing'"),
+        (3, "already has a variable 'tensor'"),
+        (6, "empty"),
+        (1, "holds a DenseTensor, not an int"),
+        (7, "more bytes"),
+        (1, "not a dtype"),
+        (1, "rank"),
+        (1, "LoD"),
+        (4, "no block 7"),
+        (4, "no op -1"),
+        (2, "no variable 'missing'"),
+        (6, "'steps'.*STEP_SCOPES"),
+        (1, "not a pc_var_flag"),
+    ]
+    for (status, message), (wanted, pattern) in zip(consumer.failures(scope, core.ProgramDesc()), expected, strict=True):
+        assert re.search(pattern, message)
+        assert status == wanted, message
+    assert scope["empty"].type() is None
+
+
+def test_walking_a_program(consumer):
+    program = one_op_program("scale", X="x")
+    sub_block = program.append_block(program.block(0))
+    op = sub_block.append_op()
+    op.set_type("anything")
+    attrs = {"i": [-2], "long": [1 << 40], "floats": [0.5, -1.5], "strings": ["a", ""], "flags": [True, False], "no": []}
+    for name, items in attrs.items():
+        op._set_attr(name, items[0] if len(items) == 1 else items)
+    op._set_float64_attr("double", 0.1)
+    op._set_scalars_attr("scalars", [3, 0.25])
+    op.set_block_attr("block", sub_block)
+    attrs |= {"double": [0.1], "scalars": [3, 0.25], "block": [1]}
+    inner = ("anything", {(ATTRIBUTE, name): items for name, items in attrs.items()})
+    variables = [("x", 7, VarType.FP32, [-1], 0, False), ("out", 7, VarType.FP32, [], 0, False)]
+    scale = ("scale", {(INPUT, "X"): ["x"], (OUTPUT, "Out"): ["out"]})
+    assert consumer.walk(program) == [(-1, variables, [scale]), (0, [], [inner])]
+    assert consumer.one_op(op) == inner
+
+
+def test_editing_a_var_desc(consumer):
+    block = one_op_program("scale", X="_x").block(0)
+    desc = block.var("_x")
+    consumer.edit(desc)
+    assert consumer.describe(desc) == ("x", 7, VarType.INT64, [-1, 5], 1, True)
+    assert (desc.name(), desc.dtype(), desc.shape(), desc.lod_level()) == ("x", VarType.INT64, [-1, 5], 1)
+    assert block.op(0).input("X") == ["x"]
+    block._remove_var("x")
+    block.var("tenant")
+    for dead in (desc, core.VarDesc.__new__(core.VarDesc)):
+        with pytest.raises(pc.PaddleCoreError):
+            consumer.describe(dead)
+    with pytest.raises(TypeError, match="expected a VarDesc"):
+        consumer.edit(block)
+
+
+def test_threads_run_one_prepared_program_and_see_new_weights(consumer):
+    prepared = prepare(one_op_program("elementwise_mul", X="x", Y="w"), ["x"], ["out"])
+
+    def work(number):
+        scope, result = core.Scope(), core.Variable()
+        scope.var("w").get_tensor().set(np.float32([0, 1]))
+        for step in range(200):
+            consumer.write_first(scope["w"], step)
+            consumer.run(prepared, scope, holding([number, 2]), result)
+            assert consumer.read(result) == ([2], [number * step, 2])
+
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(work, range(4)))
+
+
+@pytest.mark.usefixtures("own_ops")
+def test_a_failed_run_says_why_and_changes_nothing(consumer):
+    numpy_op("broken", infer=lambda x: x)(lambda x: 1 / 0)
+    program = one_op_program("elementwise_mul", X="x", Y="w")
+    scope, result = core.Scope(), holding([9])
+    cases = [
+        (prepare(program, ["x"], ["out"]), 0, "op 'elementwise_mul'.*'w' has no value"),
+        (prepare(program, ["x", "w"], ["out"]), 0, "2 feeds and 1 results, not 1 and 1"),
+        (prepare(program, ["x"], ["out"]), -1, "timeout"),
+        (prepare(one_op_program("broken", X="x"), "x", "out"), 0, "op 'broken'.*ZeroDivisionError"),
+        (program, 0, "expected the result of prepare"),
+    ]
+    for prepared, timeout, message in cases:
+        with pytest.raises(pc.PaddleCoreError, match=message):
+            consumer.run(prepared, scope, holding([1]), result, timeout)
+        assert consumer.read(result) == ([1], [9])
+
+
+@pytest.mark.usefixtures("own_ops")
+def test_a_native_kernel_can_be_replaced(consumer):
+    program = one_op_program("add_some", X="x")
+    for amount in (1, 5):
+        define_op("add_some", kernel=consumer.adding_kernel(amount), dtypes="float32", replace=True)
+        (out,) = pc.Executor().run(program, {"x": np.float32([1, 2])}, ["out"], scope=core.Scope())
+        assert out.tolist() == [1 + amount, 2 + amount]
