@@ -9,6 +9,7 @@
 
 /* Changes when anything public changes or goes. Functions, fields and values are otherwise only appended. */
 #define PC_ABI_VERSION 1
+typedef int PC_ABI;
 
 enum { PC_GENERATED_NAME_SIZE = 48 };
 

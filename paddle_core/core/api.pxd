@@ -17,6 +17,7 @@ cdef extern from "paddle_core/api_types.h" nogil:  # which describes each field
         PC_ABI_VERSION
         PC_GENERATED_NAME_SIZE
 
+    ctypedef int PC_ABI
     ctypedef struct pc_scope
     ctypedef struct pc_var
     ctypedef struct pc_program
@@ -66,8 +67,7 @@ cdef extern from "paddle_core/api_types.h" nogil:  # which describes each field
 # Every consumer binds this as it is imported, because the inline function names it. Where the number
 # differs, Cython raises an ImportError that quotes the name. Cython binds functions in the order of their
 # signatures, so the result type is named to come first.
-ctypedef int ABI
-cdef ABI ABI_version_1_is_incompatible_with_the_installed_one_so_rebuild_this_extension() noexcept nogil
+cdef PC_ABI ABI_version_1_is_incompatible_with_the_installed_one_so_rebuild_this_extension() noexcept nogil
 
 
 cdef inline void _pc_check_abi() noexcept nogil:

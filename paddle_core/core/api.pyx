@@ -35,7 +35,7 @@ cdef extern from "paddle_core/api_table.h" nogil:
     void pc_fill_table() noexcept
 
 
-cdef ABI ABI_version_1_is_incompatible_with_the_installed_one_so_rebuild_this_extension() noexcept nogil:
+cdef PC_ABI ABI_version_1_is_incompatible_with_the_installed_one_so_rebuild_this_extension() noexcept nogil:
     return PC_ABI_VERSION
 
 

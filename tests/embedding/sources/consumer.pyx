@@ -51,7 +51,7 @@ def own_tree():
     cdef pc_var* anonymous = pc_scope_new_var(kid, generated)
     ok(pc_scope_rename(kid, generated, strlen(generated), b"named", 5))
     assert pc_scope_find_var(kid, b"named", 5) == anonymous
-    for name in (b"a", b"b", b"c", b"d"):
+    for name in b"a b c d".split():
         ok(pc_var_set_int(pc_scope_var(kid, name, 1), ord(name)))
     ok(pc_scope_rename_generated(kid, b"d", 1, generated))
     cdef pc_var* kept = pc_scope_acquire_var(kid, b"a", 1)

@@ -1,0 +1,63 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+    tags: ["v*"]
+  pull_request:
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  tox:
+    name: ${{ matrix.environments }}
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { python: "3.10", environments: "py310,py310-oldest" }
+          - { python: "3.11", environments: "py311,lint,types,oracle" }
+          - { python: "3.12", environments: "py312,pyinstaller" }
+          - { python: "3.13", environments: py313 }
+          - { python: "3.14", environments: py314 }
+          - { python: "3.14t", environments: py314t }
+          - { python: "3.12", environments: "install-wheel,install-sdist,install-git,install-editable" }
+          - { python: "3.12", environments: "asan,tsan" }
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # pip cannot install from a shallow clone's URL
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ matrix.python }}
+      - run: python -m pip install tox
+      - run: tox -e ${{ matrix.environments }}
+
+  wheels:
+    if: github.event_name == 'workflow_dispatch' || startsWith(github.ref, 'refs/tags/')
+    runs-on: ${{ matrix.os }}
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, ubuntu-24.04-arm, macos-latest]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: python -m pip install build "cibuildwheel>=3.1"
+      - run: python -m build --sdist
+      - run: cibuildwheel --config-file cibuildwheel.toml
+      - uses: actions/upload-artifact@v4
+        with:
+          name: dist-${{ matrix.os }}
+          path: |
+            wheelhouse/*.whl
+            dist/*.tar.gz
