@@ -3,7 +3,7 @@
 from pathlib import Path
 
 # PyInstaller cannot see what a compiled module imports.
-IMPORTED_BY_EXTENSIONS = ["array", "enum", "numpy", "operator", "os", "threading"]
+IMPORTED_BY_EXTENSIONS = ["array", "hashlib", "itertools", "numpy", "operator", "os", "threading", "warnings"]
 
 
 def get_hook_dirs() -> list[str]:

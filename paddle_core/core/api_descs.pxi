@@ -29,11 +29,12 @@ cdef rows.pc_block_desc* block_of(pc_program* program, int block) noexcept nogil
 
 cdef rows.pc_node* node_of(pc_program* program, bint is_var, int32_t row, uint64_t serial) noexcept nogil:
     cdef rows.pc_node* node
-    if require(program, "the desc's program"):
+    if serial == 0:
+        pc_fail(&failure, PC_PRECONDITION, "this desc was never initialised")
         return NULL
     if <uint32_t>row < rows.row_count(tables(program), rows.TABLE_VARS if is_var else rows.TABLE_OPS):
         node = &rows.var_at(tables(program), row).node if is_var else &rows.op_at(tables(program), row).node
-        if node.serial == serial and serial != 0:
+        if node.serial == serial:
             return node
     pc_fail(&failure, PC_PRECONDITION, "this variable or op was removed from its program")
     return NULL

@@ -1,0 +1,43 @@
+"""Runs the code on the pages about scopes and embedding, as a reader would."""
+
+import re
+import shlex
+import sys
+
+from .building import PROJECT, build_extension, run, run_python
+
+
+def blocks_of(page):
+    return re.findall(r"^```(\w+)\n(.*?)^```", (PROJECT / "docs" / page).read_text(), re.S | re.M)
+
+
+def promised_output(script):
+    return re.findall(r"^print\(.*  # (.*)$", script.read_text(), re.M)[0] + "\n"
+
+
+def test_the_scopes_page(tmp_path):
+    code = "\n".join(code for _, code in blocks_of("scopes.md"))
+    assert run_python(code + "print(weights.kids())", tmp_path) == "[]\n"
+
+
+def test_the_embedding_page(tmp_path):
+    commands = []
+    for language, code in blocks_of("embedding.md"):
+        if language == "sh":
+            commands += [shlex.split(line)[1:] for line in code.splitlines()]
+        else:
+            (tmp_path / re.match(r"# (\S+)\n", code)[1]).write_text(code)
+    outputs = [run(sys.executable, *arguments, cwd=tmp_path) for arguments in commands]
+    assert outputs[-1] == promised_output(tmp_path / "cython_demo.py")
+
+    (tmp_path / "built").mkdir()
+    build_extension(tmp_path / "runner.pyx", tmp_path / "built")
+    use_runner = """
+from numpy_demo import np, pc, program
+from built import runner
+scope = pc.Scope()
+scope.var("x").get_tensor().set(np.float32([0, 100]))
+runner.run(pc.prepare(program, ["x"], ["y"]), scope)
+print(np.array(scope["y"].get_tensor()))
+"""
+    assert run_python(use_runner, tmp_path) == promised_output(tmp_path / "numpy_demo.py") * 2
