@@ -19,7 +19,9 @@ def run(*command, cwd=None, path=None):
     """The output of a command that must succeed. `path` goes first on its module path."""
     environment = dict(os.environ, CFLAGS="-O0")
     environment["PYTHONPATH"] = os.pathsep.join(str(part) for part in (path, os.environ.get("PYTHONPATH")) if part)
-    done = subprocess.run(list(map(str, command)), cwd=cwd, env=environment, capture_output=True, text=True, timeout=600)
+    done = subprocess.run(
+        list(map(str, command)), cwd=cwd, env=environment, capture_output=True, text=True, timeout=600
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 

@@ -111,7 +111,9 @@ def test_failures_are_a_status_and_a_message(consumer):
         (6, "'steps'.*STEP_SCOPES"),
         (1, "not a pc_var_flag"),
     ]
-    for (status, message), (wanted, pattern) in zip(consumer.failures(scope, core.ProgramDesc()), expected, strict=True):
+    for (status, message), (wanted, pattern) in zip(
+        consumer.failures(scope, core.ProgramDesc()), expected, strict=True
+    ):
         assert re.search(pattern, message)
         assert status == wanted, message
     assert scope["empty"].type() is None
@@ -122,7 +124,14 @@ def test_walking_a_program(consumer):
     sub_block = program.append_block(program.block(0))
     op = sub_block.append_op()
     op.set_type("anything")
-    attrs = {"i": [-2], "long": [1 << 40], "floats": [0.5, -1.5], "strings": ["a", ""], "flags": [True, False], "no": []}
+    attrs = {
+        "i": [-2],
+        "long": [1 << 40],
+        "floats": [0.5, -1.5],
+        "strings": ["a", ""],
+        "flags": [True, False],
+        "no": [],
+    }
     for name, items in attrs.items():
         op._set_attr(name, items[0] if len(items) == 1 else items)
     op._set_float64_attr("double", 0.1)
