@@ -9,6 +9,8 @@
 PCK_DECLARE(void, pck_resize_nearest, (const void* job, int64_t begin, int64_t end, int worker));
 PCK_DECLARE(void, pck_resize_blend, (const void* job, int64_t begin, int64_t end, int worker));
 
+enum { MIN_BAND_ROWS = 3, BAND_ELEMENTS = 1 << 14 };
+
 static int32_t inside(float position, int64_t size) {
     return !(position > 0) ? 0 : (double)position >= (double)(size - 1) ? (int32_t)(size - 1) : (int32_t)position;
 }
@@ -119,12 +121,30 @@ static void resize_plainly(const void* argument, int64_t begin, int64_t end, int
     }
 }
 
-void pck_resize_run(const pc_cpu* cpu, const pck_resize_job* job) {
-    const pck_spatial* shape = &job->resize->shape;
-    pck_rows_fn rows = job->dtype != PC_FP32                ? resize_plainly
-                       : job->resize->method == PCK_NEAREST ? PCK_PICK(cpu, pck_resize_nearest)
-                                                            : PCK_PICK(cpu, pck_resize_blend);
-    pck_for_rows(cpu, pck_output_rows(shape), shape->outer * pck_volume(shape->out) * shape->inner, rows, job);
+typedef struct job_list {
+    const pc_cpu* cpu;
+    const pck_resize_job* jobs;
+    int count;
+    int64_t band; /* rows that stay in cache until every job has written its part of them */
+} job_list;
+
+static void run_jobs(const void* argument, int64_t begin, int64_t end, int worker) {
+    const job_list* list = argument;
+    for (; begin < end; begin += list->band) {
+        for (const pck_resize_job* job = list->jobs; job < list->jobs + list->count; job++) {
+            pck_rows_fn rows = job->dtype != PC_FP32                ? resize_plainly
+                               : job->resize->method == PCK_NEAREST ? PCK_PICK(list->cpu, pck_resize_nearest)
+                                                                    : PCK_PICK(list->cpu, pck_resize_blend);
+            rows(job, begin, begin + list->band < end ? begin + list->band : end, worker);
+        }
+    }
+}
+
+void pck_resize_run(const pc_cpu* cpu, const pck_resize_job* jobs, int count) {
+    const pck_spatial* shape = &jobs->resize->shape;
+    int64_t rows = pck_output_rows(shape), row_size = shape->out[PCK_WIDTH] * jobs->pixel_stride;
+    job_list list = {cpu, jobs, count, count == 1 ? rows : MIN_BAND_ROWS + BAND_ELEMENTS / row_size};
+    pck_for_rows(cpu, rows, rows * row_size, run_jobs, &list);
 }
 
 void pck_resize_gradient(const pck_resize* resize, int dtype, void* input_grad, const void* output_grad) {

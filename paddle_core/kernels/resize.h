@@ -45,7 +45,8 @@ typedef struct pck_resize_job {
     int64_t pixel_stride; /* of the output: shape.inner, or more to fill some of its channels */
 } pck_resize_job;
 
-void pck_resize_run(const pc_cpu* cpu, const pck_resize_job* job);
+/* Several jobs must have the same output rows, of which each fills its own channels. */
+void pck_resize_run(const pc_cpu* cpu, const pck_resize_job* jobs, int count);
 
 /* Adds to `input_grad`. `dtype` is PC_FP32 or PC_FP64. */
 void pck_resize_gradient(const pck_resize* resize, int dtype, void* input_grad, const void* output_grad);

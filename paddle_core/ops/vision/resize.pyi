@@ -1,4 +1,5 @@
 """Nearest, linear and cubic interpolation over one to three axes."""
 
 METHODS: tuple[str, ...]
-method: str
+MAX_CONCAT_PARTS: int
+RESIZE_TYPES: list[str]

@@ -2,10 +2,12 @@
 from libc.stdint cimport INT32_MAX, int64_t
 
 from paddle_core.core.op cimport (
-    PC_UNKNOWN, native_kernel, pc_attr, pc_cpu, pc_op, pc_op_alloc, pc_op_input, pc_op_invalid, pc_op_output,
-    pc_op_scratch, pc_op_share, pc_tensor_describe_like,
+    PC_UNKNOWN, native_kernel, pc_attr, pc_cpu, pc_op, pc_op_alloc, pc_op_alloc_over, pc_op_as_layout, pc_op_input,
+    pc_op_input_at, pc_op_input_count, pc_op_invalid, pc_op_output, pc_op_scratch, pc_op_share, pc_tensor_describe_like,
 )
-from paddle_core.core.structs cimport PC_FAILED, PC_FP32, PC_FP64, PC_UINT8, pc_tensor, pc_tensor_numel
+from paddle_core.core.structs cimport (
+    PC_CHANNELS_LAST, PC_FAILED, PC_FP32, PC_FP64, PC_UINT8, pc_tensor, pc_tensor_numel,
+)
 from paddle_core.ops.vision.spatial cimport (
     PCK_SPATIAL_AXES, alloc_zeros, check_output_gradient, first_spatial_axis, pck_spatial, view_image, working_layout,
 )
@@ -36,7 +38,7 @@ cdef extern from "paddle_core/kernels/resize.h" nogil:
 
     int64_t pck_resize_scratch_bytes(const pc_cpu* cpu, const pck_resize* resize)
     void pck_resize_prepare(pck_resize* resize, void* scratch)
-    void pck_resize_run(const pc_cpu* cpu, const pck_resize_job* job)
+    void pck_resize_run(const pc_cpu* cpu, const pck_resize_job* jobs, int count)
     void pck_resize_gradient(const pck_resize* resize, int dtype, void* input_grad, const void* output_grad)
 
 
@@ -45,6 +47,9 @@ METHODS = ("nearest", "linear", "bilinear", "trilinear", "bicubic")
 cdef enum:  # positions in METHODS; a linear method's is its number of axes
     NEAREST = 0
     BICUBIC = 4
+
+cdef enum:
+    CONCAT_PARTS = 8  # as many Resizings fit in an op's notes
 
 cdef struct ResizeAttrs:
     pc_attr interp_method
@@ -79,6 +84,8 @@ cdef int size_axis(pc_op* op, const ResizeAttrs* attrs, pck_resize* resize, int 
         scaled = <float>length * scale
         if op.building and (length < 0 or attrs.scale.ints[scale_index] == PC_UNKNOWN):
             wanted = -1
+        elif scale == 1:
+            wanted = length
         elif scale > 0 and scaled < INT32_MAX:
             wanted = <int64_t>scaled
         elif attrs.version.i == 2 or not scale <= 0:
@@ -170,7 +177,7 @@ cdef int resize_run(pc_op* op) noexcept nogil:
         return PC_FAILED
     cdef pck_resize_job job = pck_resize_job(&resizing.kernel, x.dtype, out.data, x.data, NULL,
                                              resizing.kernel.shape.inner)
-    pck_resize_run(op.cpu, &job)
+    pck_resize_run(op.cpu, &job, 1)
     return 0
 
 
@@ -197,6 +204,85 @@ cdef int resize_grad_run(pc_op* op) noexcept nogil:
     return 0
 
 
+# The two fused ops. Their shape rules refuse whatever is better left to the ops that they replace.
+
+cdef int describe_fused(pc_op* op, int part, const pc_tensor* x, pc_tensor* out) noexcept nogil:
+    cdef Resizing* resizing = <Resizing*>op.notes + part
+    if describe_resized(op, <const ResizeAttrs*>op.attrs + part, resizing, x, out):
+        return PC_FAILED
+    if x.dtype != PC_FP32 or x.rank != 4 or resizing.trailing or x.lod != NULL or pc_tensor_numel(x) == 0:
+        return pc_op_invalid(op, "a fused resize takes float32 images, in the format NCHW")
+    return 0
+
+
+cdef int resize_add_infer(pc_op* op) noexcept nogil:
+    cdef const pc_tensor* addend = pc_op_input(op, 1)
+    cdef pc_tensor* out = pc_op_output(op, 0)
+    cdef int axis
+    if describe_fused(op, 0, pc_op_input(op, 0), out):
+        return PC_FAILED
+    for axis in range(4):
+        if addend.dtype != PC_FP32 or addend.rank != 4 or addend.dims[axis] != out.dims[axis]:
+            return pc_op_invalid(op, "Addend must be like the resized X")
+    if addend.layout == PC_CHANNELS_LAST:
+        out.layout = PC_CHANNELS_LAST
+    return 0
+
+
+cdef int resize_add_run(pc_op* op) noexcept nogil:
+    cdef Resizing* resizing = <Resizing*>op.notes
+    cdef pc_tensor* x = pc_op_input(op, 0)
+    cdef pc_tensor* addend = pc_op_input(op, 1)
+    cdef pc_tensor* out = pc_op_output(op, 0)
+    if pc_op_as_layout(op, x, out.layout) or pc_op_as_layout(op, addend, out.layout):
+        return PC_FAILED
+    if pc_op_alloc_over(op, out, addend) or prepare(op, resizing, x, out.dims):
+        return PC_FAILED
+    cdef pck_resize_job job = pck_resize_job(&resizing.kernel, PC_FP32, out.data, x.data, <const float*>addend.data,
+                                             resizing.kernel.shape.inner)
+    pck_resize_run(op.cpu, &job, 1)
+    return 0
+
+
+cdef int resize_concat_infer(pc_op* op) noexcept nogil:
+    cdef pc_tensor* out = pc_op_output(op, 0)
+    cdef pc_tensor resized
+    cdef int part
+    if pc_op_input_count(op, 0) > CONCAT_PARTS:
+        return pc_op_invalid(op, "there are too many inputs")
+    if describe_fused(op, 0, pc_op_input(op, 0), out):
+        return PC_FAILED
+    for part in range(1, pc_op_input_count(op, 0)):
+        if describe_fused(op, part, pc_op_input_at(op, 0, part), &resized):
+            return PC_FAILED
+        if resized.dims[0] != out.dims[0] or resized.dims[2] != out.dims[2] or resized.dims[3] != out.dims[3]:
+            return pc_op_invalid(op, "the resized inputs may differ only in their channels")
+        out.dims[1] += resized.dims[1]
+        if resized.layout == PC_CHANNELS_LAST:
+            out.layout = PC_CHANNELS_LAST
+    return 0 if out.layout == PC_CHANNELS_LAST else pc_op_invalid(op, "no input is channels-last")
+
+
+cdef int resize_concat_run(pc_op* op) noexcept nogil:
+    cdef Resizing* resizings = <Resizing*>op.notes
+    cdef pc_tensor* out = pc_op_output(op, 0)
+    cdef pc_tensor* x
+    cdef pck_resize_job jobs[CONCAT_PARTS]
+    cdef int64_t channel = 0
+    cdef int part
+    if pc_op_alloc(op, out):
+        return PC_FAILED
+    for part in range(pc_op_input_count(op, 0)):
+        x = pc_op_input_at(op, 0, part)
+        if pc_op_as_layout(op, x, PC_CHANNELS_LAST) or prepare(op, &resizings[part], x, out.dims):
+            return PC_FAILED
+        jobs[part] = pck_resize_job(&resizings[part].kernel, PC_FP32, <float*>out.data + channel, x.data, NULL,
+                                    out.dims[1])
+        channel += x.dims[1]
+    pck_resize_run(op.cpu, jobs, pc_op_input_count(op, 0))
+    return 0
+
+
 cdef dict attributes(str method, int version):
     return {
         "interp_method": Attr("choice", method, METHODS),
@@ -213,7 +299,7 @@ cdef dict attributes(str method, int version):
     }
 
 
-cdef define_resize(str method, int version):
+cdef str define_resize(str method, int version):
     cdef str name = method + ("_interp_v2" if version == 2 else "_interp")
     options = {
         "attrs": attributes(method, version),
@@ -223,8 +309,18 @@ cdef define_resize(str method, int version):
               **options)
     define_op(name + "_grad", inputs="X Out@GRAD", outputs="X@GRAD?", no_need_buffer="X", dtypes=FLOATS,
               kernel=native_kernel(resize_grad_infer, resize_grad_run, 0), **options)
+    return name
 
 
-for method in METHODS:
-    define_resize(method, 1)
-    define_resize(method, 2)
+cdef list define_all():
+    cdef dict attrs = attributes("nearest", 2)
+    define_op("resize_add", inputs="X Addend", attrs=attrs, channels_last=True, internal=True,
+              kernel=native_kernel(resize_add_infer, resize_add_run, 0))
+    define_op("resize_concat", inputs="X+", channels_last=True, internal=True,
+              attrs={f"{name}.{part}": default for part in range(CONCAT_PARTS) for name, default in attrs.items()},
+              kernel=native_kernel(resize_concat_infer, resize_concat_run, 0))
+    return [define_resize(method, version) for method in METHODS for version in (1, 2)]
+
+
+MAX_CONCAT_PARTS = <int>CONCAT_PARTS
+RESIZE_TYPES = define_all()

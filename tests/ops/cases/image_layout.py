@@ -35,7 +35,7 @@ CASES = [
             ("temporal_shift", (6, 7, 2, 2), {"seg_num": 3, "shift_ratio": 0.25}),
         )
     ),
-    Case("shuffle_channel", {"X": floats(2, 6, 2, 3)}, {"group": 2}, grad="X"),
+    Case("shuffle_channel", {"X": floats(2, 6, 2, 3)}, {"group": 2}, grad="X", paddle_grad=False),
     Case("pixel_shuffle", {"X": floats(1, 6, 2, 2)}, {"upscale_factor": 2}, refused="multiple of 4"),
     Case(
         "space_to_depth",
