@@ -314,9 +314,9 @@ cdef str define_resize(str method, int version):
 
 cdef list define_all():
     cdef dict attrs = attributes("nearest", 2)
-    define_op("resize_add", inputs="X Addend", attrs=attrs, channels_last=True, internal=True,
+    define_op("fused.resize_add", inputs="X Addend", attrs=attrs, channels_last=True, internal=True,
               kernel=native_kernel(resize_add_infer, resize_add_run, 0))
-    define_op("resize_concat", inputs="X+", channels_last=True, internal=True,
+    define_op("fused.resize_concat", inputs="X+", channels_last=True, internal=True,
               attrs={f"{name}.{part}": default for part in range(CONCAT_PARTS) for name, default in attrs.items()},
               kernel=native_kernel(resize_concat_infer, resize_concat_run, 0))
     return [define_resize(method, version) for method in METHODS for version in (1, 2)]

@@ -6,8 +6,9 @@ from paddle_core.runtime.graph import Graph
 from paddle_core.runtime.rewrites.convolutions import fuse_convolutions
 from paddle_core.runtime.rewrites.dataflow import Dataflow
 from paddle_core.runtime.rewrites.products import fuse_products
+from paddle_core.runtime.rewrites.resizes import fuse_resizes
 
-PASSES: list[Callable[[Dataflow], None]] = [fuse_convolutions, fuse_products]
+PASSES: list[Callable[[Dataflow], None]] = [fuse_convolutions, fuse_products, fuse_resizes]
 
 
 def rewrite(graph: Graph) -> None:

@@ -28,7 +28,7 @@ def _fuse_add(flow: Dataflow, add: Node) -> None:
         resize = _resize_behind(flow, add.inputs[resized][0], add)
         if resize is not None:
             inputs = {"X": resize.inputs["X"], "Addend": add.inputs[other]}
-            fused = flow.graph.new_node("resize_add", add, inputs, add.outputs, resize.attrs)
+            fused = flow.graph.new_node("fused.resize_add", add, inputs, add.outputs, resize.attrs)
             fused.attr_inputs = dict(resize.attr_inputs)
             if flow.fuse([resize, add], fused):
                 return
@@ -49,6 +49,6 @@ def _fuse_concat(flow: Dataflow, concat: Node) -> None:
         attrs |= {f"{name}.{part}": value for name, value in (resize.attrs if resize else _UNCHANGED).items()}
         if resize:
             attr_inputs |= {f"{name}.{part}": variables for name, variables in resize.attr_inputs.items()}
-    fused = flow.graph.new_node("resize_concat", concat, {"X": sources}, concat.outputs, attrs)
+    fused = flow.graph.new_node("fused.resize_concat", concat, {"X": sources}, concat.outputs, attrs)
     fused.attr_inputs = attr_inputs
     flow.fuse([*filter(None, resizes), concat], fused)
