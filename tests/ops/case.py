@@ -95,6 +95,10 @@ class Case:
     def is_recorded(self):
         return self.expect is None and self.refused is None
 
+    @property
+    def has_recorded_gradient(self):
+        return bool(self.grad) and self.paddle_grad and self.is_recorded
+
 
 def as_list(values):
     values = values if isinstance(values, list) else [values]

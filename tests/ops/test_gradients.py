@@ -15,7 +15,7 @@ from tests.ops.harness.compare import assert_same, densify
 STEP = 1e-6
 
 
-@pytest.mark.parametrize(("family", "case_id"), select(lambda case: case.grad and case.paddle_grad and case.is_recorded))
+@pytest.mark.parametrize(("family", "case_id"), select(lambda case: case.has_recorded_gradient))
 def test_ops_that_paddle_emitted(family, case_id):
     case, entry = load_family(family)[case_id], recorded(family, case_id)
     feed = case.feed | {f"{name}@GRAD": cotangent(name, data_of(entry["outputs"][name])) for name in case.grad_targets}

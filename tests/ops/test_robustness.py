@@ -61,7 +61,7 @@ def test_damaged_cases(family, op, little_memory):
     for case_id in CASE_IDS[family, op]:
         case = load_family(family)[case_id]
         cases.append(case)
-        if case.grad and case.paddle_grad and case.is_recorded:
+        if case.has_recorded_gradient:
             cases.extend(gradient_cases(case, recorded(family, case_id)))
     for number in range(MUTATIONS):
         rng = random.Random(f"{op} {number}")

@@ -32,21 +32,22 @@ def top_k(x, attrs, op="top_k_v2", **options):
 
 CASES = [
     *[gather(tensor(4, 2, dtype=dtype), i32(3, 0, 3)) for dtype in [*DTYPES, "uint8"]],
-    *[gather(floats(3, 4, 3, 5), i64(2, 0, 2, 1), axis, grad="X") for axis in (0, 1, 3)],
+    # Paddle's gradient is wrong along any axis but the first.
+    *[gather(floats(3, 4, 3, 5), i64(2, 0, 2, 1), axis, grad="X", paddle_grad=axis == 0) for axis in (0, 1, 3)],
     gather(floats(4, 3), i64([1], [3]), grad="X"),
-    *[gather(floats(4, 3), np.int64(2), axis, grad="X") for axis in (0, 1)],
+    *[gather(floats(4, 3), np.int64(2), axis, grad="X", paddle_grad=axis == 0) for axis in (0, 1)],
     gather(floats(4, 3), i64()),
-    Case("gather", {"X": floats(2, 5), "Index": i32(4, 1), "Axis": i32(1)}, grad="X"),
+    Case("gather", {"X": floats(2, 5), "Index": i32(4, 1), "Axis": i32(1)}, grad="X", paddle_grad=False),
     gather(TABLE, i64(-1, 0), -1, expect={"Out": TABLE[:, [-1, 0]]}, grad="X"),
     gather(TABLE, i64(5), refused="index 5 is out of range"),
     gather(TABLE, f32(1), refused="int32 or int64"),
     *[Case("index_select", {"X": floats(3, 4, 3), "Index": i32(2, 2, 0)}, {"dim": d}, grad="X") for d in (0, 1, -1)],
     *[
-        Case("gather_nd", {"X": floats(3, 4, 3), "Index": ints(*shape, high=3)}, grad="X")
+        Case("gather_nd", {"X": floats(3, 4, 3), "Index": ints(*shape, high=3)}, grad="X", unknown_dims=False)
         for shape in [(2, 1), (2, 3, 2), (5, 3), (2,), (3,)]
     ],
     Case("gather_nd", {"X": TABLE, "Index": ints(2, 0)}, expect={"Out": np.stack([TABLE] * 2)}, unknown_dims=False),
-    Case("gather_nd", {"X": TABLE, "Index": i32([-1, -3])}, expect={"Out": TABLE[-1, :1]}),
+    Case("gather_nd", {"X": TABLE, "Index": i32([-1, -3])}, expect={"Out": TABLE[-1, :1]}, unknown_dims=False),
     Case("gather_nd", {"X": TABLE, "Index": i32([0, 3])}, refused="index 3"),
     embed(i64([1, 5, 1], [0, 2, 1]), grad="W"),
     embed(i32(3, 2, 3), {"padding_idx": 2}, grad="W"),

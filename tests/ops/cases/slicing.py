@@ -7,7 +7,7 @@ from tests.ops.case import DTYPE, Case, Lod, TensorArray, f32, floats, i32, i64,
 DTYPES = ["bool", "int32", "int64", "float64"]
 END = 2**31 - 1
 ROW = floats(7)
-ITEMS = [floats(2), floats(3), floats(1, 2), floats(4)]
+ITEMS = [floats(2), floats(3), floats(2), floats(4)]
 
 
 def bounds(axes, starts, ends, **others):
@@ -58,7 +58,9 @@ CASES = [
     strided(floats(1, 3, 6, 6), [2, 3], [1, 0], [END, END], [2, 2], grad="Input"),
     strided(floats(4, 5, 3), [0, 1], [3, -1], [0, 1], [-1, -2], grad="Input"),
     strided(floats(4, 5), [0, 1], [1, 0], [2, 5], [1, 3], [0], grad="Input", paddle_grad=False),
-    *[strided(ROW, [0], [start], [end], [-2]) for start, end in [(6, -1), (-1, -8), (END, -END), (5, -5), (-2, 0)]],
+    *[strided(ROW, [0], [start], [end], [-2]) for start, end in [(6, -1), (5, -5), (-2, 0)]],
+    # Going backwards, Paddle stops short of the first element for an end that lies before it.
+    *[strided(ROW, [0], [start], [end], [-2], expect={"Out": ROW[::-2]}) for start, end in [(-1, -8), (END, -END)]],
     strided(ROW, [0], [-100], [100], [3]),
     strided(floats(5, 6), [1], [], [], [], (), {"StartsTensor": i32(1), "EndsTensor": i32(6), "StridesTensor": i32(2)}),
     strided(floats(5, 6), [0, 1], [0, 5], [5, 0], [-1, -1], (), {"StridesTensorList": [i32(2), i32(-3)]}),

@@ -120,17 +120,20 @@ def append_forward(block, case):
     return op
 
 
-def describe(op):
+def describe(op, case):
     def plain(value):
         if isinstance(value, list):
             return [plain(item) for item in value]
         return value.value() if isinstance(value, core.Scalar) else value
 
+    attrs = {name: plain(op.attr(name)) for name in sorted(set(op.attr_names()) - BOOKKEEPING)}
+    if op.type() in (case.op, f"{case.op}_grad"):  # Paddle passes on some attributes that it does not list
+        attrs = case.attrs | attrs
     return {
         "type": op.type(),
         "inputs": {slot: op.input(slot) for slot in op.input_names()},
         "outputs": {slot: op.output(slot) for slot in op.output_names()},
-        "attrs": {name: plain(op.attr(name)) for name in sorted(set(op.attr_names()) - BOOKKEEPING)},
+        "attrs": attrs,
     }
 
 
@@ -162,13 +165,13 @@ def run_backward(case, outputs):
     unwanted = {f"{name}@GRAD" for name in case.feed if name not in case.grad_sources}
     for name in case.grad_targets:
         give(block, scope, f"{name}@GRAD", cotangent(name, data_of(outputs[name])))
-    ops = [describe(forward)]
+    ops = [describe(forward, case)]
     for desc in core.get_grad_op_desc(forward, unwanted, [])[0]:
         op = block.append_op()
         op.copy_from(desc)
         for slot in op.input_names():
             op.set_input(slot, [name for name in op.input(slot) if block.has_var(name.encode())])
         declare_outputs(block, op)
-        ops.append(describe(op))
+        ops.append(describe(op, case))
     execute(program, scope)
     return {"ops": ops, "gradients": {name: take(scope, f"{name}@GRAD") for name in case.grad_sources}}
