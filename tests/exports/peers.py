@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import paddle_core as pc
+from paddle_core.core import DenseTensor
 from tests.formats.support import numbered
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -25,7 +26,8 @@ def run_on_paddle(variable, jobs, scratch):
     folders = {name: scratch / name for name in jobs}
     for name, (model, feed) in jobs.items():
         folders[name].mkdir(parents=True, exist_ok=True)
-        np.savez(folders[name] / "feed.npz", **feed)
+        lods = {f"{key}:lod": value.lod() for key, value in feed.items() if isinstance(value, DenseTensor)}
+        np.savez(folders[name] / "feed.npz", **feed, **lods)
         try:
             if model is not None:  # otherwise the folder already has its files
                 model.save(folders[name] / "model")

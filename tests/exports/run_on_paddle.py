@@ -31,6 +31,8 @@ def predict(prefix, feed):
     predictor = inference.create_predictor(config)
     for name in predictor.get_input_names():
         predictor.get_input_handle(name).copy_from_cpu(feed[name])
+        if len(lod := feed.get(f"{name}:lod", ())):
+            predictor.get_input_handle(name).set_lod(lod.tolist())
     predictor.run()
     return [predictor.get_output_handle(name).copy_to_cpu() for name in predictor.get_output_names()]
 

@@ -1,0 +1,82 @@
+"""Other people's models, here and on the peers that PADDLE_CORE_PADDLE2, _PADDLE3 and _OPENVINO name."""
+
+import json
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+
+import paddle_core as pc
+from paddle_core.core import DenseTensor
+from tests.conftest import SHARED
+from tests.formats.support import assert_matches, numbered
+
+from .peers import interpreter, paddle_outputs, run_on_paddle
+from .seeding import seed_weights, seeded_feed
+
+NOT_FOR_STOCK_INFERENCE = ("ctr_test", "ctr_train_main", "ctr_train_startup", "custom_op_gap", "lite_opt_model")
+GRAPHS = sorted(path.name for path in SHARED.glob("graphs/*") if path.name not in NOT_FOR_STOCK_INFERENCE)
+PIR_GRAPHS = [name for name in GRAPHS if name.endswith("_pir")]
+MODELS = sorted(path.name for path in SHARED.glob("models/*"))
+
+RUN_ON_OPENVINO = """
+import sys, numpy, openvino
+folder = sys.argv[1]
+model = openvino.Core().compile_model(f"{folder}/model.pdmodel", "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+numpy.savez(f"{folder}/outputs.npz", *model(dict(numpy.load(f"{folder}/feed.npz"))).values())
+"""
+
+
+def seeded(folder):
+    model, rng = pc.load(folder), np.random.default_rng(0)
+    seed_weights(model, rng)
+    return model, seeded_feed(model, rng)
+
+
+def on_paddle_2(model, feed, scratch):
+    return paddle_outputs(run_on_paddle("PADDLE_CORE_PADDLE2", {"saved": (model, feed)}, scratch)["saved"])
+
+
+@pytest.mark.parametrize("name", GRAPHS)
+def test_a_graph_with_seeded_weights_agrees_with_paddle_2(shared, tmp_path, name):
+    interpreter("PADDLE_CORE_PADDLE2")
+    model, feed = seeded(shared / "graphs" / name)
+    outputs = model.run(feed)
+    assert all(np.isfinite(output).all() for output in outputs)
+    assert_matches(outputs, on_paddle_2(model, feed, tmp_path))
+    shutil.rmtree(tmp_path)  # some are hundreds of megabytes
+
+
+@pytest.mark.parametrize("name", PIR_GRAPHS)
+def test_a_json_graph_agrees_with_paddle_3(shared, tmp_path, name):
+    interpreter("PADDLE_CORE_PADDLE3")
+    model, feed = seeded(shared / "graphs" / name)
+    model.save(tmp_path / name / "model")
+    (tmp_path / name / "model.pdmodel").unlink()
+    shutil.copy(model.origin.program_file, tmp_path / name / "model.json")
+    folders = run_on_paddle("PADDLE_CORE_PADDLE3", {name: (None, feed)}, tmp_path)
+    assert_matches(model.run(feed), paddle_outputs(folders[name]))
+
+
+@pytest.mark.parametrize("name", PIR_GRAPHS)
+def test_openvino_runs_a_converted_graph(shared, tmp_path, name):
+    python = interpreter("PADDLE_CORE_OPENVINO")
+    model, feed = seeded(shared / "graphs" / name)
+    model.save(tmp_path / "model")
+    np.savez(tmp_path / "feed.npz", **feed)
+    subprocess.run([python, "-c", RUN_ON_OPENVINO, tmp_path], check=True)
+    assert_matches(paddle_outputs(tmp_path), model.run(feed))
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_saved_model_gives_its_recorded_outputs_on_paddle_2(shared, tmp_path, name):
+    interpreter("PADDLE_CORE_PADDLE2")
+    folder = shared / "models" / name
+    model, arrays = pc.load(folder), dict(np.load(folder / "io.npz"))
+    feed = {
+        feed_name: DenseTensor(arrays[f"in{index}"], lod=numbered(arrays, f"in{index}_lod"))
+        for index, feed_name in enumerate(model.feed_names)
+    }
+    factor = json.loads((folder / "meta.json").read_text("utf-8")).get("tolerance_factor", 1)
+    assert_matches(on_paddle_2(model, feed, tmp_path), numbered(arrays, "out"), factor)
