@@ -13,6 +13,13 @@ import pytest
 from .peers import interpreter
 
 LINES = ["Paddle models run anywhere", "Invoice 20417 total 356.80", "The quick brown fox"]
+# Paddle 2.6.2 fuses attention into an AVX-512 kernel on any CPU, and dies on one that lacks it.
+ON_PADDLE = """
+import zlib
+from paddle import inference
+create = inference.create_predictor
+inference.create_predictor = lambda config: config.delete_pass("self_attention_fuse_pass") or create(config)
+"""
 READ = """
 import json, sys
 from rapidocr_paddle import RapidOCR
@@ -34,7 +41,7 @@ def test_rapidocr_reads_the_same_text(tmp_path):
         ImageDraw.Draw(picture).text((30, 30 + 80 * row), line, "black", ImageFont.load_default(38))
     picture.save(tmp_path / "text.png")
     ours = read(sys.executable, "from paddle_core import inference; inference.install()", tmp_path / "text.png")
-    theirs = read(paddle_python, "import zlib", tmp_path / "text.png")
+    theirs = read(paddle_python, ON_PADDLE, tmp_path / "text.png")
     assert [(box, text) for box, text, _ in ours] == [(box, text) for box, text, _ in theirs]
     assert [score for *_, score in ours] == pytest.approx([score for *_, score in theirs], rel=1e-3)
     assert [text.replace(" ", "") for _, text, _ in ours] == [line.replace(" ", "") for line in LINES]
