@@ -1,17 +1,36 @@
-"""Scopes, variables, tensors and descs, on C structs."""
+"""Scopes, variables, tensors and descs, on C structs. Named as in `paddle.base.core`."""
 
-from importlib import import_module
-from typing import Any
+from paddle_core.core.contents import get_fetch_variable, set_feed_variable
+from paddle_core.core.desc import AttrType, BlockDesc, OpDesc, ProgramDesc, VarDesc
+from paddle_core.core.scope import Scope
+from paddle_core.core.tensor import (
+    CPUPlace,
+    DenseTensor,
+    DenseTensorArray,
+    FeedList,
+    FetchList,
+    LoDTensor,
+    LoDTensorArray,
+    SelectedRows,
+)
+from paddle_core.core.variable import Variable
 
-_HOMES = {
-    "Scope": "scope",
-    "Variable": "variable",
-    **dict.fromkeys(("DenseTensor", "LoDTensor", "SelectedRows", "DenseTensorArray", "LoDTensorArray"), "tensor"),
-    **dict.fromkeys(("VarDesc", "OpDesc", "BlockDesc", "ProgramDesc", "AttrType"), "desc"),
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(name)
-    return getattr(import_module(f"paddle_core.core.{_HOMES[name]}"), name)
+__all__ = [
+    "AttrType",
+    "BlockDesc",
+    "CPUPlace",
+    "DenseTensor",
+    "DenseTensorArray",
+    "FeedList",
+    "FetchList",
+    "LoDTensor",
+    "LoDTensorArray",
+    "OpDesc",
+    "ProgramDesc",
+    "Scope",
+    "SelectedRows",
+    "VarDesc",
+    "Variable",
+    "get_fetch_variable",
+    "set_feed_variable",
+]

@@ -9,6 +9,7 @@ from paddle_core.core.errors import (
     NotFoundError,
     PaddleCoreError,
     UnsupportedError,
+    WrongTypeError,
     did_you_mean,
 )
 from paddle_core.core.limits import limits
@@ -40,6 +41,8 @@ class _Lowering:
         self._inner_found: dict[str, int] = {}
         self._control = ControlLowering(program, graph, self._lower_block, frozenset(fetches))
 
+        if not all(isinstance(name, str) for name in feeds):
+            raise WrongTypeError(f"a feed's keys must be the names of variables, not {list(feeds)!r:.200}")
         graph.feeds = {name: self._root.read(name) for name in feeds}
         self._lower_block(block, self._root)
         self._check_feed_names()

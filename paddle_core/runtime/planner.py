@@ -53,3 +53,9 @@ def _plan(program: ProgramDesc, feeds: tuple[str, ...], fetches: tuple[str, ...]
         rewrite(graph)
     read_first = liveness.analyse(graph, options.eager_deletion)
     return PreparedProgram(graph, read_first, switches.poison)
+
+
+def release_memory(program: ProgramDesc) -> None:
+    """Free the buffers that the program's plans keep for their next run. Packed weights stay."""
+    for prepared in list(program._plans[1].values()) if program._plans else ():
+        prepared.release_memory()
