@@ -137,5 +137,6 @@ if __name__ == "__main__":
         package_dir={"paddle_core.include.paddle_core": "include/paddle_core"},
         ext_modules=[extension_for(source) for source in sorted(PACKAGE.rglob("*.pyx"))],
         cmdclass={"build_ext": BuildWithKernels},
-        options={"build": {"build_base": f"build/{VARIANT}"}},
+        # The default editable mode would hide the .pxd files from other packages' builds.
+        options={"build": {"build_base": f"build/{VARIANT}"}, "editable_wheel": {"mode": "compat"}},
     )

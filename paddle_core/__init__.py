@@ -1,20 +1,42 @@
 """PaddlePaddle's static-graph core as a small, embeddable Cython library."""
 
-from importlib import import_module
-from typing import Any
+from paddle_core import core, framework
+from paddle_core.core import Scope, VarDesc
+from paddle_core.core.errors import PaddleCoreError
+from paddle_core.core.include import get_include
+from paddle_core.core.limits import limits
+from paddle_core.core.op_values import Ragged, TensorSpec
+from paddle_core.core.registry import define_op, numpy_op
+from paddle_core.framework import Executor, Program
+from paddle_core.framework.embedding import prepare
+from paddle_core.kernels.cpu import available_isas, get_isa, get_num_threads, set_isa, set_num_threads
+from paddle_core.model import Model, load, loads
+from paddle_core.runtime.services import seed
 
-_HOMES = {
-    **dict.fromkeys(("Scope", "VarDesc"), "core"),
-    **dict.fromkeys(("Program", "Executor"), "framework"),
-    **dict.fromkeys(("Model", "load", "loads"), "model"),
-    **dict.fromkeys(("set_num_threads", "get_num_threads", "set_isa", "get_isa", "available_isas"), "kernels.cpu"),
-    "PaddleCoreError": "core.errors",
-    "limits": "core.limits",
-    "get_include": "core.include",
-}
+__version__ = "0.1.0"
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(name)
-    return getattr(import_module(f"paddle_core.{_HOMES[name]}"), name)
+__all__ = [
+    "Executor",
+    "Model",
+    "PaddleCoreError",
+    "Program",
+    "Ragged",
+    "Scope",
+    "TensorSpec",
+    "VarDesc",
+    "available_isas",
+    "core",
+    "define_op",
+    "framework",
+    "get_include",
+    "get_isa",
+    "get_num_threads",
+    "limits",
+    "load",
+    "loads",
+    "numpy_op",
+    "prepare",
+    "seed",
+    "set_isa",
+    "set_num_threads",
+]

@@ -14,8 +14,20 @@ cdef extern from * nogil:
     #else
     #define PC_RECYCLES 1
     #endif
+
+    #if defined(__linux__)
+    #include <sys/mman.h>
+    #endif
+    /* Most systems give huge pages only on request. They save a large tensor its page faults and TLB misses. */
+    static void pc_advise_huge_pages(void* data, size_t size) {
+    #if defined(MADV_HUGEPAGE)
+        size_t skipped = -(uintptr_t)data & 4095;
+        if (size >= (size_t)2 << 20) madvise((char*)data + skipped, size - skipped, MADV_HUGEPAGE);
+    #endif
+    }
     """
     const bint PC_RECYCLES
+    void pc_advise_huge_pages(void* data, size_t size) noexcept
     int leading_zeros "__builtin_clzll"(uint64_t bits) noexcept
 
 cdef enum:
@@ -48,6 +60,7 @@ cdef pc_buffer* allocate(size_t capacity) noexcept nogil:
         memset(buffer, 0, sizeof(pc_buffer))
         buffer.data = <void*>((<uintptr_t>(buffer + 1) + PC_ALIGNMENT) & ~<uintptr_t>(PC_ALIGNMENT - 1))
         buffer.capacity = capacity
+        pc_advise_huge_pages(buffer.data, capacity)
     return buffer
 
 

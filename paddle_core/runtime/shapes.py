@@ -44,7 +44,7 @@ def infer_op(block: BlockDesc, op: OpDesc) -> None:
 
 def infer_outputs(op: OpDesc, lookup: Lookup) -> dict[str, TensorSpec]:
     """The specs that can be worked out for the op's outputs, by variable name."""
-    definition = _definition(op.type())
+    definition = definition_of(op.type())
     if definition.kernel is None:
         return {}
     try:
@@ -70,7 +70,7 @@ def infer_specs(
     output_counts: Mapping[str, int],
 ) -> Specs:
     """The outputs' specs by slot, for an op that is in no program. None where one cannot be told."""
-    definition = _definition(op_type)
+    definition = definition_of(op_type)
     names = {slot: [f"{slot}.{index}" for index in range(len(specs))] for slot, specs in inputs.items()}
     known = {name: spec for slot in inputs for name, spec in zip(names[slot], inputs[slot], strict=True)}
     outputs = {slot: [slot] * count for slot, count in output_counts.items()}
@@ -86,7 +86,7 @@ def declared_spec(desc: VarDesc | None) -> TensorSpec | None:
         return None
 
 
-def _definition(op_type: str) -> OpDef:
+def definition_of(op_type: str) -> OpDef:
     definition = find_op(op_type)
     if definition is None:
         raise UnsupportedError(f"op {op_type!r} is not supported")

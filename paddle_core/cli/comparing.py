@@ -1,0 +1,160 @@
+"""paddle-core diff"""
+
+from argparse import Namespace
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+import paddle_core as pc
+from paddle_core.cli.inputs import Inputs
+from paddle_core.cli.inspection import all_ops, op_counts
+from paddle_core.cli.running import named_arrays
+from paddle_core.cli.terminal import Exit, shape_text, show, show_json
+from paddle_core.cli.variables import declared
+from paddle_core.core import OpDesc
+from paddle_core.core.errors import PaddleCoreError
+from paddle_core.core.op_values import Array
+from paddle_core.core.registry import find_op
+from paddle_core.core.vartype import VarType
+
+_MOST_SHOWN = 12
+_BOOKKEEPING = frozenset(["op_callstack", "op_namescope", "op_role", "op_role_var", "op_device"])
+
+
+def diff(arguments: Namespace) -> Exit:
+    first, second = pc.load(arguments.model, arguments.params), pc.load(arguments.other)
+    structure = [*_interface_changes(first, second), *_op_changes(first, second)]
+    weights = list(_weight_changes(first.weights, second.weights))
+    feed = next(iter(Inputs(first, arguments, make_up=True)))
+    try:
+        results = _result_changes(first, second, feed, arguments)
+    except PaddleCoreError as error:
+        results = {"not_compared": str(error)}
+    same = not (structure or weights or results.get("first_difference") or results.get("outputs"))
+    if arguments.json:
+        show_json({"same": same, "structure": structure, "weights": weights, "results": results})
+    else:
+        _show("Structure", structure)
+        _show("Weights", weights)
+        _show_results(results)
+    return Exit.OK if same else Exit.FOUND
+
+
+def _interface_changes(first: pc.Model, second: pc.Model) -> Iterator[str]:
+    def described(model: pc.Model, names: list[str]) -> str:
+        variables = [declared(model.program.desc.block(0), name) for name in names]
+        return ", ".join(f"{each.name} {each.dtype} {shape_text(each.shape)}" for each in variables) or "none"
+
+    for role, attribute in (("inputs", "feed_names"), ("outputs", "fetch_names")):
+        old, new = (described(model, getattr(model, attribute)) for model in (first, second))
+        if old != new:
+            yield f"{role}: {old} -> {new}"
+
+
+def _op_changes(first: pc.Model, second: pc.Model) -> Iterator[str]:
+    counts = [op_counts(model.program.desc) for model in (first, second)]
+    for op_type in sorted(counts[0].keys() | counts[1].keys()):
+        if counts[0][op_type] != counts[1][op_type]:
+            yield f"{op_type} ops: {counts[0][op_type]} -> {counts[1][op_type]}"
+    ops = [[op for op in all_ops(model.program.desc) if op.type() not in ("feed", "fetch")] for model in (first, second)]
+    for position, (old, new) in enumerate(zip(*ops, strict=False)):
+        before, after = _facts(old), _facts(new)
+        changed = [key for key in {**before, **after} if repr(before.get(key)) != repr(after.get(key))]
+        if changed:
+            key = changed[0]
+            yield f"first at op {position}, {old.type()}: {key} {before.get(key)!r:.80} -> {after.get(key)!r:.80}"
+            return
+
+
+def _facts(op: OpDesc) -> dict[str, Any]:
+    """What decides an op's result. An attribute that is left out counts as its default."""
+    definition = find_op(op.type())
+    attrs = {name: value for name, value in op.get_attr_map().items() if name not in _BOOKKEEPING}
+    if definition is not None:
+        attrs = {name: attrs.get(name, declared.default) for name, declared in definition.attrs.items()}
+    slots = {f"{role} {slot}": names for role, given in (("input", op.inputs()), ("output", op.outputs()))
+             for slot, names in given.items() if names}  # fmt: skip
+    return {"type": op.type(), **slots, **{f"attribute {name}": value for name, value in attrs.items()}}
+
+
+def _weight_changes(first: Mapping[str, Array], second: Mapping[str, Array]) -> Iterator[str]:
+    for name in first:
+        if name in second and (change := _difference(first[name], second[name], 0)):
+            yield f"{name}: {change}"
+    yield from (f"{name}: only in the first" for name in first if name not in second)
+    yield from (f"{name}: only in the second" for name in second if name not in first)
+
+
+def _difference(old: Array, new: Array, tolerance: float) -> str | None:
+    if old.shape != new.shape or old.dtype != new.dtype:
+        return f"{old.dtype} {list(old.shape)} -> {new.dtype} {list(new.shape)}"
+    inexact = old.dtype.kind in "fc"
+    largest = float(np.abs(old[np.isfinite(old)]).max(initial=0)) if inexact else 0
+    with np.errstate(all="ignore"):
+        apart = ~np.isclose(old, new, rtol=0, atol=tolerance * largest, equal_nan=True) if inexact else old != new
+        if not apart.any():
+            return None
+        gap = np.abs(old[apart].astype(np.complex128) - new[apart]).max()
+    return f"{int(apart.sum()):,} of {old.size:,} values differ, by up to {gap:.3g}"
+
+
+def _computed(model: pc.Model) -> dict[str, OpDesc]:
+    """Block 0's tensors, in the order of the ops that write them last."""
+    block = model.program.desc.block(0)
+    writers: dict[str, OpDesc] = {}
+    for op in block.all_ops():
+        for name in op.output_arg_names() if op.type() != "feed" else ():
+            desc = block.find_var(name)
+            if desc is not None and desc.type() == VarType.DENSE_TENSOR and not desc.persistable():
+                writers.pop(name, None)
+                writers[name] = op
+    return writers
+
+
+def _result_changes(first: pc.Model, second: pc.Model, feed: dict[str, Any], arguments: Namespace) -> dict[str, Any]:
+    writers, theirs = _computed(first), _computed(second)
+    shared = [name for name in writers if name in theirs]
+    # Inputs and outputs are matched by position where their names differ.
+    renamed = dict(zip(first.feed_names, second.feed_names, strict=False))
+    their_feed = {name if name in second.feed_names else renamed.get(name, name): value for name, value in feed.items()}
+    count = min(len(first.fetch_names), len(second.fetch_names))
+    (old_outputs, old), (new_outputs, new) = (
+        _run(model, given, model.fetch_names[:count], shared, arguments.timeout)
+        for model, given in ((first, feed), (second, their_feed))
+    )
+    compared = [name for name in shared if name in old and name in new]
+    changes = ((name, _difference(old[name], new[name], arguments.tolerance)) for name in compared)
+    parted = ({"name": name, "op": writers[name].type(), "difference": change} for name, change in changes if change)
+    outputs = {
+        name: change
+        for (name, before), after in zip(old_outputs.items(), new_outputs.values(), strict=False)
+        if (change := _difference(before, after, arguments.tolerance))
+    }
+    return {"tensors_compared": len(compared), "first_difference": next(parted, None), "outputs": outputs}
+
+
+def _run(
+    model: pc.Model, feed: dict[str, Any], outputs: list[str], others: list[str], timeout: float | None
+) -> tuple[dict[str, Array], dict[str, Array]]:
+    results = model.run(feed, outputs + others, timeout=timeout)
+    return named_arrays(outputs, results[: len(outputs)]), named_arrays(others, results[len(outputs) :])
+
+
+def _show(title: str, changes: list[str]) -> None:
+    show(f"{title}{'' if changes else ': same'}")
+    for change in changes[:_MOST_SHOWN]:
+        show(f"  {change}")
+    if len(changes) > _MOST_SHOWN:
+        show(f"  and {len(changes) - _MOST_SHOWN} more; --json lists them all")
+
+
+def _show_results(results: dict[str, Any]) -> None:
+    if "not_compared" in results:
+        show(f"Results: not compared: {results['not_compared']}")
+        return
+    changes = [f"output {name}: {change}" for name, change in results["outputs"].items()]
+    if parted := results["first_difference"]:
+        changes = [f"first part at {parted['name']}, from {parted['op']}: {parted['difference']}", *changes]
+        changes += ["the outputs agree"] * (len(changes) == 1)
+    _show(f"Results, over the outputs and {results['tensors_compared']} shared tensors", changes)

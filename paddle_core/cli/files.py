@@ -1,0 +1,46 @@
+"""Writing the files that a user asked for, and finding the optional packages that some need."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import IO, Any
+
+from paddle_core.core.errors import AlreadyExistsError, FileAccessError, InvalidArgumentError, NotFoundError
+
+
+def check_target(path: str | Path, force: bool, *suffixes: str) -> Path:
+    """Refuse a target early, before the work whose result it would hold."""
+    target = Path(path)
+    if suffixes and target.suffix.lower() not in suffixes:
+        raise InvalidArgumentError(f"'{target}' must end in {' or '.join(suffixes)}")
+    if target.is_dir():
+        raise FileAccessError(f"'{target}' is a folder")
+    if os.path.lexists(target) and not force:
+        raise AlreadyExistsError(f"'{target}' exists; --force overwrites it")
+    return target
+
+
+@contextmanager
+def writing(target: Path) -> Iterator[IO[bytes]]:
+    """The file appears whole or not at all."""
+    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with open(partial, "wb") as file:
+                yield file
+            os.replace(partial, target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise FileAccessError(f"cannot write '{target}': {error.strerror or error}") from None
+
+
+def optional_package(module: str, purpose: str) -> Any:
+    try:
+        return import_module(module)
+    except ImportError:
+        package = module.partition(".")[0]
+        raise NotFoundError(f"{purpose} needs {package}; install it with: pip install {package}") from None

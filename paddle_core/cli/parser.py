@@ -1,0 +1,143 @@
+"""The subcommands and their options. Each names its handler, which is imported only when it runs."""
+
+import argparse
+from typing import Any, NoReturn
+
+from paddle_core import __version__
+from paddle_core.cli.terminal import Exit, say
+from paddle_core.core.errors import did_you_mean
+
+_MODEL_HELP = "a model of any format: its folder, its prefix, or its program or weights file"
+_EXIT_CODES = "exit status: 0 done, 1 check or diff found something, 2 bad command line, 3 failed, 130 interrupted"
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        say(f"{self.prog}: {message}")
+        say(f"Run '{self.prog} --help' for the options.")
+        self.exit(Exit.USAGE)
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        parsed, unknown = super().parse_known_args(args, namespace)
+        if unknown:
+            self.error(f"unexpected {unknown[0]!r}.{did_you_mean(unknown[0], self._option_string_actions)}")
+        return parsed, unknown
+
+    def _check_value(self, action: argparse.Action, value: Any) -> None:
+        if action.choices is not None and value not in action.choices:
+            hint = did_you_mean(value, action.choices) or f" Choose from {', '.join(action.choices)}."
+            self.error(f"{value!r} is not a known {action.dest}.{hint}")
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name and equals and value):
+        raise argparse.ArgumentTypeError(f"{text!r} is not of the form NAME=VALUE")
+    return name, value
+
+
+def _named_numbers(text: str) -> tuple[str, list[int]]:
+    name, equals, numbers = text.rpartition("=")
+    words = numbers.strip("[]() ").replace("x", ",").replace("?", "-1").replace(",", " ").split()
+    try:
+        if name and equals:
+            return name, [int(word) for word in words]
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a name and integers, such as x=1,3,640,640")
+
+
+def _at_least(lowest: float, kind: type = int) -> Any:
+    def number(text: str) -> Any:
+        value = kind(text)
+        if not lowest <= value < 2**31:
+            raise argparse.ArgumentTypeError(f"{text} is out of range: it must be at least {lowest}")
+        return value
+
+    return number
+
+
+def _add_inputs(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("inputs").add_argument
+    add("-i", "--input", action="extend", nargs="+", default=[], metavar="[NAME=]FILE",
+        help="a .npy file for one input, or a .npz file with all of them; several files mean several runs")  # fmt: skip
+    add("--random", action="store_true", help="make up the inputs that no file gives")
+    add("--shape", action="append", type=_named_numbers, default=[], metavar="NAME=DIMS",
+        help="the shape of a made-up input, such as x=1,3,640,640")  # fmt: skip
+    add("--lod", action="append", type=_named_numbers, default=[], metavar="NAME=OFFSETS",
+        help="where an input's sequences start and end, such as words=0,17,23; repeat for more levels")  # fmt: skip
+    add("--seed", type=_at_least(0), default=0, help="for made-up inputs (default: 0)")
+    add("--threads", type=_at_least(1), metavar="N", help="default: one for each core")
+    add("--timeout", type=_at_least(1e-9, float), metavar="SECONDS", help="stop a run that takes longer")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="paddle-core", description="Open, edit and run Paddle models.", epilog=_EXIT_CODES)
+    parser.add_argument("--version", action="version", version=f"paddle-core {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    def command(handler: str, summary: str, *, report: bool = False, writes: bool = False) -> argparse.ArgumentParser:
+        name = handler.partition(":")[2]
+        added = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        added.set_defaults(handler=handler)
+        if name != "demo":
+            added.add_argument("model", metavar="MODEL", help=_MODEL_HELP)
+            added.add_argument("--params", metavar="FILE", help="its weights, if they are not beside the program")
+        if report:
+            added.add_argument("--json", action="store_true", help="print the report as JSON")
+        if writes:
+            added.add_argument("-f", "--force", action="store_true", help="overwrite files that exist")
+        return added
+
+    def edit(name: str, summary: str) -> argparse.ArgumentParser:
+        added = command(f"editing:{name}", summary, writes=True)
+        added.add_argument("target", nargs="?", metavar="OUT", help="write OUT.pdmodel and OUT.pdiparams")
+        added.add_argument("-o", "--output", metavar="OUT", help="the same as OUT")
+        return added
+
+    add = command("demo:demo", "read some digits with a small model that comes with the package").add_argument
+    add("digits", nargs="?", default="20481937", help="the digits to draw and read")
+
+    add = command("inspection:inspect", "describe a model", report=True).add_argument
+    add("--full", action="store_true", help="also list every variable and op")
+    command("checking:check", "verify a model's program and weights", report=True)
+
+    run = command("running:run", "run a model", report=True, writes=True)
+    _add_inputs(run)
+    add = run.add_argument
+    add("--fetch", action="extend", nargs="+", metavar="NAME", help="compute these instead of the model's outputs")
+    add("--count", type=_at_least(1), default=1, metavar="N", help="with --random: this many different inputs")
+    add("-o", "--output", metavar="PATH", help="save the results: a .npz or .npy file, or a folder for several runs")
+    add("--no-progress", action="store_true", help="show no progress bar over several runs")
+
+    edit("convert", "write any model as a .pdmodel that Paddle 2.6 runs")
+    add = edit("extract", "cut a part out of a model").add_argument
+    add("--inputs", action="extend", nargs="+", metavar="NAME", help="where it starts (default: the model's inputs)")
+    add("--outputs", action="extend", nargs="+", metavar="NAME", help="where it ends (default: the model's outputs)")
+    add = edit("reshape", "fix or free the dims of a model's inputs").add_argument
+    add("--shape", action="append", type=_named_numbers, required=True, metavar="NAME=DIMS",
+        help="such as x=1,3,640,640; -1 or ? frees a dim")  # fmt: skip
+    add = edit("rename", "rename inputs, outputs, intermediates or weights").add_argument
+    add("--name", action="extend", nargs="+", type=_assignment, required=True, metavar="OLD=NEW")
+    edit("simplify", "fold constants and batch norm, and strip dead ops and call stacks")
+
+    diff = command("comparing:diff", "show how two models differ, and where their results first part", report=True)
+    _add_inputs(diff)
+    add = diff.add_argument
+    add("other", metavar="OTHER", help="the model to compare it with")
+    add("--tolerance", type=_at_least(0, float), default=1e-4, help="as a share of a tensor's largest value (1e-4)")
+
+    profile = command("profiling:profile", "measure each op's time, and a run's memory", report=True, writes=True)
+    _add_inputs(profile)
+    add = profile.add_argument
+    add("--runs", type=_at_least(1), default=5, metavar="N", help="report the quickest of N runs (default: 5)")
+    add("--top", type=_at_least(0), default=10, metavar="N", help="list the N slowest ops (default: 10)")
+    add("--no-optimize", action="store_true", help="time the ops as the program has them, unfused")
+    add("--trace", metavar="FILE", help="write a JSON trace that Perfetto opens")
+    add("--plot", metavar="FILE", help="plot live bytes, with eager deletion on and off, as .png, .svg or .pdf")
+
+    add = command("drawing:draw", "draw a model's graph", writes=True).add_argument
+    add("-o", "--output", metavar="FILE", help="a .dot, .svg, .png or .pdf file (default: DOT on standard output)")
+    add("--block", type=_at_least(0), default=0, metavar="N", help="draw only block N and those within it")
+    add("--expand", action="store_true", help="one box for each op, instead of one for each straight run of ops")
+    return parser

@@ -1,0 +1,120 @@
+"""paddle-core run"""
+
+import sys
+import zipfile
+from argparse import Namespace
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import paddle_core as pc
+from paddle_core.cli.files import check_target, optional_package, writing
+from paddle_core.cli.inputs import Inputs, Sample
+from paddle_core.cli.terminal import count_text, say, shape_text, show, show_json, show_table
+from paddle_core.core.errors import InvalidArgumentError, NotFoundError, PaddleCoreError
+from paddle_core.core.op_values import Array
+
+_VALUES_SHOWN = 8
+
+
+def run(arguments: Namespace) -> None:
+    model = pc.load(arguments.model, arguments.params)
+    inputs = Inputs(model, arguments, count=arguments.count)
+    names = arguments.fetch or model.fetch_names
+    if not names:
+        raise InvalidArgumentError("the model has no outputs; --fetch names the variables to compute")
+    targets = _targets(arguments, inputs.samples, names)
+    several = len(inputs.samples) > 1
+    reports = []
+    for sample, target in _with_progress(list(zip(inputs.samples, targets, strict=True)), arguments):
+        try:
+            results = model.run(inputs.feed(sample), arguments.fetch, timeout=arguments.timeout)
+        except PaddleCoreError as error:
+            raise type(error)(f"{sample.label}: {error}" if several else str(error)) from None
+        arrays = named_arrays(names, results)
+        if target is not None:
+            _save(arrays, target)
+        reports.append({"input": sample.label, "outputs": [_summary(name, array) for name, array in arrays.items()]})
+    if arguments.json:
+        show_json({"runs": reports})
+    else:
+        _show(reports)
+    if arguments.output:
+        say(f"wrote {count_text(len(targets), 'file')} in '{arguments.output}'" if several else f"wrote '{targets[0]}'")
+
+
+def named_arrays(names: Iterable[str], results: Iterable[Any]) -> dict[str, Array]:
+    """The results that are arrays; a tensor array gives NAME[0], NAME[1] and so on."""
+    arrays = {}
+    for name, result in zip(names, results, strict=True):
+        parts = {f"{name}[{k}]": part for k, part in enumerate(result)} if isinstance(result, list) else {name: result}
+        arrays.update({key: part for key, part in parts.items() if isinstance(part, np.ndarray)})
+    return arrays
+
+
+def _targets(arguments: Namespace, samples: list[Sample], names: list[str]) -> list[Path | None]:
+    if arguments.output is None:
+        return [None] * len(samples)
+    output = Path(arguments.output)
+    if output.suffix.lower() in (".npy", ".npz"):
+        if len(samples) > 1:
+            raise InvalidArgumentError(f"{len(samples)} runs need a folder for --output, not the file '{output}'")
+        if output.suffix.lower() == ".npy" and len(names) > 1:
+            raise InvalidArgumentError(f"a .npy file holds one array, and there are {len(names)} outputs; use .npz")
+        return [check_target(output, arguments.force)]
+    distinct = len({sample.label for sample in samples}) == len(samples)
+    labels = [sample.label if distinct else f"{k}_{sample.label}" for k, sample in enumerate(samples)]
+    return [check_target(output / f"{label}.npz", arguments.force) for label in labels]
+
+
+def _with_progress(work: list[tuple[Sample, Path | None]], arguments: Namespace) -> Iterable[tuple[Sample, Path | None]]:
+    if len(work) < 2 or arguments.no_progress or not sys.stderr.isatty():
+        return work
+    try:
+        bar: Iterable[tuple[Sample, Path | None]] = optional_package("tqdm", "a progress bar").tqdm(work, unit="run")
+    except NotFoundError as error:
+        say(str(error))
+        return work
+    return bar
+
+
+def _save(arrays: dict[str, Array], target: Path) -> None:
+    with writing(target) as file:
+        if target.suffix.lower() == ".npy":
+            if len(arrays) != 1:
+                raise InvalidArgumentError(f"a .npy file holds one array, and the run gave {len(arrays)}; use .npz")
+            np.save(file, *arrays.values())
+            return
+        with zipfile.ZipFile(file, "w") as archive:  # numpy.savez would take an output named "file" for its argument
+            for name, array in arrays.items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    np.save(member, array)
+
+
+def _summary(name: str, array: Array) -> dict[str, Any]:
+    summary: dict[str, Any] = {"name": name, "dtype": str(array.dtype), "shape": list(array.shape)}
+    if array.size and array.dtype.kind != "c":
+        with np.errstate(all="ignore"):
+            summary.update(min=array.min().item(), mean=array.mean(dtype=np.float64).item(), max=array.max().item())
+        if array.size <= _VALUES_SHOWN:
+            summary["values"] = array.tolist()
+    return summary
+
+
+def _show(reports: list[dict[str, Any]]) -> None:
+    for report in reports:
+        if len(reports) > 1:
+            show(report["input"])
+        rows = [(item["name"], item["dtype"], shape_text(item["shape"]), _contents(item)) for item in report["outputs"]]
+        show_table(rows, indent="  " * (len(reports) > 1))
+
+
+def _contents(summary: dict[str, Any]) -> str:
+    def number(value: Any) -> str:
+        return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+    if "values" in summary:
+        return " ".join(map(number, np.ravel(summary["values"]).tolist()))
+    return "  ".join(f"{key} {number(summary[key])}" for key in ("min", "mean", "max") if key in summary)

@@ -1,0 +1,22 @@
+"""What a program declares of a variable, in the form that reports use."""
+
+from typing import NamedTuple
+
+from paddle_core.core import BlockDesc
+from paddle_core.core.vartype import VarType
+from paddle_core.runtime.shapes import declared_spec
+
+
+class Declared(NamedTuple):
+    name: str
+    dtype: str = ""
+    shape: list[int] | None = None
+    lod_level: int = 0
+
+
+def declared(block: BlockDesc, name: str) -> Declared:
+    desc = block.find_var_recursive(name)
+    spec = declared_spec(desc)
+    if desc is None or spec is None:
+        return Declared(name)
+    return Declared(name, str(spec.dtype), list(spec.shape), desc.lod_level() if spec.kind == VarType.DENSE_TENSOR else 0)
