@@ -14,7 +14,7 @@ _REQUIREMENTS = {
     "paddle2": ["paddlepaddle==2.6.2", "numpy<2", "setuptools", "paddle2onnx==1.3.1"],
     "paddle3": ["paddlepaddle==3.3.1", "setuptools"],
     "openvino": ["openvino"],
-    "onnxruntime": ["onnxruntime"],
+    "onnxruntime": ["onnxruntime", "onnx"],
 }
 
 

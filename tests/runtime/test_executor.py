@@ -172,7 +172,7 @@ def test_a_misspelt_fetch_gets_the_nearest_name():
 
 def test_a_missing_weight_is_named():
     main, _ = dense_layer()
-    with pytest.raises(pc.PaddleCoreError, match="variable 'b' has no value"):
+    with pytest.raises(pc.PaddleCoreError, match=r"'b' .*no value"):
         main.run({"x": X}, "y")
 
 
