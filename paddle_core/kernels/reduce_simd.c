@@ -71,6 +71,18 @@ PCK_INLINE void reduce_strip(int reducer, float* target, const float* source, in
     if (rest) vf_store_first(target + whole * VF_LANES, totals[whole], rest);
 }
 
+/* Halves a tall strip until the blocks of each part are few enough to add up one by one. */
+static void sum_strip(float* target, const float* source, int64_t length, int64_t stride, int width) {
+    if (length <= 64 * 64) {
+        reduce_strip(PCK_SUM, target, source, length, stride, width);
+        return;
+    }
+    float lower[PCK_REDUCE_STRIP];
+    sum_strip(target, source, length / 2, stride, width);
+    sum_strip(lower, source + length / 2 * stride, length - length / 2, stride, width);
+    for (int column = 0; column < width; column++) target[column] += lower[column];
+}
+
 PCK_INLINE void reduce_units(int reducer, const pck_reduce_pass* pass, int64_t begin, int64_t end) {
     const float* source = pass->source;
     float* target = pass->target;
@@ -82,7 +94,9 @@ PCK_INLINE void reduce_units(int reducer, const pck_reduce_pass* pass, int64_t b
     for (int64_t unit = begin; unit < end; unit++) {
         int64_t outer = unit / pass->strips, column = unit % pass->strips * PCK_REDUCE_STRIP;
         int width = inner - column < PCK_REDUCE_STRIP ? (int)(inner - column) : PCK_REDUCE_STRIP;
-        reduce_strip(reducer, target + outer * inner + column, source + outer * length * inner + column, length, inner, width);
+        const float* strip = source + outer * length * inner + column;
+        if (reducer == PCK_SUM) sum_strip(target + outer * inner + column, strip, length, inner, width);
+        else reduce_strip(reducer, target + outer * inner + column, strip, length, inner, width);
     }
 }
 

@@ -1,5 +1,27 @@
 """Elementwise maths, reductions and normalisation."""
 
-from paddle_core.ops.math import binary, normalization, reduction, summation, unary
+from paddle_core.ops.math import (
+    binary,
+    einsum,
+    layer_extras,
+    linear_algebra,
+    normalization,
+    reduction,
+    summation,
+    tensor_extras,
+    unary,
+    vector_norms,
+)
 
-__all__ = ["binary", "normalization", "reduction", "summation", "unary"]
+__all__ = [
+    "binary",
+    "einsum",
+    "layer_extras",
+    "linear_algebra",
+    "normalization",
+    "reduction",
+    "summation",
+    "tensor_extras",
+    "unary",
+    "vector_norms",
+]

@@ -91,7 +91,7 @@ define_op(
     "fused_elementwise",
     kernel=chain_kernel(),
     inputs="X+",
-    attrs={"steps": ints(), "parameters": floats()},
+    attrs={"steps": ints(), "parameters": floats(), "disposable": 0},
     dtypes=FLOATS,
     channels_last=True,
     internal=True,

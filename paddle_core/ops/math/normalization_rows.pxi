@@ -88,7 +88,7 @@ cdef int layer_norm_infer(pc_op* op) noexcept nogil:
     if axis < 0:
         return PC_FAILED
     for slot in range(1, 3):
-        pc_tensor_describe(pc_op_output(op, slot), x.dtype, 1, &(<pck_layer_norm*>op.notes).rows)
+        pc_tensor_describe(pc_op_output(op, slot), x.dtype, axis, x.dims)
     return 0
 
 

@@ -11,6 +11,7 @@ cdef struct Link:  # the attribute `steps` is a list of these
 cdef struct ChainAttrs:
     pc_attr steps
     pc_attr parameters
+    pc_attr disposable  # a bit for each input that nothing else reads
 
 
 CHAIN_INPUTS = PCK_MAP_INPUTS
@@ -69,7 +70,7 @@ cdef int chain_run(pc_op* op) noexcept nogil:
         x = pc_op_input_at(op, 0, index)
         if match_layout(op, x, out):
             return PC_FAILED
-        if reused == NULL and can_overwrite(x, out):
+        if reused == NULL and attrs.disposable.i >> index & 1 and can_overwrite(x, out):
             reused = x
     if pc_op_alloc(op, out) if reused == NULL else pc_op_alloc_over(op, out, reused):
         return PC_FAILED

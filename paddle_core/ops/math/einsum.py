@@ -1,0 +1,93 @@
+"""Einstein summation, in NumPy."""
+
+import re
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from paddle_core.core.errors import InvalidArgumentError
+from paddle_core.core.op_attrs import required
+from paddle_core.core.op_values import Array, TensorSpec
+from paddle_core.core.registry import NUMBERS
+from paddle_core.ops.math.numpy_support import MathOp, Shape, broadcast_shape, common_dtype, sum_to
+
+_MOST_LABELS = 26
+_Labels = list[int]
+
+
+def _parse(equation: str, shapes: list[Shape]) -> tuple[list[_Labels], _Labels, list[int]]:
+    """A number for each axis of each operand and of the result, and the dim of each number."""
+    left, arrow, right = equation.replace(" ", "").partition("->")
+    terms = left.split(",")
+    if len(terms) != len(shapes) or not all(re.fullmatch(r"[A-Za-z]*(\.\.\.)?[A-Za-z]*", t) for t in [*terms, right]):
+        raise InvalidArgumentError(f"{equation!r:.80} is not an equation for {len(shapes)} operands")
+
+    def spell(term: str, hidden: int) -> str:
+        """Digits name the axes that an ellipsis hides, counted from its end."""
+        return term.replace("...", "876543210"[9 - hidden :])
+
+    hidden = [max(len(shape) - len(term) + 3, 0) * ("..." in term) for term, shape in zip(terms, shapes, strict=True)]
+    terms = [spell(term, count) for term, count in zip(terms, hidden, strict=True)]
+    uses = Counter("".join(terms))
+    if not arrow:
+        right = "..." + "".join(sorted(letter for letter, count in uses.items() if count == 1 and letter.isalpha()))
+    result = spell(right, max(hidden))
+    if len(set(result)) != len(result) or not set(result) <= set(uses) or len(uses) > _MOST_LABELS:
+        raise InvalidArgumentError(f"the result of {equation!r:.80} must name distinct axes of the operands")
+
+    dims = dict.fromkeys(uses, 1)
+    for term, shape in zip(terms, shapes, strict=True):
+        own: dict[str, int] = {}
+        if len(term) != len(shape) or any(
+            own.setdefault(letter, dim) != dim for letter, dim in zip(term, shape, strict=True) if dim >= 0
+        ):
+            raise InvalidArgumentError(f"{equation!r:.80} does not fit an operand of shape {list(shape)}")
+        for letter, dim in zip(term, shape, strict=True):
+            (dims[letter],) = broadcast_shape((dims[letter],), (dim,))
+    number = list(uses).index
+    return [list(map(number, term)) for term in terms], list(map(number, result)), list(dims.values())
+
+
+def _contract(operands: list[Array], terms: list[_Labels], result: _Labels) -> Any:
+    arguments = [item for pair in zip(operands, terms, strict=True) for item in pair]
+    return np.einsum(*arguments, result, optimize=all(operand.size for operand in operands))
+
+
+def _einsum_infer(operands: list[TensorSpec], equation: str) -> Any:
+    _, result, dims = _parse(equation, [operand.shape for operand in operands])
+    if len(result) > 9:
+        raise InvalidArgumentError(f"the result of {equation!r:.80} would have rank {len(result)}")
+    return TensorSpec(tuple(dims[label] for label in result), common_dtype(*operands)), None, None
+
+
+@MathOp(
+    "einsum",
+    _einsum_infer,
+    inputs="Operands+",
+    outputs="Out InnerCache* XShape*",
+    attrs={"equation": required("string")},
+    dtypes=NUMBERS,
+)
+def _einsum(operands: list[Array], equation: str) -> Any:
+    terms, result, _ = _parse(equation, [operand.shape for operand in operands])
+    return _contract(operands, terms, result), None, None
+
+
+@_einsum.grad
+def _einsum_grad(operands: list[Array], grad: Array, equation: str) -> Any:
+    terms, result, dims = _parse(equation, [operand.shape for operand in operands])
+    grad = grad.reshape([dims[label] for label in result])
+    grads = []
+    for index, (operand, term) in enumerate(zip(operands, terms, strict=True)):
+        labels = list(dict.fromkeys(term))
+        ones = np.ones([dims[label] for label in labels], grad.dtype)  # for labels that no other operand has
+        full = _contract(
+            [grad, ones, *operands[:index], *operands[index + 1 :]],
+            [result, labels, *terms[:index], *terms[index + 1 :]],
+            labels,
+        )
+        grads.append(np.zeros(operand.shape, grad.dtype))
+        diagonal = np.einsum(grads[-1], term, labels) if term else grads[-1]  # a writable view
+        diagonal[...] = sum_to(full, diagonal.shape)
+    return grads

@@ -1,0 +1,234 @@
+"""Norms of vectors, and the less common reductions, in NumPy."""
+
+from typing import Any
+
+import numpy as np
+
+from paddle_core.core.op_attrs import ints, required
+from paddle_core.core.op_values import Array, TensorSpec
+from paddle_core.core.registry import FLOATS
+from paddle_core.ops.math.numpy_support import (
+    MathOp,
+    Shape,
+    axes_of,
+    axis_of,
+    broadcast_shape,
+    check_rank,
+    check_shape,
+    common_dtype,
+    define_grad,
+    like_first,
+    reduced_shape,
+    sum_to,
+)
+from paddle_core.ops.math.reduction import ATTRS, TENSOR_ATTRS
+
+
+def _reduced(x: TensorSpec, axes: Shape, keep_dim: bool) -> TensorSpec:
+    return TensorSpec(reduced_shape(x.shape, axes, keep_dim), x.dtype)
+
+
+def _spread(grad: Array, x: Array, axes: Shape) -> Array:
+    """A reduction's gradient, in a shape that broadcasts with its input."""
+    return grad.reshape(reduced_shape(x.shape, axes, True))
+
+
+def _p_norm(x: Array, order: float, axes: Shape | None) -> Any:
+    magnitude = np.abs(x)
+    if order == 0:
+        return (x != 0).sum(axes, keepdims=True)
+    if order == np.inf:
+        return magnitude.max(axes, keepdims=True, initial=0)
+    if order == -np.inf:
+        return magnitude.min(axes, keepdims=True, initial=np.inf)
+    return (magnitude**order).sum(axes, keepdims=True) ** (1 / order)
+
+
+def _p_norm_slope(x: Array, order: float, axes: Shape | None) -> Any:
+    norm = _p_norm(x, order, axes)
+    if order == 0:
+        return np.zeros_like(x)
+    if np.isinf(order):
+        return np.sign(x) * (np.abs(x) == norm)
+    return np.where((norm == 0) | (x == 0), 0, np.sign(x) * (np.abs(x) / norm) ** (order - 1))
+
+
+def _p_norm_infer(x: TensorSpec, axis: int, keepdim: bool, asvector: bool, **attrs: Any) -> TensorSpec:
+    return _reduced(x, axes_of([axis], len(x.shape), asvector), keepdim)
+
+
+@MathOp("p_norm", _p_norm_infer, attrs={"porder": 2.0, "axis": -1, "keepdim": False, "asvector": False})
+def _p_norm_op(x: Array, porder: float, axis: int, keepdim: bool, asvector: bool) -> Any:
+    axes = axes_of([axis], x.ndim, asvector)
+    return _p_norm(x, porder, axes).reshape(reduced_shape(x.shape, axes, keepdim))
+
+
+@_p_norm_op.grad
+def _p_norm_grad(x: Array, grad: Array, porder: float, axis: int, keepdim: bool, asvector: bool) -> Any:
+    axes = axes_of([axis], x.ndim, asvector)
+    return _spread(grad, x, axes) * _p_norm_slope(x, porder, axes)
+
+
+def _reduce_infer(x: TensorSpec, dim: list[int], keep_dim: bool, reduce_all: bool, **attrs: Any) -> TensorSpec:
+    return _reduced(x, axes_of(dim, len(x.shape), reduce_all), keep_dim)
+
+
+@MathOp("frobenius_norm", _reduce_infer, attrs=ATTRS)
+def _frobenius_norm(x: Array, dim: list[int], keep_dim: bool, reduce_all: bool, **attrs: Any) -> Any:
+    return np.sqrt((x * x).sum(axes_of(dim, x.ndim, reduce_all), keepdims=keep_dim))
+
+
+@_frobenius_norm.grad
+def _frobenius_norm_grad(x: Array, grad: Array, dim: list[int], reduce_all: bool, **attrs: Any) -> Any:
+    axes = axes_of(dim, x.ndim, reduce_all)
+    return _spread(grad, x, axes) * _p_norm_slope(x, 2, axes)
+
+
+def _define_reduce_grad(type: str, slope: Any) -> None:
+    def infer(x: TensorSpec, dim: list[Any], reduce_all: bool, **attrs: Any) -> TensorSpec:
+        if None in dim:
+            return TensorSpec((-1,), x.dtype)
+        return _reduce_infer(x, dim, True, reduce_all)
+
+    def run(x: Array, grad: Array, dim: list[int], reduce_all: bool, **attrs: Any) -> Any:
+        axes = axes_of(dim, x.ndim, reduce_all)
+        return _spread(grad, x, axes) * slope(x, axes) if x.size else x
+
+    define_grad(type, infer, run, "X", "Out", attrs=ATTRS, tensor_attrs=TENSOR_ATTRS, dtypes=FLOATS)
+
+
+def _shared_among_ties(chosen: Array, axes: Shape) -> Any:
+    return chosen / chosen.sum(axes, keepdims=True)
+
+
+def _product_of_others(x: Array, axes: Shape) -> Any:
+    zero = x == 0
+    safe = np.where(zero, 1, x)
+    return np.where(zero.sum(axes, keepdims=True) > zero, 0, safe.prod(axes, keepdims=True) / safe)
+
+
+_define_reduce_grad("reduce_amax_grad", lambda x, axes: _shared_among_ties(x == x.max(axes, keepdims=True), axes))
+_define_reduce_grad("reduce_amin_grad", lambda x, axes: _shared_among_ties(x == x.min(axes, keepdims=True), axes))
+_define_reduce_grad("reduce_prod_grad", _product_of_others)
+
+
+def _log_sum_exp(x: Array, axes: Shape) -> Any:
+    largest = x.max(axes, keepdims=True, initial=-np.inf)
+    largest = np.where(np.isfinite(largest), largest, 0)
+    return np.log(np.exp(x - largest).sum(axes, keepdims=True)) + largest
+
+
+def _logsumexp_infer(x: TensorSpec, axis: list[int], keepdim: bool, reduce_all: bool) -> TensorSpec:
+    return _reduce_infer(x, axis, keepdim, reduce_all)
+
+
+@MathOp("logsumexp", _logsumexp_infer, attrs={"axis": ints(0), "keepdim": False, "reduce_all": False})
+def _logsumexp(x: Array, axis: list[int], keepdim: bool, reduce_all: bool) -> Any:
+    axes = axes_of(axis, x.ndim, reduce_all)
+    return _log_sum_exp(x, axes).reshape(reduced_shape(x.shape, axes, keepdim))
+
+
+@_logsumexp.grad
+def _logsumexp_grad(x: Array, grad: Array, axis: list[int], keepdim: bool, reduce_all: bool) -> Any:
+    axes = axes_of(axis, x.ndim, reduce_all)
+    return _spread(grad, x, axes) * np.exp(x - _log_sum_exp(x, axes))
+
+
+def _norm_infer(x: TensorSpec, axis: int, epsilon: float) -> tuple[TensorSpec, TensorSpec]:
+    return like_first(x), _reduced(x, axes_of([axis], len(x.shape)), True)
+
+
+@MathOp("norm", _norm_infer, outputs="Out Norm?", attrs={"axis": 1, "epsilon": 1e-10})
+def _norm(x: Array, axis: int, epsilon: float) -> Any:
+    norm = np.sqrt((x * x).sum(axes_of([axis], x.ndim), keepdims=True) + epsilon)
+    return x / norm, norm
+
+
+@_norm.grad
+def _norm_grad(x: Array, grad: Array, axis: int, epsilon: float) -> Any:
+    axes, grad = axes_of([axis], x.ndim), grad.reshape(x.shape)
+    square = (x * x).sum(axes, keepdims=True) + epsilon
+    return (grad - x * (x * grad).sum(axes, keepdims=True) / square) / np.sqrt(square)
+
+
+@MathOp("squared_l2_norm", lambda x: TensorSpec((1,), x.dtype))
+def _squared_l2_norm(x: Array) -> Any:
+    return (x * x).sum().reshape(1)
+
+
+@_squared_l2_norm.grad
+def _squared_l2_norm_grad(x: Array, grad: Array) -> Any:
+    return 2 * grad.reshape(()) * x
+
+
+@MathOp("l1_norm", lambda x: TensorSpec((), x.dtype))
+def _l1_norm(x: Array) -> Any:
+    return np.abs(x).sum()
+
+
+@_l1_norm.grad
+def _l1_norm_grad(x: Array, grad: Array) -> Any:
+    return grad.reshape(()) * np.sign(x)
+
+
+def _limited(x: Array, norm: Array, max_norm: float) -> Any:
+    return x * np.where(norm > max_norm, max_norm / norm, 1)
+
+
+@MathOp("clip_by_norm", like_first, attrs={"max_norm": required("float")})
+def _clip_by_norm(x: Array, max_norm: float) -> Any:
+    return _limited(x, _p_norm(x, 2, None), max_norm)
+
+
+def _renorm_infer(x: TensorSpec, axis: int, **attrs: Any) -> TensorSpec:
+    axis_of(axis, len(x.shape))
+    return like_first(x)
+
+
+@MathOp("renorm", _renorm_infer, attrs={"p": required("float"), "axis": required("int"), "max_norm": required("float")})
+def _renorm(x: Array, p: float, axis: int, max_norm: float) -> Any:
+    others = tuple(other for other in range(x.ndim) if other != axis_of(axis, x.ndim))
+    return _limited(x, _p_norm(x, p, others), max_norm)
+
+
+def _dist_infer(x: TensorSpec, y: TensorSpec, p: float) -> TensorSpec:
+    broadcast_shape(x.shape, y.shape)
+    return TensorSpec((), common_dtype(x, y))
+
+
+@MathOp("dist", _dist_infer, inputs="X Y", attrs={"p": 2.0})
+def _dist(x: Array, y: Array, p: float) -> Any:
+    return _p_norm(x - y, p, None).reshape(())
+
+
+@_dist.grad
+def _dist_grad(x: Array, y: Array, grad: Array, p: float) -> Any:
+    slope = grad.reshape(()) * _p_norm_slope(x - y, p, None)
+    return sum_to(slope, x.shape), -sum_to(slope, y.shape)
+
+
+def _cos_sim_infer(x: TensorSpec, y: TensorSpec) -> tuple[TensorSpec, ...]:
+    check_rank(x, "X", 2)
+    check_shape(y, "Y", (1 if y.shape[:1] == (1,) else x.shape[0], *x.shape[1:]))
+    return tuple(TensorSpec((spec.shape[0], 1), common_dtype(x, y)) for spec in (x, x, y))
+
+
+def _rows(x: Array) -> tuple[Array, Array]:
+    """`x` as a matrix, and the length of each row."""
+    matrix = x.reshape(len(x), int(np.prod(x.shape[1:])))
+    return matrix, _p_norm(matrix, 2, (1,))
+
+
+@MathOp("cos_sim", _cos_sim_infer, inputs="X Y", outputs="Out XNorm? YNorm?")
+def _cos_sim(x: Array, y: Array) -> Any:
+    (a, a_norm), (b, b_norm) = _rows(x), _rows(y)
+    return (a * b).sum(1, keepdims=True) / (a_norm * b_norm), a_norm, b_norm
+
+
+@_cos_sim.grad
+def _cos_sim_grad(x: Array, y: Array, grad: Array) -> Any:
+    (a, a_norm), (b, b_norm) = _rows(x), _rows(y)
+    a, b, grad = a / a_norm, b / b_norm, grad.reshape(-1, 1)
+    cosine = (a * b).sum(1, keepdims=True)
+    x_grad, y_grad = grad * (b - cosine * a) / a_norm, sum_to(grad * (a - cosine * b) / b_norm, b.shape)
+    return x_grad.reshape(x.shape), y_grad.reshape(y.shape)
