@@ -125,6 +125,7 @@ def copies(rng, core, framework):
         trace.append([entry["class"].__name__, kwargs])
     program._rebuild_from_desc(core.ProgramDesc(program._prune(targets).desc))
     trace.append(describe(program))
+    program = random_program(rng, framework)
     for op, role in zip(list(program.global_block().ops)[::-1], (257, 2), strict=False):
         op._set_attr("op_role", role)
     return [*trace, describe(program.clone(for_test=True))]

@@ -1,0 +1,155 @@
+"""Folds the batch norm, scales and biases after a convolution into its filter and one bias."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from paddle_core.core.op_values import Array
+from paddle_core.core.scope import Scope
+from paddle_core.framework import Block, Operator, Program
+from paddle_core.ops.linear.step_codes import Step
+from paddle_core.runtime.graph import Graph, Node
+from paddle_core.runtime.rewrites.dataflow import Dataflow
+from paddle_core.runtime.rewrites.epilogues import Link, follow, nodes_of
+from paddle_core.surgery.parts import unused_name
+
+_CONVOLUTIONS = ("conv2d", "depthwise_conv2d", "conv2d_transpose", "depthwise_conv2d_transpose")
+_RANK = 4
+
+
+class _Affine(NamedTuple):
+    """y = x * scale + shift, with one of each for every channel."""
+
+    scale: Array
+    shift: Array
+
+    def then(self, scale: Array | float, shift: Array | float) -> "_Affine":
+        return _Affine(self.scale * scale, self.shift * scale + shift)
+
+
+class _Convolution:
+    def __init__(self, graph: Graph, node: Node, scope: Scope) -> None:
+        self.graph, self.node, self.scope = graph, node, scope
+        self.filter = self.weight(node.inputs["Filter"][0])
+        self.groups = node.attrs["groups"]
+        self.is_transposed = node.type.endswith("_transpose")
+        self.axis = _RANK - 1 if node.attrs["data_format"] == "NHWC" else 1
+
+    def weight(self, var: int) -> Array:
+        return self.scope[self.graph.names[var]].get_tensor().numpy()
+
+    def is_well_formed(self) -> bool:
+        shape, is_float = self.filter.shape, self.filter.dtype in (np.float32, np.float64)
+        return is_float and len(shape) == _RANK and 0 not in shape and self.groups > 0 and shape[0] % self.groups == 0
+
+    @property
+    def channels(self) -> int:
+        return int(self.filter.shape[1] * self.groups if self.is_transposed else self.filter.shape[0])
+
+    def scaled_filter(self, scale: Array) -> Array:
+        if self.is_transposed:  # [in, out / groups, height, width]
+            scale = np.repeat(scale.reshape(self.groups, -1), len(self.filter) // self.groups, axis=0)
+        return np.asarray(self.filter * scale.reshape(len(self.filter), -1, 1, 1), self.filter.dtype)
+
+    def apply(self, affine: _Affine, link: Link) -> _Affine | None:
+        """`affine` followed by the link, or None unless that is affine in each channel too."""
+        operands = iter(map(self.weight, link.operands))
+        for step, first, second in link.codes:
+            change = self._change(step, first, second, operands)
+            if change is None:
+                return None
+            affine = affine.then(*change)
+        return affine if np.isfinite(affine).all() else None
+
+    def _change(
+        self, step: Step, first: float, second: float, operands: Iterator[Array]
+    ) -> tuple[Array | float, Array | float] | None:
+        if step == Step.SCALE:
+            return first, second
+        if step == Step.BATCH_NORM:
+            statistics = [next(operands).astype(np.float64) for _ in range(4)]
+            if any(item.shape != (self.channels,) for item in statistics) or second % _RANK != self.axis:
+                return None
+            gain, bias, mean, variance = statistics
+            scale = gain / np.sqrt(variance + first)
+            return scale, bias - mean * scale
+        if step not in (Step.ADD, Step.SUBTRACT, Step.MULTIPLY, Step.DIVIDE):
+            return None
+        operand = self._per_channel(next(operands), int(first))
+        if operand is None:
+            return None
+        if step in (Step.ADD, Step.SUBTRACT):
+            return 1, operand if step == Step.ADD else -operand
+        return operand if step == Step.MULTIPLY else 1 / operand, 0
+
+    def _per_channel(self, operand: Array, axis: int) -> Array | None:
+        start = _RANK - operand.ndim if axis == -1 else axis
+        fits = all(dim == 1 or (start + k, dim) == (self.axis, self.channels) for k, dim in enumerate(operand.shape))
+        if start < 0 or start + operand.ndim > _RANK or not fits or operand.dtype != self.filter.dtype:
+            return None
+        return operand.astype(np.float64).ravel()
+
+
+def fold_into_convolutions(graph: Graph, program: Program, scope: Scope) -> None:
+    """Edits block 0 and the scope. Variables that fall out of use are left for pruning to remove."""
+    flow = Dataflow(graph, graph.body)
+    root = program.global_block()
+    ops = list(root.ops)
+    for node in flow.nodes(*_CONVOLUTIONS):
+        filled = {slot for slot, variables in node.inputs.items() if variables}
+        if node.problem or node.attr_inputs or filled != {"Input", "Filter"} or not flow.is_weight(node.input("Filter")):
+            continue
+        convolution = _Convolution(graph, node, scope)
+        if not convolution.is_well_formed():
+            continue
+        links, affine = _affine_links(flow, convolution)
+        replaced = nodes_of(links)
+        saves_work = len(replaced) > 1 or any(other.type in ("batch_norm", "affine_channel") for other in replaced)
+        if saves_work and flow.can_fuse([node, *replaced], [links[-1].result]):
+            shares_filter = len(flow.readers(node.inputs["Filter"][0])) > 1 or node.input("Filter") in graph.observed
+            chain = [ops[other.index] for other in (node, *replaced)]
+            _rewrite(root, convolution, chain, affine, graph.names[links[-1].result], shares_filter)
+
+
+def _affine_links(flow: Dataflow, convolution: _Convolution) -> tuple[list[Link], _Affine]:
+    links: list[Link] = []
+    affine = _Affine(np.ones(convolution.channels), np.zeros(convolution.channels))
+    for link in follow(flow, convolution.node.output("Output"), 1 if convolution.axis == 1 else -1):
+        with np.errstate(all="ignore"):
+            longer = convolution.apply(affine, link)
+        if longer is None:
+            break
+        links, affine = [*links, link], longer
+    return links, affine
+
+
+def _rewrite(
+    root: Block, convolution: _Convolution, chain: Sequence[Operator], affine: _Affine, result: str, shares_filter: bool
+) -> None:
+    def declare(name: str, data: Array) -> str:
+        name = unused_name(root.program.desc, name)
+        root.create_var(name, data.shape, data.dtype, persistable=True)
+        convolution.scope.var(name).get_tensor().set(data)
+        return name
+
+    conv, scaled = chain[0].desc, convolution.scaled_filter(affine.scale)
+    if shares_filter:
+        conv.set_input("Filter", [declare(result + ".filter", scaled)])
+    else:
+        convolution.scope[conv.input("Filter")[0]].get_tensor().set(scaled)
+    unbiased = root.create_var(unused_name(root.program.desc, result + ".unbiased"))
+    unbiased.desc.copy_from(root.var(conv.output("Output")[0]).desc)
+    conv.set_output("Output", [unbiased.name])
+    bias = declare(result + ".bias", affine.shift.astype(scaled.dtype))
+
+    position = chain[-1].idx
+    for op in chain[1:]:
+        root.remove_op(op.idx)
+    add = root.desc.insert_op(position - (len(chain) - 2))
+    add.set_type("elementwise_add")
+    add.set_input("X", [unbiased.name])
+    add.set_input("Y", [bias])
+    add.set_output("Out", [result])
+    add.set_attr("axis", convolution.axis)
+    add.set_attr("op_role", 0)

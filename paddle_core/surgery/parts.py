@@ -1,0 +1,73 @@
+"""What a model is made of, and the steps that every kind of surgery ends with."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
+from typing import NamedTuple
+
+from paddle_core.core.desc import ProgramDesc
+from paddle_core.core.errors import InvalidArgumentError, WrongTypeError, did_you_mean
+from paddle_core.core.scope import Scope
+from paddle_core.core.vartype import VarType
+from paddle_core.formats.weights import declared_weights, holds
+from paddle_core.framework import Program, Variable
+from paddle_core.framework.prune import all_blocks
+
+INTERFACE = {"feed": VarType.FEED_MINIBATCH, "fetch": VarType.FETCH_LIST}  # op types, and their variables' names
+
+
+class Parts(NamedTuple):
+    program: Program
+    scope: Scope
+    feed_names: Sequence[str]
+    fetch_names: Sequence[str]
+
+
+def name_of(variable: object) -> str:
+    if not isinstance(variable, str | Variable):
+        raise WrongTypeError(f"variables are given by name, not as {variable!r:.80}")
+    return variable if isinstance(variable, str) else variable.name
+
+
+def no_such_name(name: str, what: str, known: Iterable[str]) -> InvalidArgumentError:
+    return InvalidArgumentError(f"the model has no {what} {name!r}.{did_you_mean(name, known)}")
+
+
+def unused_name(program: ProgramDesc, wish: str) -> str:
+    candidates = (f"{wish}_{number}" if number else wish for number in count())
+    return next(name for name in candidates if not any(block.has_var(name) for block in all_blocks(program)))
+
+
+def set_interface(program: Program, feed_names: Sequence[str], fetch_names: Sequence[str]) -> None:
+    """Replaces the feed and fetch ops."""
+    root = program.global_block()
+    for position, op in reversed(list(enumerate(root.ops))):
+        if op.type in INTERFACE:
+            root.remove_op(position)
+    for name, var_type in INTERFACE.items():
+        root.create_var(name, type=var_type).persistable = True
+    for column, name in enumerate(feed_names):
+        root.insert_op(column, "feed", {"X": "feed"}, {"Out": name}, {"col": column})
+    for column, name in enumerate(fetch_names):
+        root.append_op("fetch", {"X": name}, {"Out": "fetch"}, {"col": column})
+
+
+def without_dead_ops(program: Program, given: Iterable[str] = ()) -> Program:
+    """Only the feed ops and what the fetch ops need, apart from the ops that compute `given`."""
+    return program.prune_with_input(given, [op for op in program.global_block().ops if op.type in INTERFACE])
+
+
+def copy_weights(program: Program, source: Scope, old_names: Mapping[str, str] | None = None) -> Scope:
+    """A new scope with the weights that the program declares. `old_names` is for those that were renamed."""
+    scope = Scope()
+    for name in declared_weights(program.desc):
+        old_name = (old_names or {}).get(name, name)
+        if not holds(source, old_name):
+            continue
+        if source[old_name].type() == VarType.SELECTED_ROWS:
+            original, rows = source[old_name].get_selected_rows(), scope.var(name).get_selected_rows()
+            rows.set_rows(original.rows())
+            rows.set_height(original.height())
+            rows.get_tensor().share_data_with(original.get_tensor().copy())
+        else:
+            scope.var(name).get_tensor().share_data_with(source[old_name].get_tensor().copy())
+    return scope
