@@ -16,7 +16,8 @@ def outcome(function, *args, **kwargs):
     try:
         return function(*args, **kwargs)
     except Exception as error:
-        return next(kind.__name__ for kind in type(error).__mro__ if kind.__module__ == "builtins")
+        kinds = (KeyError, IndexError, ValueError, TypeError, RuntimeError, Exception)
+        return next(kind.__name__ for kind in kinds if isinstance(error, kind))
 
 
 def scopes(rng, core, framework):
@@ -77,7 +78,7 @@ def random_program(rng, framework):
     program = framework.Program()
     block = program.global_block()
     known = [
-        block.create_var(name="x", shape=[-1, 3], dtype="float32", is_data=True, stop_gradient=True),
+        block.create_var(name="x", shape=[-1, 3], dtype="float32", is_data=True),
         block.create_parameter(name="w", shape=[1, 3], dtype="float32"),
     ]
     for name in NAMES:
@@ -87,6 +88,7 @@ def random_program(rng, framework):
         block.append_op(type=op_type, inputs=inputs, outputs={"Out": known[-1]})
         if rng.random() < 0.3:
             block.append_op(type="tanh", inputs={"X": known[-1]}, outputs={"Out": known[-1]})
+    known[-1].stop_gradient = True
     return program
 
 
