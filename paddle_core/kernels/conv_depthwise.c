@@ -1,7 +1,7 @@
 /* Depthwise convolutions in bands of output rows, alone or feeding a pointwise one. */
 #include "conv_parts.h"
 
-enum { BAND_FLOATS = 16384, LEAST_BAND_PIXELS = 72, BANDS_PER_THREAD = 2 };
+enum { BAND_FLOATS = 6144, LEAST_BAND_PIXELS = 72, BANDS_PER_THREAD = 2 };
 
 /* The filter is packed as [tap][channel]. */
 static int64_t packed_floats(const pc_cpu* cpu, const pck_conv* conv) {
@@ -42,6 +42,24 @@ static int64_t band_floats(const pck_conv* conv, const band_job* plan) {
     return pck_round_up(plan->rows * conv->x.output * conv->outputs, PCK_SLACK);
 }
 
+/* The input that the band from row `first` reads and the one before did not, and its output. */
+static pck_upcoming next_band(const pck_conv* conv, const float* image, int64_t first, int64_t rows,
+                              const pck_product* current) {
+    pck_upcoming upcoming = {0};
+    rows = pck_least(rows, conv->y.output - first);
+    int64_t row_floats = conv->x.input * conv->inputs;
+    int64_t unread = (first - 1) * conv->y.stride + (conv->y.kernel - 1) * conv->y.dilation - conv->y.padding + 1;
+    if (pck_is_distant(conv->y.input * row_floats) && pck_is_inside(unread, conv->y.input)) {
+        upcoming.data[0] = image + unread * row_floats;
+        upcoming.floats[0] = pck_least(rows * conv->y.stride, conv->y.input - unread) * row_floats;
+    }
+    if (pck_is_distant(pck_conv_pixels(conv) * current->n)) {
+        upcoming.data[1] = current->c + current->m * current->n;
+        upcoming.floats[1] = rows * conv->x.output * current->n;
+    }
+    return upcoming;
+}
+
 static void run_band(void* argument, int64_t index, int worker) {
     const band_job* plan = argument;
     const pck_conv_job* job = &plan->job;
@@ -57,7 +75,8 @@ static void run_band(void* argument, int64_t index, int worker) {
     int64_t k = conv->outputs, n = plan->pointwise->conv.outputs;
     pck_product product = {rows * conv->x.output, n, k, target, k, 1, plan->pointwise->packed, job->output + pixel * n, n,
                            pck_epilogue_at(&plan->pointwise->epilogue, pixel * n, 0)};
-    PCK_PICK(job->cpu, pck_multiply_block)(&product);
+    pck_upcoming upcoming = next_band(conv, input, first + rows, rows, &product);
+    PCK_PICK(job->cpu, pck_multiply_block)(&product, upcoming.floats[0] || upcoming.floats[1] ? &upcoming : NULL);
 }
 
 static void run_bands(const pck_conv_job* job, const pck_conv_layer* pointwise) {

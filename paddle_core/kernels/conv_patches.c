@@ -77,7 +77,18 @@ static void multiply_block(void* argument, int64_t index, int worker) {
             PCK_PICK(cpu, pck_gather_planar_patches)(conv, own, part.a_column_stride, input, row, part.m);
         }
     }
-    PCK_PICK(cpu, pck_multiply_block)(&part);
+    pck_upcoming upcoming = {0};
+    int64_t pixels = patches->first_group.m, next = row + part.m, next_rows = pck_least(part.m, pixels - next);
+    int is_whole_rows = part.n == conv->outputs;
+    if (is_whole_rows && conv->method == PCK_CONV_POINTWISE && pck_is_distant(pixels * conv->inputs)) {
+        upcoming.data[0] = input + next * conv->inputs;
+        upcoming.floats[0] = next_rows * conv->inputs;
+    }
+    if (is_whole_rows && pck_is_distant(pixels * conv->outputs)) {
+        upcoming.data[1] = (part.epilogue.addend ? part.epilogue.addend : part.c) + part.m * conv->outputs;
+        upcoming.floats[1] = next_rows * conv->outputs;
+    }
+    PCK_PICK(cpu, pck_multiply_block)(&part, upcoming.floats[0] || upcoming.floats[1] ? &upcoming : NULL);
 }
 
 static void run(const pck_conv_job* job) {

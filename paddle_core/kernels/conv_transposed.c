@@ -69,7 +69,9 @@ static void multiply_into_row(void* argument, int64_t row, int worker) {
     int64_t offset = row * conv->x.output * conv->outputs;
     pck_product product = row_product(job, row / conv->y.stride, 0, row % conv->y.stride, job->output + offset);
     product.epilogue = pck_epilogue_at(&job->layer->epilogue, offset, 0);
-    PCK_PICK(job->cpu, pck_multiply_block)(&product);
+    int64_t row_floats = conv->x.output * conv->outputs, rows = conv->batch * conv->y.output;
+    pck_upcoming upcoming = {{NULL, product.c + row_floats}, {0, row_floats}};
+    PCK_PICK(job->cpu, pck_multiply_block)(&product, pck_is_distant(rows * row_floats) && row + 1 < rows ? &upcoming : NULL);
 }
 
 static void add_into_place(const pck_conv* conv, float* restrict output, const float* restrict products) {
@@ -94,7 +96,7 @@ static void sum_row(void* argument, int64_t row, int worker) {
         if (reach % conv->y.stride || !pck_is_inside(from, conv->y.input)) continue;
         for (int64_t group = 0; group < conv->groups; group++) {
             pck_product product = row_product(job, image * conv->y.input + from, group, tap, products);
-            PCK_PICK(job->cpu, pck_multiply_block)(&product);
+            PCK_PICK(job->cpu, pck_multiply_block)(&product, NULL);
             add_into_place(conv, output + group * (conv->outputs / conv->groups), products);
         }
     }

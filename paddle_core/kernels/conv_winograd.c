@@ -60,6 +60,10 @@ static void pack(const pc_cpu* cpu, const pck_conv* conv, float* packed, const f
     }
 }
 
+typedef struct place {
+    int64_t image, y, x;
+} place;
+
 typedef struct block_job {
     pck_conv_job job;
     int threads;
@@ -67,6 +71,7 @@ typedef struct block_job {
     int64_t block_tiles; /* the most in a block */
     int64_t input_row, input_stride, output_row, output_stride; /* from tile to tile, and position to position */
     int64_t first, count; /* the current block */
+    place next;           /* the first tile of the next one */
 } block_job;
 
 static block_job plan_blocks(const pc_cpu* cpu, const pck_conv* conv) {
@@ -92,10 +97,6 @@ static int64_t scratch_floats(const pc_cpu* cpu, const pck_conv* conv) {
 
 static float* products_of(const block_job* plan) { return plan->job.scratch + POSITIONS * plan->input_stride; }
 
-typedef struct place {
-    int64_t image, y, x;
-} place;
-
 static place place_of(const pck_conv* conv, int64_t tile) {
     int64_t row = tile / tiles_along(&conv->x);
     return (place){row / tiles_along(&conv->y), row % tiles_along(&conv->y) * PCK_WINOGRAD_TILE,
@@ -113,6 +114,23 @@ static void transform_input(void* argument, int64_t tile, int worker) {
                                            job->layer->packed + POSITIONS * position_floats(job->cpu, conv), at.y, at.x);
 }
 
+/* Spreads over the 36 products the input of the next block: of each tile, the 4 by 4 pixels that are new. */
+static void fetch_next_tile(const block_job* plan, int64_t position, pck_upcoming* upcoming) {
+    enum { PARTS = POSITIONS / PCK_WINOGRAD_TILE };
+    const pck_conv* conv = &plan->job.layer->conv;
+    int64_t row_floats = conv->x.input * conv->inputs, floats = conv->batch * conv->y.input * row_floats;
+    if (!pck_is_distant(floats)) return;
+    place at = plan->next;
+    int64_t part_floats = pck_pieces(plan->block_tiles * PCK_WINOGRAD_TILE * conv->inputs, PARTS);
+    int64_t y = at.image * conv->y.input + at.y + 2 - conv->y.padding + position / PARTS;
+    int64_t offset = (at.x + 2 - conv->x.padding) * conv->inputs + position % PARTS * part_floats;
+    if (offset >= row_floats) offset += (PCK_WINOGRAD_TILE - 1) * row_floats;
+    offset += y * row_floats;
+    if (!pck_is_inside(offset, floats - part_floats)) return;
+    upcoming->data[0] = plan->job.input + offset;
+    upcoming->floats[0] = part_floats;
+}
+
 static void multiply_position(void* argument, int64_t position, int worker) {
     (void)worker;
     const block_job* plan = argument;
@@ -121,7 +139,14 @@ static void multiply_position(void* argument, int64_t position, int worker) {
     pck_product product = {plan->count, plan->output_row, conv->inputs, job->scratch + position * plan->input_stride,
                            plan->input_row, 1, job->layer->packed + position * position_floats(job->cpu, conv),
                            products_of(plan) + position * plan->output_stride, plan->output_row, {0}};
-    PCK_PICK(job->cpu, pck_multiply_block)(&product);
+    pck_upcoming upcoming = {0};
+    if (plan->shared && position + 1 < POSITIONS) {
+        upcoming.floats[0] = position_floats(job->cpu, conv);
+        upcoming.data[0] = product.packed + upcoming.floats[0];
+    } else if (!plan->shared) {
+        fetch_next_tile(plan, position, &upcoming);
+    }
+    PCK_PICK(job->cpu, pck_multiply_block)(&product, upcoming.floats[0] ? &upcoming : NULL);
 }
 
 static void transform_output(void* argument, int64_t tile, int worker) {
@@ -140,6 +165,7 @@ static void run_block(void* argument, int64_t block, int worker) {
     block_job plan = *(const block_job*)argument;
     plan.first = block * plan.block_tiles;
     plan.count = pck_least(plan.block_tiles, tiles_of(&plan.job.layer->conv) - plan.first);
+    plan.next = place_of(&plan.job.layer->conv, plan.first + plan.count);
     plan.job.scratch += worker * block_floats(&plan);
     void (*loop)(const pc_cpu*, int, int64_t, pc_task_fn, void*) = plan.shared ? pck_run_conv_tasks : pck_run_tasks;
     int threads = plan.shared ? plan.threads : 1;

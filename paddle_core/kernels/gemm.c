@@ -61,7 +61,7 @@ static void multiply_part(void* argument, int64_t index, int worker) {
     pck_product part = pck_product_part(job->cpu, job->whole, &job->partition, index, &row);
     part.a += row * part.a_row_stride;
     if (job->is_packed) {
-        PCK_PICK(job->cpu, pck_multiply_block)(&part);
+        PCK_PICK(job->cpu, pck_multiply_block)(&part, NULL);
         return;
     }
     int64_t column = part.c - job->whole->c - row * part.c_stride;
@@ -81,7 +81,7 @@ static int is_one_block(const pck_product* p) {
 
 void pck_multiply(const pc_cpu* cpu, const pck_product* product) {
     if (product->m == 0 || product->n == 0) return;
-    if (is_one_block(product)) PCK_PICK(cpu, pck_multiply_block)(product);
+    if (is_one_block(product)) PCK_PICK(cpu, pck_multiply_block)(product, NULL);
     else run_job(&(product_job){.cpu = cpu, .whole = product, .is_packed = 1});
 }
 

@@ -49,8 +49,17 @@ pck_partition pck_partition_product(const pc_cpu* cpu, int64_t m, int64_t n, int
 pck_product pck_product_part(const pc_cpu* cpu, const pck_product* whole, const pck_partition* partition,
                              int64_t index, int64_t* first_row);
 
-/* These run on the calling thread. */
-PCK_DECLARE(void, pck_multiply_block, (const pck_product* product));
+/* Memory that the next block will read and write. It is fetched while this one keeps the processor busy. */
+typedef struct pck_upcoming {
+    const float* data[2];
+    int64_t floats[2];
+} pck_upcoming;
+
+/* Whether a tensor is too large to have stayed in the cache since it was last touched. */
+static inline int pck_is_distant(int64_t floats) { return floats > 131072; }
+
+/* These run on the calling thread. `upcoming` may be NULL. */
+PCK_DECLARE(void, pck_multiply_block, (const pck_product* product, const pck_upcoming* upcoming));
 PCK_DECLARE(void, pck_pack_block,
             (const pc_cpu* cpu, float* packed, int64_t k, int64_t n, int64_t first, int64_t count, const float* b,
              int64_t b_row_stride, int64_t b_column_stride, const float* scales));

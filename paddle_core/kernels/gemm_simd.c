@@ -22,9 +22,25 @@ static inline int panel_vectors(int64_t columns_left) {
 typedef struct strip {
     pck_product product;
     int64_t b_stride;
-    const float* upcoming; /* a panel to fetch from memory meanwhile, of `upcoming_floats` */
-    int64_t upcoming_floats;
+    pck_upcoming upcoming;
+    int64_t fetch_floats[2]; /* how much of it to fetch at each tile */
 } strip;
+
+PCK_INLINE void fetch_ahead(strip* s) {
+    PCK_UNROLL for (int stream = 0; stream < 2; stream++) {
+        int64_t floats = pck_least(s->fetch_floats[stream], s->upcoming.floats[stream]);
+        if (floats <= 0) continue;
+        for (int64_t at = 0; at < floats; at += LINE_FLOATS) __builtin_prefetch(s->upcoming.data[stream] + at, 0, 2);
+        s->upcoming.data[stream] += floats;
+        s->upcoming.floats[stream] -= floats;
+    }
+}
+
+static inline void plan_fetches(strip* s, int stream, const float* data, int64_t floats, int64_t tiles) {
+    s->upcoming.data[stream] = data;
+    s->upcoming.floats[stream] = floats;
+    s->fetch_floats[stream] = pck_pieces(floats, tiles * LINE_FLOATS) * LINE_FLOATS;
+}
 
 PCK_INLINE void start_tile(const pck_product* p, vf* sums, int rows, int vectors) {
     PCK_UNROLL for (int v = 0; v < vectors; v++) {
@@ -56,13 +72,10 @@ PCK_INLINE void store_tile(const pck_product* p, vf* sums, int64_t row, int64_t 
 }
 
 /* Rows `row` .. `end`. A tile that sticks out repeats the last row and does not store it. */
-PCK_INLINE void multiply_tiles(const strip* s, int64_t row, int64_t end, int rows, int vectors) {
+PCK_INLINE void multiply_tiles(strip* s, int64_t row, int64_t end, int rows, int vectors) {
     const pck_product* p = &s->product;
-    int64_t fetched = 0, fetch_step = s->upcoming_floats ? s->upcoming_floats / pck_pieces(end - row, rows) : 0;
     for (; row < end; row += rows) {
-        for (int64_t goal = fetched + fetch_step; fetched < goal && fetched < s->upcoming_floats; fetched += LINE_FLOATS) {
-            __builtin_prefetch(s->upcoming + fetched, 0, 2);
-        }
+        if (s->fetch_floats[0] | s->fetch_floats[1]) fetch_ahead(s);
         const int64_t present = end - row, a_step = p->a_column_stride, b_step = s->b_stride;
         const float* a[MOST_ROWS];
         a[0] = p->a + row * p->a_row_stride;
@@ -116,7 +129,7 @@ PCK_INLINE void multiply_row(const strip* s, int64_t row, int vectors) {
 }
 
 #define DEFINE_STRIP(vectors, rows)                                                     \
-    static __attribute__((noinline)) void multiply_strip_##vectors(const strip* s) {    \
+    static __attribute__((noinline)) void multiply_strip_##vectors(strip* s) {          \
         int64_t m = s->product.m, rest = m % (rows);                                    \
         int64_t in_full_tiles = rest > (rows) / 2 ? m : m - rest;                       \
         if (in_full_tiles) multiply_tiles(s, 0, in_full_tiles, rows, vectors);          \
@@ -131,7 +144,7 @@ DEFINE_STRIP(3, ROWS_BY_3)
 DEFINE_STRIP(4, 6)
 #endif
 
-static inline void multiply_strip(const strip* s, int vectors) {
+static inline void multiply_strip(strip* s, int vectors) {
     if (vectors == 1) multiply_strip_1(s);
     else if (vectors == 2) multiply_strip_2(s);
     else if (vectors == 3) multiply_strip_3(s);
@@ -151,7 +164,7 @@ static void finish_empty_sums(const pck_product* p) {
     PCK_NAME(pck_epilogue_apply)(&rest, p->c, p->m, p->n, p->c_stride);
 }
 
-void PCK_NAME(pck_multiply_block)(const pck_product* p) {
+void PCK_NAME(pck_multiply_block)(const pck_product* p, const pck_upcoming* upcoming) {
     if (p->k == 0) {
         finish_empty_sums(p);
         return;
@@ -160,7 +173,14 @@ void PCK_NAME(pck_multiply_block)(const pck_product* p) {
     int second_pass = pck_epilogue_divide(&p->epilogue, 1, &first, &second);
     int64_t depth = p->k <= MOST_DEPTH || p->m == 1 ? p->k : pck_pieces(p->k, pck_pieces(p->k, MOST_DEPTH));
     int fetches = p->m > MOST_ROWS && p->k * p->n > 32768;
-    strip s = {.product = *p};
+    strip s;
+    s.product = *p;
+    for (int stream = 0; stream < 2; stream++) {
+        s.fetch_floats[stream] = s.upcoming.floats[stream] = 0;
+        if (!upcoming || !upcoming->floats[stream]) continue;
+        int64_t tiles = pck_most(p->m * pck_pieces(p->n, VF_LANES) / (6 * PANEL_VECTORS), 1);
+        plan_fetches(&s, stream, upcoming->data[stream], upcoming->floats[stream], tiles);
+    }
     for (int64_t done = 0; done < p->k; done += depth) {
         s.product.k = pck_least(depth, p->k - done);
         s.product.a = p->a + done * p->a_column_stride;
@@ -177,11 +197,9 @@ void PCK_NAME(pck_multiply_block)(const pck_product* p) {
             s.product.packed = p->packed + column * p->k + done * s.b_stride;
             s.product.c = p->c + column;
             s.product.epilogue = pck_epilogue_at(&stage, column, column);
-            s.upcoming_floats = 0;
             if (fetches && column + s.b_stride < p->n) {
                 int64_t width = panel_vectors(p->n - column - s.b_stride) * VF_LANES;
-                s.upcoming = p->packed + (column + s.b_stride) * p->k + done * width;
-                s.upcoming_floats = s.product.k * width;
+                plan_fetches(&s, 0, p->packed + (column + s.b_stride) * p->k + done * width, s.product.k * width, p->m / 6);
             }
             multiply_strip(&s, vectors);
         }
