@@ -5,6 +5,7 @@ from collections.abc import Callable
 from paddle_core.runtime.graph import Graph
 from paddle_core.runtime.rewrites.convolutions import fuse_convolutions
 from paddle_core.runtime.rewrites.dataflow import Dataflow
+from paddle_core.runtime.rewrites.invariants import hoist_invariants
 from paddle_core.runtime.rewrites.products import fuse_products
 from paddle_core.runtime.rewrites.resizes import fuse_resizes
 
@@ -12,6 +13,7 @@ PASSES: list[Callable[[Dataflow], None]] = [fuse_convolutions, fuse_products, fu
 
 
 def rewrite(graph: Graph) -> None:
+    hoist_invariants(graph)
     for body in graph.bodies():
         flow = Dataflow(graph, body)
         for fuse in PASSES:
