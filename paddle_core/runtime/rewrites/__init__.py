@@ -5,11 +5,12 @@ from collections.abc import Callable
 from paddle_core.runtime.graph import Graph
 from paddle_core.runtime.rewrites.convolutions import fuse_convolutions
 from paddle_core.runtime.rewrites.dataflow import Dataflow
+from paddle_core.runtime.rewrites.elementwise import fuse_elementwise
 from paddle_core.runtime.rewrites.invariants import hoist_invariants
 from paddle_core.runtime.rewrites.products import fuse_products
 from paddle_core.runtime.rewrites.resizes import fuse_resizes
 
-PASSES: list[Callable[[Dataflow], None]] = [fuse_convolutions, fuse_products, fuse_resizes]
+PASSES: list[Callable[[Dataflow], None]] = [fuse_convolutions, fuse_products, fuse_resizes, fuse_elementwise]
 
 
 def rewrite(graph: Graph) -> None:
