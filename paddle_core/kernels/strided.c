@@ -9,6 +9,34 @@
 
 enum { PARALLEL_BYTES = 1 << 18, SHORT_ROW_BYTES = 256 };
 
+void pck_view_permute(pck_view* view, const int* order) {
+    pck_view old = *view;
+    for (int axis = 0; axis < view->rank; axis++) {
+        view->dims[axis] = old.dims[order[axis]];
+        view->strides[axis] = old.strides[order[axis]];
+    }
+}
+
+int pck_view_reshape(pck_view* view, int rank, const int64_t* dims) {
+    pck_view old = *view;
+    int64_t left = 1, stride = 0; /* what is not used up yet of the old axes from old.rank on */
+    if (pc_dims_product(dims, 0, rank) <= 0) return 0;
+    view->rank = rank;
+    for (int axis = rank - 1; axis >= 0; axis--) {
+        while (left % dims[axis] != 0) {
+            int next = --old.rank;
+            if (left == 1) stride = old.strides[next];
+            if (old.dims[next] > 1 && old.strides[next] != stride * left) return 0;
+            left *= old.dims[next];
+        }
+        view->dims[axis] = dims[axis];
+        view->strides[axis] = stride;
+        stride *= dims[axis];
+        left /= dims[axis];
+    }
+    return 1;
+}
+
 int pck_view_broadcast(pck_view* view, const pck_view* like) {
     while (view->rank > like->rank && view->dims[0] == 1) pck_view_remove_axis(view, 0);
     if (view->rank > like->rank) return 0;

@@ -63,6 +63,12 @@ static inline void pck_view_remove_axis(pck_view* view, int axis) {
     }
 }
 
+/* Axis k becomes what was axis order[k]. */
+void pck_view_permute(pck_view* view, const int* order);
+
+/* Gives a view other dims with the same product. Returns 0 if it is empty, or strides cannot express them. */
+int pck_view_reshape(pck_view* view, int rank, const int64_t* dims);
+
 /* Repeats a view to the dims of `like`, as NumPy's assignment does. Returns 0 if they do not fit. */
 int pck_view_broadcast(pck_view* view, const pck_view* like);
 

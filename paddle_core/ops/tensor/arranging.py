@@ -6,7 +6,7 @@ import numpy as np
 
 from paddle_core.core.op_attrs import ints, required
 from paddle_core.core.op_values import Array, TensorSpec
-from paddle_core.core.registry import no_gradient, numpy_op
+from paddle_core.core.registry import GradientBuilder, no_gradient, numpy_op
 from paddle_core.core.vartype import numpy_dtype
 from paddle_core.ops.tensor.specs import (
     broadcast_shape,
@@ -18,6 +18,7 @@ from paddle_core.ops.tensor.specs import (
     shapes_agree,
     size_of,
     spec,
+    sum_to,
     with_dims,
 )
 
@@ -30,7 +31,7 @@ def _infer_spaced(start: TensorSpec, stop: TensorSpec, num: TensorSpec, *base: T
 
 
 def _spaced(start: Array, stop: Array, num: Array, dtype: int) -> Array:
-    first, last = (bound.astype(numpy_dtype(dtype)).item() for bound in (start, stop))
+    first, last = (float(bound.astype(numpy_dtype(dtype)).item()) for bound in (start, stop))
     count = int(num.item())
     steps, step = np.arange(count), (last - first) / max(count - 1, 1)
     # Each half counts from its own end, as in Paddle, which decides how integers are truncated.
@@ -55,7 +56,25 @@ def _infer_meshgrid(lines: list[TensorSpec]) -> list[TensorSpec]:
     return [spec([size_of(each.shape) for each in lines], line.dtype) for line in lines]
 
 
-@numpy_op("meshgrid", inputs="X+", outputs="Out+", infer=_infer_meshgrid)
+def _meshgrid_gradient(builder: GradientBuilder) -> None:
+    inputs = {"X": builder.input("X"), "outputs@GRAD": builder.output_grad("Out")}  # Paddle's name for this slot
+    builder.emit("meshgrid_grad", inputs, {"X@GRAD": builder.input_grad("X")})
+
+
+def _infer_list_grad(tensors: list[TensorSpec], grads: list[TensorSpec]) -> list[TensorSpec]:
+    return [spec(tensor.shape, tensor.dtype) for tensor in tensors]
+
+
+_LIST_GRAD: dict[str, Any] = {"outputs": "X@GRAD*", "no_need_buffer": "X", "infer": _infer_list_grad}
+
+
+@numpy_op("meshgrid_grad", inputs="X+ outputs@GRAD+", **_LIST_GRAD)
+def _meshgrid_grad(lines: list[Array], grads: list[Array]) -> list[Array]:
+    pairs = enumerate(zip(lines, grads, strict=True))
+    return [sum_to(np.moveaxis(grad, axis, -1), line.shape) for axis, (line, grad) in pairs]
+
+
+@numpy_op("meshgrid", inputs="X+", outputs="Out+", infer=_infer_meshgrid, gradient=_meshgrid_gradient)
 def _meshgrid(lines: list[Array]) -> list[Array]:
     return list(np.meshgrid(*lines, indexing="ij", copy=False))
 
@@ -65,10 +84,15 @@ def _infer_broadcast(tensors: list[TensorSpec]) -> list[TensorSpec]:
     return [spec(shape, tensor.dtype) for tensor in tensors]
 
 
-@numpy_op("broadcast_tensors", inputs="X+", outputs="Out+", infer=_infer_broadcast)
+@numpy_op("broadcast_tensors", inputs="X+", outputs="Out+", infer=_infer_broadcast, gradient="broadcast_tensors_grad")
 def _broadcast_tensors(tensors: list[Array]) -> list[Array]:
     shape = broadcast_shape([tensor.shape for tensor in tensors])
     return [np.broadcast_to(tensor, shape) for tensor in tensors]
+
+
+@numpy_op("broadcast_tensors_grad", inputs="X+ Out@GRAD+", **_LIST_GRAD)
+def _broadcast_tensors_grad(tensors: list[Array], grads: list[Array]) -> list[Array]:
+    return [sum_to(grad, tensor.shape) for tensor, grad in zip(tensors, grads, strict=True)]
 
 
 _ROLL: dict[str, Any] = {
@@ -188,3 +212,22 @@ def _infer_pad_like(x: TensorSpec, y: TensorSpec, pad_value: float) -> TensorSpe
 def _pad_constant_like(x: Array, y: Array, pad_value: float) -> Array:
     margins = [(0, wanted - dim) for wanted, dim in zip(x.shape, y.shape, strict=True)]
     return np.pad(y, margins, constant_values=pad_value)
+
+
+def _infer_windows(x: TensorSpec, axis: int, size: int, step: int) -> TensorSpec:
+    require(x.shape and size >= 0 and step > 0, "the input needs an axis, size must not be negative, and step not 0")
+    length = x.shape[find_axis(axis, len(x.shape))]
+    require(size <= length or length < 0, f"a window of {size} does not fit in an axis of {length}")
+    return spec([*with_dims(x.shape, axis, -1 if length < 0 else (length - size) // step + 1), size], x.dtype)
+
+
+@numpy_op(
+    "tensor_unfold",
+    inputs="input",
+    outputs="out",
+    attrs=dict.fromkeys(("axis", "size", "step"), required("int")),
+    infer=_infer_windows,
+)
+def _tensor_unfold(x: Array, axis: int, size: int, step: int) -> Array:
+    windows = np.lib.stride_tricks.sliding_window_view(x, size, axis)
+    return np.asarray(windows[(slice(None),) * find_axis(axis, x.ndim) + (slice(None, None, step),)])

@@ -1,13 +1,13 @@
 # Private: the C kernels that this package's ops share, and checks that their shape rules repeat.
-from libc.stdint cimport int16_t, int64_t
+from libc.stdint cimport int16_t, int64_t, uint8_t
 from libc.string cimport memset
 
 from paddle_core.core.op cimport (
     PC_UNKNOWN, pc_attr, pc_cpu, pc_op, pc_op_alloc, pc_op_invalid, pc_op_share, pc_tensor_describe,
 )
 from paddle_core.core.structs cimport (
-    PC_CHANNELS_LAST, PC_DENSE_TENSOR, PC_EMPTY, PC_FAILED, PC_MAX_RANK, PC_PRECONDITION, PC_ROW_MAJOR, pc_dtype_name,
-    pc_dtype_size, pc_fail, pc_tensor, pc_tensor_numel, pc_value,
+    PC_CHANNELS_LAST, PC_DENSE_TENSOR, PC_EMPTY, PC_FAILED, PC_MAX_RANK, PC_PRECONDITION, PC_ROW_MAJOR, pc_dims_product,
+    pc_dtype_name, pc_dtype_size, pc_fail, pc_tensor, pc_tensor_numel, pc_value,
 )
 
 
@@ -27,6 +27,8 @@ cdef extern from "paddle_core/kernels/strided.h" nogil:
     void pck_view_narrow(pck_view* view, int axis, int64_t start, int64_t count, int64_t step) noexcept
     void pck_view_insert_axis(pck_view* view, int axis, int64_t dim, int64_t stride) noexcept
     void pck_view_remove_axis(pck_view* view, int axis) noexcept
+    void pck_view_permute(pck_view* view, const int* order) noexcept
+    bint pck_view_reshape(pck_view* view, int rank, const int64_t* dims) noexcept
     bint pck_view_broadcast(pck_view* view, const pck_view* like) noexcept
     bint pck_view_has_layout(const pck_view* view, int layout) noexcept
     void pck_copy(const pc_cpu* cpu, const pck_view* target, const pck_view* source) noexcept
@@ -40,6 +42,31 @@ cdef extern from "paddle_core/kernels/constants.h" nogil:
     bint pck_store_numbers(void* target, int dtype, const int64_t* ints, const double* floats, int64_t count) noexcept
     void pck_store_range(void* target, int dtype, const void* start, const void* step, int64_t count) noexcept
     int64_t pck_range_length(int dtype, const void* start, const void* end, const void* step) noexcept
+
+
+cdef extern from "paddle_core/kernels/indexing.h" nogil:
+    ctypedef struct pck_axis:
+        int64_t outer
+        int64_t length
+        int64_t inner
+
+    ctypedef struct pck_ranked:
+        pass
+
+    void pck_gather(void* picked, const void* table, pck_axis axis, const int64_t* indices, int64_t count,
+                    size_t item_size) noexcept
+    void pck_scatter_add(void* table, const void* picked, pck_axis axis, const int64_t* indices, int64_t count,
+                         int dtype) noexcept
+    void pck_select(void* target, const uint8_t* condition, const void* yes, const void* no, int64_t count,
+                    size_t item_size) noexcept
+    void pck_arg_extreme(int64_t* positions, const void* source, pck_axis axis, int dtype, bint largest) noexcept
+    void pck_top_k(void* values, int64_t* positions, const void* source, pck_axis axis, int dtype, int64_t k,
+                   bint largest, pck_ranked* heap) noexcept
+
+
+cdef inline pck_axis around(const pc_tensor* x, int begin, int end) noexcept nogil:
+    return pck_axis(pc_dims_product(x.dims, 0, begin), pc_dims_product(x.dims, begin, end),
+                    pc_dims_product(x.dims, end, x.rank))
 
 
 cdef inline bint is_unknown(const pc_op* op, int64_t value) noexcept nogil:

@@ -7,7 +7,7 @@ import numpy as np
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import no_gradient, numpy_op
 from paddle_core.core.vartype import VarType, numpy_dtype
-from paddle_core.ops.tensor.specs import find_axis, index_dtype, like, require, spec
+from paddle_core.ops.tensor.specs import check_same_dtype, find_axis, index_dtype, like, require, spec
 
 
 def _infer_triangle(x: TensorSpec, diagonal: int, lower: bool) -> TensorSpec:
@@ -101,6 +101,29 @@ def _diag_grad(x: Array, grad: Array, offset: int) -> Array:
     if x.ndim == 2:
         return _diagonal_grad(x, grad, offset=offset, axis1=0, axis2=1)
     return _diagonal(grad, offset, 0, 1).reshape(x.shape)
+
+
+@numpy_op("fill_diagonal", attrs={"value": 0.0, "offset": 0, "wrap": False}, infer=like(0))
+def _fill_diagonal(x: Array, value: float, offset: int, wrap: bool) -> Array:
+    require(x.ndim == 2 or (x.ndim > 2 and len(set(x.shape)) == 1), "the input must be a matrix, or have equal dims")
+    out, width = x.copy(), x.shape[1]
+    if x.size and abs(offset) < width:
+        end = x.size if wrap or x.ndim > 2 else min(x.size, width * width)
+        positions = np.arange(0, end, sum(width**power for power in range(x.ndim)))
+        columns = positions % width + offset
+        out.reshape(-1)[positions[(columns >= 0) & (columns < width)] + offset] = value
+    return out
+
+
+def _infer_filled_diagonal(x: TensorSpec, y: TensorSpec, offset: int, dim1: int, dim2: int) -> TensorSpec:
+    check_same_dtype(x, y)
+    _infer_diagonal(x, offset, dim1, dim2)
+    return spec(x.shape, x.dtype)
+
+
+@numpy_op("fill_diagonal_tensor", inputs="X Y", attrs={"offset": 0, "dim1": 0, "dim2": 1}, infer=_infer_filled_diagonal)
+def _fill_diagonal_tensor(x: Array, y: Array, offset: int, dim1: int, dim2: int) -> Array:
+    return _put_diagonal(x.copy(), y, offset, dim1, dim2)
 
 
 def _infer_eye(num_rows: int | None, num_columns: int | None, dtype: int) -> TensorSpec:

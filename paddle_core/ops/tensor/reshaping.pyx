@@ -4,7 +4,7 @@ from libc.stdint cimport int64_t
 from paddle_core.core.internal cimport mul_overflows
 from paddle_core.core.op cimport (
     native_kernel, pc_attr, pc_op, pc_op_alloc, pc_op_fn, pc_op_input, pc_op_input_value, pc_op_invalid, pc_op_output,
-    pc_op_output_value, pc_op_share, pc_tensor_describe, pc_tensor_describe_like,
+    pc_op_output_value, pc_op_share, pc_op_unsupported, pc_tensor_describe, pc_tensor_describe_like,
 )
 from paddle_core.core.structs cimport (
     PC_CHANNELS_LAST, PC_FAILED, PC_MAX_RANK, PC_PRECONDITION, PC_ROW_MAJOR, pc_dims_product, pc_fail, pc_tensor,
@@ -13,7 +13,7 @@ from paddle_core.core.structs cimport (
 from paddle_core.core.value cimport value_share
 from paddle_core.ops.tensor.common cimport (
     alloc_view, any_unknown, describe_unknown, dims_agree, find_axes, find_axis, insert_dim, is_unknown, output_view,
-    pck_copy, pck_view, pck_view_has_layout, pck_view_of, remove_dim,
+    pck_copy, pck_view, pck_view_has_layout, pck_view_of, pck_view_permute, pck_view_reshape, remove_dim,
 )
 
 from paddle_core.core.op_attrs import ints, required
@@ -81,10 +81,7 @@ cdef int reshaped_run(pc_op* op) noexcept nogil:
     return 0
 
 
-cdef int reshape_infer(pc_op* op) noexcept nogil:
-    cdef const pc_attr* shape = &op.attrs[0]
-    cdef const pc_tensor* x = pc_op_input(op, 0)
-    cdef pc_tensor* out = pc_op_output(op, 0)
+cdef int describe_reshaped(pc_op* op, const pc_attr* shape, const pc_tensor* x, pc_tensor* out) noexcept nogil:
     cdef int64_t dim, given = 1, total = 1
     cdef int axis, free_axis = -1, unknown = 0
     cdef bint copied
@@ -125,7 +122,11 @@ cdef int reshape_infer(pc_op* op) noexcept nogil:
         elif free_axis >= 0 or given != total:
             return pc_op_invalid(op, "the input's %lld elements do not fit a shape whose given dims hold %lld",
                                  <long long>total, <long long>given)
-    return describe_x_shape(op)
+    return 0
+
+
+cdef int reshape_infer(pc_op* op) noexcept nogil:
+    return describe_reshaped(op, &op.attrs[0], pc_op_input(op, 0), pc_op_output(op, 0)) or describe_x_shape(op)
 
 
 cdef int64_t keep_zeros(pc_tensor* out, const pc_attr* shape) noexcept nogil:
@@ -228,10 +229,10 @@ cdef int reshaped_grad_infer(pc_op* op) noexcept nogil:
     return 0
 
 
-cdef int find_order(pc_op* op, int* order, bint inverse) noexcept nogil:
+cdef int describe_transposed(pc_op* op, const pc_tensor* x, pc_tensor* out, bint inverse) noexcept nogil:
+    # Leaves in op.notes, for each axis of the result, the axis of `x` that it is.
     cdef const pc_attr* axes = &op.attrs[0]
-    cdef const pc_tensor* x = pc_op_input(op, 0)
-    cdef pc_tensor* out = pc_op_output(op, 0)
+    cdef int* order = <int*>op.notes
     cdef int index, axis, seen = 0
     if axes.count != x.rank:
         return pc_op_invalid(op, "%lld axes were given for rank %d", <long long>axes.count, x.rank)
@@ -250,24 +251,58 @@ cdef int find_order(pc_op* op, int* order, bint inverse) noexcept nogil:
 
 
 cdef int transpose_infer(pc_op* op) noexcept nogil:
-    return find_order(op, <int*>op.notes, False) or describe_x_shape(op)
+    return describe_transposed(op, pc_op_input(op, 0), pc_op_output(op, 0), False) or describe_x_shape(op)
 
 
 cdef int transpose_grad_infer(pc_op* op) noexcept nogil:
-    return find_order(op, <int*>op.notes, True)
+    return describe_transposed(op, pc_op_input(op, 0), pc_op_output(op, 0), True)
 
 
 cdef int transpose_run(pc_op* op) noexcept nogil:
-    cdef const int* order = <const int*>op.notes
+    cdef pck_view view
+    pck_view_of(&view, pc_op_input(op, 0))
+    pck_view_permute(&view, <const int*>op.notes)
+    return output_view(op, pc_op_output(op, 0), pc_op_input(op, 0), &view)
+
+
+cdef struct ShufflePlan:
+    int order[PC_MAX_RANK]
+    pck_view source
+    pck_view target
+
+
+cdef int shuffle_infer(pc_op* op) noexcept nogil:
+    # A reshape, a transpose and a reshape, as one copy that keeps an image's layout.
+    cdef ShufflePlan* plan = <ShufflePlan*>op.notes
     cdef const pc_tensor* x = pc_op_input(op, 0)
-    cdef pck_view plain, permuted
-    cdef int axis
-    pck_view_of(&plain, x)
-    permuted = plain
-    for axis in range(x.rank):
-        permuted.dims[axis] = plain.dims[order[axis]]
-        permuted.strides[axis] = plain.strides[order[axis]]
-    return output_view(op, pc_op_output(op, 0), x, &permuted)
+    cdef pc_tensor* out = pc_op_output(op, 0)
+    cdef pc_tensor blocks, moved
+    if (describe_reshaped(op, &op.attrs[1], x, &blocks) or describe_transposed(op, &blocks, &moved, False)
+            or describe_reshaped(op, &op.attrs[2], &moved, out)):
+        return PC_FAILED
+    if op.building:
+        return 0
+    if pc_tensor_numel(x) == 0:
+        return pc_op_unsupported(op, "the input is empty")
+    if out.rank == x.rank:
+        out.layout = x.layout
+    pck_view_of(&plan.source, x)
+    pck_view_of(&plan.target, out)
+    if not (pck_view_reshape(&plan.source, blocks.rank, blocks.dims)
+            and pck_view_reshape(&plan.target, moved.rank, moved.dims)):
+        return pc_op_unsupported(op, "the reshapes mix channels with other axes")
+    pck_view_permute(&plan.source, plan.order)
+    return 0
+
+
+cdef int shuffle_run(pc_op* op) noexcept nogil:
+    cdef ShufflePlan* plan = <ShufflePlan*>op.notes
+    if pc_op_alloc(op, pc_op_output(op, 0)):
+        return PC_FAILED
+    plan.source.data = <char*>pc_op_input(op, 0).data
+    plan.target.data = <char*>pc_op_output(op, 0).data
+    pck_copy(op.cpu, &plan.target, &plan.source)
+    return 0
 
 
 cdef define_reshaping(str types, pc_op_fn infer, dict attrs, dict tensor_attrs):
@@ -297,3 +332,6 @@ for name in ("transpose", "transpose2"):
     define_op(f"{name}_grad", inputs="Out@GRAD", outputs="X@GRAD?", attrs={"axis": required("ints")},
               ignored_inputs="X Out XShape", channels_last=True,
               kernel=native_kernel(transpose_grad_infer, transpose_run, 0))
+
+define_op("fused.shuffle", attrs={"axis": ints(), "blocks_shape": ints(), "shape": ints()}, channels_last=True,
+          internal=True, kernel=native_kernel(shuffle_infer, shuffle_run, 0))

@@ -43,7 +43,7 @@ def _infer_extremes(x: TensorSpec, axis: int, dtype: int) -> tuple[TensorSpec, T
 def _extremes(combine: np.ufunc, x: Array, axis: int, dtype: int) -> tuple[Array, Array]:
     lines = np.atleast_1d(x)
     best = combine.accumulate(lines, axis)
-    positions = np.indices(lines.shape, sparse=True)[axis]
+    positions: Array = np.indices(lines.shape, sparse=True)[axis]
     latest = np.maximum.accumulate(np.where((lines == best) | np.isnan(lines), positions, 0), axis)
     return best.reshape(x.shape), latest.reshape(x.shape).astype(index_dtype(dtype))
 

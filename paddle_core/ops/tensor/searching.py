@@ -30,7 +30,7 @@ def _order(x: Array, axis: int, descending: bool = False) -> Array:
     """Stable either way. A NaN is the largest value."""
     if not descending:
         return np.argsort(x, axis, kind="stable").astype(np.int64)
-    return x.shape[axis] - 1 - np.flip(_order(np.flip(x, axis), axis), axis)
+    return np.asarray(x.shape[axis] - 1 - np.flip(_order(np.flip(x, axis), axis), axis))
 
 
 def _infer_argsort(x: TensorSpec, axis: int, descending: bool) -> tuple[TensorSpec, TensorSpec]:

@@ -1,4 +1,4 @@
-"""What the shape rules of this package's NumPy ops have in common."""
+"""What this package's NumPy ops have in common, most of it for their shape rules."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from paddle_core.core.errors import InvalidArgumentError
-from paddle_core.core.op_values import TensorSpec
+from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.vartype import VarType, numpy_dtype
 
 Shape = tuple[int, ...]
@@ -74,3 +74,11 @@ def check_same_dtype(first: TensorSpec, *others: TensorSpec) -> None:
 def index_dtype(number: int) -> np.dtype[Any]:
     require(number in (VarType.INT32, VarType.INT64), "the dtype attribute must be int32 or int64")
     return numpy_dtype(number)
+
+
+def sum_to(grad: Array, shape: Shape) -> Array:
+    """The gradient of something of this shape that was broadcast to the shape of `grad`."""
+    grad = np.asarray(grad)
+    rank = max(grad.ndim, len(shape))
+    grad, padded = grad.reshape((1,) * (rank - grad.ndim) + grad.shape), (1,) * (rank - len(shape)) + shape
+    return np.asarray(grad.sum(tuple(axis for axis in range(rank) if padded[axis] == 1), grad.dtype)).reshape(shape)

@@ -18,13 +18,29 @@ CASES = [
     Case("tril_triu", {"X": floats(3)}, refused="two axes"),
     *[Case("diagonal", {"Input": floats(3, 4, 5)}, plane, grad="Input") for plane in PLANES],
     Case("diagonal", {"Input": floats(3, 3)}, {"axis1": 1}, refused="different axes"),
-    *[Case("diag_v2", {"X": x}, {"offset": k, "padding_value": 2.0}, grad="X") for x in (floats(3), BLOCK) for k in (0, -1)],
+    *[
+        Case("diag_v2", {"X": x}, {"offset": offset, "padding_value": 2.0}, grad="X")
+        for x in (floats(3), BLOCK)
+        for offset in (0, -1)
+    ],
+    *[
+        Case("fill_diagonal", {"X": floats(*shape)}, {"value": 2.0, "offset": offset, "wrap": wrap})
+        for shape, offset, wrap in [((3, 4), 1, False), ((7, 3), 0, True), ((7, 3), -1, False), ((2, 2, 2), 0, True)]
+    ],
+    Case("fill_diagonal_tensor", {"X": floats(3, 2, 4), "Y": floats(2, 3)}, {"offset": 1, "dim2": 2}),
+    Case(
+        "tensor_unfold",
+        {"input": f32([1, 2, 3, 4, 5])},
+        {"axis": -1, "size": 2, "step": 3},
+        "out",
+        expect={"out": f32([[1, 2], [4, 5]])},
+    ),
     Case("diag", {"Diagonal": i32(1, 2)}, expect={"Out": i32([1, 0], [0, 2])}),
     Case("diag_embed", {"Input": floats(2, 3)}),
     Case("diag_embed", {"Input": floats(2, 3)}, {"offset": -1, "dim1": 2, "dim2": 0}),
-    Case("meshgrid", {"X": [floats(2), floats(3), floats()]}, {}, "Out*3"),
+    Case("meshgrid", {"X": [floats(2), floats(3), floats()]}, {}, "Out*3", grad="X"),
     Case("meshgrid", {"X": [i64(1, 2), i64(3, 4, 5)]}, {}, "Out*2"),
-    Case("broadcast_tensors", {"X": [floats(2, 1, 3), floats(4, 1)]}, {}, "Out*2"),
+    Case("broadcast_tensors", {"X": [floats(2, 1, 3), floats(4, 1)]}, {}, "Out*2", grad="X"),
     Case("broadcast_tensors", {"X": [floats(2), floats(3)]}, {}, "Out*2", refused="broadcast"),
     Case("roll", {"X": floats(2, 4, 5, 2)}, {"shifts": [-1, 7], "axis": [1, -2]}, grad="X"),
     Case("roll", {"X": floats(3, 4)}, {"shifts": [5]}, grad="X"),

@@ -43,11 +43,11 @@ CASES = [
     gather(TABLE, f32(1), refused="int32 or int64"),
     *[Case("index_select", {"X": floats(3, 4, 3), "Index": i32(2, 2, 0)}, {"dim": d}, grad="X") for d in (0, 1, -1)],
     *[
-        Case("gather_nd", {"X": floats(3, 4, 3), "Index": ints(*shape, high=3)}, grad="X", unknown_dims=False)
+        Case("gather_nd", {"X": floats(3, 4, 3), "Index": ints(*shape, high=3)}, grad="X")
         for shape in [(2, 1), (2, 3, 2), (5, 3), (2,), (3,)]
     ],
-    Case("gather_nd", {"X": TABLE, "Index": ints(2, 0)}, expect={"Out": np.stack([TABLE] * 2)}, unknown_dims=False),
-    Case("gather_nd", {"X": TABLE, "Index": i32([-1, -3])}, expect={"Out": TABLE[-1, :1]}, unknown_dims=False),
+    Case("gather_nd", {"X": TABLE, "Index": ints(2, 0)}, expect={"Out": np.stack([TABLE] * 2)}),
+    Case("gather_nd", {"X": TABLE, "Index": i32([-1, -3])}, expect={"Out": TABLE[-1, :1]}),
     Case("gather_nd", {"X": TABLE, "Index": i32([0, 3])}, refused="index 3"),
     embed(i64([1, 5, 1], [0, 2, 1]), grad="W"),
     embed(i32(3, 2, 3), {"padding_idx": 2}, grad="W"),

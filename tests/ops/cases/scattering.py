@@ -36,19 +36,22 @@ CASES = [
     ],
     Case("scatter_nd_add", {"X": floats(3), "Index": i64([1]), "Updates": floats(2)}, refused="must have shape"),
     *[
-        Case("index_add", {"X": floats(3, 3), "Index": i64(2, 0, 2), "AddValue": floats(3, 3)}, attrs, grad="X AddValue")
-        for attrs in ({"axis": 0}, {"axis": -1})
+        Case("index_add", inputs, {"axis": axis}, grad="X AddValue")
+        for inputs in [{"X": floats(3, 3), "Index": i64(2, 0, 2), "AddValue": floats(3, 3)}]
+        for axis in (0, -1)
     ],
-    index_put(floats(3, 4), [i64(0, 2), i64(1, -1)], floats(2)),
-    index_put(floats(3, 4), [i32(0, 2, 0)], floats(4), True),
-    index_put(floats(3, 4), [bools(3, 4)], f32(5)),
+    index_put(floats(3, 4), [i64(0, 2), i64(1, -1)], floats(2), grad="x value"),
+    index_put(floats(3, 4), [i32(0, 2, 0)], floats(4), True, grad="x value"),
+    index_put(floats(3, 4), [bools(3, 4)], f32(5), grad="x value"),
     index_put(tensor(3, 2, dtype="int64"), [np.array([True, False, True])], i64(7, 8), True),
     index_put(floats(3), [f32(1)], f32(5), refused="int32 or int64"),
-    *[take(floats(3, 3, 3), ints(*shape, high=3), axis, grad="Input") for shape, axis in [((2, 3, 3), 0), ((3, 3, 5), 2)]],
+    take(floats(3, 3, 3), ints(2, 3, 3, high=3), 0, grad="Input"),
+    take(floats(3, 3, 3), ints(3, 3, 5, high=3), 2, grad="Input"),
     take(tensor(2, 4, dtype="int32"), i32([3, 0], [1, 1]), 1),
     take(floats(2, 3), i64([3], [0]), 1, refused="out of bounds"),
     Case("index_sample", {"X": floats(2, 4), "Index": i32([3, 0, 3], [1, 2, 0])}, grad="X"),
-    put(floats(3, 4), i64([0, 2, 1, 0]), floats(1, 4), 0, "assign"),
+    put(floats(3, 4), i64([0, 2, 1, 0]), floats(1, 4), 0, "assign", grad="Input Value"),
+    put(floats(2, 4), i64([1, 1], [0, 3]), floats(2, 2), 1, "add", grad="Input Value"),
     *[
         put(floats(2, 4), i64([0, 2, 0], [3, 3, 3]), floats(2, 3), 1, reduce, include_self)
         for reduce in ("add", "mul", "mean", "amax", "amin")
