@@ -14,6 +14,7 @@ from paddle_core.core.tensor import DenseTensor
 from paddle_core.core.vartype import VarType
 from paddle_core.inference.config import Config
 from paddle_core.model import Model
+from paddle_core.runtime.planner import release_memory
 
 
 class DataType(IntEnum):
@@ -133,7 +134,8 @@ class Predictor:
         return Predictor(self._model)
 
     def try_shrink_memory(self) -> int:
-        """Give back the memory that is kept for the next run."""
+        """Give back the buffers that are kept for the next run. Paddle's result, a count of bytes, is always 0."""
+        release_memory(self._model.program.desc)
         return 0
 
     def clear_intermediate_tensor(self) -> None:

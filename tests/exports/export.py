@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 import paddle
 
-from .cases import control_flow, detection, indexing, nn_layers, tensor_functions, vision_models  # noqa: F401
+from .cases import control_flow, detection, indexing, networks, nn_layers, tensor_functions, vision_models  # noqa: F401
 from .cases.table import CASES
 from .run_on_paddle import predict, run_isolated
 
@@ -38,11 +38,21 @@ def vary_vectors(layer, rng):
             parameter.set_value(parameter.numpy() + rng.uniform(-0.2, 0.2, parameter.shape).astype("float32"))
 
 
+def calibrate(layer, case, rng):
+    """With the statistics that they start with, deep stacks of batch norms give outputs that ignore the input."""
+    norms = [sublayer for sublayer in layer.sublayers() if isinstance(sublayer, paddle.nn.BatchNorm2D)]
+    for norm in norms:
+        norm._momentum = 0.0
+    if len(norms) > 1:
+        layer([paddle.to_tensor(np.concatenate([item.sample(rng) for _ in range(4)])) for item in case.inputs])
+
+
 def export(case, folder, dynamic, eager):
     paddle.seed(0)
     rng = np.random.default_rng(0)
     layer = Exported(case.make())
     vary_vectors(layer, rng)
+    calibrate(layer, case, rng)
     layer.eval()
     specs = [item.spec(f"in{index}", dynamic) for index, item in enumerate(case.inputs)]
     feed = {f"in{index}": item.sample(rng) for index, item in enumerate(case.inputs)}

@@ -11,6 +11,7 @@ functions(
     X,
     getitem_basic=lambda x: [x[1], x[:, -1], x[..., 1:3], x[None, :, None, 2], x[1, 2, 3], x[:, 1:-1, :100]],
     getitem_steps=lambda x: [x[::2], x[:, ::-1], x[1, 3:0:-2, 1::3], x[..., ::2, 0]],
+    getitem_backwards=lambda x: [x[:, -2::-2, :0:-1], x[:, paddle.shape(x)[0] :: -1], x[::-1, 1:, 9:-9:-3]],
     getitem_computed=lambda x: [x[:, : paddle.shape(x)[0]], x[:, paddle.shape(x)[0] - 1], x[:, : x.shape[0] : 2]],
     getitem_lists=lambda x: [x[[2, 0]], x[:, [1, 3], [0, 4]], x[[0, 1], :, [2, 3]], x[..., [4, 0]]],
     getitem_negative_list=lambda x: x[..., [-1, 0]],
@@ -30,6 +31,7 @@ def setitem_scalar(x):
     y[0] = 1.5
     y[:, 1:3, ::2] = -1
     y[..., -1] = 7
+    y[1, ::-2] = 4
     return y
 
 

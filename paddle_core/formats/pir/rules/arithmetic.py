@@ -80,7 +80,10 @@ def median(builder: Builder, call: Call) -> Results:
     shape = [1] * len(x.shape) if keep else []
     x = builder.cast(x if axes else builder.reshape(x, [-1]), call.like.dtype)
     axis = axes[0] % len(x.shape) if axes else 0
-    ordered, order = builder.variable("argsort", x.type), builder.variable("argsort", x.type._replace(dtype=VarType.INT64))
+    ordered, order = (
+        builder.variable("argsort", x.type),
+        builder.variable("argsort", x.type._replace(dtype=VarType.INT64)),
+    )
     builder.emit("argsort", {"X": x}, {"Out": ordered, "Indices": order}, axis=axis, descending=False)
     count = builder.dims(x, axis, axis + 1)
 
@@ -148,6 +151,22 @@ def copysign(builder: Builder, call: Call) -> Variable:
     with_reciprocal = builder.binary("add", y, builder.unary("reciprocal", y))  # tells -0.0 from 0.0
     negative = builder.cast(builder.binary("less_than", with_reciprocal, 0), x.dtype)
     return builder.binary("mul", builder.unary("abs", x), builder.scale(negative, -2, 1))
+
+
+@rule("bitwise_left_shift")
+def shift_left(builder: Builder, call: Call) -> Variable:
+    x, count = call.operands
+    return builder.binary("mul", x, builder.binary("pow", builder.filled(2, count.dtype), count))
+
+
+@rule("bitwise_right_shift")
+def shift_right(builder: Builder, call: Call) -> Variable:
+    x, count = call.operands
+    if not call.attrs["is_arithmetic"]:
+        raise NoLegacyForm
+    return floor_divide(
+        builder, call._replace(operands=[x, builder.binary("pow", builder.filled(2, count.dtype), count)])
+    )
 
 
 @rule("gammaln")

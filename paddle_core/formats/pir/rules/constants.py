@@ -109,7 +109,7 @@ RULES.update(
 )
 
 
-@rule("arange")
+@rule("arange", "range_v2")
 def arange(builder: Builder, call: Call) -> Variable:
     start, end, step = (builder.cast(operand, call.like.dtype) for operand in call.operands)
     return builder.call("range", {"Start": start, "End": end, "Step": step}, call.like)

@@ -36,7 +36,9 @@ def _forwards(builder: Builder, call: Call, strides: list[int]) -> list[Variable
     signs = [-1 if stride < 0 else 1 for stride in strides]
     known_starts, known_ends = constant_of(starts), constant_of(ends)
     if known_starts is not None and known_ends is not None:  # the first PIR releases wrote [::-1] with an end of -1
-        whole = [(s, e, sign) == (INT32_MAX, -1, -1) for s, e, sign in zip(known_starts, known_ends, signs, strict=True)]
+        whole = [
+            (s, e, sign) == (INT32_MAX, -1, -1) for s, e, sign in zip(known_starts, known_ends, signs, strict=True)
+        ]
         ends = builder.integers([-INT32_MAX if is_whole else e for e, is_whole in zip(known_ends, whole, strict=True)])
 
     def mirrored(bounds: Variable | list[Variable]) -> Variable:

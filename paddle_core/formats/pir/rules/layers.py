@@ -75,6 +75,30 @@ def deformable_conv(builder: Builder, call: Call) -> Results:
     return emit_entry(builder, f"{kind} Input Offset Filter Mask > Output | {attrs}", call)
 
 
+def _linear_quantization(kind: str, builder: Builder, call: Call) -> Results:
+    highest = 2 ** (min(call.attrs["bit_length"], 64) - 1) - 1
+    if (call.attrs.get("qmin", -highest - 1), call.attrs.get("qmax", highest)) != (-highest - 1, highest):
+        raise NoLegacyForm  # the legacy op has only the signed range of its bit length
+    attrs = "quant_axis bit_length round_type is_test only_observer"
+    return emit_entry(builder, f"{kind} X Scale ZeroPoint _ _ > Y | {attrs}", call)
+
+
+RULES.update({kind: partial(_linear_quantization, kind) for kind in ("quantize_linear", "dequantize_linear")})
+
+
+def _with_bias(kind: str, builder: Builder, call: Call) -> Variable:
+    x, weight, bias, *others = call.operands
+    (result,) = emit_entry(builder, ENTRIES[kind], call._replace(operands=[x, weight, *others]))
+    assert isinstance(result, Variable)
+    channels_last = call.attrs["data_format"] == "NHWC"
+    return (
+        builder.binary("add", result, builder.reshape(bias, [-1] if channels_last else [-1, 1, 1])) if bias else result
+    )
+
+
+RULES.update({f"{kind}_bias": partial(_with_bias, kind) for kind in ("depthwise_conv2d", "conv2d_transpose")})
+
+
 @rule("hardswish")
 def hardswish(builder: Builder, call: Call) -> Variable:
     return builder.unary("hard_swish", call.operands[0], threshold=6.0, scale=6.0, offset=3.0)
