@@ -123,12 +123,35 @@ class Model:
 
         save_files(prefix, self.program.desc, self.scope)
 
+    def extract(self, inputs: Sequence[str] | None = None, outputs: Sequence[str] | None = None) -> "Model":
+        """A new Model of what computes `outputs` from `inputs`. Either defaults to this model's own."""
+        return self._operated_on("extract", inputs, outputs)
+
+    def reshape(self, shapes: Mapping[str, Sequence[int | None]]) -> "Model":
+        """A new Model whose inputs have these shapes, with -1 for a free dimension, and whose other shapes follow."""
+        return self._operated_on("reshape", shapes)
+
+    def rename(self, names: Mapping[str, str]) -> "Model":
+        """A new Model with inputs, outputs, intermediates or weights renamed, from old name to new."""
+        return self._operated_on("rename", names)
+
+    def simplify(self) -> "Model":
+        """A new Model with constants and batch norms folded, and without dead ops or call stacks."""
+        return self._operated_on("simplify")
+
     def __repr__(self) -> str:
         source = f" from {self.origin.program_file!r}" if self.origin and self.origin.program_file else ""
         return f"<Model{source}: {self.feed_names} -> {self.fetch_names}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (_PICKLE_VERSION, self.program, self.scope, self.origin)
+
+    def _operated_on(self, operation: str, *arguments: Any) -> "Model":
+        from paddle_core import surgery  # not needed to run a model
+
+        parts = surgery.Parts(self.program, self.scope, self.feed_names, self.fetch_names)
+        result = getattr(surgery, operation)(parts, *arguments)
+        return Model(result.program, result.scope)
 
     def _interface(self) -> _Interface:
         desc, known = self.program.desc, self._known_interface

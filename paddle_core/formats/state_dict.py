@@ -18,7 +18,7 @@ from paddle_core.formats.weights import Declared, listing, mismatch
 
 _PROGRAM_NAMES = "StructuredToParameterName@@"
 _SPLIT_ARRAYS = "UnpackBigParamInfor@@"
-_DTYPES = frozenset("b1 i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16".split())
+_DTYPES = frozenset(["b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c8", "c16"])
 _DEEPEST = 16
 
 Arrays = dict[str, NDArray[Any]]

@@ -78,7 +78,7 @@ def test_a_clone_has_its_own_handles(folder):
 
 def test_switches_are_accepted_and_threads_take_effect(folder):
     config, threads = inference.Config(folder), pc.get_num_threads()
-    for name in "disable_gpu enable_memory_optim disable_glog_info enable_mkldnn enable_new_ir".split():
+    for name in ["disable_gpu", "enable_memory_optim", "disable_glog_info", "enable_mkldnn", "enable_new_ir"]:
         getattr(config, name)()
     config.delete_pass("fc_fuse_pass")
     config.switch_ir_optim(False)

@@ -31,7 +31,9 @@ def test_the_bytes_are_those_that_paddle_writes():
     assert written(DenseTensor(np.zeros((0, 2), "float32"))) == bytes(16) + bytes.fromhex("06000000 0805 1000 1002")
 
 
-@pytest.mark.parametrize("dtype", "bool int8 uint8 int16 int32 int64 float16 float32 float64 complex64".split())
+@pytest.mark.parametrize(
+    "dtype", ["bool", "int8", "uint8", "int16", "int32", "int64", "float16", "float32", "float64", "complex64"]
+)
 @pytest.mark.parametrize("shape", [(), (0, 2), (300,), (2, 1, 3)])
 def test_a_record_reads_and_writes_back(dtype, shape):
     array = np.arange(np.prod(shape)).reshape(shape).astype(dtype)

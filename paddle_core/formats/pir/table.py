@@ -36,7 +36,8 @@ _RENAMED = {
     "flatten": "flatten_contiguous_range X > Out XShape | start_axis stop_axis",
     "fmax": "elementwise_fmax X Y",
     "fmin": "elementwise_fmin X Y",
-    "full_batch_size_like": "fill_constant_batch_size_like Input | shape dtype value:float input_dim_idx output_dim_idx",
+    "full_batch_size_like": "fill_constant_batch_size_like Input "
+    "| shape dtype value:float input_dim_idx output_dim_idx",
     "gaussian": "gaussian_random shape:longs@ShapeTensor | mean std seed dtype",
     "generate_proposals": "generate_proposals_v2 Scores BboxDeltas ImShape Anchors Variances "
     "> RpnRois RpnRoiProbs RpnRoisNum "

@@ -44,7 +44,10 @@ def _reduction(kind: str, builder: Builder, call: Call) -> Variable:
 
 
 RULES.update(
-    {name: partial(_reduction, f"reduce_{name}") for name in "sum mean max min prod all any amax amin".split()}
+    {
+        name: partial(_reduction, f"reduce_{name}")
+        for name in ["sum", "mean", "max", "min", "prod", "all", "any", "amax", "amin"]
+    }
 )
 RULES["frobenius_norm"] = partial(_reduction, "frobenius_norm")
 
@@ -109,8 +112,8 @@ def clip(builder: Builder, call: Call) -> Variable:
         low, high = (max(min(float(bound), _FLOAT32_MAX), -_FLOAT32_MAX) for bound in known)
         return builder.unary("clip", x, min=low, max=high)
     # The attributes are float32, too narrow for other dtypes.
-    low, high = (builder.filled(b.constant[0], x.dtype) if b.constant else builder.cast(b, x.dtype) for b in bounds)
-    return builder.call("clip", {"X": x, "Min": low, "Max": high}, x.type, min=-_FLOAT32_MAX, max=_FLOAT32_MAX)
+    least, most = (builder.filled(b.constant[0], x.dtype) if b.constant else builder.cast(b, x.dtype) for b in bounds)
+    return builder.call("clip", {"X": x, "Min": least, "Max": most}, x.type, min=-_FLOAT32_MAX, max=_FLOAT32_MAX)
 
 
 @rule("floor_divide")

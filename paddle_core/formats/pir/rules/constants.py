@@ -1,6 +1,7 @@
 """Ops that make tensors. Small constants are remembered, so that their readers can take them as attributes."""
 
 import math
+from functools import partial
 from typing import Any
 
 from paddle_core.core.vartype import VarType
@@ -59,15 +60,13 @@ def stack(builder: Builder, call: Call) -> Variable:
     return _remember(result, constant_of(call.operands[0]) if len(call.like.shape) == 1 else None)
 
 
-def _fill(builder: Builder, call: Call, value: Variable | float, shape: Variable | list[Variable]) -> Results:
+def _fill(builder: Builder, call: Call, value: Variable, shape: Variable | list[Variable]) -> Results:
     dtype = call.like.dtype
-    if isinstance(value, Variable) and value.constant is None:
-        operands, attrs = [builder.cast(value, dtype), shape], {"dtype": dtype}
-    else:
-        (number,) = constant_of(value) or [] if isinstance(value, Variable) else [value]
-        operands, attrs = [None, shape], fill_attrs(number, dtype)  # type: ignore[list-item]
     entry = "fill_constant ValueTensor shape:longs@ShapeTensor"
-    return emit_entry(builder, entry, call._replace(operands=operands), **attrs)
+    if value.constant is None:
+        return emit_entry(builder, entry, call._replace(operands=[builder.cast(value, dtype), shape]), dtype=dtype)
+    (number,) = value.constant
+    return emit_entry(builder, entry, call._replace(operands=[None, shape]), **fill_attrs(number, dtype))
 
 
 @rule("full_with_tensor")
@@ -77,7 +76,7 @@ def full_with_tensor(builder: Builder, call: Call) -> Results:
 
 @rule("empty")
 def empty(builder: Builder, call: Call) -> Results:
-    return _fill(builder, call, 0, call.operands[0])
+    return _fill(builder, call, builder.integers([0]), call.operands[0])
 
 
 @rule("full_like", "fill")
@@ -94,16 +93,14 @@ def _survives_float32(value: float, dtype: VarType) -> bool:
     return abs(value) < 1 << 24 and (dtype != VarType.FP64 or value == int(value))
 
 
-def _like(value: float) -> Any:
-    return lambda builder, call: builder.call(
-        "fill_any_like", {"X": call.operands[0]}, call.like, value=value, dtype=call.like.dtype
-    )
+def _filled_like(value: int, builder: Builder, call: Call) -> Results:
+    return full_like(builder, call._replace(operands=[call.operands[0], builder.integers([value])]))
 
 
 RULES.update(
-    zeros_like=_like(0.0),
-    empty_like=_like(0.0),
-    ones_like=_like(1.0),
+    zeros_like=partial(_filled_like, 0),
+    empty_like=partial(_filled_like, 0),
+    ones_like=partial(_filled_like, 1),
     zeros=lambda builder, call: builder.filled(0, call.like.dtype, call.attrs["shape"]),
     ones=lambda builder, call: builder.filled(1, call.like.dtype, call.attrs["shape"]),
 )
