@@ -11,7 +11,13 @@ from paddle_core.runtime.rewrites.products import fuse_products
 from paddle_core.runtime.rewrites.resizes import fuse_resizes
 from paddle_core.runtime.rewrites.shuffles import fuse_shuffles
 
-PASSES: list[Callable[[Dataflow], None]] = [fuse_convolutions, fuse_products, fuse_resizes, fuse_shuffles, fuse_elementwise]
+PASSES: list[Callable[[Dataflow], None]] = [
+    fuse_convolutions,
+    fuse_products,
+    fuse_resizes,
+    fuse_shuffles,
+    fuse_elementwise,
+]
 
 
 def rewrite(graph: Graph) -> None:
