@@ -107,7 +107,7 @@ def fold_into_convolutions(graph: Graph, program: Program, scope: Scope) -> None
         replaced = nodes_of(links)
         saves_work = len(replaced) > 1 or any(other.type in ("batch_norm", "affine_channel") for other in replaced)
         if saves_work and flow.can_fuse([node, *replaced], [links[-1].result]):
-            shares_filter = len(flow.readers(node.inputs["Filter"][0])) > 1 or node.input("Filter") in graph.observed
+            shares_filter = len(flow.readers(node.inputs["Filter"][0])) > 1 or node.input("Filter") in graph.fetches
             chain = [ops[other.index] for other in (node, *replaced)]
             _rewrite(root, convolution, chain, affine, graph.names[links[-1].result], shares_filter)
 

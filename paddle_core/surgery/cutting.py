@@ -19,7 +19,7 @@ from paddle_core.surgery.parts import (
     unused_name,
     without_dead_ops,
 )
-from paddle_core.surgery.propagation import propagate
+from paddle_core.surgery.propagation import Propagation
 
 Names = str | Variable | Iterable[str | Variable] | None
 
@@ -84,15 +84,17 @@ def _drop_identity_writes(program: Program, name: str) -> None:
 
 def _correct_declarations(parts: Parts, program: Program, cuts: Sequence[str]) -> None:
     """A feed is held to its declared dtype and rank, which for an intermediate may be wrong or missing."""
-    specs = propagate(program.desc, parts.scope, strict=False)
+    known = Propagation(program.desc, parts.scope, strict=False)
     for name in cuts:
         var = program.global_block().var(name)
         if var.type != VarType.DENSE_TENSOR:
             raise InvalidArgumentError(f"{name!r} is not a dense tensor, so it cannot be an input")
-        if (spec := specs.get(var.desc)) is not None:
+        if (spec := known.specs.get(var.desc)) is not None:
             var.desc.set_dtype(spec.dtype)
             if len(spec.shape) != var.ndim:
                 var.desc.set_shape(spec.shape)
+        if var.desc in known.unranked:
+            var.desc.set_shape([])  # without need_check_feed, this stands for "any shape"
 
 
 def _detach_from_writers(program: Program, name: str) -> None:

@@ -19,14 +19,9 @@ from paddle_core.surgery.evaluation import Partial, evaluate
 _MOST_ELEMENTS = 64  # of a tensor whose value is followed
 
 
-def propagate(program: ProgramDesc, scope: Scope, strict: bool) -> dict[VarDesc, TensorSpec]:
-    """The spec of each variable's last value. With `strict`, shapes that an op of block 0 refuses are an error."""
-    propagation = _Propagation(program, scope, strict)
-    propagation.walk(program.block(0))
-    return propagation.specs
+class Propagation:
+    """`specs` describes each variable's last value. With `strict`, shapes that an op of block 0 refuses are an error."""
 
-
-class _Propagation:
     def __init__(self, program: ProgramDesc, scope: Scope, strict: bool) -> None:
         self.scope = scope
         self.strict = strict
@@ -34,8 +29,10 @@ class _Propagation:
         self.specs: dict[VarDesc, TensorSpec] = {}
         self.values: dict[VarDesc, Partial] = {}
         self.guessed: set[VarDesc] = set()  # their rank rests on a declaration, which may be wrong
+        self.unranked: set[VarDesc] = set()  # their rank may change with the free dims
+        self._walk(program.block(0))
 
-    def walk(self, block: BlockDesc) -> None:
+    def _walk(self, block: BlockDesc) -> None:
         for op in block.all_ops():
             if op.type() in ("feed", "fetch"):
                 continue
@@ -51,7 +48,7 @@ class _Propagation:
             before = {var: self.specs[var] for var in written if var in self.specs}
             self._forget_values(written)
             for index in sub_blocks(op):
-                self.walk(block.program().block(index))
+                self._walk(block.program().block(index))
             self._forget_values(written)
             self.specs.update({var: _common(spec, self.specs.get(var, spec)) for var, spec in before.items()})
             if all(self.specs[var].shape == spec.shape for var, spec in before.items()):
@@ -67,7 +64,9 @@ class _Propagation:
         inputs, outputs = _variables(block, op.input_arg_names(True)), _variables(block, op.output_arg_names())
         specs = {name: spec for name, var in inputs.items() if (spec := self._spec(var)) is not None}
         values = {name: value for name, var in inputs.items() if (value := self._value(var)) is not None}
-        is_guess = not self.guessed.isdisjoint(inputs.values())
+        if _may_change_rank(op, specs) or not self.unranked.isdisjoint(inputs.values()):
+            self.unranked.update(outputs.values())
+        is_guess = any(var in self.guessed or var in self.unranked for var in inputs.values())
         try:
             inferred = infer_outputs(op, _with_values(op, specs, values).get)
         except (InvalidArgumentError, OutOfRangeError) as error:
@@ -112,6 +111,16 @@ class _Propagation:
 
 def _variables(block: BlockDesc, names: list[str]) -> dict[str, VarDesc]:
     return {name: var for name in names if (var := block.find_var_recursive(name)) is not None}
+
+
+def _may_change_rank(op: OpDesc, specs: Mapping[str, TensorSpec]) -> bool:
+    """A squeeze drops an axis only if its size turns out to be 1."""
+    source = specs.get("".join(op.inputs().get("X", ()))) if op.type() in ("squeeze", "squeeze2") else None
+    if source is None:
+        return False
+    axes, rank = op._attrs_in(["axes"]).get("axes"), len(source.shape)
+    free = {spelling for axis, dim in enumerate(source.shape) if dim < 0 for spelling in (axis, axis - rank)}
+    return not free.isdisjoint(axes) if axes and isinstance(axes, list) else bool(free)
 
 
 def _is_small(spec: TensorSpec) -> bool:

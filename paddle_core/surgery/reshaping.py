@@ -8,7 +8,7 @@ from paddle_core.core.vartype import VarType
 from paddle_core.framework import Variable
 from paddle_core.framework.declare import dims_of
 from paddle_core.surgery.parts import Parts, copy_weights, name_of, no_such_name
-from paddle_core.surgery.propagation import propagate
+from paddle_core.surgery.propagation import Propagation
 
 
 def reshape(parts: Parts, shapes: Mapping[str, Sequence[int | None]]) -> Parts:
@@ -23,7 +23,7 @@ def reshape(parts: Parts, shapes: Mapping[str, Sequence[int | None]]) -> Parts:
         var = root.var(name_of(name))
         var.desc.set_shape(_checked_dims(var, shape))
     inputs = {root.var(name).desc for name in parts.feed_names}
-    for desc, spec in propagate(program.desc, parts.scope, strict=True).items():
+    for desc, spec in Propagation(program.desc, parts.scope, strict=True).specs.items():
         if desc not in inputs and desc.type() == VarType.DENSE_TENSOR and not desc.persistable():
             desc.set_shape(spec.shape)
             desc.set_dtype(spec.dtype)
