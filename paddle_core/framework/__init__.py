@@ -1,8 +1,11 @@
 """Programs, blocks, variables and operators, as in `paddle.base.framework`."""
 
-from paddle_core.framework import builders, unique_name
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+from paddle_core.framework import unique_name
 from paddle_core.framework.block import Block
-from paddle_core.framework.builders import *  # noqa: F403
 from paddle_core.framework.defaults import default_main_program, default_startup_program, program_guard
 from paddle_core.framework.eager_deletion import prepare_safe_eager_deletion
 from paddle_core.framework.executor import Executor, global_scope, scope_guard
@@ -43,4 +46,26 @@ __all__ = [
     "scope_guard",
     "unique_name",
 ]
-__all__ += builders.__all__
+
+if TYPE_CHECKING:
+    from paddle_core.framework import builders
+    from paddle_core.framework.builders import *  # noqa: F403
+
+    __all__ += builders.__all__
+else:
+    _OWN_NAMES = globals().pop("__all__")  # so that asking for it reaches __getattr__
+
+    def __getattr__(name: str) -> Any:
+        """The graph builders load on first use, since running a model needs none of them."""
+        if name == "__all__":
+            return [*_OWN_NAMES, *import_module(f"{__name__}.builders").__all__]
+        if name.isidentifier() and not name.startswith("_"):
+            if find_spec(f"{__name__}.{name}"):
+                return import_module(f"{__name__}.{name}")
+            builders = import_module(f"{__name__}.builders")
+            if name in builders.__all__:
+                return globals().setdefault(name, getattr(builders, name))
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted(__getattr__("__all__"))

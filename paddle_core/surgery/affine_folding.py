@@ -98,7 +98,12 @@ def fold_into_convolutions(graph: Graph, program: Program, scope: Scope) -> None
     ops = list(root.ops)
     for node in flow.nodes(*_CONVOLUTIONS):
         filled = {slot for slot, variables in node.inputs.items() if variables}
-        if node.problem or node.attr_inputs or filled != {"Input", "Filter"} or not flow.is_weight(node.input("Filter")):
+        if (
+            node.problem
+            or node.attr_inputs
+            or filled != {"Input", "Filter"}
+            or not flow.is_weight(node.input("Filter"))
+        ):
             continue
         convolution = _Convolution(graph, node, scope)
         if not convolution.is_well_formed():

@@ -20,7 +20,7 @@ _MOST_ELEMENTS = 64  # of a tensor whose value is followed
 
 
 class Propagation:
-    """`specs` describes each variable's last value. With `strict`, shapes that an op of block 0 refuses are an error."""
+    """`specs` describes each variable's last value. With `strict`, an op of block 0 that refuses its shapes raises."""
 
     def __init__(self, program: ProgramDesc, scope: Scope, strict: bool) -> None:
         self.scope = scope

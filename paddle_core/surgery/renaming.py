@@ -16,7 +16,7 @@ def rename(parts: Parts, names: Mapping[str, str]) -> Parts:
     names = {name_of(old): name_of(new) for old, new in names.items()}
     _check({var.name for var in parts.program.list_vars()} - INTERFACE.keys(), names)
     program = parts.program.clone()
-    interim = {}
+    interim: dict[str, str] = {}
     for old, new in names.items():
         spare = unused_name(program.desc, f"@renaming {len(interim)} to {new}")
         _rename_everywhere(program, old, spare)

@@ -36,7 +36,9 @@ def _checked_dims(var: Variable, shape: Sequence[int | None]) -> list[int]:
     except TypeError:
         raise WrongTypeError(f"the shape of {var.name!r} must be a list of integers, not {shape!r:.80}") from None
     if min(dims, default=0) < -1:
-        raise InvalidArgumentError(f"the shape of {var.name!r} is {dims}; a dimension is a size, or -1 to leave it free")
+        raise InvalidArgumentError(
+            f"the shape of {var.name!r} is {dims}; a dimension is a size, or -1 to leave it free"
+        )
     if var.shape and len(dims) != var.ndim:
         raise InvalidArgumentError(f"input {var.name!r} is {list(var.shape)}, of rank {var.ndim}; it cannot be {dims}")
     return dims

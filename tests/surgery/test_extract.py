@@ -35,7 +35,9 @@ def test_a_head_and_a_tail_keep_names_and_only_their_weights():
     assert model.program.serialize_to_string() == before
 
 
-@pytest.mark.parametrize("operate", [pc.Model.extract, pc.Model.simplify, lambda m: m.rename({}), lambda m: m.reshape({})])
+@pytest.mark.parametrize(
+    "operate", [pc.Model.extract, pc.Model.simplify, lambda m: m.rename({}), lambda m: m.reshape({})]
+)
 def test_the_new_model_has_weights_of_its_own(operate):
     model = build(residual, x=[-1, 4])
     changed = operate(model)
@@ -68,7 +70,11 @@ def test_a_loop_goes_whole_to_one_side():
     model = build(looping, x=[-1, 4])
     head, middle = model.extract(outputs="start"), model.extract(inputs="start", outputs="end")
     tail = model.extract(inputs="end")
-    assert [(part.program.num_blocks, list(part.weights)) for part in (head, middle, tail)] == [(1, []), (2, ["w"]), (1, [])]
+    assert [(part.program.num_blocks, list(part.weights)) for part in (head, middle, tail)] == [
+        (1, []),
+        (2, ["w"]),
+        (1, []),
+    ]
     np.testing.assert_array_equal(tail.run(middle.run(head.run([X]))), model.run([X]))
 
 

@@ -27,7 +27,9 @@ def test_reshaped_outputs_are_declared_as_they_come_out(shared, name):
     reshaped = recorded.model.reshape({name: np.shape(np.array(value)) for name, value in recorded.feed.items()})
     is_static = not {"while", "multiclass_nms", "multiclass_nms3", "sequence_pool"} & set(op_types(reshaped))
     for declared, result in zip(output_shapes(reshaped), recorded.expected, strict=True):
-        assert all(want == got or (want == -1 and not is_static) for want, got in zip(declared, result.shape, strict=True))
+        assert all(
+            want == got or (want == -1 and not is_static) for want, got in zip(declared, result.shape, strict=True)
+        )
 
 
 @pytest.mark.parametrize("name", MODELS)
