@@ -35,8 +35,9 @@ def python_of(peer: str) -> str:
 
 
 def environment() -> dict[str, str]:
-    """For a process that is timed: no telemetry, and none of the settings that slow OpenBLAS."""
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
+    """For a process that is timed: no telemetry, and no setting that slows OpenBLAS or imports."""
+    dropped = ("OPENBLAS_", "PYTHONDONTWRITEBYTECODE")
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
     path = os.pathsep.join(filter(None, [str(BENCHMARKS), os.environ.get("PYTHONPATH")]))
     return {**inherited, "ORT_DISABLE_TELEMETRY": "1", "GLOG_minloglevel": "2", "PYTHONPATH": path}
 
