@@ -96,6 +96,7 @@ cdef inline int run_op(Run* run, const Step* step) noexcept nogil:
         status = PC_FAILED if step.run(op) else 0
     release_scratch(run)
     if status != 0:
+        run.taken_over = NULL
         return status
     if any_lod:
         pass_on_lod(step, op)
@@ -118,6 +119,19 @@ cdef inline bint assign_directly(Run* run, const Step* step) noexcept nogil:
     return True
 
 
+cdef inline void free_inputs(Run* run, const Step* step) noexcept nogil:
+    cdef pc_value* value
+    cdef int index
+    for index in range(step.frees.count):
+        value = &run.values[step.frees.items[index]]
+        if &value.tensor == run.taken_over and value.tensor.buffer != NULL and value.tensor.buffer.refs == 2:
+            value.tensor.buffer.refs = 1
+            value.tensor.buffer, value.tensor.data, value.tensor.freed = NULL, NULL, True
+        else:
+            value_drop_data(value, &run.pool)
+    run.taken_over = NULL
+
+
 cdef int record(Run* run, const Step* step, int64_t begin_ns) noexcept nogil:
     cdef RunReport* report = run.report
     cdef TraceEvent* grown
@@ -135,7 +149,7 @@ cdef int record(Run* run, const Step* step, int64_t begin_ns) noexcept nogil:
 cdef int run_block(Run* run, const Block* block) noexcept nogil:
     cdef const Step* step
     cdef int64_t begin_ns = 0
-    cdef int position, index, status
+    cdef int position, status
     for position in range(block.count):
         step = &block.steps[position]
         run.step = step
@@ -156,6 +170,5 @@ cdef int run_block(Run* run, const Block* block) noexcept nogil:
             return PC_FAILED
         if run.watched and (poll_run(run) or (run.options.trace and record(run, step, begin_ns))):
             return PC_FAILED
-        for index in range(step.frees.count):
-            value_drop_data(&run.values[step.frees.items[index]], &run.pool)
+        free_inputs(run, step)
     return 0

@@ -124,16 +124,19 @@ cdef inline int dying_variable(pc_op* op, const pc_tensor* output, const pc_tens
     return -1
 
 
-cdef inline int take_over(pc_op* op, pc_tensor* output, const pc_tensor* source) noexcept nogil:
+cdef inline bint take_over(pc_op* op, pc_tensor* output, const pc_tensor* source) noexcept nogil:
+    # No other thread can see a buffer that only this run holds, so counting it needs no atomic write.
+    if output.buffer != NULL or not buffer_is_exclusive(source.buffer):
+        return False
+    source.buffer.refs = 2
     source.buffer.version = 0
-    view(op, output, source, 0)
-    return 0
+    output.buffer, output.data = source.buffer, source.data
+    run_of(op).taken_over = source
+    return True
 
 
 cdef int alloc_over(pc_op* op, pc_tensor* output, const pc_tensor* source) noexcept nogil:
-    if dying_variable(op, output, source) >= 0 and buffer_is_exclusive(source.buffer):
-        return take_over(op, output, source)
-    return alloc(op, output)
+    return 0 if dying_variable(op, output, source) >= 0 and take_over(op, output, source) else alloc(op, output)
 
 
 cdef bint only_its_variable_holds(Run* run, int variable, const pc_buffer* buffer) noexcept nogil:
@@ -158,9 +161,12 @@ cdef bint only_its_variable_holds(Run* run, int variable, const pc_buffer* buffe
 cdef int update(pc_op* op, pc_tensor* output, const pc_tensor* source) noexcept nogil:
     cdef int variable = dying_variable(op, output, source)
     cdef size_t size = 0, source_size = 0
-    if variable >= 0:
-        if buffer_is_exclusive(source.buffer) or only_its_variable_holds(run_of(op), variable, source.buffer):
-            return take_over(op, output, source)
+    if variable >= 0 and take_over(op, output, source):
+        return 0
+    if variable >= 0 and only_its_variable_holds(run_of(op), variable, source.buffer):
+        source.buffer.version = 0
+        view(op, output, source, 0)
+        return 0
     if tensor_bytes(output, &size, op.error) or tensor_bytes(source, &source_size, op.error):
         return PC_FAILED
     if source.data == NULL or size != source_size:

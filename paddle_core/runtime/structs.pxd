@@ -3,7 +3,7 @@ from cpython.object cimport PyObject
 from libc.stdint cimport int32_t, int64_t, intptr_t, uint64_t
 
 from paddle_core.core.op cimport pc_attr, pc_cpu, pc_op, pc_op_fn
-from paddle_core.core.structs cimport pc_buffer, pc_error, pc_pool, pc_value
+from paddle_core.core.structs cimport pc_buffer, pc_error, pc_pool, pc_tensor, pc_value
 
 
 cdef extern from "paddle_core/core/internal.h":
@@ -144,6 +144,7 @@ cdef struct Run:
     # Of the op that is running.
     const Step* step
     pc_buffer* scratch
+    const pc_tensor* taken_over  # an input whose buffer an output now uses too
     int32_t derived_count
     pc_error error
     # Of this call.
