@@ -42,6 +42,8 @@ cdef int zeros_like(pc_op* op, pc_value* out, const pc_value* model) noexcept no
         if pc_op_alloc(op, &out.tensor):
             return PC_FAILED
         memset(out.tensor.data, 0, pc_tensor_numel(&out.tensor) * pc_dtype_size(out.tensor.dtype))
+    elif model.kind != PC_EMPTY:
+        return pc_op_invalid(op, "X must be a dense tensor or a tensor array")
     return 0
 
 

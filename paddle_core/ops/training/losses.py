@@ -214,23 +214,24 @@ def _nll_grad(x: Array, label: Array, weight: Array | None, gradient: Array, ign
 _SIGMOID = {"normalize": False, "ignore_index": -100}
 
 
-def _sigmoid_weights(label: Array, pos_weight: Array | None, normalize: bool, ignore_index: int) -> tuple[Array, Any]:
+def _counted_share(values: Array, label: Array, normalize: bool, ignore_index: int) -> Any:
     counted = np.trunc(label) != ignore_index
-    return counted, (1 if pos_weight is None else pos_weight) / (max(int(counted.sum()), 1) if normalize else 1)
+    return np.where(counted, values, 0) / (max(int(counted.sum()), 1) if normalize else 1)
 
 
 @_loss("sigmoid_cross_entropy_with_logits", inputs="X Label pos_weight?", attrs=_SIGMOID)
 def _sigmoid_cross_entropy(x: Array, label: Array, pos_weight: Array | None, **attrs: Any) -> Any:
-    counted, weight = _sigmoid_weights(label, pos_weight, **attrs)
-    return np.where(counted, (np.maximum(x, 0) - x * label + np.log1p(np.exp(-abs(x)))) * weight, 0)
+    """The pos_weight slot holds `1 + (weight - 1) * label`."""
+    extra = 0 if pos_weight is None else (pos_weight - 1) * np.logaddexp(0, -x)
+    return _counted_share(np.maximum(x, 0) - x * label + np.log1p(np.exp(-abs(x))) + extra, label, **attrs)
 
 
 @_loss(
     "sigmoid_cross_entropy_with_logits_grad", inputs="X Label pos_weight? Out@GRAD", outputs="X@GRAD?", attrs=_SIGMOID
 )
 def _sigmoid_cross_entropy_grad(x: Array, label: Array, pos_weight: Array | None, gradient: Array, **attrs: Any) -> Any:
-    counted, weight = _sigmoid_weights(label, pos_weight, **attrs)
-    return np.where(counted, (1 / (1 + np.exp(-x)) - label) * gradient * weight, 0)
+    extra = 0 if pos_weight is None else (1 - pos_weight) / (1 + np.exp(x))
+    return _counted_share((1 / (1 + np.exp(-x)) - label + extra) * gradient, label, **attrs)
 
 
 @_loss("bce_loss", inputs="X Label")

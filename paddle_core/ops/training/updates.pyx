@@ -130,9 +130,9 @@ cdef int merge_run(pc_op* op) noexcept nogil:
 cdef int to_dense_infer(pc_op* op) noexcept nogil:
     cdef const pc_value* x = pc_op_input_value(op, 0, 0)
     pc_tensor_describe_like(pc_op_output(op, 0), &x.tensor)
-    if x.kind != PC_SELECTED_ROWS or op.building:
+    if x.kind != PC_SELECTED_ROWS:
         return 0
-    pc_op_output(op, 0).dims[0] = rows_of(x).height
+    pc_op_output(op, 0).dims[0] = -1 if op.building else rows_of(x).height
     return check_rows(op, x, "X") or check_row_ids(op, x)
 
 

@@ -1,0 +1,94 @@
+"""Everything that a training program keeps between runs: its weights, and its optimiser's state.
+
+The file is a signature, a version and a count, then for each variable its name and its tensor record.
+"""
+
+import io
+import os
+import struct
+
+from paddle_core.core.errors import FileAccessError, FormatError, PreconditionError, WrongTypeError
+from paddle_core.core.scope import Scope
+from paddle_core.core.vartype import VarType
+from paddle_core.formats import tensor_stream
+from paddle_core.formats.atomic import staged
+from paddle_core.formats.files import Source, StrPath, as_path, from_file
+from paddle_core.formats.weights import Declared, declared_weights, holds, listing, mismatch
+from paddle_core.framework import Program, global_scope
+
+__all__ = ["load_state", "save_state"]
+
+_SIGNATURE = b"PCSTATE\n"
+_VERSION = 1
+_HEAD = struct.Struct("<8sII")
+_NAME_SIZE = struct.Struct("<I")
+
+
+def save_state(program: Program, path: StrPath, scope: Scope | None = None) -> None:
+    """Write the program's persistable tensors to one file. A failure leaves an earlier file as it was."""
+    path = as_path(path, "path")
+    declared, scope = _arguments(program, scope)
+    if missing := [name for name in declared if not holds(scope, name)]:
+        raise PreconditionError(f"the scope has no value for {listing(missing)}; run the startup program first")
+
+    def write(stream: io.BufferedIOBase) -> None:
+        stream.write(_HEAD.pack(_SIGNATURE, _VERSION, len(declared)))
+        for name in declared:
+            key = name.encode("utf-8", "surrogateescape")
+            stream.write(_NAME_SIZE.pack(len(key)) + key)
+            tensor_stream.write_dense(stream, scope[name].get_tensor())
+
+    try:
+        os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+        with staged(path, write) as complete:
+            os.replace(complete, path)
+    except OSError as error:
+        raise FileAccessError(f"'{path}' cannot be written: {error.strerror}") from None
+
+
+def load_state(program: Program, path: StrPath, scope: Scope | None = None) -> None:
+    """Give the program's persistable tensors their saved values; the file may hold more. On failure, change none."""
+    declared, scope = _arguments(program, scope)
+    loaded = Scope()
+    with from_file(as_path(path, "path")) as source:
+        try:
+            _read(source, declared, loaded)
+        except FormatError as error:
+            raise FormatError(f"{source.label}: {error}") from None
+    targets = {name: (scope.find_var(name) or scope.var(name)).get_tensor() for name in declared}
+    for name, target in targets.items():
+        target._share_data_with(loaded[name].get_tensor())
+        target.set_lod(loaded[name].get_tensor().lod())
+
+
+def _arguments(program: Program, scope: Scope | None) -> tuple[Declared, Scope]:
+    if not isinstance(program, Program) or not isinstance(scope, Scope | None):
+        raise WrongTypeError("a training state belongs to a Program and a Scope")
+    declared = {name: var for name, var in declared_weights(program.desc).items() if var.type() == VarType.DENSE_TENSOR}
+    return declared, global_scope() if scope is None else scope
+
+
+def _read(source: Source, declared: Declared, scope: Scope) -> None:
+    head = source.stream.read(_HEAD.size)
+    if len(head) < _HEAD.size or not head.startswith(_SIGNATURE):
+        raise FormatError("it is not a training state; save_state writes one")
+    _, version, count = _HEAD.unpack(head)
+    if version != _VERSION:
+        raise FormatError(f"it has format version {version}, and this release reads version {_VERSION}")
+    for _ in range(count):
+        (size,) = _NAME_SIZE.unpack(_take(source, _NAME_SIZE.size))
+        name = _take(source, size).decode("utf-8", "surrogateescape")
+        header = tensor_stream.read_dense_header(source)
+        if name in declared and (difference := mismatch(declared[name], header.dtype, header.dims)):
+            raise FormatError(f"{name!r} does not fit: {difference}")
+        tensor_stream.read_data(source, header, scope.var(name).get_tensor())
+    if source.remaining():
+        raise FormatError(f"it has {source.remaining()} bytes after its last variable")
+    if missing := [name for name in declared if not holds(scope, name)]:
+        raise FormatError(f"it has no value for {listing(missing)}; it may belong to another program")
+
+
+def _take(source: Source, size: int) -> bytes:
+    if size > source.remaining():
+        raise FormatError("the file is cut short")
+    return source.stream.read(size)
