@@ -26,10 +26,12 @@ cdef class Lookups:
         self.queries = queries
 
     def in_scope(self):
+        cdef string* query
         cdef size_t index, found = 0
         with nogil:
             for index in range(self.queries.size()):
-                found += <size_t>pc_scope_find_var(self.scope.ptr, self.queries[index].data(), self.queries[index].size())
+                query = &self.queries[index]
+                found += <size_t>pc_scope_find_var(self.scope.ptr, query.data(), query.size())
         return found
 
     def in_unordered_map(self):

@@ -48,7 +48,7 @@ cdef inline int64_t unlocked(pc_var* var, int64_t result) noexcept nogil:
 
 
 cdef pc_var* pc_var_create() noexcept nogil:
-    cdef pc_var* var = <pc_var*>var_new("", 0)
+    cdef pc_var* var = <pc_var*>var_new()
     if var == NULL:
         out_of_memory()
     return var

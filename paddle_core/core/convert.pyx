@@ -127,7 +127,8 @@ cdef int tensor_from_array(pc_tensor* tensor, object array, bint borrow) except 
         tensor.rank = view.ndim
         for axis in range(view.ndim):
             tensor.dims[axis] = view.shape[axis]
-        if dtype is None or not PyBuffer_IsContiguous(&view, b"C") or <size_t>view.itemsize != pc_dtype_size(tensor.dtype):
+        is_native = dtype is not None and <size_t>view.itemsize == pc_dtype_size(tensor.dtype)
+        if not is_native or not PyBuffer_IsContiguous(&view, b"C"):
             check(tensor_alloc(tensor, NULL, &error), &error)
             np.copyto(tensor_to_array(tensor, True), array)
         elif borrow and view.len > 0 and <uintptr_t>view.buf % view.itemsize == 0:

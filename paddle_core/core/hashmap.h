@@ -1,5 +1,7 @@
-/* A hash map from names to the structs that carry them: open addressing with linear probing.
- * Removal shifts cells back, so there are no tombstones. Nothing here allocates or locks. */
+/* A hash map from names to pointers, in order of insertion. Nothing here allocates or locks.
+ *
+ * Entries lie in a dense array, hold short names in place, and are found through 4-byte cells by linear probing.
+ * So a lookup touches little memory. Removal shifts cells back, which leaves no tombstones among them. */
 #ifndef PADDLE_CORE_HASHMAP_H
 #define PADDLE_CORE_HASHMAP_H
 
@@ -7,24 +9,24 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { PC_MAP_SMALLEST = 8 };
+enum { PC_MAP_SMALLEST = 8, PC_SHORT_NAME = 24 };
 
-/* The first member of whatever a map holds. */
-typedef struct pc_key {
-    char* text;
-    size_t length;
-    uint64_t hash;
-} pc_key;
-
-typedef struct pc_cell {
-    uint64_t hash;
-    pc_key* key; /* NULL in a free cell */
-} pc_cell;
+typedef struct pc_map_entry {
+    void* item; /* NULL once removed */
+    uint32_t hash;
+    uint32_t length;
+    union {
+        char in_place[PC_SHORT_NAME];
+        char* apart; /* a longer name, which the map's owner allocates and frees */
+    } name;
+} pc_map_entry;
 
 /* A zeroed map is valid and empty. */
 typedef struct pc_map {
-    pc_cell* cells;
-    size_t capacity; /* 0 or a power of two, and at least twice `count` */
+    pc_map_entry* entries; /* the start of its memory, with room for capacity / 2 */
+    uint32_t* cells;       /* 0 if free; else an entry's position + 1, under the high bits of its hash */
+    size_t capacity;       /* of cells: 0 or a power of two */
+    size_t used;           /* of entries, removed ones included */
     size_t count;
 } pc_map;
 
@@ -66,68 +68,94 @@ static inline uint64_t pc_hash_text(const char* text, size_t length, uint64_t se
     return pc_fold(pc_fold(head ^ seed, tail ^ state) + length, odd);
 }
 
-static inline int pc_key_is(const pc_key* key, const char* text, size_t length) {
-    if (key->length != length) return 0;
-    if (length <= 8) return pc_read_short(key->text, length) == pc_read_short(text, length);
-    uint64_t difference = pc_read8(key->text + length - 8) ^ pc_read8(text + length - 8);
-    for (size_t at = 0; at + 8 < length; at += 8) difference |= pc_read8(key->text + at) ^ pc_read8(text + at);
-    return difference == 0;
+static inline const char* pc_entry_name(const pc_map_entry* entry) {
+    return entry->length > PC_SHORT_NAME ? entry->name.apart : entry->name.in_place;
 }
 
-static inline pc_key* pc_map_find(const pc_map* map, const char* text, size_t length, uint64_t hash) {
+static inline int pc_entry_is(const pc_map_entry* entry, const char* text, size_t length) {
+    const char* own = entry->name.in_place;
+    if (entry->length != length) return 0;
+    if (length > PC_SHORT_NAME) return memcmp(entry->name.apart, text, length) == 0;
+    if (length < 8) return pc_read_short(own, length) == pc_read_short(text, length);
+    size_t middle = (length - 8) / 2, last = length - 8; /* three words that may overlap */
+    return ((pc_read8(own) ^ pc_read8(text)) | (pc_read8(own + middle) ^ pc_read8(text + middle)) |
+            (pc_read8(own + last) ^ pc_read8(text + last))) == 0;
+}
+
+static inline pc_map_entry* pc_map_entry_of(const pc_map* map, uint32_t cell) {
+    return &map->entries[(cell & (map->capacity - 1)) - 1];
+}
+
+/* Borrowed until the map next moves. NULL on a miss. */
+static inline pc_map_entry* pc_map_find(const pc_map* map, const char* text, size_t length, uint32_t hash) {
     if (map->count == 0) return NULL;
     size_t mask = map->capacity - 1;
-    for (size_t at = hash & mask;; at = (at + 1) & mask) {
-        const pc_cell* cell = &map->cells[at];
-        if (cell->key == NULL || (cell->hash == hash && pc_key_is(cell->key, text, length))) return cell->key;
+    for (size_t at = hash & mask; map->cells[at] != 0; at = (at + 1) & mask) {
+        if ((map->cells[at] ^ hash) > mask) continue;
+        pc_map_entry* entry = pc_map_entry_of(map, map->cells[at]);
+        if (pc_entry_is(entry, text, length)) return entry;
     }
+    return NULL;
 }
 
-static inline void pc_map_place(pc_map* map, pc_cell cell) {
-    size_t mask = map->capacity - 1, at = cell.hash & mask;
-    while (map->cells[at].key != NULL) at = (at + 1) & mask;
-    map->cells[at] = cell;
+/* Makes one of the map's filled entries findable. The map must not hold its name yet. */
+static inline void pc_map_link(pc_map* map, const pc_map_entry* entry) {
+    size_t mask = map->capacity - 1, at = entry->hash & mask;
+    while (map->cells[at] != 0) at = (at + 1) & mask;
+    map->cells[at] = (uint32_t)((entry->hash & ~mask) | (size_t)(entry - map->entries + 1));
     map->count++;
 }
 
-/* The map must have room, and must not hold the name yet. */
-static inline void pc_map_insert(pc_map* map, pc_key* key) {
-    pc_cell cell = {key->hash, key};
-    pc_map_place(map, cell);
-}
-
-/* The map must hold `key`. */
-static inline void pc_map_remove(pc_map* map, const pc_key* key) {
-    size_t mask = map->capacity - 1, hole = key->hash & mask;
-    while (map->cells[hole].key != key) hole = (hole + 1) & mask;
-    for (size_t at = (hole + 1) & mask; map->cells[at].key != NULL; at = (at + 1) & mask) {
-        size_t distance_from_home = (at - map->cells[at].hash) & mask;
+/* The reverse. The caller then empties the entry, or renames it and links it again. */
+static inline void pc_map_unlink(pc_map* map, const pc_map_entry* entry) {
+    size_t mask = map->capacity - 1, hole = entry->hash & mask;
+    while (pc_map_entry_of(map, map->cells[hole]) != entry) hole = (hole + 1) & mask;
+    for (size_t at = (hole + 1) & mask; map->cells[at] != 0; at = (at + 1) & mask) {
+        size_t distance_from_home = (at - pc_map_entry_of(map, map->cells[at])->hash) & mask;
         if (distance_from_home >= ((at - hole) & mask)) {
             map->cells[hole] = map->cells[at];
             hole = at;
         }
     }
-    map->cells[hole].key = NULL;
+    map->cells[hole] = 0;
     map->count--;
 }
 
-/* The capacity that the map should have in order to hold `count` names. */
-static inline size_t pc_map_capacity_for(const pc_map* map, size_t count) {
-    if (map->capacity == 0) return PC_MAP_SMALLEST;
-    if (count * 2 > map->capacity) return map->capacity * 2;
-    return map->capacity > PC_MAP_SMALLEST && count * 8 < map->capacity ? map->capacity / 2 : map->capacity;
+static inline int pc_map_is_full(const pc_map* map) { return map->used == map->capacity / 2; }
+
+static inline int pc_map_is_sparse(const pc_map* map) {
+    return map->capacity > PC_MAP_SMALLEST && map->count < map->capacity / 8;
 }
 
-/* Moves the names into zeroed `cells`, and returns the old cells for the caller to free. */
-static inline pc_cell* pc_map_move(pc_map* map, pc_cell* cells, size_t capacity) {
+/* The map must not be full. */
+static inline void pc_map_append(pc_map* map, const pc_map_entry* entry) {
+    map->entries[map->used] = *entry;
+    pc_map_link(map, &map->entries[map->used++]);
+}
+
+/* The capacity for a full or sparse map to move to. It leaves room for a third more entries, so moves are rare. */
+static inline size_t pc_map_best_capacity(const pc_map* map) {
+    size_t capacity = PC_MAP_SMALLEST;
+    while (map->count * 8 > capacity * 3) capacity *= 2;
+    return capacity;
+}
+
+/* SIZE_MAX if a cell could not hold a position. */
+static inline size_t pc_map_bytes(size_t capacity) {
+    return capacity > UINT32_MAX ? SIZE_MAX : capacity / 2 * sizeof(pc_map_entry) + capacity * sizeof(uint32_t);
+}
+
+/* Moves into pc_map_bytes(capacity) of `memory`, and returns the old memory for the caller to free. */
+static inline void* pc_map_move(pc_map* map, void* memory, size_t capacity) {
     pc_map old = *map;
-    map->cells = cells;
+    map->entries = (pc_map_entry*)memory;
+    map->cells = (uint32_t*)memset(map->entries + capacity / 2, 0, capacity * sizeof(uint32_t));
     map->capacity = capacity;
-    map->count = 0;
-    for (size_t at = 0; at < old.capacity; at++) {
-        if (old.cells[at].key != NULL) pc_map_place(map, old.cells[at]);
+    map->used = map->count = 0;
+    for (size_t position = 0; position < old.used; position++) {
+        if (old.entries[position].item != NULL) pc_map_append(map, &old.entries[position]);
     }
-    return old.cells;
+    return old.entries;
 }
 
 #endif

@@ -1,25 +1,31 @@
 # Private: see hashmap.h.
-from libc.stdint cimport uint64_t
+from libc.stdint cimport uint32_t, uint64_t
 
 
 cdef extern from "paddle_core/core/hashmap.h" nogil:
-    ctypedef struct pc_key:
-        char* text
-        size_t length
-        uint64_t hash
+    enum:
+        PC_SHORT_NAME
 
-    ctypedef struct pc_cell:
-        uint64_t hash
-        pc_key* key
+    ctypedef struct pc_map_entry:
+        void* item
+        uint32_t hash
+        uint32_t length
+        char* in_place "name.in_place"
+        char* apart "name.apart"
 
     ctypedef struct pc_map:
-        pc_cell* cells
-        size_t capacity
+        pc_map_entry* entries
+        size_t used
         size_t count
 
     uint64_t pc_hash_text(const char* text, size_t length, uint64_t seed) noexcept
-    pc_key* pc_map_find(const pc_map* map, const char* text, size_t length, uint64_t hash) noexcept
-    void pc_map_insert(pc_map* map, pc_key* key) noexcept
-    void pc_map_remove(pc_map* map, const pc_key* key) noexcept
-    size_t pc_map_capacity_for(const pc_map* map, size_t count) noexcept
-    pc_cell* pc_map_move(pc_map* map, pc_cell* cells, size_t capacity) noexcept
+    const char* pc_entry_name(const pc_map_entry* entry) noexcept
+    pc_map_entry* pc_map_find(const pc_map* map, const char* text, size_t length, uint32_t hash) noexcept
+    void pc_map_link(pc_map* map, const pc_map_entry* entry) noexcept
+    void pc_map_unlink(pc_map* map, const pc_map_entry* entry) noexcept
+    bint pc_map_is_full(const pc_map* map) noexcept
+    bint pc_map_is_sparse(const pc_map* map) noexcept
+    void pc_map_append(pc_map* map, const pc_map_entry* entry) noexcept
+    size_t pc_map_best_capacity(const pc_map* map) noexcept
+    size_t pc_map_bytes(size_t capacity) noexcept
+    void* pc_map_move(pc_map* map, void* memory, size_t capacity) noexcept

@@ -65,7 +65,6 @@ cdef int64_t scope_size(pc_scope* scope) noexcept nogil
 cdef struct Name:
     char* text
     size_t length
-    int64_t serial
 cdef Name* scope_names(pc_scope* scope, size_t* count, pc_error* error) noexcept nogil
 cdef pc_scope** scope_kids(pc_scope* scope, size_t* count, pc_error* error) noexcept nogil
 

@@ -98,6 +98,7 @@ cdef list adopt_all(pc_scope** scopes, size_t count):
 
 
 @cython.final
+@cython.freelist(16)
 cdef class Scope:
     """Names for variables. A scope owns its variables and its children, and sees its ancestors' variables.
 
@@ -116,11 +117,6 @@ cdef class Scope:
             self.root = root
             self.ptr = root
             pc_link_handle(&root.handle, self)
-
-    def __dealloc__(self):
-        if self.root != NULL:
-            scope_let_go(self.root)
-        scope_release(self.ptr)
 
     def var(self, name=None):
         """The local variable, made empty if it is missing. Without a name, a new one under a generated name."""
@@ -347,9 +343,13 @@ def _step_scopes(Variable variable not None):
 
 cdef void unlink_and_dealloc(PyObject* handle) noexcept:
     cdef pc_scope* scope = (<Scope>handle).ptr
+    cdef pc_scope* root = (<Scope>handle).root
     if scope != NULL:
         pc_unlink_handle(&scope.handle, handle)
     cython_dealloc(handle)
+    if root != NULL:
+        scope_let_go(root)
+    scope_release(scope)
 
 
 ctypedef void (*dealloc_fn)(PyObject* handle) noexcept

@@ -6,13 +6,9 @@
 #include "paddle_core/core/internal.h"
 #include "paddle_core/handles.h"
 
-/* The name that a variable is made with lies just before it, in the same allocation. */
 struct pc_var {
-    pc_key key;     /* guarded by the lock of the scope that holds it */
     int64_t refs;   /* atomic */
     void* handle;   /* its Python Variable, if one lives */
-    void* block;    /* the start of the allocation */
-    int64_t serial; /* orders the variables of a scope by age */
     pc_value value; /* guarded by var_lock */
 };
 
@@ -25,7 +21,7 @@ struct pc_scope {
     pc_scope *first_kid, *last_kid, *previous, *next;
     int64_t refs;    /* atomic: keeps this struct, though not the scope's life */
     int64_t holders; /* of a root: the tree is deleted when the last one lets go */
-    int64_t serial;  /* only grows */
+    int64_t serial;  /* for generated names: only grows */
     void* handle;    /* its Python Scope, if one lives */
 };
 

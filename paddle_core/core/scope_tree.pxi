@@ -1,10 +1,11 @@
 # The functions of scope.pxd that need no GIL. Included by scope.pyx alone, so that lookups inline there.
+from libc.stdint cimport UINT32_MAX
 from libc.stdio cimport snprintf
-from libc.stdlib cimport qsort
 from libc.string cimport memcpy, strlen
 
 from paddle_core.core.hashmap cimport (
-    pc_cell, pc_hash_text, pc_key, pc_map_capacity_for, pc_map_find, pc_map_insert, pc_map_move, pc_map_remove,
+    PC_SHORT_NAME, pc_entry_name, pc_hash_text, pc_map_append, pc_map_best_capacity, pc_map_bytes, pc_map_entry,
+    pc_map_find, pc_map_is_full, pc_map_is_sparse, pc_map_link, pc_map_move, pc_map_unlink,
 )
 from paddle_core.core.internal cimport pc_atomic_add, pc_atomic_load, pc_drop_reference, pc_mix
 from paddle_core.core.locks cimport pc_lock, pc_lock_give, pc_lock_number, pc_lock_take
@@ -70,6 +71,27 @@ cdef inline pc_var* leave_with_var(pc_scope* scope, pc_var* result, bint retain)
     return result
 
 
+cdef inline int set_name(pc_map_entry* entry, const char* name, size_t length, uint64_t hash) noexcept nogil:
+    entry.length = length
+    entry.hash = hash
+    if length > PC_SHORT_NAME:
+        entry.apart = <char*>mem_alloc(length, 1) if length <= UINT32_MAX else NULL
+        if entry.apart == NULL:
+            return PC_FAILED
+    memcpy(<char*>pc_entry_name(entry), name, length)
+    return 0
+
+
+cdef inline pc_var* vacate(pc_map_entry* entry) noexcept nogil:
+    # Frees the name, and hands the entry's reference to the caller.
+    cdef pc_var* var = <pc_var*>entry.item
+    if entry.length > PC_SHORT_NAME:
+        mem_free(entry.apart)
+    entry.item = NULL
+    entry.length = 0
+    return var
+
+
 cdef pc_scope* scope_new_root(pc_error* error) noexcept nogil:
     cdef pc_scope* root = <pc_scope*>mem_zeroed(1, sizeof(pc_scope))
     if root == NULL:
@@ -123,10 +145,9 @@ cdef void leave_and_delete(pc_scope* locked, pc_scope* first, pc_scope* last) no
     while first != NULL:
         scope = first
         first = scope.next
-        for index in range(scope.vars.capacity):
-            if scope.vars.cells[index].key != NULL:
-                var_release(<pc_var*>scope.vars.cells[index].key)
-        mem_free(scope.vars.cells)
+        for index in range(scope.vars.used):
+            var_release(vacate(&scope.vars.entries[index]))
+        mem_free(scope.vars.entries)
         scope_release(scope)
 
 
@@ -174,36 +195,41 @@ cdef pc_scope* scope_parent(pc_scope* scope, bint retain) noexcept nogil:
 
 cdef inline pc_var* lookup(pc_scope* scope, const char* name, size_t length, uint64_t hash,
                            bint upward) noexcept nogil:
-    cdef pc_key* key
+    cdef pc_map_entry* entry
     while True:
-        key = pc_map_find(&scope.vars, name, length, hash)
+        entry = pc_map_find(&scope.vars, name, length, hash)
+        if entry != NULL:
+            return <pc_var*>entry.item
         scope = scope.parent
-        if key != NULL or scope == NULL or not upward:
-            return <pc_var*>key
+        if scope == NULL or not upward:
+            return NULL
 
 
-cdef int resize(pc_map* table, size_t count) noexcept nogil:
-    cdef size_t capacity = pc_map_capacity_for(table, count)
-    if capacity == table.capacity:
-        return 0
-    cdef pc_cell* cells = <pc_cell*>mem_zeroed(capacity, sizeof(pc_cell))
-    if cells == NULL:
+cdef pc_map_entry* local_entry(pc_scope* scope, const char* name, size_t length) noexcept nogil:
+    return pc_map_find(&scope.vars, name, length, name_hash(name, length))
+
+
+cdef int resize(pc_map* table) noexcept nogil:
+    cdef size_t capacity = pc_map_best_capacity(table)
+    cdef void* memory = mem_alloc(pc_map_bytes(capacity), 1)
+    if memory == NULL:
         return PC_FAILED
-    mem_free(pc_map_move(table, cells, capacity))
+    mem_free(pc_map_move(table, memory, capacity))
     return 0
 
 
 cdef pc_var* leave_with_new_var(pc_scope* scope, const char* name, size_t length, uint64_t hash, bint retain,
                                 pc_error* error) noexcept nogil:
-    cdef pc_var* var = NULL if resize(&scope.vars, scope.vars.count + 1) else var_new(name, length)
-    if var == NULL:
+    cdef pc_map_entry entry
+    cdef pc_var* var = NULL if pc_map_is_full(&scope.vars) and resize(&scope.vars) else var_new()
+    if var == NULL or set_name(&entry, name, length, hash):
+        leave(scope)
+        var_release(var)
         out_of_memory(error)
-    else:
-        scope.serial += 1
-        var.serial = scope.serial
-        var.refs = 2 if retain else 1
-        var.key.hash = hash
-        pc_map_insert(&scope.vars, &var.key)
+        return NULL
+    var.refs = 2 if retain else 1
+    entry.item = var
+    pc_map_append(&scope.vars, &entry)
     leave(scope)
     return var
 
@@ -214,7 +240,7 @@ cdef size_t generate_name(pc_scope* scope, char* name) noexcept nogil:
     while True:
         scope.serial += 1
         length = snprintf(name, GENERATED_NAME_SIZE, "%p.%lld", <void*>scope, <long long>scope.serial)
-        if lookup(scope, name, length, name_hash(name, length), False) == NULL:
+        if local_entry(scope, name, length) == NULL:
             return length
 
 
@@ -247,10 +273,9 @@ cdef pc_var* scope_var(pc_scope* scope, const char* name, size_t length, char* g
 
 
 cdef bint holds(pc_scope* scope, pc_var* var) noexcept nogil:
-    # By address: the variable may be in another tree, whose lock guards its name.
     cdef size_t index
-    for index in range(scope.vars.capacity):
-        if scope.vars.cells[index].key == &var.key:
+    for index in range(scope.vars.used):
+        if scope.vars.entries[index].item == var:
             return True
     return False
 
@@ -271,29 +296,30 @@ cdef pc_scope* scope_find_owner(pc_scope* scope, pc_var* var, const char* name, 
 cdef int scope_erase(pc_scope* scope, const char* name, size_t length, pc_error* error) noexcept nogil:
     if enter(scope, error):
         return PC_FAILED
-    cdef pc_var* var = lookup(scope, name, length, name_hash(name, length), False)
-    if var != NULL:
-        pc_map_remove(&scope.vars, &var.key)
-        resize(&scope.vars, scope.vars.count)  # if it cannot shrink, it stays as it is
+    cdef pc_map_entry* entry = local_entry(scope, name, length)
+    cdef pc_var* var = NULL
+    if entry != NULL:
+        pc_map_unlink(&scope.vars, entry)
+        var = vacate(entry)
+        if pc_map_is_sparse(&scope.vars):
+            resize(&scope.vars)  # if it cannot shrink, it stays as it is
     leave(scope)
     var_release(var)
     return 0
 
 
-cdef int rename_locked(pc_scope* scope, pc_var* var, const char* name, size_t length, pc_error* error) noexcept nogil:
-    cdef uint64_t hash = name_hash(name, length)
-    if lookup(scope, name, length, hash, False) != NULL:
+cdef int rename_locked(pc_scope* scope, pc_map_entry* entry, const char* name, size_t length,
+                       pc_error* error) noexcept nogil:
+    cdef pc_map_entry renamed
+    if local_entry(scope, name, length) != NULL:
         return pc_fail(error, PC_ALREADY_EXISTS, "the scope already has a variable '%.*s'",
                        <int>min(length, <size_t>LONGEST_QUOTED), name)
-    cdef char* text = <char*>mem_zeroed(length + 1, 1)
-    if text == NULL:
+    if set_name(&renamed, name, length, name_hash(name, length)):
         return out_of_memory(error)
-    memcpy(text, name, length)
-    pc_map_remove(&scope.vars, &var.key)
-    if var.key.text != var.block:
-        mem_free(var.key.text)
-    var.key = pc_key(text, length, hash)
-    pc_map_insert(&scope.vars, &var.key)
+    pc_map_unlink(&scope.vars, entry)
+    renamed.item = vacate(entry)
+    entry[0] = renamed
+    pc_map_link(&scope.vars, entry)
     return 0
 
 
@@ -302,14 +328,14 @@ cdef int scope_rename(pc_scope* scope, const char* old, size_t old_length, const
     cdef int status
     if enter(scope, error):
         return PC_FAILED
-    cdef pc_var* var = lookup(scope, old, old_length, name_hash(old, old_length), False)
-    if var == NULL:
+    cdef pc_map_entry* entry = local_entry(scope, old, old_length)
+    if entry == NULL:
         status = pc_fail(error, PC_NOT_FOUND, "the scope has no local variable '%.*s' to rename",
                          <int>min(old_length, <size_t>LONGEST_QUOTED), old)
     elif name == NULL:
-        status = rename_locked(scope, var, generated, generate_name(scope, generated), error)
+        status = rename_locked(scope, entry, generated, generate_name(scope, generated), error)
     else:
-        status = rename_locked(scope, var, name, length, error)
+        status = rename_locked(scope, entry, name, length, error)
     leave(scope)
     return status
 
@@ -322,18 +348,13 @@ cdef int64_t scope_size(pc_scope* scope) noexcept nogil:
     return count
 
 
-cdef int older_first(const void* a, const void* b) noexcept nogil:
-    return -1 if (<const Name*>a).serial < (<const Name*>b).serial else 1
-
-
 cdef Name* scope_names(pc_scope* scope, size_t* count, pc_error* error) noexcept nogil:
     cdef size_t index, size = 0
-    cdef pc_var* var
+    cdef pc_map_entry* entry
     if enter(scope, error):
         return NULL
-    for index in range(scope.vars.capacity):
-        if scope.vars.cells[index].key != NULL:
-            size += sizeof(Name) + scope.vars.cells[index].key.length + 1
+    for index in range(scope.vars.used):
+        size += sizeof(Name) + scope.vars.entries[index].length
     cdef Name* names = <Name*>mem_alloc(size, 1)
     if names == NULL:
         leave(scope)
@@ -341,14 +362,13 @@ cdef Name* scope_names(pc_scope* scope, size_t* count, pc_error* error) noexcept
         return NULL
     cdef char* text = <char*>(names + scope.vars.count)
     count[0] = 0
-    for index in range(scope.vars.capacity):
-        var = <pc_var*>scope.vars.cells[index].key
-        if var != NULL:
-            names[count[0]] = Name(<char*>memcpy(text, var.key.text, var.key.length + 1), var.key.length, var.serial)
-            text += var.key.length + 1
+    for index in range(scope.vars.used):
+        entry = &scope.vars.entries[index]
+        if entry.item != NULL:
+            names[count[0]] = Name(<char*>memcpy(text, pc_entry_name(entry), entry.length), entry.length)
+            text += entry.length
             count[0] += 1
     leave(scope)
-    qsort(names, count[0], sizeof(Name), older_first)
     return names
 
 

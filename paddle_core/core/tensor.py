@@ -281,7 +281,7 @@ class _TensorList(_Value):
         self._put(self._position(index), tensor)
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self[:])
+        return (self[position] for position in range(len(self)))
 
     def _state(self) -> tuple[Any, ...]:
         return tuple(self.__copy__())

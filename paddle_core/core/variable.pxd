@@ -2,18 +2,14 @@
 cimport cython
 from libc.stdint cimport int64_t
 
-from paddle_core.core.hashmap cimport pc_key
 from paddle_core.core.internal cimport pc_atomic_add
 from paddle_core.core.structs cimport pc_buffer, pc_error, pc_lod, pc_pool, pc_tensor, pc_value
 
 
 cdef extern from "paddle_core/core/scope_layout.h" nogil:
     ctypedef struct pc_var:
-        pc_key key
         int64_t refs
         void* handle
-        void* block
-        int64_t serial
         pc_value value
 
 
@@ -25,7 +21,7 @@ cdef class Variable:
 
 
 # Owned, empty and in no scope. NULL if memory runs out.
-cdef pc_var* var_new(const char* name, size_t length) noexcept nogil
+cdef pc_var* var_new() noexcept nogil
 # `var` may be NULL.
 cdef void var_release(pc_var* var) noexcept nogil
 # `target` lets go of what it held, then shares the contents.

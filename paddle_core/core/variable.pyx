@@ -30,30 +30,21 @@ cdef struct Blob:  # its bytes follow it
     size_t size
 
 
-cdef pc_var* var_new(const char* name, size_t length) noexcept nogil:
-    cdef size_t padded = (length + 8) & ~<size_t>7
-    cdef char* block = <char*>mem_alloc(padded + sizeof(pc_var), 1)
-    if block == NULL:
-        return NULL
-    cdef pc_var* var = <pc_var*>(block + padded)
-    memcpy(block, name, length)
-    block[length] = 0
-    var.key.text = block
-    var.key.length = length
-    var.block = block
-    var.refs = 1
-    var.handle = NULL
-    value_init(&var.value, PC_EMPTY)
+cdef pc_var* var_new() noexcept nogil:
+    cdef pc_var* var = <pc_var*>mem_alloc(1, sizeof(pc_var))
+    if var != NULL:
+        var.refs = 1
+        var.handle = NULL
+        value_init(&var.value, PC_EMPTY)
     return var
 
 
 cdef void var_release(pc_var* var) noexcept nogil:
     if var == NULL or not pc_drop_reference(&var.refs):
         return
-    value_clear(&var.value, NULL)
-    if var.key.text != var.block:
-        mem_free(var.key.text)
-    mem_free(var.block)
+    if var.value.kind != PC_EMPTY:
+        value_clear(&var.value, NULL)
+    mem_free(var)
 
 
 cdef pc_value* var_lock(pc_var* var) noexcept nogil:
@@ -74,6 +65,8 @@ cdef void var_load(pc_var* var, pc_value* target, pc_pool* pool) noexcept nogil:
 cdef int var_store(pc_var* var, pc_value* source, pc_pool* pool, pc_error* error) noexcept nogil:
     if value_make_storable(source, pool, error):
         return PC_FAILED
+    if source.kind == PC_EMPTY:
+        value_clear(source, pool)  # an empty variable holds nothing to release
     cdef pc_value old = var_lock(var)[0]
     value_init(&var.value, PC_EMPTY)
     value_move(&var.value, source, pool)
@@ -127,7 +120,6 @@ cdef int value_expect(const pc_value* value, int kind, pc_error* error) noexcept
 cdef pc_value* var_edit(pc_var* var, int kind, pc_error* error) noexcept nogil:
     cdef pc_value* value = var_lock(var)
     if value.kind == PC_EMPTY:
-        value_clear(value, NULL)
         value_init(value, kind)
     elif value_expect(value, kind, error):
         var_unlock(var)
@@ -265,6 +257,7 @@ cdef object contents():
 
 @cython.final
 @cython.no_gc
+@cython.freelist(16)
 cdef class Variable:
     """A box that is empty or holds one value. Its first use fixes the type; another type is a ValueError.
 
@@ -274,13 +267,10 @@ cdef class Variable:
     @cython.critical_section
     def __init__(self):
         if self.ptr == NULL:
-            self.ptr = var_new("", 0)
+            self.ptr = var_new()
             if self.ptr == NULL:
                 raise OutOfMemoryError("out of memory: could not allocate a variable")
             pc_link_handle(&self.ptr.handle, self)
-
-    def __dealloc__(self):
-        var_release(self.ptr)
 
     def type(self):
         """The VarType of what it holds (INT32 or FP32 for a scalar), or None."""
@@ -431,6 +421,7 @@ cdef void unlink_and_dealloc(PyObject* handle) noexcept:
     if var != NULL:
         pc_unlink_handle(&var.handle, handle)
     cython_dealloc(handle)
+    var_release(var)
 
 
 ctypedef void (*dealloc_fn)(PyObject* handle) noexcept

@@ -88,7 +88,7 @@ def test_generated_names_never_repeat_or_take_a_users_name():
     first, second = scope.rename("a"), scope.rename("b")
     scope.erase(first)
     prefix, number = second.rsplit(".", 1)
-    taken = scope.var(f"{prefix}.{int(number) + 2}")
+    taken = scope.var(f"{prefix}.{int(number) + 1}")
     assert len({taken, scope[second], *(scope.var() for _ in range(5))}) == len(scope) == 7
     assert first not in scope
 

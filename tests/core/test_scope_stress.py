@@ -104,7 +104,7 @@ def use_everything(root):
     kid = root.new_scope()
     for number in range(10):
         kid.var(str(number))
-    kid.rename("0")
+    kid.rename("0", "a name that is too long to lie in its entry")
     tensor = kid.var("t").get_tensor()
     tensor.set(np.ones((2, 3)).T)
     tensor.set_lod([[0, 3]])

@@ -10,7 +10,7 @@ import pytest
 import paddle_core as pc
 from paddle_core import core
 from paddle_core.core.registry import define_op, numpy_op
-from paddle_core.framework.embedding import prepare
+from paddle_core.framework.preparation import prepare
 
 from .building import SOURCES, build_extension, run_python
 

@@ -83,9 +83,10 @@ def scalars():
 
 cdef tuple floats_of(pc_tensor* view):
     assert view.dtype == PC_FP32
-    found = [view.dims[axis] for axis in range(view.rank)], [(<float*>view.data)[i] for i in range(pc_tensor_numel(view))]
+    shape = [view.dims[axis] for axis in range(view.rank)]
+    values = [(<float*>view.data)[index] for index in range(pc_tensor_numel(view))]
     pc_end_read(view)
-    return found
+    return shape, values
 
 
 def read(Variable variable not None, meanwhile=lambda: None):
