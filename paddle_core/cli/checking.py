@@ -46,7 +46,7 @@ def _op_problems(program: ProgramDesc) -> Iterator[str]:
             for problem in filter(None, [problem_with(op), *found]):
                 places.setdefault((op.type(), str(problem)), []).append(f"block {index}, op {position}")
     for (op_type, text), (first, *others) in places.items():
-        yield f"{op_type} ({first}{f', and {len(others)} more' * bool(others)}): {text}"
+        yield f"op {op_type!r} ({first}{f', and {len(others)} more' * bool(others)}): {text}"
 
 
 def _flow_problems(model: pc.Model) -> Iterator[str]:
@@ -59,7 +59,7 @@ def _flow_problems(model: pc.Model) -> Iterator[str]:
         for name in () if op.has_attr("sub_block") else op.input_arg_names():
             desc = block.find_var(name)
             if name not in written and desc and desc.type() == VarType.DENSE_TENSOR and not desc.persistable():
-                yield f"{op.type()} (block 0, op {position}): nothing computes its input {name!r}"
+                yield f"op {op.type()!r} (block 0, op {position}): nothing computes its input {name!r}"
                 written.add(name)
         written.update(op.output_arg_names())
 

@@ -33,6 +33,10 @@ class Group:
     groups: list["Group"] = field(default_factory=list)
 
 
+def _conditions(op: OpDesc) -> list[str]:
+    return [*op.inputs().get("Condition", ()), *op.inputs().get("Cond", ())]
+
+
 class Diagram:
     def __init__(self, program: ProgramDesc, block_index: int, join_runs: bool) -> None:
         self.root = Group("")
@@ -47,6 +51,7 @@ class Diagram:
         ops = [op for index in range(program.num_blocks()) for op in program.block(index).all_ops()]
         plain_ops = [op for op in ops if not op.has_attr("sub_block")]
         self._readers = Counter(name for op in plain_ops for name in set(op.input_arg_names()))
+        self._readers.update(name for op in ops if op.has_attr("sub_block") for name in _conditions(op))
         self._writes = Counter(name for op in plain_ops for name in op.output_arg_names())
         self._draw_block(program.block(block_index), self.root, 0)
 
@@ -87,6 +92,8 @@ class Diagram:
         weights = [declared(block, name).shape or [] for name in names if name not in tensors and name not in self._constants]
         largest = max(weights, key=len, default=[])
         line = f"{op.type()}  {'x'.join(map(str, largest))}" if len(largest) > 1 else op.type()
+        if op.type() == "assign":  # it says nothing without its target, which is how a loop carries a value
+            line = f"assign to {', '.join(op.output_arg_names())}"
 
         box = self._run_to_join(tensors, group)
         if box is None:
@@ -126,7 +133,7 @@ class Diagram:
         inner = Group(f"{op.type()}: block {body.id}", [Box("control", [op.type()])])
         group.groups.append(inner)
         first_read, before = len(self._reads), dict(self._writers)
-        for name in [*op.inputs().get("Condition", ()), *op.inputs().get("Cond", ())]:
+        for name in _conditions(op):
             self._connect(block, name, inner.boxes[0])
         self._draw_block(body, inner, depth + 1)
         changed = {name: writers for name, writers in self._writers.items() if writers is not before.get(name)}

@@ -2,7 +2,7 @@
 
 import json
 from argparse import Namespace
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -97,12 +97,16 @@ def _show(report: dict[str, Any], top: int) -> None:
     show()
     show_table([("ms", "share", "calls", "op type"), *((*cost(row), row["type"]) for row in report["types"])], [0, 1, 2])
     slowest = [
-        (*cost(row), row["block"], row["position"], " + ".join(row["fused"]) or row["type"])
+        (*cost(row), row["block"], row["position"], _what_ran(row["fused"]) or row["type"])
         for row in report["ops"][:top]
     ]
     if slowest:
         show()
         show_table([("ms", "share", "calls", "block", "op", "slowest ops"), *slowest], [0, 1, 2, 3, 4])
+
+
+def _what_ran(fused: Sequence[str]) -> str:
+    return ", ".join(op_type if count == 1 else f"{count} {op_type}" for op_type, count in Counter(fused).items())
 
 
 def _write_trace(run: _Run, target: Path) -> None:
