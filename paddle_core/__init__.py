@@ -7,6 +7,7 @@ from paddle_core.core.include import get_include
 from paddle_core.core.limits import limits
 from paddle_core.core.op_values import Ragged, TensorSpec
 from paddle_core.core.registry import define_op, numpy_op
+from paddle_core.formats.training_state import load_state, save_state
 from paddle_core.framework import Executor, Program
 from paddle_core.framework.embedding import prepare
 from paddle_core.kernels.cpu import available_isas, get_isa, get_num_threads, set_isa, set_num_threads
@@ -33,9 +34,11 @@ __all__ = [
     "get_num_threads",
     "limits",
     "load",
+    "load_state",
     "loads",
     "numpy_op",
     "prepare",
+    "save_state",
     "seed",
     "set_isa",
     "set_num_threads",
