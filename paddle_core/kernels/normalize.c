@@ -24,7 +24,9 @@ static void softmax_doubles(void* argument, int64_t begin, int64_t end) {
             result[i] = job->logarithm ? shifted : power;
         }
         double log_total = log(total);
-        for (int64_t i = 0; i < stop; i += stride) result[i] = job->logarithm ? result[i] - log_total : result[i] / total;
+        for (int64_t i = 0; i < stop; i += stride) {
+            result[i] = job->logarithm ? result[i] - log_total : result[i] / total;
+        }
     }
 }
 
@@ -71,7 +73,8 @@ void pck_layer_norm_run(const pc_cpu* cpu, pck_layer_norm* job) {
 
 void pck_softmax_grad(const pc_cpu* cpu, pck_softmax* job) {
     int64_t lines = job->outer * job->inner;
-    pck_split_rows(cpu, lines, lines * job->length, job->dtype == PC_FP64 ? softmax_grad_doubles : softmax_grad_floats, job);
+    pck_rows_fn work = job->dtype == PC_FP64 ? softmax_grad_doubles : softmax_grad_floats;
+    pck_split_rows(cpu, lines, lines * job->length, work, job);
 }
 
 void pck_layer_norm_grad(const pck_layer_norm* forward, const void* grad, void* x_grad, void* scale_grad,

@@ -163,7 +163,9 @@ void PCK_NAME(pck_layer_norm_floats)(void* argument, int64_t begin, int64_t end)
         float mean = row_moment(x, length, 0.0f, 0), variance = row_moment(x, length, mean, 1);
         float factor = 1.0f / __builtin_sqrtf(variance + (float)job->epsilon);
         int64_t i = 0;
-        for (; i + VF_LANES <= length; i += VF_LANES) normalize_lanes(result, x, scale, bias, i, mean, factor, VF_LANES);
+        for (; i + VF_LANES <= length; i += VF_LANES) {
+            normalize_lanes(result, x, scale, bias, i, mean, factor, VF_LANES);
+        }
         if (i < length) normalize_lanes(result, x, scale, bias, i, mean, factor, (int)(length - i));
         if (job->mean) ((float*)job->mean)[row] = mean;
         if (job->variance) ((float*)job->variance)[row] = variance;

@@ -113,7 +113,7 @@ int pck_step_run_converted(const pck_step* step, void* out, const void* xs, cons
             pck_convert(&wide[k], step->loop_dtype, sources[k] + done * pc_dtype_size(dtype), dtype, length);
         }
         void* result = &wide[PCK_MAX_ARITY];
-        failed |= step->loop(result, &wide[0], &wide[step->arity > 1], &wide[step->arity - 1], length, step->parameters);
+        failed |= step->loop(result, wide, wide + (step->arity > 1), wide + step->arity - 1, length, step->parameters);
         pck_convert((char*)out + done * pc_dtype_size(step->result_dtype), step->result_dtype, result,
                     step->loop_result_dtype, length);
     }

@@ -111,7 +111,8 @@ static int pow_any_loop(void* out, const void* xs, const void* ys, const void* z
 }
 
 #define CHOICE(name, loop)                                                                                     \
-    static int name##_loop(void* out, const void* xs, const void* ys, const void* zs, int64_t count, const double* p) { \
+    static int name##_loop(void* out, const void* xs, const void* ys, const void* zs, int64_t count,            \
+                           const double* p) {                                                                  \
         return (loop)(out, xs, ys, zs, count, p);                                                              \
     }
 

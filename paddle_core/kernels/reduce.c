@@ -96,7 +96,8 @@ void pck_reduce(const pc_cpu* cpu, const pck_reduction* plan, void* result, void
         return;
     }
     int dtype = plan->working_dtype;
-    pck_rows_fn work = dtype == PC_FP32 ? PCK_PICK(cpu, pck_reduce_floats) : dtype == PC_FP64 ? reduce_reals : reduce_integers;
+    pck_rows_fn work = dtype == PC_FP64 ? reduce_reals : reduce_integers;
+    if (dtype == PC_FP32) work = PCK_PICK(cpu, pck_reduce_floats);
     int64_t* spare = scratch;
     pck_reduce_pass pass = {.source = input->data, .reducer = plan->reducer, .inner = 1};
     if (dtype != input->dtype) {
@@ -117,6 +118,7 @@ void pck_reduce(const pc_cpu* cpu, const pck_reduction* plan, void* result, void
         pck_split_rows(cpu, outer * pass.strips, count * pass.length, work, &pass);
         pass.source = pass.target;
     }
-    if (plan->reducer == PCK_MEAN) divide(pass.target, dtype, plan->result_count, plan->input_count / plan->result_count);
+    int64_t terms = plan->input_count / plan->result_count;
+    if (plan->reducer == PCK_MEAN) divide(pass.target, dtype, plan->result_count, terms);
     if (pass.target != result) pck_convert(result, plan->result_dtype, pass.target, dtype, plan->result_count);
 }

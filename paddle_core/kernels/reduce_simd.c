@@ -42,7 +42,8 @@ PCK_INLINE float reduce_row(int reducer, const float* row, int64_t length) {
 }
 
 /* Reduces `width` columns, a block of rows at a time, so that the block stays in the cache. */
-PCK_INLINE void reduce_strip(int reducer, float* target, const float* source, int64_t length, int64_t stride, int width) {
+PCK_INLINE void reduce_strip(int reducer, float* target, const float* source, int64_t length, int64_t stride,
+                             int width) {
     vf none = vf_splat(identity(reducer)), totals[STRIP_VECTORS];
     int whole = width / VF_LANES, rest = width % VF_LANES;
     for (int v = 0; v < STRIP_VECTORS; v++) totals[v] = none;

@@ -71,7 +71,8 @@ def _trace_infer(x: TensorSpec, offset: int, axis1: int, axis2: int) -> TensorSp
 @MathOp("trace", _trace_infer, inputs="Input", attrs={"offset": 0, "axis1": 0, "axis2": 1}, dtypes=NUMBERS)
 def _trace(x: Array, offset: int, axis1: int, axis2: int) -> Any:
     reach = min(max(x.shape), 2**31 - 1)
-    return np.trace(x, max(-reach, min(offset, reach)), *sorted((axis1 % x.ndim, axis2 % x.ndim)))  # as Paddle does
+    first, second = sorted((axis1 % x.ndim, axis2 % x.ndim))  # as Paddle does
+    return np.trace(x, max(-reach, min(offset, reach)), first, second)
 
 
 def _multi_dot_infer(factors: list[TensorSpec]) -> TensorSpec:

@@ -150,7 +150,7 @@ cdef int reduce_grad_infer(pc_op* op) noexcept nogil:
     cdef int64_t count = pc_tensor_numel(&result)
     if op.variant == PCK_SUM and is_number(grad.dtype):
         return check_count(op, grad, "Out@GRAD", count)
-    if (op.variant == PCK_MAX or op.variant == PCK_MIN) and check_operand(op, pc_op_input(op, 2), "Out", x.dtype, count):
+    if op.variant in (PCK_MAX, PCK_MIN) and check_operand(op, pc_op_input(op, 2), "Out", x.dtype, count):
         return PC_FAILED
     return check_operand(op, grad, "Out@GRAD", x.dtype, count)
 

@@ -1,4 +1,4 @@
-"""Comparisons of whole tensors, interpolation and running products, in NumPy."""
+"""Comparisons of whole tensors, shifts, interpolation and running products, in NumPy."""
 
 from collections.abc import Callable
 from typing import Any
@@ -68,6 +68,36 @@ _predicate("equal_all", _verdict, inputs="X Y")(np.array_equal)
 _predicate("isnan", lambda x: TensorSpec((1,), _BOOL))(lambda x: np.isnan(x).any().reshape(1))
 _predicate("isinf", lambda x: TensorSpec((1,), _BOOL))(lambda x: np.isinf(x).any().reshape(1))
 _predicate("isfinite", lambda x: TensorSpec((1,), _BOOL))(lambda x: np.isfinite(x).all().reshape(1))
+
+
+def _pair_infer(x: TensorSpec, y: TensorSpec, **attrs: Any) -> TensorSpec:
+    return TensorSpec(broadcast_shape(x.shape, y.shape), common_dtype(x, y))
+
+
+def _unsigned(x: Array) -> Array:
+    """As a count of bits, a negative number then shifts everything out, like any that is too large."""
+    return x.view(f"u{x.itemsize}")
+
+
+_SHIFT: dict[str, Any] = {
+    "inputs": "X Y",
+    "attrs": {"is_arithmetic": True},
+    "dtypes": "int8 uint8 int16 int32 int64",
+    "gradient": no_gradient,
+}
+
+
+@MathOp("bitwise_left_shift", _pair_infer, **_SHIFT)
+def _left_shift(x: Array, y: Array, is_arithmetic: bool) -> Any:
+    return (_unsigned(x) << _unsigned(y)).astype(x.dtype)
+
+
+@MathOp("bitwise_right_shift", _pair_infer, **_SHIFT)
+def _right_shift(x: Array, y: Array, is_arithmetic: bool) -> Any:
+    return x >> y if is_arithmetic else (_unsigned(x) >> _unsigned(y)).astype(x.dtype)
+
+
+MathOp("nextafter", _pair_infer, inputs="x y", outputs="out")(np.nextafter)
 
 
 def _lerp_infer(x: TensorSpec, y: TensorSpec, weight: TensorSpec) -> TensorSpec:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.ops.case import Case, f32, floats, ints
+from tests.ops.case import Case, f32, floats, i32, ints
 
 
 def einsum(equation, *shapes, **options):
@@ -42,6 +42,10 @@ CASES += [
     Case("slogdeterminant", {"Input": -square}),
     Case("solve", {"X": square, "Y": floats(2, 3, 2)}),
     Case("solve", {"X": square[0], "Y": floats(3)}),
+    Case("bitwise_left_shift", {"X": i32(3, -1, 1, 1), "Y": i32(2, 4, 32, -1)}, expect={"Out": i32(12, -16, 0, 0)}),
+    Case("bitwise_right_shift", {"X": i32(12, -16, -1), "Y": i32(2, 2, 40)}, expect={"Out": i32(3, -4, -1)}),
+    Case("bitwise_right_shift", {"X": i32(-1), "Y": i32(28)}, {"is_arithmetic": False}, expect={"Out": i32(15)}),
+    Case("nextafter", {"x": f32(0, 1), "y": f32(1, -1)}, {}, "out", tolerance=1e-12),
     Case("lerp", {"X": x, "Y": floats(3), "Weight": floats(1)}, grad="X Y"),
     Case("cumprod", {"X": floats(2, 3, 2)}, {"dim": 1}),
     Case("cumprod", {"X": ints(2, 3, dtype="int32")}, {"dim": -1}),

@@ -4,6 +4,7 @@ import numpy as np
 
 from tests.ops.case import Case, Lod, Rows, TensorArray, bools, distinct, f32, floats, i32, i64, ints, tensor
 
+COMPARISONS = ("equal", "not_equal", "less_than", "less_equal", "greater_than", "greater_equal")
 SHAPES = [
     ((2, 3), (2, 3), -1),
     ((2, 3, 2, 5), (3,), 1),
@@ -43,8 +44,7 @@ CASES += [
 ]
 CASES += [
     Case(op, {"X": ints(3, 4, high=3).astype(dtype), "Y": ints(4, high=3).astype(dtype)})
-    for op in ("equal", "not_equal", "less_than", "less_equal", "greater_than", "greater_equal")
-    + ("logical_and", "logical_or", "logical_xor")
+    for op in (*COMPARISONS, "logical_and", "logical_or", "logical_xor")
     for dtype in ("bool", "int32", "int64", "float32")
 ]
 CASES += [
