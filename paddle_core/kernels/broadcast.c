@@ -172,8 +172,42 @@ int pck_map_run(const pc_cpu* cpu, const pck_map* map) {
     return plan.failed;
 }
 
+/* A small output, one operand that is as large, and one that is a scalar or repeats as the last
+ * rows do, such as a bias: planning tiles would take longer than the arithmetic. Returns -1 for any
+ * other case. */
+static inline int apply_by_rows(const pck_step* step, const pc_tensor* output, const pc_tensor* const* inputs,
+                                const int* first_axes) {
+    int64_t count = pc_tensor_numel(output);
+    int side = pc_tensor_numel(inputs[0]) == count;
+    const pc_tensor *large = inputs[!side], *small = inputs[side];
+    int64_t length = pc_tensor_numel(small);
+    if (count > TILE_BYTES / 8 || large->layout != output->layout) return -1;
+    if (!side && pc_tensor_numel(large) != count) return -1;
+    _Alignas(64) char repeated[TILE_BYTES];
+    const char* row = small->data;
+    if (length == 1) {
+        spread_row(repeated, row, count, 0, (int64_t)pc_dtype_size(small->dtype));
+        row = repeated;
+        length = count;
+    } else {
+        int axis = 0;
+        while (small->dims[axis] == 1) axis++;
+        if (length < 16 || output->layout != PC_ROW_MAJOR || small->layout != PC_ROW_MAJOR) return -1;
+        if (pc_dims_product(output->dims, first_axes[side] + axis, output->rank) != length) return -1;
+    }
+    size_t large_size = pc_dtype_size(large->dtype), output_size = pc_dtype_size(output->dtype);
+    int failed = 0;
+    for (int64_t done = 0; done < count; done += length) {
+        const char *part = (const char*)large->data + done * large_size, *y = side ? row : part;
+        failed |= pck_step_run(step, (char*)output->data + done * output_size, side ? part : row, y, y, length);
+    }
+    return failed;
+}
+
 int pck_apply_broadcast(const pc_cpu* cpu, const pck_step* step, const pc_tensor* output,
                         const pc_tensor* const* inputs, const int* first_axes) {
+    int failed = step->arity == 2 ? apply_by_rows(step, output, inputs, first_axes) : -1;
+    if (failed >= 0) return failed;
     pck_map map;
     pck_map_begin(&map, output);
     map.steps[map.step_count++] = *step;

@@ -20,7 +20,8 @@ PCK_INLINE void store_lanes(float* target, vf value, int count) {
 }
 
 /* Each lane is a softmax of its own, whose elements lie `stride` apart. */
-static void softmax_lanes(float* result, const float* x, int64_t length, int64_t stride, int lanes, int logarithm) {
+PCK_INLINE void softmax_lanes(float* result, const float* x, int64_t length, int64_t stride, int lanes,
+                              int logarithm) {
     int64_t stop = length * stride;
     vf largest = load_lanes(x, lanes), total = {0};
     for (int64_t i = stride; i < stop; i += stride) largest = vf_max(largest, load_lanes(x + i, lanes));
@@ -36,20 +37,22 @@ static void softmax_lanes(float* result, const float* x, int64_t length, int64_t
 }
 
 /* Rows too short to fill a vector are turned on their side, many at a time. */
-static void softmax_short_rows(float* result, const float* x, int64_t rows, int length, int logarithm) {
+PCK_INLINE void softmax_short_rows(float* result, const float* x, int64_t rows, int length, int logarithm) {
     enum { BATCH = 64 };
     _Alignas(64) float columns[SHORT_ROW * BATCH];
     for (; rows > 0; rows -= BATCH) {
         int count = rows < BATCH ? (int)rows : BATCH;
+        for (int row = 0; row < count; row++) {
+            for (int i = 0; i < length; i++) columns[i * BATCH + row] = x[row * length + i];
+        }
         for (int i = 0; i < length; i++) {
-            for (int row = 0; row < count; row++) columns[i * BATCH + row] = x[row * length + i];
             for (int row = count; row % VF_LANES; row++) columns[i * BATCH + row] = 0;
         }
         for (int row = 0; row < count; row += VF_LANES) {
             softmax_lanes(columns + row, columns + row, length, BATCH, VF_LANES, logarithm);
         }
-        for (int i = 0; i < length; i++) {
-            for (int row = 0; row < count; row++) result[row * length + i] = columns[i * BATCH + row];
+        for (int row = 0; row < count; row++) {
+            for (int i = 0; i < length; i++) result[row * length + i] = columns[i * BATCH + row];
         }
         x += count * length;
         result += count * length;
@@ -105,7 +108,9 @@ void PCK_NAME(pck_softmax_floats)(void* argument, int64_t begin, int64_t end) {
     const float* x = job->x;
     float* result = job->result;
     int64_t length = job->length, inner = job->inner;
-    if (inner == 1 && length <= SHORT_ROW) {
+    if (inner == 1 && length == 2 && !job->logarithm) { /* foreground and background, for every pixel */
+        softmax_short_rows(result + begin * 2, x + begin * 2, end - begin, 2, 0);
+    } else if (inner == 1 && length <= SHORT_ROW) {
         softmax_short_rows(result + begin * length, x + begin * length, end - begin, (int)length, job->logarithm);
     } else if (inner == 1) {
         for (int64_t start = begin * length; start < end * length; start += length) {

@@ -22,6 +22,16 @@ PCK_INLINE vf round_down(vf x) {
     return vf_select(vf_abs(x) < 0x1p23f, nearest - keep(nearest > x, ONE), x);
 }
 
+/* A masked load has to wait until the stores before it are done, which is most of the time of an op
+ * on a few elements. A load of the size that was just stored does not. */
+PCK_INLINE vf load_tail(const float* source, int count) {
+#if VF_NATIVE_256
+    if (count == 1) return _mm256_zextps128_ps256(_mm_load_ss(source));
+    if (count == 4) return _mm256_zextps128_ps256(_mm_loadu_ps(source));
+#endif
+    return vf_load_first(source, count);
+}
+
 #define LOOP(name, value)                                                                                       \
     PCK_INLINE vf name##_of(vf x, vf y, vf z, vf p, vf q, vf r) {                                               \
         (void)x, (void)y, (void)z, (void)p, (void)q, (void)r;                                                   \
@@ -38,8 +48,7 @@ PCK_INLINE vf round_down(vf x) {
         }                                                                                                       \
         if (i < count) {                                                                                        \
             int rest = (int)(count - i);                                                                        \
-            vf last = name##_of(vf_load_first(x + i, rest), vf_load_first(y + i, rest), vf_load_first(z + i, rest), \
-                                p, q, r);                                                                       \
+            vf last = name##_of(load_tail(x + i, rest), load_tail(y + i, rest), load_tail(z + i, rest), p, q, r); \
             vf_store_first((float*)out + i, last, rest);                                                        \
         }                                                                                                       \
         return 0;                                                                                               \
@@ -102,13 +111,23 @@ LOOP(gelu_erf, vf_gelu(x))
 LOOP(gelu_tanh, vf_gelu_tanh(x))
 LOOP(cube, x * x * x)
 
-static int pow_any_loop(void* out, const void* xs, const void* ys, const void* zs, int64_t count,
-                        const double* parameters) {
-    (void)ys, (void)zs;
-    float exponent = (float)parameters[0];
-    for (int64_t i = 0; i < count; i++) ((float*)out)[i] = __builtin_powf(((const float*)xs)[i], exponent);
-    return 0;
-}
+/* Not vectorised, but quicker than by way of float64. */
+#define LIBM_LOOP(name, value)                                                                       \
+    static int name##_loop(void* out, const void* xs, const void* ys, const void* zs, int64_t count, \
+                           const double* p) {                                                        \
+        const float *x = xs, *y = ys;                                                                \
+        (void)y, (void)zs, (void)p;                                                                  \
+        for (int64_t i = 0; i < count; i++) ((float*)out)[i] = (value);                              \
+        return 0;                                                                                    \
+    }
+
+#define LIBM_FUNCTIONS(F) \
+    F(sin, __builtin_sinf(x[i])) \
+    F(cos, __builtin_cosf(x[i])) \
+    F(power, y[i] == 2 ? x[i] * x[i] : __builtin_powf(x[i], y[i]))
+
+LIBM_FUNCTIONS(LIBM_LOOP)
+LIBM_LOOP(pow_any, __builtin_powf(x[i], (float)p[0]))
 
 #define CHOICE(name, loop)                                                                                     \
     static int name##_loop(void* out, const void* xs, const void* ys, const void* zs, int64_t count,            \
@@ -125,6 +144,6 @@ static int pow_any_loop(void* out, const void* xs, const void* ys, const void* z
 CHOSEN_FUNCTIONS(CHOICE)
 
 #define ENTRY(name, value) [PCK_FN_##name] = name##_loop,
-static const pck_loop loops[PCK_FUNCTION_COUNT] = {PLAIN_FUNCTIONS(ENTRY) CHOSEN_FUNCTIONS(ENTRY)};
+static const pck_loop loops[PCK_FUNCTION_COUNT] = {PLAIN_FUNCTIONS(ENTRY) LIBM_FUNCTIONS(ENTRY) CHOSEN_FUNCTIONS(ENTRY)};
 
 pck_loop PCK_NAME(pck_float_loop)(int function) { return loops[function]; }

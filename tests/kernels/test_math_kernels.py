@@ -33,9 +33,10 @@ def run(op, inputs, attrs=None, output="Out", rng=None):
 
 
 def random_shape(rng):
+    limit = rng.choice([600, 120_000, 120_000])
     while True:
         shape = rng.choice([1, 2, 3, 7, 16, 33, 70, 513, 1030, 9001], rng.choice([1, 2, 3, 4, 4, 4, 5]))
-        if math.prod(map(int, shape)) < 120_000:
+        if math.prod(map(int, shape)) < limit:
             return tuple(map(int, shape))
 
 

@@ -126,19 +126,26 @@ cdef void apply_terms(pc_op* op, const Norm* norm, const void* terms) noexcept n
     apply_aligned(op, PCK_FN_multiply_add, &out, &norm.x, &factors, &offsets)
 
 
+cdef int average(pc_op* op, const Norm* norm, pc_tensor* out, const pc_tensor* x, void* spare) noexcept nogil:
+    cdef pc_tensor by_channel = norm.terms
+    if op.variant == BATCH_NORM:
+        return reduce_into(op, PCK_MEAN, out, x, 0b11011)
+    by_channel.data = spare  # pixels first: a group's few channels would not fill a vector
+    return reduce_into(op, PCK_MEAN, &by_channel, x, 0b10010) or reduce_into(op, PCK_MEAN, out, &by_channel, 0b01000)
+
+
 cdef int normalize_by_moments(pc_op* op, Norm* norm) noexcept nogil:
     cdef pc_tensor squares = norm.x, mean = norm.statistics, variance = norm.statistics
-    cdef unsigned axes = 0b11011 if op.variant == BATCH_NORM else 0b11010
     cdef size_t pair_size = 2 * pc_dtype_size(mean.dtype)
     cdef int64_t count = pc_tensor_numel(&mean)
     cdef void* terms = pc_op_scratch(op, pc_tensor_numel(&norm.terms), pair_size)
     mean.data = NULL if terms == NULL else pc_op_scratch(op, count, pair_size)
-    if mean.data == NULL or pc_op_alloc(op, pc_op_output(op, 0)) or reduce_into(op, PCK_MEAN, &mean, &norm.x, axes):
+    if mean.data == NULL or pc_op_alloc(op, pc_op_output(op, 0)) or average(op, norm, &mean, &norm.x, terms):
         return PC_FAILED
     variance.data = <char*>mean.data + count * pair_size // 2
     squares.data = pc_op_output(op, 0).data
     apply_aligned(op, PCK_FN_squared_difference, &squares, &norm.x, &mean, &mean)
-    if reduce_into(op, PCK_MEAN, &variance, &squares, axes):
+    if average(op, norm, &variance, &squares, terms):
         return PC_FAILED
     norm.mean, norm.variance = mean.data, variance.data
     fill_terms(terms, norm)
