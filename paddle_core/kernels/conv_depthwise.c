@@ -74,7 +74,7 @@ static void run_band(void* argument, int64_t index, int worker) {
     if (!plan->pointwise) return;
     int64_t k = conv->outputs, n = plan->pointwise->conv.outputs;
     pck_product product = {rows * conv->x.output, n, k, target, k, 1, plan->pointwise->packed, job->output + pixel * n, n,
-                           pck_epilogue_at(&plan->pointwise->epilogue, pixel * n, 0)};
+                           pck_epilogue_at(&plan->pointwise->epilogue, pixel * n, 0), pck_is_streamed(k, n)};
     pck_upcoming upcoming = next_band(conv, input, first + rows, rows, &product);
     PCK_PICK(job->cpu, pck_multiply_block)(&product, upcoming.floats[0] || upcoming.floats[1] ? &upcoming : NULL);
 }
@@ -95,9 +95,11 @@ static void run(const pck_conv_job* job) { run_bands(job, NULL); }
 
 const pck_conv_steps pck_depthwise_steps = {packed_floats, pack, scratch_floats, run};
 
-/* With few rows for the threads, it is better that each reads a part of the pointwise filter. */
-static int runs_in_bands(const pck_conv* depthwise, const band_job* plan) {
-    return depthwise->batch * plan->bands >= plan->threads && pck_conv_pixels(depthwise) >= plan->threads * LEAST_BAND_PIXELS;
+/* Rows too few to share evenly are better left to each layer's own way of splitting the work. */
+static int runs_in_bands(const pck_conv* conv, const band_job* plan) {
+    int64_t rows = conv->batch * conv->y.output, busiest = pck_pieces(rows, plan->threads);
+    int is_even = (double)busiest * plan->threads <= 1.125 * (double)rows;
+    return plan->threads == 1 || (is_even && busiest * conv->x.output >= LEAST_BAND_PIXELS);
 }
 
 int64_t pck_separable_scratch_floats(const pc_cpu* cpu, const pck_conv* depthwise, const pck_conv* pointwise) {

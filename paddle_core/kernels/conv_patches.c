@@ -30,10 +30,12 @@ static pck_partition partition_of(const pc_cpu* cpu, const pck_conv* conv) {
     return partition;
 }
 
-/* The slack keeps the rows of planar patches out of each other's cache sets. */
+/* An odd number of cache lines keeps the rows of planar patches out of each other's cache sets. */
+static int64_t patch_rows(const pck_partition* partition) { return partition->most_rows | PCK_SLACK; }
+
 static int64_t worker_floats(const pck_conv* conv, const pck_partition* partition) {
     if (conv->method == PCK_CONV_POINTWISE) return 0;
-    return pck_round_up((partition->rows + PCK_SLACK) * depth_of(conv), PCK_SLACK);
+    return patch_rows(partition) * depth_of(conv);
 }
 
 static int64_t scratch_floats(const pc_cpu* cpu, const pck_conv* conv) {
@@ -73,7 +75,7 @@ static void multiply_block(void* argument, int64_t index, int worker) {
             PCK_PICK(cpu, pck_gather_patches)(conv, own, input, row, part.m);
         } else {
             part.a_row_stride = 1;
-            part.a_column_stride = patches->partition.rows + PCK_SLACK;
+            part.a_column_stride = patch_rows(&patches->partition);
             PCK_PICK(cpu, pck_gather_planar_patches)(conv, own, part.a_column_stride, input, row, part.m);
         }
     }
@@ -96,7 +98,7 @@ static void run(const pck_conv_job* job) {
     int64_t k = depth_of(conv);
     patch_job patches = {*job, partition_of(job->cpu, conv),
                          {pck_conv_pixels(conv), conv->outputs / conv->groups, k, NULL, k, 1, job->layer->packed,
-                          job->output, conv->outputs, job->layer->epilogue}};
+                          job->output, conv->outputs, job->layer->epilogue, 0}};
     int64_t blocks = conv->groups * patches.partition.row_blocks * patches.partition.column_blocks;
     pck_run_conv_tasks(job->cpu, patches.partition.threads, blocks, multiply_block, &patches);
 }

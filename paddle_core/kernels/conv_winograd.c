@@ -138,14 +138,9 @@ static void multiply_position(void* argument, int64_t position, int worker) {
     const pck_conv* conv = &job->layer->conv;
     pck_product product = {plan->count, plan->output_row, conv->inputs, job->scratch + position * plan->input_stride,
                            plan->input_row, 1, job->layer->packed + position * position_floats(job->cpu, conv),
-                           products_of(plan) + position * plan->output_stride, plan->output_row, {0}};
+                           products_of(plan) + position * plan->output_stride, plan->output_row, {0}, plan->shared};
     pck_upcoming upcoming = {0};
-    if (plan->shared && position + 1 < POSITIONS) {
-        upcoming.floats[0] = position_floats(job->cpu, conv);
-        upcoming.data[0] = product.packed + upcoming.floats[0];
-    } else if (!plan->shared) {
-        fetch_next_tile(plan, position, &upcoming);
-    }
+    if (!plan->shared) fetch_next_tile(plan, position, &upcoming);
     PCK_PICK(job->cpu, pck_multiply_block)(&product, upcoming.floats[0] ? &upcoming : NULL);
 }
 

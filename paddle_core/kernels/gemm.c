@@ -11,11 +11,14 @@ pck_partition pck_partition_product(const pc_cpu* cpu, int64_t m, int64_t n, int
     /* A product of few rows waits for memory, and costs as much as one with more. */
     pck_partition partition = {.threads = pck_threads_for(cpu, (double)pck_most(m, 4) * (double)n * (double)(k + 8))};
     int large_weights = (double)k * (double)n > CACHED_WEIGHT_FLOATS;
-    int64_t rows = large_weights ? 8 * PCK_ROW_UNIT : pck_most(2 * PCK_ROW_UNIT, LEVEL_1_FLOATS / (k + n + 1));
+    int64_t rows = large_weights ? 9 * PCK_ROW_UNIT : pck_most(2 * PCK_ROW_UNIT, LEVEL_1_FLOATS / (k + n + 1));
     int64_t blocks = pck_pieces(m, rows), wanted = partition.threads > 1 ? partition.threads * TASKS_PER_THREAD : 1;
-    if (blocks < wanted && m >= n) blocks = wanted; /* each thread reads all of the smaller factor */
-    partition.rows = pck_round_up(pck_pieces(m, blocks), PCK_ROW_UNIT);
-    partition.row_blocks = pck_pieces(m, partition.rows);
+    if (m >= n) blocks = pck_most(blocks, wanted); /* each thread reads all of the smaller factor */
+    partition.row_unit = m < 4 * PCK_ROW_UNIT * wanted ? PCK_ROW_UNIT / 2 : PCK_ROW_UNIT;
+    int64_t units = pck_most(m / partition.row_unit, 1);
+    blocks = pck_least(blocks, pck_most(m / PCK_ROW_UNIT, 1));
+    partition.row_blocks = m >= n && blocks > partition.threads ? blocks - blocks % partition.threads : blocks;
+    partition.most_rows = pck_round_up((pck_pieces(units, partition.row_blocks) + 1) * partition.row_unit, PCK_SLACK);
     partition.column_blocks = 1;
     if (partition.row_blocks < partition.threads || (partition.row_blocks < wanted && m < n)) {
         int64_t column_blocks = pck_round_up(pck_pieces(wanted, partition.row_blocks), partition.threads);
@@ -31,13 +34,21 @@ static int64_t first_column_of(const pc_cpu* cpu, int64_t n, const pck_partition
     return pck_least(pck_pieces(n, width) * block / partition->column_blocks, n / width - (partition->column_blocks - block)) * width;
 }
 
+static int64_t first_row_of(int64_t m, const pck_partition* partition, int64_t block) {
+    if (block == 0 || block == partition->row_blocks) return block ? m : 0;
+    int64_t units = m / partition->row_unit, blocks = partition->row_blocks;
+    return (int64_t)((double)units * (double)block / (double)blocks + 0.5) * partition->row_unit;
+}
+
 pck_product pck_product_part(const pc_cpu* cpu, const pck_product* whole, const pck_partition* partition,
                              int64_t index, int64_t* first_row) {
-    int64_t block = index / partition->row_blocks, row = index % partition->row_blocks * partition->rows;
+    int64_t block = index / partition->row_blocks, row_block = index % partition->row_blocks;
+    int64_t row = first_row_of(whole->m, partition, row_block);
     int64_t column = first_column_of(cpu, whole->n, partition, block);
     pck_product part = *whole;
-    part.m = pck_least(partition->rows, whole->m - row);
+    part.m = first_row_of(whole->m, partition, row_block + 1) - row;
     part.n = first_column_of(cpu, whole->n, partition, block + 1) - column;
+    part.streams = pck_is_streamed(whole->k, whole->n);
     part.packed += column * whole->k;
     part.c += row * whole->c_stride + column;
     part.epilogue = pck_epilogue_at(&whole->epilogue, row * whole->c_stride + column, column);
@@ -89,7 +100,7 @@ void pck_gemm_f32(const pc_cpu* cpu, int64_t m, int64_t n, int64_t k, float alph
                   int64_t a_row_stride, int64_t a_column_stride, const float* b, int64_t b_row_stride,
                   int64_t b_column_stride, float* c, int64_t c_stride, int accumulate) {
     if (m == 0 || n == 0) return;
-    pck_product product = {m, n, k, a, a_row_stride, a_column_stride, b, c, c_stride, {.addend = accumulate ? c : NULL}};
+    pck_product product = {m, n, k, a, a_row_stride, a_column_stride, b, c, c_stride, {.addend = accumulate ? c : NULL}, 0};
     if (is_one_block(&product)) {
         PCK_PICK(cpu, pck_multiply_unpacked)(cpu, &product, alpha, b_row_stride, b_column_stride);
         return;
@@ -112,5 +123,5 @@ void pck_pack(const pc_cpu* cpu, float* packed, int64_t k, int64_t n, const floa
 
 void pck_gemm_packed(const pc_cpu* cpu, int64_t m, int64_t n, int64_t k, const float* a, int64_t a_row_stride,
                      const float* packed, float* c, int64_t c_stride, int accumulate) {
-    pck_multiply(cpu, &(pck_product){m, n, k, a, a_row_stride, 1, packed, c, c_stride, {.addend = accumulate ? c : NULL}});
+    pck_multiply(cpu, &(pck_product){m, n, k, a, a_row_stride, 1, packed, c, c_stride, {.addend = accumulate ? c : NULL}, 0});
 }

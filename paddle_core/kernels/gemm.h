@@ -36,6 +36,7 @@ typedef struct pck_product {
     float* c;
     int64_t c_stride;
     pck_epilogue epilogue;
+    int streams; /* `packed` is part of something too large for the cache, and what follows it is used next */
 } pck_product;
 
 void pck_multiply(const pc_cpu* cpu, const pck_product* product);

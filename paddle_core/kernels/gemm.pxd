@@ -44,6 +44,7 @@ cdef extern from "paddle_core/kernels/gemm.h" nogil:
         float* c
         int64_t c_stride
         pck_epilogue epilogue
+        bint streams
 
     void pck_gemm_f32(const pc_cpu* cpu, int64_t m, int64_t n, int64_t k, float alpha, const float* a,
                       int64_t a_row_stride, int64_t a_column_stride, const float* b, int64_t b_row_stride,

@@ -41,7 +41,8 @@ static inline void pck_run_tasks(const pc_cpu* cpu, int threads, int64_t count, 
 /* A product cut into row_blocks * column_blocks parts that fit the cache and occupy the threads. */
 typedef struct pck_partition {
     int threads;
-    int64_t rows, row_blocks, column_blocks;
+    int64_t row_blocks, column_blocks;
+    int64_t row_unit, most_rows; /* blocks start at multiples of the first, and have at most the second */
 } pck_partition;
 
 pck_partition pck_partition_product(const pc_cpu* cpu, int64_t m, int64_t n, int64_t k);
@@ -57,6 +58,8 @@ typedef struct pck_upcoming {
 
 /* Whether a tensor is too large to have stayed in the cache since it was last touched. */
 static inline int pck_is_distant(int64_t floats) { return floats > 131072; }
+
+static inline int pck_is_streamed(int64_t k, int64_t n) { return k * n > 32768; }
 
 /* These run on the calling thread. `upcoming` may be NULL. */
 PCK_DECLARE(void, pck_multiply_block, (const pck_product* product, const pck_upcoming* upcoming));

@@ -10,7 +10,7 @@ enum { PANEL_VECTORS = 4, MOST_VECTORS = 4, ROWS_BY_2 = 8, ROWS_BY_3 = 8 };
 #else
 enum { PANEL_VECTORS = 2, MOST_VECTORS = 3, ROWS_BY_2 = 6, ROWS_BY_3 = 4 };
 #endif
-enum { MOST_ROWS = 8, MOST_DEPTH = 512, STACK_PANEL_FLOATS = 8192, LINE_FLOATS = 16 };
+enum { PANEL_FLOATS = PANEL_VECTORS * VF_LANES, MOST_ROWS = 8, MOST_DEPTH = 512, STACK_PANEL_FLOATS = 8192, LINE_FLOATS = 16 };
 
 /* A last panel of one vector would be slow, so the one before it takes or shares that vector. */
 static inline int panel_vectors(int64_t columns_left) {
@@ -24,6 +24,8 @@ typedef struct strip {
     int64_t b_stride;
     pck_upcoming upcoming;
     int64_t fetch_floats[2]; /* how much of it to fetch at each tile */
+    uintptr_t next_panel;    /* fetched too, `panel_step` bytes further at each step of a full tile */
+    int64_t panel_step;
 } strip;
 
 PCK_INLINE void fetch_ahead(strip* s) {
@@ -72,11 +74,11 @@ PCK_INLINE void store_tile(const pck_product* p, vf* sums, int64_t row, int64_t 
 }
 
 /* Rows `row` .. `end`. A tile that sticks out repeats the last row and does not store it. */
-PCK_INLINE void multiply_tiles(strip* s, int64_t row, int64_t end, int rows, int vectors) {
+PCK_INLINE void multiply_tiles(strip* s, int64_t row, int64_t end, int rows, int vectors, int fetches_panel) {
     const pck_product* p = &s->product;
     for (; row < end; row += rows) {
         if (s->fetch_floats[0] | s->fetch_floats[1]) fetch_ahead(s);
-        const int64_t present = end - row, a_step = p->a_column_stride, b_step = s->b_stride;
+        const int64_t present = end - row, a_step = p->a_column_stride, b_step = s->b_stride, panel_step = s->panel_step;
         const float* a[MOST_ROWS];
         a[0] = p->a + row * p->a_row_stride;
         PCK_UNROLL for (int r = 1; r < rows; r++) a[r] = a[r - 1] + (r < present ? p->a_row_stride : 0);
@@ -84,7 +86,10 @@ PCK_INLINE void multiply_tiles(strip* s, int64_t row, int64_t end, int rows, int
         start_tile(p, sums, rows, vectors);
         const float* b = p->packed;
         int64_t at = 0, left = p->k;
+        uintptr_t ahead = s->next_panel;
         do {
+            __asm__("" : "+r"(at)); /* one index for all rows, rather than a pointer to step for each */
+            if (fetches_panel) __builtin_prefetch((const void*)(ahead += (uintptr_t)panel_step), 0, 2);
             vf weights[MOST_VECTORS];
             PCK_UNROLL for (int v = 0; v < vectors; v++) {
                 weights[v] = vf_load(b + v * VF_LANES);
@@ -99,15 +104,16 @@ PCK_INLINE void multiply_tiles(strip* s, int64_t row, int64_t end, int rows, int
             at += a_step;
             b += b_step;
         } while (--left);
+        s->next_panel = ahead;
         store_tile(p, sums, row, present, rows, vectors);
     }
 }
 
 /* One row has too few sums to hide the latency of a multiply-add, so it keeps four sets of them. */
-PCK_INLINE void multiply_row(const strip* s, int64_t row, int vectors) {
+PCK_INLINE void multiply_row(const strip* s, int vectors) {
     enum { SETS = 4 };
     const pck_product* p = &s->product;
-    const float *a = p->a + row * p->a_row_stride, *b = p->packed;
+    const float *a = p->a, *b = p->packed;
     vf sums[SETS * MOST_VECTORS];
     start_tile(p, sums, 1, vectors);
     PCK_UNROLL for (int i = vectors; i < SETS * vectors; i++) sums[i] = vf_splat(0.0f);
@@ -125,17 +131,26 @@ PCK_INLINE void multiply_row(const strip* s, int64_t row, int vectors) {
     PCK_UNROLL for (int v = 0; v < vectors; v++) {
         sums[v] = (sums[v] + sums[vectors + v]) + (sums[2 * vectors + v] + sums[3 * vectors + v]);
     }
-    store_tile(p, sums, row, 1, 1, vectors);
+    store_tile(p, sums, 0, 1, 1, vectors);
 }
 
-#define DEFINE_STRIP(vectors, rows)                                                     \
-    static __attribute__((noinline)) void multiply_strip_##vectors(strip* s) {          \
-        int64_t m = s->product.m, rest = m % (rows);                                    \
-        int64_t in_full_tiles = rest > (rows) / 2 ? m : m - rest;                       \
-        if (in_full_tiles) multiply_tiles(s, 0, in_full_tiles, rows, vectors);          \
-        if (rest == 1) multiply_row(s, m - 1, vectors);                                 \
-        else if (in_full_tiles < m) multiply_tiles(s, m - rest, m, (rows) / 2, vectors); \
+/* The last rows go in short tiles; 7 or 8 of them fit two of 4 better than one of 6 and one of 4. */
+PCK_INLINE void multiply_rows(strip* s, int rows, int vectors) {
+    const int short_rows = rows > 4 ? 4 : 2;
+    int64_t m = s->product.m, rest = m % rows;
+    if (m == 1) {
+        multiply_row(s, vectors);
+        return;
     }
+    if (rest && m > rows && rest + rows <= 2 * short_rows) rest += rows;
+    else if (rest > short_rows) rest = 0;
+    if (vectors == PANEL_VECTORS && s->panel_step) multiply_tiles(s, 0, m - rest, rows, vectors, 1);
+    else multiply_tiles(s, 0, m - rest, rows, vectors, 0);
+    multiply_tiles(s, m - rest, m, short_rows, vectors, 0);
+}
+
+#define DEFINE_STRIP(vectors, rows) \
+    static __attribute__((noinline)) void multiply_strip_##vectors(strip* s) { multiply_rows(s, rows, vectors); }
 
 DEFINE_STRIP(1, 8)
 DEFINE_STRIP(2, ROWS_BY_2)
@@ -172,8 +187,10 @@ void PCK_NAME(pck_multiply_block)(const pck_product* p, const pck_upcoming* upco
     pck_epilogue first, second;
     int second_pass = pck_epilogue_divide(&p->epilogue, 1, &first, &second);
     int64_t depth = p->k <= MOST_DEPTH || p->m == 1 ? p->k : pck_pieces(p->k, pck_pieces(p->k, MOST_DEPTH));
-    int fetches = p->m > MOST_ROWS && p->k * p->n > 32768;
+    int fetches = p->streams && p->m > MOST_ROWS;
     strip s;
+    s.next_panel = 0;
+    s.panel_step = fetches ? pck_least(pck_pieces(PANEL_FLOATS * sizeof(float), pck_most(p->m / 6 - 1, 1)), 64) : 0;
     s.product = *p;
     for (int stream = 0; stream < 2; stream++) {
         s.fetch_floats[stream] = s.upcoming.floats[stream] = 0;
@@ -197,9 +214,10 @@ void PCK_NAME(pck_multiply_block)(const pck_product* p, const pck_upcoming* upco
             s.product.packed = p->packed + column * p->k + done * s.b_stride;
             s.product.c = p->c + column;
             s.product.epilogue = pck_epilogue_at(&stage, column, column);
-            if (fetches && column + s.b_stride < p->n) {
-                int64_t width = panel_vectors(p->n - column - s.b_stride) * VF_LANES;
-                plan_fetches(&s, 0, p->packed + (column + s.b_stride) * p->k + done * width, s.product.k * width, p->m / 6);
+            if (fetches) {
+                int64_t next = (column + s.b_stride) * p->k + done * PANEL_FLOATS;
+                if (column + s.b_stride >= p->n) next = is_last ? (column + s.b_stride) * p->k : (done + depth) * PANEL_FLOATS;
+                s.next_panel = (uintptr_t)p->packed + (uintptr_t)next * sizeof(float);
             }
             multiply_strip(&s, vectors);
         }

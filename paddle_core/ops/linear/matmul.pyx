@@ -305,7 +305,7 @@ cdef int run_packed(pc_op* op) noexcept nogil:
     product.a = <const float*>pc_op_input(op, 0).data
     product.a_row_stride, product.a_column_stride = plain.a.row_stride, plain.a.column_stride
     product.packed = folded + steps_floats(&notes.steps)
-    product.c, product.c_stride = <float*>result.data, plain.n
+    product.c, product.c_stride, product.streams = <float*>result.data, plain.n, False
     pck_multiply(op.cpu, &product)
     return 0
 
