@@ -44,8 +44,11 @@ from paddle_core.kernels.conv cimport (
 )
 from paddle_core.kernels.gemm cimport PCK_SLACK
 from paddle_core.ops.linear.steps cimport (
+    ADD,
     ADDEND_SLOT,
+    GATE,
     MOST_SOURCES,
+    OPERANDS_SLOT,
     Steps,
     alloc_result,
     steps_check,
@@ -57,7 +60,13 @@ from paddle_core.ops.linear.steps cimport (
 
 from paddle_core.core.op_attrs import floats
 from paddle_core.core.registry import FLOATS, define_op
-from paddle_core.ops.linear.conv_attrs import ONLY, conv_attrs
+from paddle_core.ops.linear.conv_attrs import (
+    ACTIVATION_ATTRS,
+    ONLY,
+    ONLY_WITH_ACTIVATION,
+    conv_attrs,
+    settle_activation,
+)
 
 
 cdef enum:  # bits of op.variant
@@ -85,11 +94,18 @@ cdef struct ConvAttrs:
     pc_attr pointwise_steps
 
 
+cdef struct PlainConvAttrs:
+    pc_attr geometry[6]
+    pc_attr fuse_activation  # its choices are in the order of pck_gate
+    pc_attr fuse_alpha
+
+
 cdef struct Notes:
     int count  # of layers
     bint is_nhwc
     pck_conv_layer layers[2]
     Steps steps[2]
+    double own_codes[2][3]
 
 
 cdef inline bint is_within(int64_t value, int64_t least) noexcept nogil:
@@ -224,6 +240,18 @@ cdef int add_pointwise_layer(pc_op* op, Notes* notes) noexcept nogil:
                        pc_op_output(op, 0), 3 if notes.is_nhwc else 1)
 
 
+cdef const pc_attr* own_steps(pc_op* op, pc_attr* codes, int channel_axis) noexcept nogil:
+    """The bias and activation that oneDNN's passes leave in a plain convolution, or NULL."""
+    cdef const PlainConvAttrs* attrs = <const PlainConvAttrs*>op.attrs
+    cdef Notes* notes = <Notes*>op.notes
+    cdef bint has_bias = pc_op_input(op, OPERANDS_SLOT) != NULL, has_gate = attrs.fuse_activation.i != 0
+    notes.own_codes[0] = [ADD, channel_axis, 0]
+    notes.own_codes[1] = [GATE + attrs.fuse_activation.i, 0, attrs.fuse_alpha.f]
+    codes.floats = &notes.own_codes[0][0] if has_bias else &notes.own_codes[1][0]
+    codes.count = 3 * (has_bias + has_gate)
+    return codes if codes.count and not op.building else NULL
+
+
 cdef int conv_infer(pc_op* op) noexcept nogil:
     cdef const ConvAttrs* attrs = <const ConvAttrs*>op.attrs
     cdef const pc_tensor* x = pc_op_input(op, 0)
@@ -246,7 +274,10 @@ cdef int conv_infer(pc_op* op) noexcept nogil:
     ):
         return PC_FAILED
     describe_result(op, conv, notes.is_nhwc)
+    cdef pc_attr own
     cdef const pc_attr* codes = &attrs.steps if op.variant & FUSED else NULL
+    if not op.variant:
+        codes = own_steps(op, &own, channel_axis)
     if steps_check(&notes.steps[0], op, codes, 0, pc_op_output(op, 0), channel_axis):
         return PC_FAILED
     return add_pointwise_layer(op, notes) if op.variant & SEPARABLE else 0
@@ -279,7 +310,7 @@ cdef const float* packed_layers(pc_op* op) noexcept nogil:
         if pc_op_as_layout(op, pc_op_input_at(op, 1, layer), PC_ROW_MAJOR):
             return NULL
         floats += layer_floats(op, layer)
-    cdef int count = weight_sources(op, op.variant & FUSED, sources)
+    cdef int count = weight_sources(op, op.variant != TRANSPOSED, sources)
     cdef uint64_t variant = notes.layers[0].conv.method | <uint64_t>notes.layers[0].conv.groups << 8
     return <const float*>pc_op_derived(op, sources, count, variant, floats * sizeof(float), pack_layers, op)
 
@@ -352,8 +383,12 @@ cdef define_conv(str type, int variant):
     if variant & FUSED:
         attrs.update(steps=floats(), pointwise_steps=floats())
         options = {"inputs": "Input Filter+ Operands* Addend?", "internal": True}
-    else:
+    elif variant & TRANSPOSED:
         options = {"inputs": "Input Filter", "only": ONLY, "gradient": f"{type}_grad"}
+    else:
+        attrs.update(ACTIVATION_ATTRS)
+        options = {"inputs": "Input Filter Bias?", "only": ONLY_WITH_ACTIVATION, "gradient": f"{type}_grad"}
+        options["normalize"] = settle_activation
     define_op(type, outputs="Output", attrs=attrs, dtypes=FLOATS, channels_last=True,
               kernel=native_kernel(conv_infer, conv_run, variant), **options)
 

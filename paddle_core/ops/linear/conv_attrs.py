@@ -4,13 +4,15 @@ from typing import Any
 
 from paddle_core.core.op_attrs import choice, ints
 
-# Set by oneDNN's passes, which also change what the op computes.
-ONLY = {
-    "fuse_relu_before_depthwise_conv": False,
-    "fuse_relu": False,
-    "fuse_activation": "",
-    "fuse_residual_connection": False,
-}
+# Set by oneDNN's passes, which also change what the op computes. A plain 2-D convolution does the activation.
+ONLY_WITH_ACTIVATION = {"fuse_relu_before_depthwise_conv": False, "fuse_residual_connection": False}
+ONLY = {**ONLY_WITH_ACTIVATION, "fuse_relu": False, "fuse_activation": ""}
+ACTIVATION_ATTRS = {"fuse_activation": choice("", "relu", "relu6"), "fuse_alpha": 6.0, "fuse_relu": False}
+
+
+def settle_activation(attrs: dict[str, Any]) -> None:
+    if attrs["fuse_relu"]:
+        attrs["fuse_activation"] = "relu"
 
 
 def conv_attrs(axes: int, transposed: bool = False) -> dict[str, Any]:

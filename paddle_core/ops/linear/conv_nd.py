@@ -154,8 +154,9 @@ def _define_gradient(type: str, axes: int, transposed: bool) -> None:
         near, far = (x, incoming) if transposed else (incoming, x)
         return convolution.apply(incoming, filter, x.shape, not transposed), convolution.filter_gradient(near, far, filter)
 
+    options = {"attrs": conv_attrs(axes, transposed), "dtypes": FLOATS, "only": ONLY}
     slots = {"inputs": "Input Filter Output@GRAD", "outputs": "Input@GRAD? Filter@GRAD?"}
-    numpy_op(f"{type}_grad", infer=infer, lod=False, attrs=conv_attrs(axes, transposed), dtypes=FLOATS, **slots)(run)
+    numpy_op(f"{type}_grad", infer=infer, lod=False, **slots, **options)(run)
 
 
 for _suffix in ("", "_transpose"):

@@ -11,6 +11,16 @@ cdef enum:
     ADDEND_SLOT = 3
     MOST_SOURCES = 32  # filters and operands
 
+cdef enum:  # as step_codes.Step
+    SCALE
+    ADD
+    SUBTRACT
+    MULTIPLY
+    DIVIDE
+    BATCH_NORM
+    ADDEND
+    GATE  # plus a pck_gate
+
 cdef struct Steps:
     const double* codes
     int64_t count
@@ -36,6 +46,6 @@ cdef void steps_fold(const Steps* steps, float* folded) noexcept nogil
 # Reads the addend's data pointer, so its layout must be settled.
 cdef pck_epilogue steps_epilogue(const Steps* steps, const float* folded) noexcept nogil
 # Lists the filters of slot 1 and all operands, for pc_op_derived, and returns their number.
-cdef int weight_sources(pc_op* op, bint has_steps, const pc_tensor** sources) noexcept nogil
+cdef int weight_sources(pc_op* op, bint has_operands, const pc_tensor** sources) noexcept nogil
 # Gives the output data: the addend's, if `in_place` allows that and nothing else needs it.
 cdef int alloc_result(const Steps* steps, pc_tensor* result, bint in_place) noexcept nogil

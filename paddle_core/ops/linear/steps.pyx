@@ -17,17 +17,6 @@ from paddle_core.core.structs cimport PC_FP32, pc_tensor, pc_tensor_numel
 from paddle_core.kernels.gemm cimport PCK_GATE_NONE, PCK_GATE_PRELU, PCK_SLACK, pck_epilogue
 
 
-cdef enum:  # as step_codes.Step
-    SCALE
-    ADD
-    SUBTRACT
-    MULTIPLY
-    DIVIDE
-    BATCH_NORM
-    ADDEND
-    GATE  # plus a pck_gate
-
-
 cdef enum:  # the arrays of the folded form
     FACTORS
     BIAS
@@ -95,13 +84,13 @@ cdef int steps_check(Steps* steps, pc_op* op, const pc_attr* codes, int first_op
         return 0
     steps.codes, steps.count, steps.first_operand = codes.floats, codes.count // 3, first_operand
     if result.dtype != PC_FP32 or pc_op_input_count(op, 1) + pc_op_input_count(op, OPERANDS_SLOT) > MOST_SOURCES:
-        return pc_op_invalid(op, "only short chains of float32 steps are fused")
+        return pc_op_invalid(op, "a fused bias or activation needs float32")
     for index in range(steps.count):
         code = steps.codes + 3 * index
         step = <int>code[0]
         for _ in range(operands_of(step)):
             if not operand_fits(operand_at(steps, steps.operands), code, result, channel_axis):
-                return pc_op_invalid(op, "an operand does not hold one value for each channel")
+                return pc_op_invalid(op, "a bias or factor must be float32, with one value for each channel")
             steps.operands += 1
         if step == ADDEND:
             if not addend_fits(pc_op_input(op, ADDEND_SLOT), result):
@@ -188,9 +177,9 @@ cdef pck_epilogue steps_epilogue(const Steps* steps, const float* folded) noexce
     return epilogue
 
 
-cdef int weight_sources(pc_op* op, bint has_steps, const pc_tensor** sources) noexcept nogil:
+cdef int weight_sources(pc_op* op, bint has_operands, const pc_tensor** sources) noexcept nogil:
     cdef int slot, index, count = 0
-    for slot in range(1, OPERANDS_SLOT + 1 if has_steps else OPERANDS_SLOT):
+    for slot in range(1, OPERANDS_SLOT + 1 if has_operands else OPERANDS_SLOT):
         for index in range(pc_op_input_count(op, slot)):
             sources[count] = pc_op_input_at(op, slot, index)
             count += 1

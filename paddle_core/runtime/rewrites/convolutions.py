@@ -10,7 +10,7 @@ _TRANSPOSED = ("conv2d_transpose", "depthwise_conv2d_transpose")
 
 def fuse_convolutions(flow: Dataflow) -> None:
     for conv in flow.nodes(*_PLAIN, *_TRANSPOSED):
-        if not _has_fixed_filter(flow, conv):
+        if not _is_fusable(flow, conv):
             continue
         links = _epilogue(flow, conv)
         if _fuse_separable(flow, conv, links):
@@ -24,8 +24,9 @@ def fuse_convolutions(flow: Dataflow) -> None:
             links.pop()
 
 
-def _has_fixed_filter(flow: Dataflow, conv: Node) -> bool:
-    return flow.is_weight(conv.input("Filter")) and not conv.attr_inputs
+def _is_fusable(flow: Dataflow, conv: Node) -> bool:
+    has_own_epilogue = conv.inputs.get("Bias") or conv.attrs.get("fuse_activation")
+    return flow.is_weight(conv.input("Filter")) and not conv.attr_inputs and not has_own_epilogue
 
 
 def _channel_axis(conv: Node) -> int:
@@ -46,7 +47,7 @@ def _is_depthwise(flow: Dataflow, conv: Node) -> bool:
 
 
 def _is_pointwise(flow: Dataflow, conv: Node) -> bool:
-    if conv.type not in _PLAIN or not _has_fixed_filter(flow, conv):
+    if conv.type not in _PLAIN or not _is_fusable(flow, conv):
         return False
     attrs = conv.attrs
     keeps_size = attrs["strides"] == attrs["dilations"] == [1, 1] and attrs["paddings"] in ([0] * 2, [0] * 4)

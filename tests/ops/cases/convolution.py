@@ -12,6 +12,13 @@ def refused(message):
     return {"refused": message}
 
 
+def with_bias(op, activate, **attrs):
+    """Paddle's plain kernel drops the bias that its oneDNN kernel adds."""
+    x, filter, bias = 9 * floats(1, 1, 3, 4), floats(5, 1, 1, 1), floats(5)
+    expected = activate(x * filter.reshape(5, 1, 1) + bias.reshape(5, 1, 1))
+    return Case(op, {"Input": x, "Filter": filter, "Bias": bias}, attrs, "Output", expect={"Output": expected})
+
+
 CASES = [
     conv("conv2d", (2, 3, 7, 6), (4, 3, 3, 3), grad=True),
     conv("conv2d", (1, 3, 9, 40), (16, 3, 3, 3), strides=[2, 2], paddings=[1, 1]),
@@ -34,7 +41,7 @@ CASES = [
     conv("conv2d", (1, 3, 2, 5), (4, 3, 5, 3), options=refused("height")),
     conv("conv2d", (1, 4, 5, 5), (3, 2, 3, 3), groups=2, options=refused("2 groups")),
     conv("conv2d", (1, 3, 5, 5), (4, 3, 3, 3), strides=[0, 1], options=refused("strides")),
-    conv("conv2d", (1, 3, 5, 5), (4, 3, 3, 3), fuse_activation="relu", options=refused("fuse_activation")),
+    conv("conv2d", (1, 3, 5, 5), (4, 3, 3, 3), fuse_activation="mish", options=refused("fuse_activation")),
     conv("depthwise_conv2d", (2, 3, 5, 6), (3, 1, 3, 3), groups=3, paddings=[1, 1], grad=True),
     conv("depthwise_conv2d", (1, 20, 4, 19), (20, 1, 3, 3), groups=20, paddings=[1, 1]),
     conv("depthwise_conv2d", (1, 9, 7, 21), (9, 1, 5, 5), groups=9, paddings=[2, 2], strides=[2, 2]),
@@ -59,4 +66,8 @@ CASES = [
     conv("conv3d", (1, 2, 5, 4, 4), (2, 2, 2, 2, 2), "float64", dilations=[2, 1, 1], paddings=[1, 0, 0, 1, 2, 0]),
     conv("conv3d_transpose", (1, 2, 3, 2, 3), (2, 3, 2, 3, 2), strides=[2, 1, 2], paddings=[0, 1, 0], grad=True),
     conv("conv3d_transpose", (1, 2, 2, 2, 2), (2, 1, 2, 2, 2), strides=[2, 2, 2], groups=2, output_padding=[1, 0, 1]),
+    with_bias("conv2d", lambda x: x),
+    with_bias("conv2d", lambda x: x.clip(0, None), fuse_activation="relu"),
+    with_bias("conv2d", lambda x: x.clip(0, None), fuse_relu=True),
+    with_bias("depthwise_conv2d", lambda x: x.clip(0, 2), fuse_activation="relu6", fuse_alpha=2.0),
 ]
