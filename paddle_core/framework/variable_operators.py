@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 _latest = threading.local()  # `comparison`: the result of the last == or !=, where its ops begin and end, and its truth
 
 
-def _builders(module: str = "") -> Any:
+def _builders(module: str = "public") -> Any:
     """The builders need Variable, which needs this module."""
-    return import_module(f"paddle_core.framework.builders{module}")
+    return import_module(f"paddle_core.framework.builders.{module}")
 
 
 def _method(builder: str) -> Callable[..., "Variable"]:
@@ -52,7 +52,7 @@ def _affine(
     general = _operator(builder, reflected)
 
     def method(self: Any, other: Any) -> Any:
-        if _builders(".arithmetic").fits_attribute(self, other):
+        if _builders("arithmetic").fits_attribute(self, other):
             return _builders().scale(self, *scale_and_bias(other))
         return general(self, other)
 
@@ -112,18 +112,20 @@ class VariableOperators:
 
     def __bool__(self: Any) -> bool:
         result, first, end, truth = getattr(_latest, "comparison", (lambda: None, 0, 0, False))
-        if result() is self and self.block.desc.op_size() == end:
-            _remove_ops(self.block, first)
+        block = self.block
+        if result() is self and block.desc.op_size() == end:
+            _remove_ops(block, first)
             return bool(truth)
         if self.type == VarType.DENSE_TENSOR and self.dtype == VarType.BOOL and self.op is not None:
             raise WrongTypeError(f"{self.name!r} has no value until the program runs; use cond, while_loop, & or |")
         return True
 
     def __getitem__(self, key: Any) -> "Variable":
-        return typing.cast("Variable", _builders(".indexing").get_item(self, key))
+        return typing.cast("Variable", _builders("indexing").get_item(self, key))
 
     def __iter__(self) -> Iterator["Variable"]:
-        return iter(_builders().unstack(self))
+        items: list[Variable] = _builders().unstack(self)
+        return iter(items)
 
     @property
     def T(self: Any) -> "Variable":

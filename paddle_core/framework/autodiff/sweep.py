@@ -23,7 +23,8 @@ class Target(NamedTuple):
 
 def differentiate(root: Flow, targets: Sequence[Target], sources: Set[str], blocked: Set[str]) -> dict[str, str]:
     """Append the backward pass, and return the gradient of each source that the targets depend on."""
-    return _Sweep(root.program).run(root, targets, sources - blocked, blocked)
+    sources = set(filter(root.is_differentiable, sources - blocked))
+    return _Sweep(root.program).run(root, targets, sources, blocked)
 
 
 class _Sweep:

@@ -17,6 +17,7 @@ from paddle_core.framework.builders.base import (
     check_variable,
     converted,
     dtype_of,
+    is_float32,
 )
 from paddle_core.framework.variable import Variable
 
@@ -142,7 +143,7 @@ def fits_attribute(x: Variable, number: object) -> bool:
     """Whether `number` loses nothing, for the floats of `x`, in a float32 attribute."""
     if not isinstance(number, int | float) or dtype_of(x).kind != "f" or not -1e38 < number < 1e38:
         return False
-    return dtype_of(x).itemsize <= 4 or float(np.float32(number)) == number
+    return dtype_of(x).itemsize <= 4 or is_float32(number)
 
 
 def pow(x: Any, y: Any, name: str | None = None) -> Variable:

@@ -110,6 +110,10 @@ def dtype_of(variable: Variable) -> np.dtype[Any]:
     return numpy_dtype(variable.dtype)
 
 
+def is_float32(number: float) -> bool:
+    return abs(number) < 1e38 and float(np.float32(number)) == number
+
+
 def fill_attrs(shape: Sequence[int], dtype: Any, value: float) -> dict[str, Any]:
     """The attributes of fill_constant. `str_value` keeps the digits that a float32 attribute would lose."""
     kind = element_type(dtype)
@@ -167,6 +171,13 @@ def integer_list(
     block = block_for([near, *items])
     known = [-1 if isinstance(item, Variable) else item for item in items]
     return {list_slot: [as_variable(item, "int64", block) for item in items]}, {attr: known}
+
+
+def with_known_dims(result: Variable, shape: Sequence[int]) -> Variable:
+    """Declare the dims that were given as numbers. Once some are tensors, the op's shape rule sees none of them."""
+    if len(shape) == len(result.shape):
+        result.desc.set_shape([dim if dim > 0 else old for dim, old in zip(shape, result.shape, strict=True)])
+    return result
 
 
 def normalize_axis(axis: int, rank: int) -> int:

@@ -198,7 +198,7 @@ def _check_same_type(first: Variable, second: Variable, problem: str) -> None:
 
 def _either_shape(first: Variable, second: Variable) -> list[int]:
     if len(first.shape) != len(second.shape):
-        return list(max(first.shape, second.shape, key=len))
+        return list(first.shape if len(first.shape) > len(second.shape) else second.shape)
     return [one if one == other else -1 for one, other in zip(first.shape, second.shape, strict=True)]
 
 

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from paddle_core.core.errors import AlreadyExistsError, InvalidArgumentError, WrongTypeError
 from paddle_core.core.vartype import VarType, element_type
 from paddle_core.framework.builders.base import (
@@ -20,6 +18,8 @@ from paddle_core.framework.builders.base import (
     fill_attrs,
     fresh_name,
     integer_list,
+    is_float32,
+    with_known_dims,
 )
 from paddle_core.framework.defaults import default_main_program, default_startup_program
 from paddle_core.framework.initializer import Constant, Initializer, XavierUniform
@@ -183,7 +183,7 @@ def detach(x: Variable) -> Variable:
 
 def _generate(type: str, shape: Integers, attrs: dict[str, Any], name: str | None, **inputs: Variable) -> Variable:
     shape_inputs, shape_attrs = integer_list(shape, "shape", "ShapeTensor", "ShapeTensorList")
-    result = apply(type, shape_inputs | inputs, attrs | shape_attrs, name)
+    result = with_known_dims(apply(type, shape_inputs | inputs, attrs | shape_attrs, name), shape_attrs["shape"])
     result.stop_gradient = True
     return result
 
@@ -221,8 +221,8 @@ def ones(shape: Integers, dtype: Any = None, name: str | None = None) -> Variabl
 
 def full_like(x: Variable, fill_value: float, dtype: Any = None, name: str | None = None) -> Variable:
     dtype = check_variable(x, "x").dtype if dtype is None else dtype
-    if abs(fill_value) > 1e38 or float(np.float32(fill_value)) != fill_value:  # more digits than the attribute holds
-        return full(apply("shape", {"Input": x}), fill_value, dtype, name)
+    if not is_float32(fill_value):  # as the op's attribute is
+        return with_known_dims(full(apply("shape", {"Input": x}), fill_value, dtype, name), x.shape)
     result = apply("fill_any_like", {"X": x}, {"value": float(fill_value)} | _dtype_attr(dtype), name)
     result.stop_gradient = True
     return result

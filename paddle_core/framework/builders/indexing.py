@@ -7,7 +7,7 @@ import numpy as np
 from paddle_core.core.errors import InvalidArgumentError, OutOfRangeError, UnsupportedError, WrongTypeError
 from paddle_core.core.vartype import VarType
 from paddle_core.framework.builders import manipulation
-from paddle_core.framework.builders.arithmetic import add, less_than, multiply
+from paddle_core.framework.builders.arithmetic import add, equal, less_than, multiply
 from paddle_core.framework.builders.arrays import array_read
 from paddle_core.framework.builders.base import apply, as_variable, block_for, converted, dtype_of
 from paddle_core.framework.variable import Variable
@@ -64,14 +64,25 @@ def _cut(x: Variable, ranges: dict[int, slice]) -> Variable:
         if not isinstance(step, int | np.integer) or step == 0:
             raise InvalidArgumentError(f"a slice's step must be an integer other than 0, not {step!r:.80}")
         if step != 1 or item.start is not None or item.stop is not None:
-            first, last = (0, _END) if step > 0 else (-1, -_END)
-            bounds[axis] = (first if item.start is None else item.start, last if item.stop is None else item.stop, step)
+            start = (0 if step > 0 else -1) if item.start is None else item.start
+            bounds[axis] = (start, _stop(item.stop, step), step)
     if not bounds:
         return x
     starts, ends, steps = zip(*bounds.values(), strict=True)
     if set(steps) == {1}:
         return manipulation.slice(x, list(bounds), starts, ends)
     return manipulation.strided_slice(x, list(bounds), starts, ends, steps)
+
+
+def _stop(stop: Any, step: Any) -> Any:
+    """Going backwards, strided_slice takes -1 to mean "through the first item", not "up to the last"."""
+    if stop is None:
+        return _END if step > 0 else -1
+    if step > 0:
+        return stop
+    if isinstance(stop, Variable):
+        return manipulation.where(equal(stop, -1), _END, stop)
+    return _END if stop == -1 else stop
 
 
 def _pick(x: Variable, singles: dict[int, Any]) -> Variable:

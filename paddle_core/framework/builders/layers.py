@@ -110,7 +110,9 @@ def fc(
 ) -> Variable:
     """A dense layer on the dims from `num_flatten_dims` on. Several inputs each get a weight, and are added."""
     inputs = as_list(x)
-    layer = _Layer("fc", inputs[0] if inputs else None, name)
+    if not inputs:
+        raise InvalidArgumentError("fc needs at least one input")
+    layer = _Layer("fc", inputs[0], name)
     products = []
     for each in inputs:
         axis = normalize_axis(num_flatten_dims, len(check_variable(each, "x").shape))

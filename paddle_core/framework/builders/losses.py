@@ -136,4 +136,5 @@ def kl_div(input: Variable, label: Variable, reduction: str = "mean", name: str 
 def accuracy(input: Variable, label: Variable, k: int = 1) -> Variable:
     """The share of rows whose label is among the `k` highest scores."""
     scores, indices = topk(input, k)
-    return apply("accuracy", {"Out": scores, "Indices": indices, "Label": label}, outputs="Accuracy Correct Total")
+    inputs = {"Out": scores, "Indices": indices, "Label": reshape(label, [-1, 1])}
+    return apply("accuracy", inputs, outputs="Accuracy Correct Total")

@@ -18,6 +18,7 @@ from paddle_core.framework.builders.base import (
     converted,
     integer_list,
     normalize_axis,
+    with_known_dims,
 )
 from paddle_core.framework.variable import Variable
 
@@ -40,7 +41,7 @@ def numel(x: Variable, name: str | None = None) -> Variable:
 
 def reshape(x: Variable, shape: Integers, name: str | None = None) -> Variable:
     inputs, attrs = integer_list(shape, "shape", "Shape", "ShapeTensor", x)
-    return apply("reshape2", {"X": x} | inputs, attrs, name, _WITH_SHAPE)
+    return with_known_dims(apply("reshape2", {"X": x} | inputs, attrs, name, _WITH_SHAPE), attrs["shape"])
 
 
 def transpose(x: Variable, perm: Sequence[int], name: str | None = None) -> Variable:
@@ -129,7 +130,7 @@ def take_along_axis(arr: Variable, indices: Any, axis: int) -> Variable:
 
 def expand(x: Variable, shape: Integers, name: str | None = None) -> Variable:
     inputs, attrs = integer_list(shape, "shape", "Shape", "expand_shapes_tensor", x)
-    return apply("expand_v2", {"X": x} | inputs, attrs, name)
+    return with_known_dims(apply("expand_v2", {"X": x} | inputs, attrs, name), attrs["shape"])
 
 
 def tile(x: Variable, repeat_times: Integers, name: str | None = None) -> Variable:
@@ -150,9 +151,7 @@ def where(condition: Variable, x: Any, y: Any, name: str | None = None) -> Varia
         # The op does not broadcast, but a comparison does, and tells the shape.
         joint = apply("logical_or", {"X": condition, "Y": apply("equal", {"X": values[1], "Y": values[2]})})
         target = shape(joint)
-        values = [expand(value, target) for value in values]
-        for value in values:
-            value.desc.set_shape(joint.shape)
+        values = [with_known_dims(expand(value, target), joint.shape) for value in values]
     return apply("where", dict(zip(("Condition", "X", "Y"), values, strict=True)), name=name)
 
 
