@@ -9,7 +9,7 @@ from paddle_core.cli import digits
 from paddle_core.cli.terminal import Exit, show
 from paddle_core.core.errors import InvalidArgumentError
 
-_SHADES = np.array(list("   .  ###"))
+_SHADES = np.array(list("   ..####"))
 _PER_LINE = 8
 
 

@@ -1,20 +1,35 @@
 """The counting allocator, which lets tests find leaks and fail any allocation on purpose."""
-from libc.stdint cimport INT64_MAX, int64_t
-from libc.stdlib cimport calloc, free, realloc
+from libc.stdint cimport INT64_MAX, int64_t, uint64_t
+from libc.stdlib cimport calloc, free, malloc, realloc
 
-from paddle_core.core.internal cimport pc_atomic_add, pc_atomic_load
+from paddle_core.core.internal cimport mul_overflows, pc_atomic_add, pc_atomic_load
+
+
+cdef extern from "<pthread.h>" nogil:
+    void* pthread_self "(void*)pthread_self"() noexcept
 
 cdef enum:
     HEADER = 16  # holds the block's size, and keeps malloc's alignment
+    TALLY_BITS = 8
 
-cdef int64_t live_bytes = 0
-cdef int64_t live_blocks = 0
+# Threads count apart, or they would fight over one cache line. Only the sum means anything.
+cdef struct Tally:
+    int64_t bytes
+    int64_t blocks
+    char padding[112]
+
+cdef Tally tallies[1 << TALLY_BITS]
 cdef int64_t until_failure = 0
 cdef bint keep_failing = False
 
 
+cdef inline Tally* own_tally() noexcept nogil:
+    return &tallies[<uint64_t>pthread_self() * 0x9E3779B97F4A7C15ull >> (64 - TALLY_BITS)]
+
+
 cdef inline bint refused(size_t count, size_t item_size) noexcept nogil:
-    if item_size != 0 and count > <size_t>(INT64_MAX - HEADER) // item_size:
+    cdef int64_t size = 0
+    if <int64_t>(count | item_size) < 0 or mul_overflows(count, item_size, &size) or size > INT64_MAX - HEADER:
         return True
     if pc_atomic_load(&until_failure) <= 0:
         return False
@@ -27,9 +42,10 @@ cdef inline void* counted(char* block, int64_t size, int64_t old_size, bint is_n
     if block == NULL:
         return NULL
     (<int64_t*>block)[0] = size
-    pc_atomic_add(&live_bytes, size - old_size)
+    cdef Tally* tally = own_tally()
+    pc_atomic_add(&tally.bytes, size - old_size)
     if is_new:
-        pc_atomic_add(&live_blocks, 1)
+        pc_atomic_add(&tally.blocks, 1)
     return block + HEADER
 
 
@@ -43,7 +59,9 @@ cdef void* mem_resize(void* memory, size_t count, size_t item_size) noexcept nog
 
 
 cdef void* mem_alloc(size_t count, size_t item_size) noexcept nogil:
-    return mem_resize(NULL, count, item_size)
+    if refused(count, item_size):
+        return NULL
+    return counted(<char*>malloc(count * item_size + HEADER), count * item_size, 0, True)
 
 
 cdef void* mem_zeroed(size_t count, size_t item_size) noexcept nogil:
@@ -56,14 +74,20 @@ cdef void mem_free(void* memory) noexcept nogil:
     if memory == NULL:
         return
     cdef char* block = <char*>memory - HEADER
-    pc_atomic_add(&live_bytes, -(<int64_t*>block)[0])
-    pc_atomic_add(&live_blocks, -1)
+    cdef Tally* tally = own_tally()
+    pc_atomic_add(&tally.bytes, -(<int64_t*>block)[0])
+    pc_atomic_add(&tally.blocks, -1)
     free(block)
 
 
 def allocated() -> tuple[int, int]:
     """The bytes and the blocks that paddle_core's C code holds now."""
-    return pc_atomic_load(&live_bytes), pc_atomic_load(&live_blocks)
+    cdef int64_t size = 0, blocks = 0
+    cdef int index
+    for index in range(1 << TALLY_BITS):
+        size += pc_atomic_load(&tallies[index].bytes)
+        blocks += pc_atomic_load(&tallies[index].blocks)
+    return size, blocks
 
 
 def _fail_allocation(int64_t nth, bint persistent=False) -> int:
