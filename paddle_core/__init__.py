@@ -1,18 +1,22 @@
 """PaddlePaddle's static-graph core as a small, embeddable Cython library."""
 
-from paddle_core import core, framework
-from paddle_core.core import Scope, VarDesc
-from paddle_core.core.errors import PaddleCoreError
-from paddle_core.core.include import get_include
-from paddle_core.core.limits import limits
-from paddle_core.core.op_values import Ragged, TensorSpec
-from paddle_core.core.registry import define_op, numpy_op
-from paddle_core.formats.training_state import load_state, save_state
-from paddle_core.framework import Executor, Program
-from paddle_core.framework.embedding import prepare
-from paddle_core.kernels.cpu import available_isas, get_isa, get_num_threads, set_isa, set_num_threads
-from paddle_core.model import Model, load, loads
-from paddle_core.runtime.services import seed
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from paddle_core import core, framework
+    from paddle_core.core import Scope, VarDesc
+    from paddle_core.core.errors import PaddleCoreError
+    from paddle_core.core.include import get_include
+    from paddle_core.core.limits import limits
+    from paddle_core.core.op_values import Ragged, TensorSpec
+    from paddle_core.formats.training_state import load_state, save_state
+    from paddle_core.framework import Executor, Program
+    from paddle_core.framework.preparation import prepare
+    from paddle_core.kernels.cpu import available_isas, get_isa, get_num_threads, set_isa, set_num_threads
+    from paddle_core.model import Model, load, loads
+    from paddle_core.ops import define_op, numpy_op
+    from paddle_core.runtime.services import seed
 
 __version__ = "0.1.0"
 
@@ -43,3 +47,36 @@ __all__ = [
     "set_isa",
     "set_num_threads",
 ]
+
+# Each name is imported when it is first used, so that a short-lived process pays only for what it does.
+_NAMES_BY_MODULE = {
+    "core": "Scope VarDesc",
+    "core.errors": "PaddleCoreError",
+    "core.include": "get_include",
+    "core.limits": "limits",
+    "core.op_values": "Ragged TensorSpec",
+    "formats.training_state": "load_state save_state",
+    "framework": "Executor Program",
+    "framework.preparation": "prepare",
+    "kernels.cpu": "available_isas get_isa get_num_threads set_isa set_num_threads",
+    "model": "Model load loads",
+    "ops": "define_op numpy_op",
+    "runtime.services": "seed",
+}
+
+
+def _import(name: str) -> Any:
+    if name in ("core", "framework", "inference"):
+        return import_module(f"{__name__}.{name}")
+    for module, names in _NAMES_BY_MODULE.items():
+        if name in names.split():
+            return globals().setdefault(name, getattr(import_module(f"{__name__}.{module}"), name))
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
+if not TYPE_CHECKING:  # a type checker would take any name for valid
+    __getattr__ = _import

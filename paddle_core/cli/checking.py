@@ -42,7 +42,11 @@ def _op_problems(program: ProgramDesc) -> Iterator[str]:
         block = program.block(index)
         for position, op in enumerate(block.all_ops()):
             names = dict.fromkeys([*op.input_arg_names(), *op.output_arg_names()])
-            found = [f"{name!r} is not declared" for name in names if not (name == EMPTY_NAME or block.has_var_recursive(name))]
+            found = [
+                f"{name!r} is not declared"
+                for name in names
+                if not (name == EMPTY_NAME or block.has_var_recursive(name))
+            ]
             for problem in filter(None, [problem_with(op), *found]):
                 places.setdefault((op.type(), str(problem)), []).append(f"block {index}, op {position}")
     for (op_type, text), (first, *others) in places.items():

@@ -57,7 +57,9 @@ def _op_changes(first: pc.Model, second: pc.Model) -> Iterator[str]:
     for op_type in sorted(counts[0].keys() | counts[1].keys()):
         if counts[0][op_type] != counts[1][op_type]:
             yield f"{op_type} ops: {counts[0][op_type]} -> {counts[1][op_type]}"
-    ops = [[op for op in all_ops(model.program.desc) if op.type() not in ("feed", "fetch")] for model in (first, second)]
+    ops = [
+        [op for op in all_ops(model.program.desc) if op.type() not in ("feed", "fetch")] for model in (first, second)
+    ]
     for position, (old, new) in enumerate(zip(*ops, strict=False)):
         before, after = _facts(old), _facts(new)
         changed = [key for key in {**before, **after} if repr(before.get(key)) != repr(after.get(key))]

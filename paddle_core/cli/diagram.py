@@ -69,7 +69,9 @@ class Diagram:
             elif op.type() == "fetch":
                 for name in op.input_arg_names():
                     self._connect(block, name, self._end(block, "output", name, group))
-            elif self._join_runs and op.type() in _CONSTANTS and not op.input_arg_names() and self._written_once(results):
+            elif (
+                self._join_runs and op.type() in _CONSTANTS and not op.input_arg_names() and self._written_once(results)
+            ):
                 self._constants.update(results)
             else:
                 self._draw_op(block, op, group)
@@ -89,7 +91,9 @@ class Diagram:
     def _draw_op(self, block: BlockDesc, op: OpDesc, group: Group) -> None:
         names = list(dict.fromkeys(op.input_arg_names()))
         tensors = [name for name in names if not self._is_fixed(block, name)]
-        weights = [declared(block, name).shape or [] for name in names if name not in tensors and name not in self._constants]
+        weights = [
+            declared(block, name).shape or [] for name in names if name not in tensors and name not in self._constants
+        ]
         largest = max(weights, key=len, default=[])
         line = f"{op.type()}  {'x'.join(map(str, largest))}" if len(largest) > 1 else op.type()
         if op.type() == "assign":  # it says nothing without its target, which is how a loop carries a value

@@ -103,7 +103,9 @@ class Inputs:
     def _made_up(self, variable: Declared) -> Any:
         shape = self._shapes.get(variable.name)
         if shape is None:
-            free = [_FREE_DIM if axis or variable.lod_level else _FREE_BATCH for axis in range(len(variable.shape or ()))]
+            free = [
+                _FREE_DIM if axis or variable.lod_level else _FREE_BATCH for axis in range(len(variable.shape or ()))
+            ]
             shape = [dim if dim >= 0 else chosen for dim, chosen in zip(variable.shape or (), free, strict=True)]
             self._shapes[variable.name] = shape
             if shape != variable.shape:

@@ -80,7 +80,12 @@ def _show(report: dict[str, Any]) -> None:
         show()
         show(title.capitalize())
         show_table(
-            (item["name"], item["dtype"], shape_text(item["shape"]), f"LoD level {item['lod_level']}" * bool(item["lod_level"]))
+            (
+                item["name"],
+                item["dtype"],
+                shape_text(item["shape"]),
+                f"LoD level {item['lod_level']}" * bool(item["lod_level"]),
+            )
             for item in report[title]
         )
     show()

@@ -95,7 +95,9 @@ def _show(report: dict[str, Any], top: int) -> None:
     without = size_text(report["peak_bytes_without_eager_deletion"])
     show(f"Peak memory  {size_text(report['peak_bytes'])} ({without} without eager deletion)")
     show()
-    show_table([("ms", "share", "calls", "op type"), *((*cost(row), row["type"]) for row in report["types"])], [0, 1, 2])
+    show_table(
+        [("ms", "share", "calls", "op type"), *((*cost(row), row["type"]) for row in report["types"])], [0, 1, 2]
+    )
     slowest = [
         (*cost(row), row["block"], row["position"], _what_ran(row["fused"]) or row["type"])
         for row in report["ops"][:top]

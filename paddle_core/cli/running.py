@@ -69,7 +69,9 @@ def _targets(arguments: Namespace, samples: list[Sample], names: list[str]) -> l
     return [check_target(output / f"{label}.npz", arguments.force) for label in labels]
 
 
-def _with_progress(work: list[tuple[Sample, Path | None]], arguments: Namespace) -> Iterable[tuple[Sample, Path | None]]:
+def _with_progress(
+    work: list[tuple[Sample, Path | None]], arguments: Namespace
+) -> Iterable[tuple[Sample, Path | None]]:
     if len(work) < 2 or arguments.no_progress or not sys.stderr.isatty():
         return work
     try:

@@ -19,4 +19,6 @@ def declared(block: BlockDesc, name: str) -> Declared:
     spec = declared_spec(desc)
     if desc is None or spec is None:
         return Declared(name)
-    return Declared(name, str(spec.dtype), list(spec.shape), desc.lod_level() if spec.kind == VarType.DENSE_TENSOR else 0)
+    return Declared(
+        name, str(spec.dtype), list(spec.shape), desc.lod_level() if spec.kind == VarType.DENSE_TENSOR else 0
+    )

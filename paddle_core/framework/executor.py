@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from paddle_core.core.desc import ProgramDesc
 from paddle_core.core.errors import InvalidArgumentError, WrongTypeError
 from paddle_core.core.scope import Scope
-from paddle_core.runtime.graph import Node
 from paddle_core.runtime.planner import Options, prepare
+
+if TYPE_CHECKING:
+    from paddle_core.runtime.graph import Node
 
 _process_scope = Scope()
 _guarded_scope: ContextVar[Scope] = ContextVar("scope")
@@ -164,6 +166,6 @@ def _name_of(target: object) -> str:
     return str(name)
 
 
-def _event(node: Node, begin_ns: int, end_ns: int, live_bytes: int) -> OpEvent:
+def _event(node: "Node", begin_ns: int, end_ns: int, live_bytes: int) -> OpEvent:
     fused = tuple(original.type for original in node.fallback or ())
     return OpEvent(node.type, node.block, node.index, fused, node.control is not None, begin_ns, end_ns, live_bytes)

@@ -1,15 +1,13 @@
-"""From a ProgramDesc to a program that is ready to run, and the cache of those."""
+"""Gives the plan for a run, from the cache that each program keeps of its plans."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import paddle_core.ops  # noqa: F401  (fills the op table)
+import paddle_core.ops  # noqa: F401  (so that the op table is complete before its revision is read)
 from paddle_core.core import registry
 from paddle_core.core.desc import ProgramDesc
-from paddle_core.runtime import folding, liveness, pruning
-from paddle_core.runtime.lowering import lower
-from paddle_core.runtime.prepared import PreparedProgram
-from paddle_core.runtime.rewrites import rewrite
-from paddle_core.runtime.testing import switches
+
+if TYPE_CHECKING:
+    from paddle_core.runtime.prepared import PreparedProgram
 
 _MOST_PLANS = 8  # for one program; each holds its own packed weights
 
@@ -22,7 +20,7 @@ class Options(NamedTuple):
 
 def prepare(
     program: ProgramDesc, feeds: tuple[str, ...], fetches: tuple[str, ...] | None, options: Options
-) -> PreparedProgram:
+) -> "PreparedProgram":
     """The plan for these feeds and fetches (None: those of its fetch ops), made now or earlier."""
     revision = (program._revision, registry.revision())
     cached = program._plans
@@ -32,27 +30,16 @@ def prepare(
     key = (feeds, fetches, options)
     prepared = plans.get(key)
     if prepared is None:
+        from paddle_core.runtime.passes import plan  # a process that only opens or edits models never needs it
+
         names = tuple(program.get_fetch_target_names()) if fetches is None else fetches
-        prepared = _plan(program, feeds, names, options)
+        prepared = plan(program, feeds, names, **options._asdict())
         if program._revision != revision[0]:
             return prepare(program, feeds, fetches, options)  # another thread edited it meanwhile
         for oldest in list(plans)[: 1 - _MOST_PLANS]:
             plans.pop(oldest, None)
         prepared = plans.setdefault(key, prepared)
     return prepared
-
-
-def _plan(program: ProgramDesc, feeds: tuple[str, ...], fetches: tuple[str, ...], options: Options) -> PreparedProgram:
-    graph = lower(program, feeds, fetches, feeds_cut=options.fetches_only)
-    if fetches:
-        pruning.prune(graph, options.fetches_only)
-    pruning.raise_problems(graph)
-    folding.find_weights(graph)
-    if options.optimize:
-        folding.fold(graph)
-        rewrite(graph)
-    read_first = liveness.analyse(graph, options.eager_deletion)
-    return PreparedProgram(graph, read_first, switches.poison)
 
 
 def release_memory(program: ProgramDesc) -> None:

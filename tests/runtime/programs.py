@@ -48,7 +48,9 @@ class Writer:
         return self.op(type, {"X": x, "Y": y}, {"Out": out}, **attrs)
 
     def constant(self, out, value, dtype="float32", shape=(1,)):
-        self.op("fill_constant", {}, {"Out": out}, shape=list(shape), value=float(value), dtype=int(element_type(dtype)))
+        self.op(
+            "fill_constant", {}, {"Out": out}, shape=list(shape), value=float(value), dtype=int(element_type(dtype))
+        )
 
     def sub_block(self, forward=None):
         inner = Writer(self.program, self.program.append_block(self.block))
