@@ -18,7 +18,7 @@ typedef struct span {
     int64_t samples, limit;
 } span;
 
-/* Sample counts and bin edges are rounded from these, so they need the precision that Paddle used. */
+/* Sample counts, bin edges and whether a sample is inside all jump, so they need Paddle's precision. */
 static double rounded(const pck_regions* regions, double value) {
     return regions->dtype == PC_FP32 ? (float)value : value;
 }
@@ -54,12 +54,13 @@ static int64_t add_tap(tap* taps, int64_t count, int64_t index, double weight) {
 }
 
 /* The pixels that a bin's samples touch along one axis: at most along->limit of them. */
-static int64_t find_taps(tap* taps, const span* along, int64_t bin) {
+static int64_t find_taps(const pck_regions* regions, tap* taps, const span* along, int64_t bin) {
     int64_t count = 0;
     double share = 1.0 / (double)(along->samples ? along->samples : 1);
     for (int64_t k = 0; k < along->samples; k++) {
         int64_t sample = along->bin_size < 0 ? along->samples - 1 - k : k;
-        double position = along->start + along->bin_size * ((double)bin + ((double)sample + 0.5) * share);
+        double bins = rounded(regions, (double)bin + rounded(regions, ((double)sample + 0.5) / (double)along->samples));
+        double position = rounded(regions, along->start + rounded(regions, along->bin_size * bins));
         if (!(position >= -1 && position <= (double)along->limit)) continue;
         int64_t before = bounded(position, along->limit - 1);
         double past = position > 0 && before < along->limit - 1 ? position - (double)before : 0;
@@ -93,9 +94,9 @@ static void align_some(const void* job, int64_t begin, int64_t end, int worker) 
         span across = aligned_span(regions, region, 0, regions->bin_columns, regions->width);
         span down = aligned_span(regions, region, 1, regions->bin_rows, regions->height);
         for (int64_t bin_row = 0; bin_row < regions->bin_rows; bin_row++) {
-            int64_t row_count = find_taps(rows, &down, bin_row);
+            int64_t row_count = find_taps(regions, rows, &down, bin_row);
             for (int64_t bin_column = 0; bin_column < regions->bin_columns; bin_column++, target += pixel) {
-                int64_t column_count = find_taps(columns, &across, bin_column);
+                int64_t column_count = find_taps(regions, columns, &across, bin_column);
                 memset(target, 0, (size_t)pixel);
                 for (const tap* row = rows; row < rows + row_count; row++) {
                     for (const tap* column = columns; column < columns + column_count; column++) {
