@@ -15,7 +15,12 @@ typedef enum pck_cell {
 } pck_cell;
 
 /* Paddle's numbers. */
-typedef enum pck_cell_activation { PCK_CELL_IDENTITY, PCK_CELL_SIGMOID, PCK_CELL_TANH, PCK_CELL_RELU } pck_cell_activation;
+typedef enum pck_cell_activation {
+    PCK_CELL_IDENTITY,
+    PCK_CELL_SIGMOID,
+    PCK_CELL_TANH,
+    PCK_CELL_RELU
+} pck_cell_activation;
 
 typedef struct pck_sequence {
     int64_t first_row;

@@ -4,10 +4,10 @@
  * load_chunk, store_chunk and activate. It gets run_cell. */
 #include "recurrent.h"
 
-#define FOR_EACH_CHUNK(size) \
-    for (int64_t at = 0, lanes; lanes = (size) - at < CHUNK_SIZE ? (size) - at : CHUNK_SIZE, lanes > 0; at += CHUNK_SIZE)
-#define LOAD(row, part) load_chunk((const real*)(row) + (part) * size + at, (int)lanes)
-#define STORE(row, value) store_chunk((real*)(row) + at, value, (int)lanes)
+#define FOR_EACH_CHUNK(size) for (int64_t at = 0; at < (size); at += CHUNK_SIZE)
+#define LANES (int)(size - at < CHUNK_SIZE ? size - at : CHUNK_SIZE)
+#define LOAD(row, part) load_chunk((const real*)(row) + (part) * size + at, LANES)
+#define STORE(row, value) store_chunk((real*)(row) + at, value, LANES)
 #define FROM_INPUT(gate) (LOAD(step.inputs, gate) + LOAD(step.bias, gate))
 #define GATE(gate) (FROM_INPUT(gate) + LOAD(step.products, gate))
 
@@ -30,8 +30,9 @@ static void lstm_cell(const pck_recurrence* layer, const pck_step step) {
             input += cell * LOAD(layer->peepholes, 0);
             forget += cell * LOAD(layer->peepholes, 1);
         }
-        chunk candidate = activate(layer->candidate_activation, GATE(candidate_at));
-        STORE(step.cell, candidate * activate(layer->gate_activation, input) + cell * activate(layer->gate_activation, forget));
+        chunk admitted = activate(layer->gate_activation, input);
+        chunk added = admitted * activate(layer->candidate_activation, GATE(candidate_at));
+        STORE(step.cell, added + cell * activate(layer->gate_activation, forget));
     }
     FOR_EACH_CHUNK(size) {
         chunk output = GATE(3), cell = LOAD(step.cell, 0);

@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 from paddle import inference
 
-CPU_SECONDS = 20
+CPU_SECONDS = 120
 
 
 def predict(prefix, feed):

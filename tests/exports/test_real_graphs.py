@@ -13,7 +13,7 @@ from tests.conftest import SHARED
 from tests.formats.support import assert_matches, numbered
 
 from .peers import interpreter, paddle_outputs, run_on_paddle
-from .seeding import seed_weights, seeded_feed
+from .seeding import fetch_probes, make_comparable, seed_weights, seeded_feed
 
 NOT_FOR_STOCK_INFERENCE = ("ctr_test", "ctr_train_main", "ctr_train_startup", "custom_op_gap", "lite_opt_model")
 GRAPHS = sorted(path.name for path in SHARED.glob("graphs/*") if path.name not in NOT_FOR_STOCK_INFERENCE)
@@ -42,9 +42,13 @@ def on_paddle_2(model, feed, scratch):
 def test_a_graph_with_seeded_weights_agrees_with_paddle_2(shared, tmp_path, name):
     interpreter("PADDLE_CORE_PADDLE2")
     model, feed = seeded(shared / "graphs" / name)
-    outputs = model.run(feed)
-    assert all(np.isfinite(output).all() for output in outputs)
-    assert_matches(outputs, on_paddle_2(model, feed, tmp_path))
+    make_comparable(model)
+    outputs = model.run(feed)  # before the probes, which prevent some fusions
+    fetch_probes(model)
+    expected = on_paddle_2(model, feed, tmp_path)
+    assert all(output.size and np.isfinite(output).all() for output in expected)
+    assert_matches(outputs, expected[: len(outputs)])
+    assert_matches(model.run(feed), expected)
     shutil.rmtree(tmp_path)  # some are hundreds of megabytes
 
 
