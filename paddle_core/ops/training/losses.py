@@ -9,20 +9,16 @@ from paddle_core.core.errors import InvalidArgumentError, OutOfRangeError
 from paddle_core.core.op_attrs import choice, required
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import FLOATS, no_gradient, numpy_op
+from paddle_core.ops.training.shapes import check_shape
 
 _REDUCTION = choice("mean", "sum", "none", "batchmean")
-
-
-def _check_shape(spec: TensorSpec, shape: tuple[int, ...], what: str) -> None:
-    if len(spec.shape) != len(shape) or any(a != b and min(a, b) >= 0 for a, b in zip(spec.shape, shape, strict=True)):
-        raise InvalidArgumentError(f"{what} has shape {list(spec.shape)}, but must have {list(shape)}")
 
 
 def _like_first(first: TensorSpec, *others: TensorSpec | None, **attrs: Any) -> TensorSpec:
     """The shape rule of an op whose inputs and output all have one shape."""
     for other in others:
         if other is not None:
-            _check_shape(other, first.shape, "an input")
+            check_shape(other, first.shape, "an input")
     return TensorSpec(first.shape, first.dtype)
 
 
@@ -66,12 +62,12 @@ def _cross_entropy_infer(x: TensorSpec, label: TensorSpec, soft_label: bool = Fa
         raise InvalidArgumentError("X must have at least one dim")
     squeezed = not soft_label and len(label.shape) < len(x.shape)
     shape = x.shape[:-1] if squeezed else (*x.shape[:-1], 1)
-    _check_shape(label, x.shape if soft_label else shape, "Label")
+    check_shape(label, x.shape if soft_label else shape, "Label")
     return TensorSpec(shape, x.dtype)
 
 
 def _cross_entropy_grad_infer(x: TensorSpec, label: TensorSpec, gradient: TensorSpec, **attrs: Any) -> TensorSpec:
-    _check_shape(gradient, _cross_entropy_infer(x, label, **attrs).shape, "Y@GRAD")
+    check_shape(gradient, _cross_entropy_infer(x, label, **attrs).shape, "Y@GRAD")
     return _like_first(x)
 
 
@@ -117,7 +113,7 @@ def _cross_entropy2_grad_infer(
     matched: TensorSpec, label: TensorSpec, x_shape: TensorSpec, gradient: TensorSpec, ignore_index: int
 ) -> TensorSpec:
     x = _cross_entropy_grad_infer(TensorSpec(x_shape.shape[:-1], matched.dtype), label, gradient)
-    _check_shape(matched, (*x.shape[:-1], 1), "MatchX")
+    check_shape(matched, (*x.shape[:-1], 1), "MatchX")
     return x
 
 
@@ -160,15 +156,15 @@ def _cross_entropy2_grad(matched: Array, label: Array, x_shape: Array, gradient:
 def _nll_infer(x: TensorSpec, label: TensorSpec, weight: TensorSpec | None, reduction: str, **attrs: Any) -> Any:
     if len(x.shape) < 2:
         raise InvalidArgumentError("X must have at least two dims")
-    _check_shape(label, (x.shape[0], *x.shape[2:]), "Label")
+    check_shape(label, (x.shape[0], *x.shape[2:]), "Label")
     if weight is not None:
-        _check_shape(weight, x.shape[1:2], "Weight")
+        check_shape(weight, x.shape[1:2], "Weight")
     return TensorSpec(label.shape if reduction == "none" else (), x.dtype), TensorSpec((), x.dtype)
 
 
 def _check_loss_gradient(gradient: TensorSpec, loss: TensorSpec) -> None:
     if loss.shape or gradient.shape != (1,):  # a reduced loss had shape [1] before Paddle 2.5
-        _check_shape(gradient, loss.shape, "the gradient of the loss")
+        check_shape(gradient, loss.shape, "the gradient of the loss")
 
 
 def _nll_grad_infer(x: TensorSpec, label: TensorSpec, weight: Any, gradient: TensorSpec, **attrs: Any) -> TensorSpec:
@@ -314,7 +310,7 @@ def _label_smooth_infer(x: TensorSpec, prior: TensorSpec | None, epsilon: float)
     if not x.shape:
         raise InvalidArgumentError("X must have at least one dim")
     if prior is not None:
-        _check_shape(prior, (1,) * (len(prior.shape) - 1) + x.shape[-1:], "PriorDist")
+        check_shape(prior, (1,) * (len(prior.shape) - 1) + x.shape[-1:], "PriorDist")
     return _like_first(x)
 
 
@@ -329,8 +325,8 @@ def _label_smooth_grad(gradient: Array, epsilon: float) -> Any:
 
 
 def _accuracy_infer(indices: TensorSpec, label: TensorSpec) -> Any:
-    _check_shape(indices, (-1, -1), "Indices")
-    _check_shape(label, (indices.shape[0], 1)[: max(len(label.shape), 1)], "Label")
+    check_shape(indices, (-1, -1), "Indices")
+    check_shape(label, (indices.shape[0], 1)[: max(len(label.shape), 1)], "Label")
     return tuple(TensorSpec((), np.dtype(dtype)) for dtype in ("float32", "int32", "int32"))
 
 

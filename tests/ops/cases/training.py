@@ -205,3 +205,16 @@ CASES += [
         expect={"X@GRAD": TensorArray([f32(1, 4).reshape(2, 1), f32(2, 3, 5, 6).reshape(2, 2)])},
     ),
 ]
+
+# relu(2 * 5 + 3 * 7), whose result has a gradient of 1 + 9.
+cube, square = f32(1).reshape(1, 1, 1), f32(1).reshape(1, 1)
+inputs = {"Input": 2 * cube, "PreState": 3 * cube, "WeightList": [5 * square, 7 * square]}
+CASES.append(
+    Case(
+        "rnn_grad",
+        inputs | {"Out@GRAD": cube, "State@GRAD": 9 * cube},
+        {"mode": "RNN_RELU", "hidden_size": 1},
+        "Input@GRAD PreState@GRAD WeightList@GRAD*2",
+        expect={"Input@GRAD": 50 * cube, "PreState@GRAD": 70 * cube, "WeightList@GRAD": [20 * square, 30 * square]},
+    )
+)
