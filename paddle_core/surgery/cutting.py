@@ -32,8 +32,6 @@ def extract(parts: Parts, inputs: Names = None, outputs: Names = None) -> Parts:
     program = parts.program.clone()
     feeds = _checked_names(program, parts.feed_names if inputs is None else inputs)
     fetches = _checked_names(program, parts.fetch_names if outputs is None else outputs)
-    if not fetches:
-        raise InvalidArgumentError("a model needs at least one output")
     if len(set(feeds)) < len(feeds):
         raise InvalidArgumentError(f"the inputs {feeds} name a variable twice")
     for name in {*feeds, *fetches}:
@@ -103,8 +101,9 @@ def _detach_from_writers(program: Program, name: str) -> None:
     pruner = Pruner(program.desc)
     ops = pruner.ops[0]
     last_write = max((position for position, op in enumerate(ops) if name in pruner.writes(op)), default=-1)
-    if not root.var(name).persistable:
-        earlier = root.rename_var(name, unused_name(program.desc, name + "@before_cut"))
+    if last_write >= 0 and not root.var(name).persistable:
+        earlier = root.var(name)
+        root.desc.rename_var(name, unused_name(program.desc, name + "@before_cut"))
         root.create_var(name).desc.copy_from(earlier.desc)
         for later in ops[last_write + 1 :]:
             for op in (later, *_inner_ops(later, earlier.name)):
@@ -119,10 +118,13 @@ def _check_complete(program: Program, whole: Parts, feeds: Sequence[str], fetche
     steps = [(pruner.reads(op), pruner.writes(op)) for op in pruner.ops[0] if op.type() != "fetch"]
     written = set().union(*(writes for _, writes in steps))
     root = program.global_block()
+    declared = [var.name for var in root.vars.values() if var.is_data and var.name not in written]
+    missing = [
+        name for name in dict.fromkeys([*whole.feed_names, *declared]) if name not in feeds and root.has_var(name)
+    ]
     for name in fetches:
-        if name not in written and name not in whole.feed_names and not root.var(name).persistable:
+        if name not in written and name not in missing and not root.var(name).persistable:
             raise InvalidArgumentError(f"nothing in the model computes {name!r}")
-    missing = [name for name in whole.feed_names if name not in feeds and root.has_var(name)]
     if not missing:
         return
     fed, unfed, boundary = set(feeds), set(missing), set()

@@ -39,12 +39,16 @@ def unused_name(program: ProgramDesc, wish: str) -> str:
 
 def set_interface(program: Program, feed_names: Sequence[str], fetch_names: Sequence[str]) -> None:
     """Replaces the feed and fetch ops."""
+    if not fetch_names:
+        raise InvalidArgumentError("a model needs at least one output; extract(outputs=...) names them")
     root = program.global_block()
     for position, op in reversed(list(enumerate(root.ops))):
         if op.type in INTERFACE:
             root.remove_op(position)
     for name, var_type in INTERFACE.items():
-        root.create_var(name, type=var_type).persistable = True
+        holder = root.desc.var(name)  # Paddle Lite declares these with other types
+        holder.set_type(var_type)
+        holder.set_persistable(True)
     for column, name in enumerate(feed_names):
         root.insert_op(column, "feed", {"X": "feed"}, {"Out": name}, {"col": column})
     for column, name in enumerate(fetch_names):

@@ -7,12 +7,14 @@ import numpy as np
 
 from paddle_core.core.desc import BlockDesc, OpDesc, ProgramDesc, VarDesc
 from paddle_core.core.errors import InvalidArgumentError, OutOfRangeError, PaddleCoreError
+from paddle_core.core.op_schema import require_op
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import find_op
 from paddle_core.core.scope import Scope
 from paddle_core.core.vartype import VarType
 from paddle_core.formats.weights import holds
 from paddle_core.framework.prune import Pruner, sub_blocks
+from paddle_core.runtime.binding import bind_op
 from paddle_core.runtime.shapes import declared_spec, infer_outputs
 from paddle_core.surgery.evaluation import Partial, evaluate
 
@@ -70,7 +72,7 @@ class Propagation:
         try:
             inferred = infer_outputs(op, _with_values(op, specs, values).get)
         except (InvalidArgumentError, OutOfRangeError) as error:
-            if self.strict and block.id == 0 and not is_guess:
+            if self.strict and block.id == 0 and not is_guess and _is_well_formed(op):
                 raise InvalidArgumentError(f"the model cannot take these shapes: {error}") from None
             inferred = {}
         except PaddleCoreError:
@@ -111,6 +113,15 @@ class Propagation:
 
 def _variables(block: BlockDesc, names: list[str]) -> dict[str, VarDesc]:
     return {name: var for name in names if (var := block.find_var_recursive(name)) is not None}
+
+
+def _is_well_formed(op: OpDesc) -> bool:
+    """Whether slots and attributes are in order, so that a failure is one of shapes."""
+    try:
+        bind_op(require_op(op.type()), op)
+    except PaddleCoreError:
+        return False
+    return True
 
 
 def _may_change_rank(op: OpDesc, specs: Mapping[str, TensorSpec]) -> bool:

@@ -105,6 +105,21 @@ def test_a_weight_can_become_an_input():
     np.testing.assert_array_equal(head.run([X, X[0]])[0], X * X[0])
 
 
+def test_a_gradient_through_a_loop_is_extracted_from_a_program_with_no_feed_or_fetch_ops():
+    program = F.Program()
+    with F.program_guard(program, F.Program()):
+        x = F.data("x", [-1, 4])
+        x.stop_gradient = False
+        _, cube = F.while_loop(lambda i, _: i < 2, lambda i, h: (i + 1, h * x), [F.zeros([1], "int64"), x])
+        (gradient,) = F.gradients([F.sum(cube)], [x])
+    model = pc.Model(program)
+    np.testing.assert_allclose(model.extract(x, gradient).run([X])[0], 3 * X**2, rtol=1e-5)
+    with pytest.raises(ValueError, match="add the inputs 'x'"):
+        model.extract(outputs=gradient)
+    with pytest.raises(ValueError, match="at least one output"):
+        model.simplify()
+
+
 def test_rename_reaches_inputs_outputs_weights_and_loop_bodies(tmp_path):
     model = build(looping, x=[-1, 4])
     model.rename({"x": "y", "y": "x", "w": "gain", "inner": "step", "start": "begin"}).save(tmp_path / "renamed")

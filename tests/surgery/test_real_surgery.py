@@ -41,6 +41,14 @@ def test_simplified_models_match_paddle(shared, name):
     assert set(op_types(simple)) <= {*op_types(recorded.model), "elementwise_add"}
 
 
+def test_every_real_graph_takes_surgery_without_its_weights(shared):
+    for folder in sorted(shared.glob("graphs/*/")):
+        model = pc.load(folder)
+        assert op_types(model.reshape({})) == op_types(model)
+        if model.fetch_names:
+            assert model.extract().simplify().fetch_names == model.fetch_names
+
+
 def test_the_classifier_at_a_fixed_and_a_free_batch_size(shared):
     fixed = pc.load(shared / "models/ocr_v4_cls").reshape({"x": [1, 3, 48, 192]})
     assert output_shapes(fixed) == [[1, 2]]
