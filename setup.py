@@ -5,6 +5,7 @@ PADDLE_CORE_BUILD picks a variant, each in a build folder of its own:
   dev      compiles faster, with warnings, and runs the AVX-512 kernels' logic on any AVX2 machine
   address  AddressSanitizer and UndefinedBehaviorSanitizer
   thread   ThreadSanitizer
+  fuzz     as address, with libFuzzer's coverage; needs CC=clang
 """
 
 import os
@@ -16,9 +17,13 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 VARIANT = os.environ.get("PADDLE_CORE_BUILD", "release")
-SANITIZE = {"address": "-fsanitize=address,undefined", "thread": "-fsanitize=thread"}.get(VARIANT)
+SANITIZE = {
+    "address": "-fsanitize=address,undefined",
+    "thread": "-fsanitize=thread",
+    "fuzz": "-fsanitize=address,undefined,fuzzer-no-link",
+}.get(VARIANT)
 if VARIANT not in ("release", "dev") and not SANITIZE:
-    raise SystemExit(f"PADDLE_CORE_BUILD is {VARIANT!r}; it can be release, dev, address or thread")
+    raise SystemExit(f"PADDLE_CORE_BUILD is {VARIANT!r}; it can be release, dev, address, thread or fuzz")
 
 JOBS = os.cpu_count() or 1
 PACKAGE = Path("paddle_core")
