@@ -86,7 +86,7 @@ static inline pc_map_entry* pc_map_entry_of(const pc_map* map, uint32_t cell) {
     return &map->entries[(cell & (map->capacity - 1)) - 1];
 }
 
-/* Borrowed until the map next moves. NULL on a miss. */
+/* Borrowed until the map is next rebuilt. NULL on a miss. */
 static inline pc_map_entry* pc_map_find(const pc_map* map, const char* text, size_t length, uint32_t hash) {
     if (map->count == 0) return NULL;
     size_t mask = map->capacity - 1;
@@ -133,7 +133,7 @@ static inline void pc_map_append(pc_map* map, const pc_map_entry* entry) {
     pc_map_link(map, &map->entries[map->used++]);
 }
 
-/* The capacity for a full or sparse map to move to. It leaves room for a third more entries, so moves are rare. */
+/* The capacity for a full or sparse map to take. It leaves room for a third more entries, so rebuilds are rare. */
 static inline size_t pc_map_best_capacity(const pc_map* map) {
     size_t capacity = PC_MAP_SMALLEST;
     while (map->count * 8 > capacity * 3) capacity *= 2;
@@ -145,17 +145,20 @@ static inline size_t pc_map_bytes(size_t capacity) {
     return capacity > UINT32_MAX ? SIZE_MAX : capacity / 2 * sizeof(pc_map_entry) + capacity * sizeof(uint32_t);
 }
 
-/* Moves into pc_map_bytes(capacity) of `memory`, and returns the old memory for the caller to free. */
-static inline void* pc_map_move(pc_map* map, void* memory, size_t capacity) {
-    pc_map old = *map;
-    map->entries = (pc_map_entry*)memory;
-    map->cells = (uint32_t*)memset(map->entries + capacity / 2, 0, capacity * sizeof(uint32_t));
-    map->capacity = capacity;
-    map->used = map->count = 0;
-    for (size_t position = 0; position < old.used; position++) {
-        if (old.entries[position].item != NULL) pc_map_append(map, &old.entries[position]);
+/* Closes the gaps between entries and makes new cells. `memory` begins with the entries, as realloc
+ * leaves them, and has at least pc_map_bytes(capacity). */
+static inline void pc_map_rebuild(pc_map* map, void* memory, size_t capacity) {
+    pc_map_entry* entries = (pc_map_entry*)memory;
+    size_t kept = 0;
+    for (size_t position = 0; position < map->used; position++) {
+        if (entries[position].item != NULL) entries[kept++] = entries[position];
     }
-    return old.entries;
+    map->entries = entries;
+    map->cells = (uint32_t*)memset(entries + capacity / 2, 0, capacity * sizeof(uint32_t));
+    map->capacity = capacity;
+    map->used = kept;
+    map->count = 0;
+    for (size_t position = 0; position < kept; position++) pc_map_link(map, &entries[position]);
 }
 
 #endif

@@ -15,6 +15,7 @@ cdef extern from "paddle_core/core/hashmap.h" nogil:
 
     ctypedef struct pc_map:
         pc_map_entry* entries
+        size_t capacity
         size_t used
         size_t count
 
@@ -28,4 +29,4 @@ cdef extern from "paddle_core/core/hashmap.h" nogil:
     void pc_map_append(pc_map* map, const pc_map_entry* entry) noexcept
     size_t pc_map_best_capacity(const pc_map* map) noexcept
     size_t pc_map_bytes(size_t capacity) noexcept
-    void* pc_map_move(pc_map* map, void* memory, size_t capacity) noexcept
+    void pc_map_rebuild(pc_map* map, void* memory, size_t capacity) noexcept

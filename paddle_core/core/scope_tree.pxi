@@ -5,11 +5,11 @@ from libc.string cimport memcpy, strlen
 
 from paddle_core.core.hashmap cimport (
     PC_SHORT_NAME, pc_entry_name, pc_hash_text, pc_map_append, pc_map_best_capacity, pc_map_bytes, pc_map_entry,
-    pc_map_find, pc_map_is_full, pc_map_is_sparse, pc_map_link, pc_map_move, pc_map_unlink,
+    pc_map_find, pc_map_is_full, pc_map_is_sparse, pc_map_link, pc_map_rebuild, pc_map_unlink,
 )
 from paddle_core.core.internal cimport pc_atomic_add, pc_atomic_load, pc_drop_reference, pc_mix
 from paddle_core.core.locks cimport pc_lock, pc_lock_give, pc_lock_number, pc_lock_take
-from paddle_core.core.memory cimport mem_alloc, mem_free, mem_zeroed
+from paddle_core.core.memory cimport mem_alloc, mem_free, mem_resize, mem_zeroed
 from paddle_core.core.structs cimport (
     PC_ALREADY_EXISTS, PC_EMPTY, PC_FAILED, PC_NOT_FOUND, PC_OUT_OF_MEMORY, PC_PRECONDITION, PC_STEP_SCOPES,
     pc_fail, pc_payload, pc_pool,
@@ -211,10 +211,12 @@ cdef pc_map_entry* local_entry(pc_scope* scope, const char* name, size_t length)
 
 cdef int resize(pc_map* table) noexcept nogil:
     cdef size_t capacity = pc_map_best_capacity(table)
-    cdef void* memory = mem_alloc(pc_map_bytes(capacity), 1)
+    if capacity < table.capacity:
+        pc_map_rebuild(table, table.entries, capacity)
+    cdef void* memory = mem_resize(table.entries, pc_map_bytes(capacity), 1)
     if memory == NULL:
         return PC_FAILED
-    mem_free(pc_map_move(table, memory, capacity))
+    pc_map_rebuild(table, memory, capacity)
     return 0
 
 
@@ -302,7 +304,7 @@ cdef int scope_erase(pc_scope* scope, const char* name, size_t length, pc_error*
         pc_map_unlink(&scope.vars, entry)
         var = vacate(entry)
         if pc_map_is_sparse(&scope.vars):
-            resize(&scope.vars)  # if it cannot shrink, it stays as it is
+            resize(&scope.vars)  # if that fails, it only keeps more memory
     leave(scope)
     var_release(var)
     return 0

@@ -34,11 +34,11 @@ def gap_in_a_loop_with_its_gradient():
         y = loop(3, lambda state: state + apply("gap", state), x)
         (gradient,) = framework.gradients([y], [x])
     # Each step doubles the mean of a plane, and so doubles its sum.
-    for result, slope in (
-        pc.Executor().run(program, {"x": IMAGE}, [y, gradient]),
-        saved_and_loaded(program, x, [y, gradient]).run({"x": IMAGE}),
-    ):
-        np.testing.assert_allclose(result, IMAGE + 7 * IMAGE.mean((2, 3), keepdims=True), rtol=1e-5)
+    expected = IMAGE + 7 * IMAGE.mean((2, 3), keepdims=True)
+    np.testing.assert_allclose(saved_and_loaded(program, x, [y]).run({"x": IMAGE})[0], expected, rtol=1e-5)
+    for version in (program, pc.Program.parse_from_string(program.desc.serialize_to_string())):
+        result, slope = pc.Executor().run(version, {"x": IMAGE}, [y.name, gradient.name])
+        np.testing.assert_allclose(result, expected, rtol=1e-5)
         np.testing.assert_allclose(slope, np.full_like(IMAGE, 8), rtol=1e-5)
 
 
