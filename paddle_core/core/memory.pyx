@@ -1,30 +1,85 @@
 """The counting allocator, which lets tests find leaks and fail any allocation on purpose."""
 from libc.stdint cimport INT64_MAX, int64_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc, realloc
+from libc.string cimport memset
 
 from paddle_core.core.internal cimport mul_overflows, pc_atomic_add, pc_atomic_load
 
 
 cdef extern from "<pthread.h>" nogil:
-    void* pthread_self "(void*)pthread_self"() noexcept
+    """
+    #if defined(__SANITIZE_ADDRESS__)
+    #define PC_LARGEST_SPARE 0  /* so that the sanitizer sees every block's true size and end of life */
+    #else
+    #define PC_LARGEST_SPARE 256
+    #endif
+    #define pc_try_lock(flag) (!__atomic_exchange_n(flag, 1, __ATOMIC_ACQUIRE))
+    #define pc_unlock(flag) __atomic_store_n(flag, 0, __ATOMIC_RELEASE)
+    """
+    const size_t PC_LARGEST_SPARE
+    bint pc_try_lock(int* flag) noexcept
+    void pc_unlock(int* flag) noexcept
+    uint64_t thread_id "(uintptr_t)pthread_self"() noexcept
 
 cdef enum:
     HEADER = 16  # holds the block's size, and keeps malloc's alignment
-    TALLY_BITS = 8
+    GRAIN = 16
+    SHARD_BITS = 8
+    SPARE_BYTES = 2 << 20
 
 # Threads count apart, or they would fight over one cache line. Only the sum means anything.
-cdef struct Tally:
+# A shard also keeps some small freed blocks: when many go at once, as a scope's variables do, malloc
+# returns their pages to the system, and faulting them back costs more than all the other work.
+cdef struct Shard:
     int64_t bytes
     int64_t blocks
-    char padding[112]
+    int busy  # guards the spares. Tried and never waited for, so a fork cannot jam it
+    size_t spare_bytes
+    char* spares[17]  # by size in grains, linked through their headers
+    char padding[88]
 
-cdef Tally tallies[1 << TALLY_BITS]
+cdef Shard shards[1 << SHARD_BITS]
 cdef int64_t until_failure = 0
 cdef bint keep_failing = False
 
 
-cdef inline Tally* own_tally() noexcept nogil:
-    return &tallies[<uint64_t>pthread_self() * 0x9E3779B97F4A7C15ull >> (64 - TALLY_BITS)]
+cdef inline Shard* own_shard() noexcept nogil:
+    return &shards[thread_id() * 0x9E3779B97F4A7C15ull >> (64 - SHARD_BITS)]
+
+
+cdef inline bint is_small(size_t size) noexcept nogil:
+    return 0 < size <= PC_LARGEST_SPARE
+
+
+cdef inline size_t grains(size_t size) noexcept nogil:
+    return (size + GRAIN - 1) // GRAIN
+
+
+cdef inline size_t block_size(size_t size) noexcept nogil:
+    return HEADER + (grains(size) * GRAIN if is_small(size) else size)
+
+
+cdef inline char* take_spare(Shard* shard, size_t size) noexcept nogil:
+    if not is_small(size) or not pc_try_lock(&shard.busy):
+        return NULL
+    cdef char* block = shard.spares[grains(size)]
+    if block != NULL:
+        shard.spares[grains(size)] = (<char**>block)[1]
+        shard.spare_bytes -= grains(size) * GRAIN
+    pc_unlock(&shard.busy)
+    return block
+
+
+cdef inline bint keep_spare(Shard* shard, char* block, size_t size) noexcept nogil:
+    if not is_small(size) or not pc_try_lock(&shard.busy):
+        return False
+    cdef bint has_room = shard.spare_bytes < SPARE_BYTES
+    if has_room:
+        (<char**>block)[1] = shard.spares[grains(size)]
+        shard.spares[grains(size)] = block
+        shard.spare_bytes += grains(size) * GRAIN
+    pc_unlock(&shard.busy)
+    return has_room
 
 
 cdef inline bint refused(size_t count, size_t item_size) noexcept nogil:
@@ -38,55 +93,66 @@ cdef inline bint refused(size_t count, size_t item_size) noexcept nogil:
     return pc_atomic_add(&until_failure, -1) == 0
 
 
-cdef inline void* counted(char* block, int64_t size, int64_t old_size, bint is_new) noexcept nogil:
+cdef inline void* counted(Shard* shard, char* block, int64_t size, int64_t old_size, bint is_new) noexcept nogil:
     if block == NULL:
         return NULL
     (<int64_t*>block)[0] = size
-    cdef Tally* tally = own_tally()
-    pc_atomic_add(&tally.bytes, size - old_size)
+    pc_atomic_add(&shard.bytes, size - old_size)
     if is_new:
-        pc_atomic_add(&tally.blocks, 1)
+        pc_atomic_add(&shard.blocks, 1)
     return block + HEADER
-
-
-cdef void* mem_resize(void* memory, size_t count, size_t item_size) noexcept nogil:
-    if refused(count, item_size):
-        return NULL
-    cdef size_t size = count * item_size
-    cdef char* block = NULL if memory == NULL else <char*>memory - HEADER
-    cdef int64_t old_size = 0 if block == NULL else (<int64_t*>block)[0]
-    return counted(<char*>realloc(block, size + HEADER), size, old_size, memory == NULL)
 
 
 cdef void* mem_alloc(size_t count, size_t item_size) noexcept nogil:
     if refused(count, item_size):
         return NULL
-    return counted(<char*>malloc(count * item_size + HEADER), count * item_size, 0, True)
+    cdef size_t size = count * item_size
+    cdef Shard* shard = own_shard()
+    cdef char* block = take_spare(shard, size)
+    return counted(shard, block if block != NULL else <char*>malloc(block_size(size)), size, 0, True)
+
+
+cdef void* mem_resize(void* memory, size_t count, size_t item_size) noexcept nogil:
+    if memory == NULL:
+        return mem_alloc(count, item_size)
+    if refused(count, item_size):
+        return NULL
+    cdef size_t size = count * item_size
+    cdef char* block = <char*>memory - HEADER
+    cdef int64_t old_size = (<int64_t*>block)[0]
+    return counted(own_shard(), <char*>realloc(block, block_size(size)), size, old_size, False)
 
 
 cdef void* mem_zeroed(size_t count, size_t item_size) noexcept nogil:
+    cdef size_t size = count * item_size
+    cdef void* memory
+    if is_small(size):
+        memory = mem_alloc(count, item_size)
+        return NULL if memory == NULL else memset(memory, 0, size)
     if refused(count, item_size):
         return NULL
-    return counted(<char*>calloc(count * item_size + HEADER, 1), count * item_size, 0, True)
+    return counted(own_shard(), <char*>calloc(block_size(size), 1), size, 0, True)
 
 
 cdef void mem_free(void* memory) noexcept nogil:
     if memory == NULL:
         return
     cdef char* block = <char*>memory - HEADER
-    cdef Tally* tally = own_tally()
-    pc_atomic_add(&tally.bytes, -(<int64_t*>block)[0])
-    pc_atomic_add(&tally.blocks, -1)
-    free(block)
+    cdef int64_t size = (<int64_t*>block)[0]
+    cdef Shard* shard = own_shard()
+    pc_atomic_add(&shard.bytes, -size)
+    pc_atomic_add(&shard.blocks, -1)
+    if not keep_spare(shard, block, size):
+        free(block)
 
 
 def allocated() -> tuple[int, int]:
     """The bytes and the blocks that paddle_core's C code holds now."""
     cdef int64_t size = 0, blocks = 0
     cdef int index
-    for index in range(1 << TALLY_BITS):
-        size += pc_atomic_load(&tallies[index].bytes)
-        blocks += pc_atomic_load(&tallies[index].blocks)
+    for index in range(1 << SHARD_BITS):
+        size += pc_atomic_load(&shards[index].bytes)
+        blocks += pc_atomic_load(&shards[index].blocks)
     return size, blocks
 
 
