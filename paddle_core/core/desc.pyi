@@ -1,7 +1,7 @@
 from collections.abc import Iterable
 from typing import Any, TypeAlias, final
 
-from typing_extensions import Self, disjoint_base
+from typing_extensions import Never, Self, disjoint_base
 
 from paddle_core.core import vartype
 from paddle_core.core.attr_values import AttrType as AttrType
@@ -76,6 +76,7 @@ class VarDesc(NodeDesc):
 
 @final
 class OpDesc(NodeDesc):
+    def __init__(self, *args: Never, **kwargs: Never) -> None: ...
     def __reduce__(self) -> tuple[Any, ...]: ...
     def _position(self) -> int: ...
     def type(self) -> str: ...

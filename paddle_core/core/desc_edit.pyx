@@ -39,6 +39,7 @@ cdef c_string[7] NAME_LISTS = [
 cdef c_string[TYPE_COUNT] TYPE_NAMES
 cdef int32_t[TYPE_COUNT] TYPE_FIELDS
 cdef dict type_names = {int(member): member.name.encode() for member in VarType}  # owns the text of TYPE_NAMES
+cdef int number
 for number in type_names:
     TYPE_NAMES[number] = PyBytes_AsString(type_names[number])
 TYPE_FIELDS[<int>PC_DENSE_TENSOR] = FIELD_DENSE_TENSOR
