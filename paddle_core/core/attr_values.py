@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from paddle_core.core.errors import InvalidArgumentError, WrongTypeError
-from paddle_core.core.registry import find_op
+from paddle_core.core.op_attrs import Attr
 
 
 class AttrType(IntEnum):
@@ -63,12 +63,10 @@ def encode_name(name: str | bytes) -> bytes:
         raise InvalidArgumentError(f"{name!r:.80} cannot be written as UTF-8") from None
 
 
-def choose_type(op_type: str, name: str, value: Any, stored: int | None) -> AttrType:
+def choose_type(name: str, value: Any, declared: Attr | None, stored: int | None) -> AttrType:
     """The type that `value` fits: the one it replaces, else the op's declared one, else its own."""
     is_list = isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim > 0)
     items = _items(value) if is_list else _items([value])
-    definition = find_op(op_type)
-    declared = definition.attrs.get(name) if definition else None
     kind = declared.kind.removesuffix("s") if declared else "any"
     own = _own_type(name, items)
     if kind in ("number", "any") and own is AttrType.FLOAT and getattr(value, "dtype", None) == np.float64:

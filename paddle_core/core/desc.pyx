@@ -19,7 +19,7 @@ from array import array
 from paddle_core.core import errors, vartype
 from paddle_core.core.attr_values import AttrType, choose_type, encode_items, encode_name
 from paddle_core.core.block_tree import check_blocks, check_depth
-from paddle_core.core.op_schema import default_attrs, infer_outputs
+from paddle_core.core.op_schema import declared_attr, default_attrs, infer_outputs
 
 __all__ = ["AttrType", "BlockDesc", "OpDesc", "ProgramDesc", "VarDesc"]
 

@@ -303,9 +303,9 @@ cdef class NodeDesc:
             names = var_names(handles)
             set_attr_as(self, name, ATTR_VARS if is_list else ATTR_VAR, names if is_list else names[0])
         else:
-            op_type = "" if self.is_var else get_name(self)
+            declared = None if self.is_var else declared_attr(get_name(self), name)
             stored = ATTR_INT if self.is_var else self._stored_type(name)
-            set_attr_as(self, name, choose_type(op_type, name, value, stored), value)
+            set_attr_as(self, name, choose_type(name, value, declared, stored), value)
 
     def set_attr(self, name, value):
         self._set_attr(name, value)

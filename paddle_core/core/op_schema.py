@@ -7,6 +7,7 @@ from typing import Any
 from paddle_core.core import registry
 from paddle_core.core.attr_values import AttrType, choose_type, encode_items
 from paddle_core.core.errors import NotFoundError, did_you_mean
+from paddle_core.core.op_attrs import Attr
 
 EncodedAttr = tuple[str, AttrType, list[bytes] | bytes]
 
@@ -29,9 +30,9 @@ def require_op(op_type: str) -> registry.OpDef:
     return definition
 
 
-def declares_attr(op_type: str, name: str) -> bool:
+def declared_attr(op_type: str, name: str) -> Attr | None:
     definition = _find_op(op_type)
-    return definition is not None and name in definition.attrs
+    return None if definition is None else definition.attrs.get(name)
 
 
 def default_attrs(op_type: str) -> list[EncodedAttr]:
@@ -45,7 +46,7 @@ def _encoded_defaults(op_type: str, revision: int) -> list[EncodedAttr]:
     for name, declared in require_op(op_type).attrs.items():
         type_is_known = declared.kind != "any" and (declared.kind != "numbers" or declared.default)
         if declared.default is not None and type_is_known:
-            attr_type = choose_type(op_type, name, declared.default, None)
+            attr_type = choose_type(name, declared.default, declared, None)
             encoded.append((name, attr_type, encode_items(name, attr_type, declared.default)))
     return encoded
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from paddle_core.core.desc import AttrType, BlockDesc, OpDesc, ProgramDesc
 from paddle_core.core.errors import InvalidArgumentError, did_you_mean
-from paddle_core.core.op_schema import declares_attr
+from paddle_core.core.op_schema import declared_attr
 from paddle_core.core.registry import EMPTY_NAME, GRAD_SUFFIX
 from paddle_core.core.vartype import VarType
 from paddle_core.framework.op_role import OpRole, has_role
@@ -222,7 +222,7 @@ def set_test_mode(program: ProgramDesc) -> None:
         for op in block.all_ops():
             op_type = op.type()
             if op_type not in has_mode:
-                has_mode[op_type] = declares_attr(op_type, "is_test")
+                has_mode[op_type] = declared_attr(op_type, "is_test") is not None
             if has_mode[op_type] or op.has_attr("is_test"):
                 op._set_bool_attr("is_test", True)
             if op_type == "batch_norm":
