@@ -69,7 +69,7 @@ def identify(source: Source) -> Kind:
         return Kind.LFS_POINTER
     if text.startswith("<"):
         return Kind.WEB_PAGE
-    return Kind.JSON if text.startswith("{") or not text else Kind.UNKNOWN
+    return Kind.JSON if text.startswith("{") or '"base_code"' in text or not text else Kind.UNKNOWN
 
 
 def wrong_kind(source: Source, kind: Kind, expected: str) -> FormatError:

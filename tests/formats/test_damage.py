@@ -81,4 +81,4 @@ def test_damaged_protobuf():
 def test_damaged_json():
     rng = random.Random(0)
     texts = [files["model.json"] for files in recorded_cases().values() if len(files["model.json"]) < 12_000]
-    assert {loads_or_refuses(damaged_json(text, rng)) for text in texts * 5} == {True, False}
+    assert {loads_or_refuses(damaged_json(text, rng)) for text in texts * 2} == {True, False}

@@ -11,6 +11,7 @@ from paddle_core.core.vartype import VarType
 
 PARAMETER = "builtin.parameter"
 
+_INT64_END = 1 << 63
 _DIALECTS = {"0": "builtin", "1": "pd_op", "2": "cf", "3": "custom_op", "4": "dist_op"}
 _ELEMENTS = (
     ("t_bool", "bool", VarType.BOOL),
@@ -179,14 +180,12 @@ def _scalar(dtype: str, *parts: Any) -> complex:
 
 
 def _integer(value: Any) -> int:
-    number = int(value)
-    if number != value:
-        raise ValueError(f"{value!r:.40} is not an integer")
-    if not -(1 << 63) <= number < 1 << 63:
-        if abs(number) > (1 << 63) + 1024:
-            raise ValueError(f"{value!r:.40} does not fit in 64 bits")
-        return (1 << 63) - 1 if number > 0 else -(1 << 63)  # a JavaScript editor rounds the extremes outwards
-    return number
+    if type(value) is int and -_INT64_END <= value < _INT64_END:
+        return value
+    # An editor written in JavaScript holds numbers as doubles, which rounds the extremes outwards.
+    if not isinstance(value, int | float) or not abs(value) <= _INT64_END + 1024 or value % 1:
+        raise FormatError(f"the JSON has {value!r:.40} where a 64-bit integer belongs")
+    return max(min(int(value), _INT64_END - 1), -_INT64_END)
 
 
 def _text(value: Any) -> str:
