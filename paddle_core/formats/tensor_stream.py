@@ -4,6 +4,7 @@ import io
 import math
 import struct
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,7 +28,7 @@ class Header(NamedTuple):
     """All of a record that comes before its data, which is known to be in the file."""
 
     dtype: VarType
-    dims: list[int]
+    dims: tuple[int, ...]
     lod: list[list[int]]
     rows: list[int] | None = None
     height: int = 0
@@ -80,18 +81,25 @@ def read_rows(source: Source, header: Header, target: SelectedRows) -> None:
     target.set_rows(header.rows or [])
 
 
-def _read_descriptor(source: Source) -> tuple[VarType, list[int]]:
+def _read_descriptor(source: Source) -> tuple[VarType, tuple[int, ...]]:
     version, size = _unpack(source, _TENSOR_START)
     if version != 0 or not 0 < size <= _MOST_DESCRIPTOR_BYTES:
         raise FormatError("a tensor's descriptor is damaged")
-    dtype, dims = _parse_descriptor(_take(source, size))
+    dtype, dims, data_size = _describe(_take(source, size))
     if len(dims) > limits.rank:
         raise LimitError(f"a tensor has rank {len(dims)}, and limits.rank is {limits.rank}")
+    _require(source, data_size)
+    return dtype, dims
+
+
+@lru_cache(maxsize=256)  # a model has hundreds of weights, of few shapes
+def _describe(descriptor: bytes) -> tuple[VarType, tuple[int, ...], int]:
+    """The dtype, the dims and the size of the data."""
+    dtype, dims = _parse_descriptor(descriptor)
     item_size = numpy_dtype(dtype).itemsize
     if math.prod(dim or 1 for dim in dims) * item_size >= 1 << 62:  # a negative dim reads as a huge one
-        raise FormatError(f"a tensor claims the impossible shape {dims}")
-    _require(source, math.prod(dims) * item_size)
-    return VarType(dtype), dims
+        raise FormatError(f"a tensor claims the impossible shape {dims!s:.200}")
+    return VarType(dtype), tuple(dims), math.prod(dims) * item_size
 
 
 def _parse_descriptor(data: bytes) -> tuple[int, list[int]]:

@@ -45,6 +45,8 @@ def listing(names: Iterable[str], most: int = 5) -> str:
 def mismatch(variable: VarDesc, dtype: VarType, dims: Sequence[int]) -> str | None:
     """How a tensor differs from its declaration, if it does. Dims of 1 do not count: releases disagree about them."""
     shape = variable.shape()
+    if dtype == variable.dtype() and shape == list(dims):
+        return None
     if variable.type() == VarType.SELECTED_ROWS:
         shape = [-1, *shape[1:]]
     fits = len(shape) == len(dims) and all(want < 0 or want == got for want, got in zip(shape, dims, strict=True))
