@@ -68,11 +68,16 @@ def from_file(path: str) -> Iterator[Source]:
         raise FileAccessError(f"{label} cannot be read: {error.strerror or error}") from None
 
 
-def variable_file(folder: str, name: str) -> str:
-    """The file of a variable in a folder of one file per variable. The name comes from the model, so is not trusted."""
+def stays_inside(name: str) -> bool:
+    """Whether a variable's name, which comes from the model and so is not trusted, is safe to join to a folder."""
     parts = name.replace("\\", "/").split("/")
     has_drive = name[1:2] == ":" and (os.name == "nt" or name[2:3] in ("/", "\\"))
-    if "\0" in name or ".." in parts or not parts[0] or has_drive:
+    return not ("\0" in name or ".." in parts or not parts[0] or has_drive)
+
+
+def variable_file(folder: str, name: str) -> str:
+    """The file of a variable in a folder of one file per variable."""
+    if not stays_inside(name):
         raise FormatError(f"variable {name!r:.200} would be read from outside the model's folder '{folder}'")
     return os.path.join(folder, name)
 

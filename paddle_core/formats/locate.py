@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection
 
 from paddle_core.core.errors import FileAccessError, InvalidArgumentError, LimitError, MissingFileError
-from paddle_core.formats.files import from_file, variable_file
+from paddle_core.formats.files import from_file, stays_inside
 from paddle_core.formats.sniff import Kind, identify, wrong_kind
 
 _PROGRAM_NAMES = ("__model__", "model")
@@ -48,7 +48,7 @@ def find_weights(program: str, names: Collection[str]) -> str | None:
     usual = usual_weights_file(program)
     if os.path.lexists(usual) and not os.path.isdir(usual) and os.path.basename(usual) not in names:
         return usual
-    if any(os.path.isfile(variable_file(folder, name)) for name in names):
+    if any(stays_inside(name) and os.path.isfile(os.path.join(folder, name)) for name in names):
         return folder
     if os.path.isfile(state_dict := os.path.splitext(program)[0] + ".pdparams"):
         return state_dict
@@ -59,7 +59,10 @@ def find_weights(program: str, names: Collection[str]) -> str | None:
         for path in _files_in(folder)
         if os.path.basename(path) in _WEIGHTS_NAMES or path.endswith(".pdiparams") or _kind(path) == Kind.TENSORS
     ]
-    return others[0] if len(others) == 1 else None
+    if len(others) == 1:
+        return others[0]
+    escapes = not os.path.splitext(program)[1] and not all(map(stays_inside, names))
+    return folder if escapes else None  # reading the folder refuses those names, which says more than "no weights"
 
 
 def is_pir_file(path: str) -> bool:

@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 import paddle
 
-from .cases import control_flow, detection, indexing, networks, nn_layers, tensor_functions, vision_models  # noqa: F401
+from .cases import control_flow, detection, drift, indexing, networks, nn_layers, tensor_functions, vision_models  # noqa: F401
 from .cases.table import CASES
 from .run_on_paddle import predict, run_isolated
 

@@ -6,6 +6,7 @@ Each folder holds `model.pdmodel` and `feed.npz`, and gets `outputs.npz` or `err
 """
 
 import multiprocessing
+import os
 import resource
 import sys
 import traceback
@@ -20,12 +21,13 @@ CPU_SECONDS = 120
 
 
 def predict(prefix, feed):
-    """The outputs of Paddle's predictor with its graph passes off, so that it runs the file as written."""
+    """The outputs of Paddle's predictor. Its graph passes are off unless PADDLE_CORE_PADDLE_PASSES is set."""
     program = next(path for path in (prefix.with_suffix(".json"), prefix.with_suffix(".pdmodel")) if path.exists())
     weights = prefix.with_suffix(".pdiparams")
     config = inference.Config(str(program), str(weights) if weights.exists() else "")
     config.disable_glog_info()
-    config.switch_ir_optim(False)
+    config.switch_ir_optim("PADDLE_CORE_PADDLE_PASSES" in os.environ)
+    config.delete_pass("self_attention_fuse_pass")  # its kernel needs AVX-512, whatever the CPU
     if hasattr(config, "disable_mkldnn"):
         config.disable_mkldnn()
     predictor = inference.create_predictor(config)

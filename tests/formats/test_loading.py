@@ -182,6 +182,12 @@ def test_a_variable_name_cannot_leave_the_folder(tmp_path, name):
         pc.load(folder)
 
 
+@pytest.mark.parametrize("program", ["__model__", "m.pdmodel"])
+def test_any_name_is_harmless_in_a_combined_file(tmp_path, program):
+    write(tmp_path, {program: program_bytes(("/model/w", "../b")), "params": params_bytes()})
+    assert_is_dense_model(pc.load(tmp_path))
+
+
 def test_a_variable_name_may_have_a_slash(tmp_path):
     files = {"__model__": program_bytes(("fc/w", "b")), "fc/w": record(WEIGHTS["w"]), "b": record(WEIGHTS["b"])}
     assert_is_dense_model(pc.load(write(tmp_path, files)))

@@ -12,6 +12,7 @@ from paddle_core.formats.legacy import VALUE_LISTS
 from paddle_core.formats.pir.document import Type
 
 INT32_MAX = (1 << 31) - 1
+FLOAT32_MAX = 3.4028234663852886e38
 FLOAT_TYPES = (VarType.FP16, VarType.BF16, VarType.FP32, VarType.FP64)
 
 

@@ -1,15 +1,12 @@
 """The PIR ops that are one legacy op under other names. `signature` explains the notation."""
 
-_UNARY = """abs acos acosh angle as_complex as_real asin asinh atan atanh bernoulli bitwise_not ceil conj cos cosh
-digamma erf erfinv exp expm1 floor imag is_empty lgamma log log10 log1p log2 logical_not logsigmoid real reciprocal relu
-relu6 rsqrt sigmoid sign silu sin sinh softsign sqrt square squared_l2_norm swish tan tanh tanh_shrink trunc l1_norm
-multi_dot sequence_softmax lod_array_length"""
+_UNARY = """abs angle as_complex as_real bernoulli bitwise_not conj imag is_empty logical_not real relu relu6 sign
+square squared_l2_norm swish tanh_shrink l1_norm multi_dot sequence_softmax lod_array_length"""
 _BINARY = """bitwise_and bitwise_or bitwise_xor bmm complex dot equal equal_all greater_equal greater_than kron
 less_equal less_than logical_and logical_or logical_xor not_equal solve"""
 _CONV = "strides paddings padding_algorithm dilations groups data_format"
 _CONV_TRANSPOSE = f"Input Filter output_size:ints@ > Output | output_padding {_CONV}"
 _POOL = "strides paddings ceil_mode exclusive data_format pooling_type global_pooling adaptive padding_algorithm"
-_POOL_WITH_INDEX = "X > Out Mask | ksize=kernel_size strides paddings global_pooling adaptive ceil_mode!false"
 _ROIS = "X ROIs RoisNum"
 _POOLED = "pooled_height pooled_width spatial_scale"
 _NMS = "score_threshold nms_top_k keep_top_k normalized background_label"
@@ -143,7 +140,6 @@ fill_diagonal_tensor X Y | offset:long dim1 dim2
 flip X | axis
 fold X > Y | output_sizes {_WINDOWS}
 frame X | frame_length hop_length axis
-gather X Index axis:int@Axis
 gather_tree Ids Parents
 gelu X | approximate
 group_norm X Scale Bias > Y Mean Variance | epsilon groups data_layout=data_format
@@ -157,7 +153,6 @@ increment X | step=value
 index_add X Index AddValue | axis
 index_put x indices value > out | accumulate
 index_sample X Index
-index_select X Index | dim=axis
 instance_norm X Scale Bias > Y SavedMean SavedVariance | epsilon
 inverse Input > Output
 isclose Input Other rtol:text@Rtol atol:text@Atol | equal_nan
@@ -182,8 +177,7 @@ lstm Input H0 C0 Weight Bias > Hidden Cell BatchGate BatchCellPreAct \
 masked_select X Mask > Y
 matrix_nms BBoxes Scores > Out Index RoisNum | post_threshold use_gaussian gaussian_sigma {_NMS}
 matrix_power X | n
-max_pool2d_with_index {_POOL_WITH_INDEX}
-max_pool3d_with_index {_POOL_WITH_INDEX}
+max_pool3d_with_index X > Out Mask | ksize=kernel_size strides paddings global_pooling adaptive ceil_mode!false
 maxout X | groups axis
 meshgrid X
 mish X | threshold=lambda
@@ -209,7 +203,6 @@ prelu X Alpha | data_format mode
 prior_box Input Image > Boxes Variances | min_sizes:floats max_sizes:floats aspect_ratios:floats variances:floats \
 flip clip step_w step_h offset min_max_aspect_ratios_order
 psroi_pool {_ROIS} | output_channels {_POOLED}
-put_along_axis Input Index Value > Result | Axis=axis Reduce=reduce Include_self=include_self
 qr X > Q R | mode
 randint shape:longs@ShapeTensor | low high dtype
 randperm | n dtype
@@ -224,7 +217,6 @@ roll X shifts:longs@ShiftsTensor | axis:longs
 row_conv X Filter
 rrelu X > Out Noise | lower upper is_test
 scale X scale:float@ScaleTensor | bias:float bias_after_scale
-scatter X Ids Updates | overwrite
 scatter_nd_add X Index Updates
 searchsorted SortedSequence Values | out_int32 right
 segment_pool X SegmentIds > Out SummedIds | pooltype
@@ -247,7 +239,6 @@ split X sections:ints@SectionsTensorList* axis:int@AxisTensor
 stanh X | scale_a scale_b
 stft X Window | n_fft hop_length normalized onesided
 svd X > U S VH | full_matrices
-take_along_axis Input Index > Result | Axis=axis
 temporal_shift X | seg_num shift_ratio data_format
 tile X repeat_times:ints@RepeatTimes
 trace Input | offset axis1 axis2

@@ -18,6 +18,12 @@ def _infer_flags(call: Call) -> list[int]:
 
 @rule("slice")
 def slice_(builder: Builder, call: Call) -> Results:
+    x, starts, ends = call.operands
+    known_starts, known_ends = constant_of(starts), constant_of(ends)
+    if known_starts is not None and known_ends is not None:  # Paddle 2 refuses an end before the start
+        pairs = zip(known_starts, known_ends, strict=True)
+        ends = builder.integers([max(start, end) if (start < 0) == (end < 0) else end for start, end in pairs])
+        call = call._replace(operands=[x, starts, ends])
     return emit_entry(builder, f"slice Input {_BOUNDS} | axes decrease_axis", call, infer_flags=_infer_flags(call))
 
 
@@ -50,18 +56,6 @@ def _forwards(builder: Builder, call: Call, strides: list[int]) -> list[Variable
     axes = [axis for axis, sign in zip(call.attrs["axes"], signs, strict=True) if sign < 0]
     flipped = builder.unary("flip", x, axis=axes)
     return [flipped, mirrored(starts), mirrored(ends), builder.integers([abs(stride) for stride in strides])]
-
-
-@rule("gather_nd")
-def gather_nd(builder: Builder, call: Call) -> Variable:
-    """Paddle 2's op refuses an index that counts from the end."""
-    x, index = call.operands
-    depth = index.shape[-1] if index.shape else 0
-    if depth > 0:
-        sizes = builder.cast(builder.dims(x, 0, depth), index.dtype)
-        from_end = builder.cast(builder.binary("less_than", index, 0), index.dtype)
-        index = builder.binary("add", index, builder.binary("mul", from_end, sizes))
-    return builder.call("gather_nd", {"X": x, "Index": index}, call.like)
 
 
 @rule("set_value")

@@ -3,7 +3,7 @@
 from functools import partial
 
 from paddle_core.core.vartype import VarType
-from paddle_core.formats.pir.builder import Builder, NoLegacyForm, Variable, constant_of
+from paddle_core.formats.pir.builder import FLOAT32_MAX, Builder, NoLegacyForm, Variable, constant_of
 from paddle_core.formats.pir.rules.registry import RULES, Results, rule
 from paddle_core.formats.pir.signature import Call, emit_entry, one_per_element
 from paddle_core.formats.pir.table import ENTRIES
@@ -53,6 +53,20 @@ RULES.update(
 def unpool(builder: Builder, call: Call) -> Results:
     entry = "unpool X Indices output_size:ints@ | ksize strides paddings=padding data_format"
     return emit_entry(builder, entry, call, unpooling_type="max")
+
+
+@rule("max_pool2d_with_index")
+def max_pool_with_index(builder: Builder, call: Call) -> Results:
+    entry = "max_pool2d_with_index X > Out Mask | ksize=kernel_size strides paddings global_pooling adaptive"
+    if not call.attrs.get("ceil_mode") or call.attrs["adaptive"] or call.attrs["global_pooling"]:
+        return emit_entry(builder, entry, call)
+    # The legacy op only rounds its size down. Padding makes that enough, and is then taken out of the indices.
+    rows, columns = (stride - 1 for stride in call.attrs["strides"])
+    padded = builder.unary("pad", call.operands[0], paddings=[0, 0, 0, 0, 0, rows, 0, columns], pad_value=-FLOAT32_MAX)
+    pooled, index = emit_entry(builder, entry, call._replace(operands=[padded]))
+    assert isinstance(index, Variable)
+    row = builder.binary("floordiv", builder.binary("max", index, 0), builder.dims(padded, 3, 4))
+    return [pooled, builder.binary("sub", index, builder.scale(row, columns))]
 
 
 @rule("lp_pool2d")
