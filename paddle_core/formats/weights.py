@@ -34,6 +34,8 @@ def names_read(program: ProgramDesc) -> set[str]:
 
 def holds(scope: Scope, name: str) -> bool:
     variable = scope.find_var(name)
+    if variable is not None and variable.type() == VarType.DENSE_TENSOR:
+        return variable.get_tensor().is_initialized()
     return variable is not None and variable.is_initialized()
 
 

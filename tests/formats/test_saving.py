@@ -69,7 +69,7 @@ def test_a_weight_that_no_longer_fits_is_refused(tmp_path):
     model.scope.var("b").get_tensor().set(np.ones(5, "float32"))
     with pytest.raises(InvalidArgumentError, match=r"'b'.*\[5\]"):
         model.save(tmp_path / "m")
-    model.scope.erase(["b"])
+    model.scope["b"].get_tensor().clear()
     with pytest.raises(pc.PaddleCoreError, match="no value: 'b'"):
         model.save(tmp_path / "m")
     assert not contents(tmp_path)
