@@ -31,7 +31,20 @@ numpy.savez(f"{folder}/outputs.npz", *model(dict(numpy.load(f"{folder}/feed.npz"
 def seeded(folder):
     model, rng = pc.load(folder), np.random.default_rng(0)
     seed_weights(model, rng)
-    return model, seeded_feed(model, rng)
+    feed = seeded_feed(model, rng)
+    if model.origin.format == "pir-json":  # these go to peers that are given no probes
+        make_sensitive(model, feed)
+    return model, feed
+
+
+def make_sensitive(model, feed):
+    """Strengthens the filters until the output depends on the input by far more than the tolerance."""
+    for _ in range(5):
+        output, opposite = model.run(feed)[0], model.run({name: -array for name, array in feed.items()})[0]
+        if np.abs(output - opposite).max() > 0.02 * np.abs(output).max():
+            return
+        model.weights.update({name: array * 1.2 for name, array in model.weights.items() if array.ndim == 4})
+    pytest.fail("the output ignores the input")
 
 
 def on_paddle_2(model, feed, scratch):
