@@ -6,7 +6,7 @@ import struct
 import numpy as np
 
 import paddle_core as pc
-import paddle_core.framework.defaults  # noqa: F401 - makes the default programs before any test counts memory
+import paddle_core.framework.defaults  # makes the default programs before any test counts memory
 from paddle_core.core.vartype import element_type
 
 X = np.arange(6, dtype="float32").reshape(2, 3) - 2
