@@ -107,6 +107,18 @@ def test_an_input_that_is_cut_off_or_unused_has_no_gradient():
     assert len(program.global_block().ops) == 1
 
 
+def test_a_flag_holds_on_what_is_computed_from_an_overwritten_constant():
+    def function(x, w):
+        frozen = F.sin(F.assign(x * w, F.zeros([2, 2], "float64")))
+        frozen.stop_gradient = True
+        return frozen * x
+
+    program, inputs, y = build(function, FEED)
+    dx, dw = F.gradients(y, inputs)
+    assert dw is None
+    np.testing.assert_allclose(run(program, FEED, [dx])[0], np.sin(X * W))
+
+
 def test_intermediates_target_gradients_and_no_grad_set():
     program, (x, w), (y, skipped) = build(lambda x, w: (x * w, F.exp(x)), FEED)
     gradients = F.gradients([y * y + skipped, y], [x, y], [w, None], no_grad_set=[skipped])

@@ -10,6 +10,8 @@ from typing import NamedTuple
 from paddle_core.core.registry import no_gradient
 from paddle_core.framework.autodiff.flow import ENTRY, Flow, Step
 
+_PADDLES_MARKS = ("op_namescope", "op_device", "op_callstack")  # attributes that only Paddle's builders add
+
 
 def mark_active(root: Flow, sources: Set[str], blocked: Set[str]) -> set[str]:
     """Fill in every step's active sets, and return the variables that are active at the end.
@@ -56,13 +58,13 @@ def _activate_body(step: Step, body: Flow, blocked: Set[str]) -> None:
 def _stops_gradient(step: Step, name: str) -> bool:
     """`stop_gradient` cuts off a variable's first value, not what a loop or a later op puts there.
 
-    Paddle also copies the flag to the results of any op whose inputs all have it. If such an input
-    is active, a loop has overwritten it, and the copied flag says nothing.
+    Paddle's builders also copy the flag to the results of any op whose inputs all have it. If such
+    an input is active, a loop has overwritten it, and the copied flag says nothing.
     """
     flow = step.flow
     if name not in flow.declared or flow.origin(name) != step.index or not _is_flagged(flow, name):
         return False
-    return not all(_is_flagged(flow, each) for each in step.reads)
+    return not (step.op._attrs_in(_PADDLES_MARKS) and all(_is_flagged(flow, each) for each in step.reads))
 
 
 def _is_flagged(flow: Flow, name: str) -> bool:

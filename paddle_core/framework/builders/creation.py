@@ -175,8 +175,7 @@ def assign(x: Any, output: Variable | None = None) -> Variable:
 
 def detach(x: Variable) -> Variable:
     """A copy of `x` through which no gradient flows."""
-    # A flag on a direct copy of a flagged variable would be taken for one that Paddle passed on.
-    result = assign(assign(x) if check_variable(x, "x").stop_gradient else x)
+    result = assign(check_variable(x, "x"))
     result.stop_gradient = True
     return result
 

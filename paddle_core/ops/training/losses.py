@@ -27,6 +27,8 @@ def _loss(type: str, infer: Callable[..., Any] = _like_first, **options: Any) ->
 
     def register(function: Callable[..., Any]) -> None:
         def run(first: Array, *others: Array | None, **attrs: Any) -> Any:
+            if any(other is not None and other.dtype.kind == "c" for other in others):
+                raise InvalidArgumentError("its inputs must be real numbers")
             with np.errstate(all="ignore"):
                 result = function(first, *others, **attrs)
                 if isinstance(result, tuple):
