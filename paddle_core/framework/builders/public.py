@@ -181,7 +181,7 @@ from paddle_core.framework.gradient_limits import (
 )
 from paddle_core.framework.optimizer import SGD, Adam, AdamW, Momentum
 
-__all__ = [
+__all__: list[str] = [
     "SGD",
     "Adam",
     "AdamW",
