@@ -1,8 +1,9 @@
 #include "sequences.h"
 
+#include <math.h>
 #include <string.h>
 
-#include "paddle_core/value.h"
+#include "reals.h"
 
 #define DEFINE_ROW_REDUCTIONS(T)                                                                                  \
     static void sum_rows_##T(T* restrict target, const T* rows, int64_t count, int64_t width, T divisor) {        \
@@ -82,6 +83,20 @@ void pck_max_rows(int dtype, void* target, int32_t* positions, const void* rows,
     } else {
         max_rows_double(target, positions, rows, count, width, first_row);
     }
+}
+
+void pck_softmax_span(int dtype, void* target, const void* source, int64_t begin, int64_t end) {
+    double largest = -INFINITY, sum = 0;
+    for (int64_t k = begin; k < end; k++) {
+        if (pck_read_real(dtype, source, k) > largest) largest = pck_read_real(dtype, source, k);
+    }
+    for (int64_t k = begin; k < end; k++) {
+        double shifted = pck_read_real(dtype, source, k) - largest;
+        double power = dtype == PC_FP32 ? expf((float)shifted) : exp(shifted);
+        pck_write_real(dtype, target, k, power);
+        sum += power;
+    }
+    for (int64_t k = begin; k < end; k++) pck_write_real(dtype, target, k, pck_read_real(dtype, target, k) / sum);
 }
 
 double pck_best_path(const pck_chain* chain, int64_t* path, const void* emissions, int64_t length) {

@@ -11,6 +11,9 @@ void pck_sum_rows(int dtype, void* target, const void* rows, int64_t count, int6
 void pck_max_rows(int dtype, void* target, int32_t* positions, const void* rows, int64_t count, int64_t width,
                   int64_t first_row);
 
+/* The softmax of elements `begin` to `end`. */
+void pck_softmax_span(int dtype, void* target, const void* source, int64_t begin, int64_t end);
+
 typedef struct pck_chain {
     int dtype;
     int64_t tags;            /* from 1 to INT32_MAX */

@@ -1,4 +1,4 @@
-/* Greedy non-maximum suppression of upright boxes, each xmin, ymin, xmax, ymax. */
+/* Non-maximum suppression of upright boxes, each xmin, ymin, xmax, ymax. */
 #ifndef PADDLE_CORE_KERNELS_SUPPRESSION_H
 #define PADDLE_CORE_KERNELS_SUPPRESSION_H
 
@@ -15,11 +15,16 @@ typedef struct pck_suppression {
     int touching_overlaps; /* boxes that only touch are compared, so an empty one suppresses its twin */
 } pck_suppression;
 
-enum { PCK_SUPPRESSION_BYTES_PER_BOX = 56 };
+enum { PCK_SUPPRESSION_BYTES_PER_BOX = 64 };
 
 /* Writes the numbers of the boxes that survive to `kept`, best first, and returns how many.
  * Of equal scores the first wins. `scratch` has PCK_SUPPRESSION_BYTES_PER_BOX for each box. */
 int64_t pck_suppress(const pck_suppression* rule, int64_t* kept, const void* boxes, const void* scores, int64_t count,
                      void* scratch);
+
+/* Matrix NMS: gives each candidate in `decayed` what its overlaps with better ones leave of its score, by a
+ * Gaussian if `sigma` is not NULL, else linearly. Of `rule` it reads the dtype, min_score, candidates and edge. */
+void pck_decay_scores(const pck_suppression* rule, const double* sigma, void* decayed, const void* boxes,
+                      const void* scores, int64_t count, void* scratch);
 
 #endif

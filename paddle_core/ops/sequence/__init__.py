@@ -1,3 +1,3 @@
 """Recurrent layers, and ops on sequences: packed with a LoD, or padded."""
 
-from paddle_core.ops.sequence import arithmetic, decoding, metrics, recurrent, reductions, restructuring  # noqa: F401
+from paddle_core.ops.sequence import arithmetic, decoding, metrics, recurrent, reductions, restructuring, rows  # noqa: F401

@@ -53,15 +53,6 @@ def _sequence_pool_grad(x: Ragged, out_grad: Ragged, *, pooltype: str) -> Ragged
     return Ragged(out_grad.data.repeat(spans.lengths, 0) * shares.astype(x.data.dtype), x.lod)
 
 
-@numpy_op("sequence_softmax", dtypes=FLOATS, infer=like_first, lod=True)
-def _sequence_softmax(x: Ragged) -> Ragged:
-    spans = lod_spans("X", x)
-    require(x.data.size == len(x.data), "each row of X must have one element")
-    starts, lengths = (values[spans.lengths > 0] for values in spans)
-    powers = np.exp(x.data.ravel() - np.maximum.reduceat(x.data.ravel(), starts).repeat(lengths))
-    return Ragged((powers / np.add.reduceat(powers, starts).repeat(lengths)).reshape(x.data.shape), x.lod)
-
-
 def _scatter_spec(x: TensorSpec, ids: TensorSpec, updates: TensorSpec) -> TensorSpec:
     expect_integers("Ids", ids)
     expect("Updates", updates, *expect("Ids", ids, -1, 1), like=x)

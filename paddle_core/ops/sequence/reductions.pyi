@@ -1,4 +1,4 @@
-"""Native loops that reduce each sequence: to one row, or to its best path of tags."""
+"""Native loops that reduce each sequence: to one row, to its softmax, or to its best path of tags."""
 
 from numpy.typing import ArrayLike
 

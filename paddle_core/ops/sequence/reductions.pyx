@@ -1,4 +1,4 @@
-"""Native loops that reduce each sequence: to one row, or to its best path of tags."""
+"""Native loops that reduce each sequence: to one row, to its softmax, or to its best path of tags."""
 from libc.math cimport sqrt
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uintptr_t
 from libc.string cimport memcpy
@@ -35,6 +35,7 @@ cdef extern from "paddle_core/kernels/sequences.h" nogil:
     void pck_sum_rows(int dtype, void* target, const void* rows, int64_t count, int64_t width, double divisor)
     void pck_max_rows(int dtype, void* target, int32_t* positions, const void* rows, int64_t count, int64_t width,
                       int64_t first_row)
+    void pck_softmax_span(int dtype, void* target, const void* source, int64_t begin, int64_t end)
     double pck_best_path(const pck_chain* chain, int64_t* path, const void* emissions, int64_t length)
 
 
@@ -111,6 +112,30 @@ cdef int pool_run(pc_op* op) noexcept nogil:
 define_op("sequence_pool", outputs="Out MaxIndex?", dtypes=FLOATS, gradient="sequence_pool_grad",
           attrs={"pooltype": choice("AVERAGE", "SUM", "SQRT", "MAX", "FIRST", "LAST"), "pad_value": 0.0},
           kernel=native_kernel(pool_infer, pool_run, 0))
+
+
+cdef int softmax_infer(pc_op* op) noexcept nogil:
+    cdef const pc_tensor* x = pc_op_input(op, 0)
+    if x.rank == 0 or pc_dims_product(x.dims, 1, x.rank) not in (1, -1):
+        return pc_op_invalid(op, "each row of X must have one element")
+    pc_tensor_describe_like(pc_op_output(op, 0), x)
+    return 0
+
+
+cdef int softmax_run(pc_op* op) noexcept nogil:
+    cdef const pc_tensor* x = pc_op_input(op, 0)
+    cdef const int64_t* offsets = NULL
+    cdef int64_t count = innermost_sequences(x, &offsets), k
+    if count < 0:
+        return pc_op_invalid(op, "X must have a LoD")
+    if pc_op_alloc(op, pc_op_output(op, 0)):
+        return PC_FAILED
+    for k in range(count):
+        pck_softmax_span(x.dtype, pc_op_output(op, 0).data, x.data, offsets[k], offsets[k + 1])
+    return 0
+
+
+define_op("sequence_softmax", dtypes=FLOATS, kernel=native_kernel(softmax_infer, softmax_run, 0))
 
 
 cdef char* address(object array) except? NULL:

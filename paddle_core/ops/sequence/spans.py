@@ -39,15 +39,11 @@ class Spans(NamedTuple):
         return padded
 
 
-def spans_between(offsets: list[int]) -> Spans:
-    bounds = np.array(offsets, np.int64)
-    return Spans(bounds[:-1], np.diff(bounds))
-
-
 def lod_spans(name: str, x: Ragged) -> Spans:
     """The innermost sequences."""
     require(x.lod, f"{name} must have a LoD")
-    return spans_between(x.lod[-1])
+    bounds = np.array(x.lod[-1], np.int64)
+    return Spans(bounds[:-1], bounds[1:] - bounds[:-1])
 
 
 def padded_spans(name: str, x: Array, lengths: Array) -> tuple[Array, Spans]:

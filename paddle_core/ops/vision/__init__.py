@@ -9,6 +9,7 @@ from paddle_core.ops.vision import (  # noqa: F401
     quantization,
     regions,
     resize,
+    rounding,
     sampling,
     shuffles,
     suppression,

@@ -1,6 +1,8 @@
 """Ops that lay a set of reference boxes on every cell of a feature map."""
 
 import math
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,32 @@ from paddle_core.core.registry import FLOATS, no_gradient, numpy_op
 from paddle_core.ops.vision.rules import Specs, expect, expect_list, product, require, round_half_away
 
 _PRIOR_ATTRS = {"variances": [0.1, 0.1, 0.2, 0.2], "clip": True, "step_w": 0.0, "step_h": 0.0, "offset": 0.5}
-_PRIOR_OP: dict[str, Any] = {"inputs": "Input Image", "outputs": "Boxes Variances", "dtypes": FLOATS}
+_PRIOR_OP: dict[str, Any] = {
+    "inputs": "Input Image",
+    "outputs": "Boxes Variances",
+    "dtypes": FLOATS,
+    "no_need_buffer": "Input Image",
+}
+
+
+_Layout = Callable[..., tuple[Array, Array]]
+_MAX_REMEMBERED_CELLS = 64 * 64
+
+
+def _remembered(lay_out: _Layout) -> _Layout:
+    """These ops read only shapes, and on a small map their NumPy calls cost more than the layers around them."""
+
+    @lru_cache(maxsize=16)
+    def by_shapes(inputs: tuple[Any, ...], attrs: tuple[Any, ...]) -> tuple[Array, Array]:
+        return lay_out(*(np.broadcast_to(np.zeros((), dtype), shape) for shape, dtype in inputs), **dict(attrs))
+
+    def run(*inputs: Array, **attrs: Any) -> tuple[Array, Array]:
+        if math.prod(inputs[0].shape[2:]) > _MAX_REMEMBERED_CELLS:
+            return lay_out(*inputs, **attrs)
+        frozen = tuple((name, tuple(value) if isinstance(value, list) else value) for name, value in attrs.items())
+        return by_shapes(tuple((x.shape, x.dtype) for x in inputs), frozen)
+
+    return run
 
 
 def _grid_specs(features: TensorSpec, per_cell: int, variances: list[float]) -> Specs:
@@ -76,6 +103,7 @@ def _prior_box_specs(features: TensorSpec, image: TensorSpec, **attrs: Any) -> S
     gradient=no_gradient,
     **_PRIOR_OP,
 )
+@_remembered
 def _prior_box(features: Array, image: Array, **attrs: Any) -> tuple[Array, Array]:
     roots = [math.sqrt(ratio) for ratio in _distinct_ratios(attrs["aspect_ratios"], attrs["flip"])]
     sizes = []
@@ -111,6 +139,7 @@ def _density_prior_box_specs(features: TensorSpec, image: TensorSpec, **attrs: A
     gradient=no_gradient,
     **_PRIOR_OP,
 )
+@_remembered
 def _density_prior_box(features: Array, image: Array, **attrs: Any) -> tuple[Array, Array]:
     steps = _cell_steps(features, image, attrs["step_w"], attrs["step_h"])
     cell = np.trunc(steps.mean())
@@ -135,6 +164,7 @@ def _anchor_specs(features: TensorSpec, *, variances: list[float], offset: float
 @numpy_op(
     "anchor_generator",
     inputs="Input",
+    no_need_buffer="Input",
     outputs="Anchors Variances",
     attrs={"anchor_sizes": floats(), "aspect_ratios": floats(), "variances": floats()}
     | {"stride": [16.0, 16.0], "offset": 0.5},
@@ -142,6 +172,7 @@ def _anchor_specs(features: TensorSpec, *, variances: list[float], offset: float
     infer=_anchor_specs,
     gradient=no_gradient,
 )
+@_remembered
 def _anchor_generator(features: Array, **attrs: Any) -> tuple[Array, Array]:
     steps, ratios = np.array(attrs["stride"]), np.array(attrs["aspect_ratios"], features.dtype)
     widths = round_half_away(np.sqrt(features.dtype.type(steps.prod()) / ratios))

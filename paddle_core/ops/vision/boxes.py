@@ -94,7 +94,7 @@ def _similarity_spec(x: TensorSpec, y: TensorSpec, **_: Any) -> TensorSpec:
     return TensorSpec((expect("X", x, -1, 4)[0], expect("Y", y, -1, 4, like=x)[0]), x.dtype)
 
 
-def shared_sizes(first: Array, second: Array) -> Array:
+def _shared_sizes(first: Array, second: Array) -> Array:
     """The width and height of each pair's intersection, negative if there is none; from planes."""
     first, second = first[:, :, None], second[:, None]
     sizes: Array = np.minimum(first[2:], second[2:]) - np.maximum(first[:2], second[:2])
@@ -104,7 +104,7 @@ def shared_sizes(first: Array, second: Array) -> Array:
 @numpy_op("iou_similarity", inputs="X Y", attrs={"box_normalized": True}, dtypes=FLOATS, infer=_similarity_spec)
 def _iou_similarity(x: Array, y: Array, *, box_normalized: bool) -> Array:
     edge, x, y = int(not box_normalized), planes(x), planes(y)
-    shared = np.maximum(shared_sizes(x, y) + edge, 0).prod(0)
+    shared = np.maximum(_shared_sizes(x, y) + edge, 0).prod(0)
     x_areas, y_areas = ((boxes[2:] - boxes[:2] + edge).prod(0) for boxes in (x, y))
     similarity: Array = shared / (x_areas[:, None] + y_areas - shared + 1e-10)
     return similarity

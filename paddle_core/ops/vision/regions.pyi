@@ -1,7 +1,10 @@
-"""Regions of interest: pooling features from them, and the loop that thins overlapping ones."""
+"""Regions of interest: pooling features from them, and the loops that thin overlapping ones."""
 
 from paddle_core.core.op_values import Array
 
+def decay_scores(
+    boxes: Array, scores: Array, *, min_score: float, candidates: int, edge: float, sigma: float | None
+) -> Array: ...
 def suppress(
     boxes: Array,
     scores: Array,

@@ -10,8 +10,7 @@ from paddle_core.core.errors import UnsupportedError
 from paddle_core.core.op_attrs import required
 from paddle_core.core.op_values import Array, Ragged, TensorSpec
 from paddle_core.core.registry import FLOATS, no_gradient, numpy_op
-from paddle_core.ops.vision.boxes import planes, shared_sizes
-from paddle_core.ops.vision.regions import suppress
+from paddle_core.ops.vision.regions import decay_scores, suppress
 from paddle_core.ops.vision.rules import INT32, INT64, Specs, expect, expect_integers, image_offsets, offsets_of
 
 _SHARED_ATTRS = {
@@ -140,33 +139,17 @@ def _multiclass_nms(boxes: Ragged, scores: Ragged, **attrs: Any) -> Ragged:
     return rows if len(rows.data) else Ragged(np.full((1, 1), -1, rows.data.dtype), [[0, 1]])
 
 
-def _decay(boxes: Array, *, normalized: bool, use_gaussian: bool, gaussian_sigma: float, **_: Any) -> Array:
-    """What overlaps with better boxes leave of each one's score. `boxes` are planes, best first."""
-    edge = int(not normalized)
-    sizes = boxes[2:] - boxes[:2]
-    areas = np.where((sizes < 0).any(0), 0, (sizes + edge).prod(0))
-    widths, heights = shared_sizes(boxes, boxes)
-    better, worse = np.nonzero((widths >= 0) & (heights >= 0))
-    better, worse = better[better < worse], worse[better < worse]
-    shared = (widths[better, worse] + edge) * (heights[better, worse] + edge)
-    overlaps = shared / (areas[better] + areas[worse] - shared)
-    largest, decay = np.zeros_like(areas), np.ones_like(areas)
-    np.fmax.at(largest, worse, overlaps)
-    if use_gaussian:
-        np.fmin.at(decay, worse, np.exp((largest[better] ** 2 - overlaps**2) * gaussian_sigma))
-    else:
-        np.fmin.at(decay, worse, (1 - overlaps) / (1 - largest[better]))
-    return decay
-
-
 def _decay_image(boxes: Array, scores: Array, start: int, attrs: dict[str, Any]) -> _Detections:
-    passing = scores > attrs["score_threshold"]
-    decayed = np.full_like(scores, np.nan)
-    for label in np.flatnonzero(passing.any(1)):
-        if label != attrs["background_label"]:
-            numbers = np.flatnonzero(passing[label])
-            numbers = numbers[best_first(scores[label, numbers], attrs["nms_top_k"])]
-            decayed[label, numbers] = scores[label, numbers] * _decay(planes(boxes[numbers]), **attrs)
+    decayed = decay_scores(
+        boxes,
+        scores,
+        min_score=attrs["score_threshold"],
+        candidates=attrs["nms_top_k"],
+        edge=not attrs["normalized"],
+        sigma=attrs["gaussian_sigma"] if attrs["use_gaussian"] else None,
+    )
+    if 0 <= attrs["background_label"] < len(decayed):
+        decayed[attrs["background_label"]] = np.nan
     kept = np.flatnonzero(decayed > attrs["post_threshold"])
     labels, numbers = np.divmod(kept[best_first(decayed.flat[kept], attrs["keep_top_k"])], max(len(boxes), 1))
     return _detections(labels, decayed[labels, numbers], boxes[numbers], numbers + start)

@@ -8,6 +8,7 @@ from paddle_core.runtime.rewrites.dataflow import Dataflow
 from paddle_core.runtime.rewrites.elementwise import fuse_elementwise
 from paddle_core.runtime.rewrites.invariants import hoist_invariants
 from paddle_core.runtime.rewrites.products import fuse_products
+from paddle_core.runtime.rewrites.quantizers import fuse_quantizers
 from paddle_core.runtime.rewrites.resizes import fuse_resizes
 from paddle_core.runtime.rewrites.shuffles import fuse_shuffles
 
@@ -15,6 +16,7 @@ PASSES: list[Callable[[Dataflow], None]] = [
     fuse_convolutions,
     fuse_products,
     fuse_resizes,
+    fuse_quantizers,
     fuse_shuffles,
     fuse_elementwise,
 ]
