@@ -32,6 +32,11 @@ static const pck_conv_steps* steps_of(const pck_conv* conv) {
 
 int pck_conv_adds_in_place(const pck_conv* conv) { return steps_of(conv) == &pck_patch_steps; }
 
+uint64_t pck_conv_packing(const pck_conv* conv) {
+    int is_stacked = conv->transposed && pck_stacked_taps(conv) > 1;
+    return (uint64_t)conv->groups << 8 | (uint64_t)conv->method << 1 | (uint64_t)is_stacked;
+}
+
 int64_t pck_conv_packed_floats(const pc_cpu* cpu, const pck_conv* conv) {
     return steps_of(conv)->packed_floats(cpu, conv);
 }

@@ -35,10 +35,16 @@ typedef struct pck_conv_layer {
     pck_epilogue epilogue;
 } pck_conv_layer;
 
+static inline pck_conv pck_pointwise_conv(int64_t batch, int64_t inputs, int64_t outputs, int64_t height, int64_t width) {
+    return (pck_conv){batch, inputs, outputs, 1, {height, height, 1, 1, 1, 0}, {width, width, 1, 1, 1, 0}, 0, PCK_CONV_POINTWISE};
+}
+
 /* `is_planar` tells that the input is N, C, H, W now, so that some method may save reordering it. */
 void pck_conv_choose(pck_conv* conv, int is_planar);
 /* Whether the epilogue's `addend` may be the output itself. */
 int pck_conv_adds_in_place(const pck_conv* conv);
+/* Convolutions with the same filter can share its packed form if this is equal. */
+uint64_t pck_conv_packing(const pck_conv* conv);
 int64_t pck_conv_packed_floats(const pc_cpu* cpu, const pck_conv* conv);
 /* `scales` has a factor for each output channel. */
 void pck_conv_pack(const pc_cpu* cpu, const pck_conv* conv, float* packed, const float* filter, const float* scales);

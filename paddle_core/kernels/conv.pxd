@@ -1,5 +1,5 @@
 # 2-D convolutions. conv.h describes each function and field.
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint64_t
 
 from paddle_core.core.op cimport pc_cpu
 from paddle_core.kernels.gemm cimport pck_epilogue
@@ -15,7 +15,6 @@ cdef extern from "paddle_core/kernels/conv.h" nogil:
         int64_t padding
 
     enum:
-        PCK_CONV_POINTWISE
         PCK_CONV_PLANAR_PATCHES
         PCK_CONV_DEPTHWISE
 
@@ -34,6 +33,8 @@ cdef extern from "paddle_core/kernels/conv.h" nogil:
         const float* packed
         pck_epilogue epilogue
 
+    pck_conv pck_pointwise_conv(int64_t batch, int64_t inputs, int64_t outputs, int64_t height, int64_t width) noexcept
+    uint64_t pck_conv_packing(const pck_conv* conv) noexcept
     void pck_conv_choose(pck_conv* conv, bint is_planar) noexcept
     bint pck_conv_adds_in_place(const pck_conv* conv) noexcept
     int64_t pck_conv_packed_floats(const pc_cpu* cpu, const pck_conv* conv) noexcept

@@ -3,7 +3,7 @@
 #include "conv_parts.h"
 #include "epilogue_simd.h"
 
-enum { WIDE = 8, NARROW = 4, MOST_TAPS = 7 };
+enum { WIDEST = VF_REGISTERS / 2, WIDE = 8, NARROW = 4, MOST_TAPS = 7 }; /* pixels in a tile */
 
 /* The tiles at one place in an output row, for all channels. */
 typedef struct tile_row {
@@ -60,7 +60,7 @@ PCK_INLINE void run_tiles(const tile_row* t, uint32_t inside, int width, int ker
         int overlaps = VF_LANES < 16 && kernel; /* the last vector moves back to end at the last channel */
         int64_t channel = overlaps ? pck_least(next, channels - VF_LANES) : next;
         int lanes = overlaps ? VF_LANES : vf_lanes_for(channels - next);
-        vf sums[WIDE], bias = t->epilogue.bias ? vf_load(t->epilogue.bias + channel) : vf_splat(0.0f);
+        vf sums[WIDEST], bias = t->epilogue.bias ? vf_load(t->epilogue.bias + channel) : vf_splat(0.0f);
         PCK_UNROLL for (int pixel = 0; pixel < width; pixel++) sums[pixel] = bias;
         for (int64_t tap = 0; tap < t->y_taps; tap++) {
             const float *row = input + tap * row_step + channel, *weights = t->weights + tap * weight_step + channel;
@@ -70,7 +70,7 @@ PCK_INLINE void run_tiles(const tile_row* t, uint32_t inside, int width, int ker
         finish_tile(&t->epilogue, channel, sums, width, 1);
         float* output = t->output + channel;
         PCK_UNROLL for (int pixel = 0; pixel < width; pixel++, output += channels) {
-            if (pixel >= t->pixels) break;
+            if (inside != UINT32_MAX && pixel >= t->pixels) break;
             vf_store_most(output, sums[pixel], lanes);
         }
     }
@@ -82,13 +82,25 @@ static inline uint32_t columns_inside(int64_t x, int64_t columns) {
     return ((1u << end) - 1) & ~((1u << begin) - 1);
 }
 
-#define DEFINE_TILES(name, kernel, stride)                                                       \
-    static void name(const tile_row* t) {                                                        \
-        uint32_t inside = columns_inside(t->x, t->conv->x.input), all = (1u << ((WIDE - 1) * stride + kernel)) - 1; \
-        if (t->pixels <= NARROW) run_tiles(t, inside, NARROW, kernel, stride);                   \
-        else if (kernel && (inside & all) == all) run_tiles(t, UINT32_MAX, WIDE, kernel, stride); \
-        else run_tiles(t, inside, WIDE, kernel, stride);                                         \
+/* Runs the widest tile that suits the pixels left, and returns its width. */
+PCK_INLINE int run_best_tiles(const tile_row* t, int kernel, int stride) {
+    const int widest = stride == 1 ? WIDEST : WIDE;
+    uint32_t inside = columns_inside(t->x, t->conv->x.input);
+    if (kernel && t->pixels >= widest && t->x >= 0 && inside >> ((widest - 1) * stride + kernel - 1) & 1) {
+        run_tiles(t, UINT32_MAX, widest, kernel, stride);
+        return widest;
     }
+    if (widest > WIDE && t->pixels > widest - NARROW) {
+        run_tiles(t, inside, widest, kernel, stride);
+        return widest;
+    }
+    if (t->pixels > NARROW) run_tiles(t, inside, WIDE, kernel, stride);
+    else run_tiles(t, inside, NARROW, kernel, stride);
+    return WIDE;
+}
+
+#define DEFINE_TILES(name, kernel, stride) \
+    static int name(const tile_row* t) { return run_best_tiles(t, kernel, stride); }
 
 DEFINE_TILES(tiles_3_by_1, 3, 1)
 DEFINE_TILES(tiles_3_by_2, 3, 2)
@@ -97,7 +109,7 @@ DEFINE_TILES(tiles_5_by_2, 5, 2)
 DEFINE_TILES(tiles_7_by_1, 7, 1)
 DEFINE_TILES(tiles_of_any_kernel, 0, 0)
 
-typedef void (*tiles_fn)(const tile_row* t);
+typedef int (*tiles_fn)(const tile_row* t);
 
 static tiles_fn tiles_for(const pck_conv* conv) {
     const pck_conv_axis* x = &conv->x;
@@ -122,11 +134,10 @@ void PCK_NAME(pck_depthwise_rows)(const pck_conv_layer* layer, const pck_epilogu
         t.y_taps = end - begin;
         t.input = t.y_taps ? image + (top + begin * conv->y.dilation) * conv->x.input * channels : image;
         t.weights = layer->packed + begin * conv->x.kernel * pck_round_up(channels, PCK_SLACK);
-        for (int64_t x = 0; x < conv->x.output; x += WIDE) {
+        for (int64_t x = 0; x < conv->x.output; x += tiles(&t)) {
             t.x = x * conv->x.stride - conv->x.padding;
             t.pixels = conv->x.output - x;
             t.output = output + (row * conv->x.output + x) * channels;
-            tiles(&t);
         }
     }
     if (second_pass) PCK_NAME(pck_epilogue_apply)(&second, output, count * conv->x.output, channels, channels);

@@ -24,6 +24,8 @@ typedef struct pck_conv_steps {
 extern const pck_conv_steps pck_patch_steps, pck_depthwise_steps, pck_winograd_steps, pck_transposed_steps;
 
 int pck_winograd_pays(const pck_conv* conv);
+/* How many y taps of a transposed convolution share one matrix. */
+int64_t pck_stacked_taps(const pck_conv* conv);
 
 /* As pck_run_tasks, with subnormal numbers taken as zero: pruned channels are full of them, and on
  * many processors each one costs a hundred cycles. */

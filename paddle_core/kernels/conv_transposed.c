@@ -15,12 +15,12 @@ static int tiles_output(const pck_conv* conv) { return conv->groups == 1 && axis
 static int64_t depth_of(const pck_conv* conv) { return conv->inputs / conv->groups; }
 static int64_t run_of(const pck_conv* conv) { return conv->x.kernel * (conv->outputs / conv->groups); }
 
-/* How many y taps share one matrix: all, if together they still leave lanes of a vector idle. */
-static int64_t stacked_taps(const pck_conv* conv) {
+/* All of them, if together they still leave lanes of a vector idle. */
+int64_t pck_stacked_taps(const pck_conv* conv) {
     return tiles_output(conv) && run_of(conv) * conv->y.kernel <= MOST_STACKED_COLUMNS ? conv->y.kernel : 1;
 }
 
-static int64_t width_of(const pck_conv* conv) { return run_of(conv) * stacked_taps(conv); }
+static int64_t width_of(const pck_conv* conv) { return run_of(conv) * pck_stacked_taps(conv); }
 
 static int64_t matrix_floats(const pc_cpu* cpu, const pck_conv* conv) {
     return pck_packed_floats(cpu, depth_of(conv), width_of(conv));
@@ -28,12 +28,12 @@ static int64_t matrix_floats(const pc_cpu* cpu, const pck_conv* conv) {
 
 /* A matrix for each group and y tap, and then room for packing. */
 static int64_t packed_floats(const pc_cpu* cpu, const pck_conv* conv) {
-    return conv->groups * conv->y.kernel / stacked_taps(conv) * matrix_floats(cpu, conv) + conv->y.kernel * run_of(conv);
+    return conv->groups * conv->y.kernel / pck_stacked_taps(conv) * matrix_floats(cpu, conv) + conv->y.kernel * run_of(conv);
 }
 
 static void pack(const pc_cpu* cpu, const pck_conv* conv, float* packed, const float* filter, const float* scales) {
     int64_t k = depth_of(conv), n = width_of(conv), channels = conv->outputs / conv->groups;
-    int64_t taps = pck_conv_taps(conv), matrices = conv->y.kernel / stacked_taps(conv);
+    int64_t taps = pck_conv_taps(conv), matrices = conv->y.kernel / pck_stacked_taps(conv);
     float* rows = packed + packed_floats(cpu, conv) - taps * channels;
     for (int64_t input = 0; input < conv->inputs; input++) {
         int64_t group = input / k;
@@ -155,8 +155,8 @@ static void run(const pck_conv_job* given) {
     const pck_conv* conv = &layer.conv;
     job.layer = &layer;
     if (tiles_output(conv)) repeat_for_each_tap(&layer.epilogue, conv, job.scratch);
-    pc_task_fn task = stacked_taps(conv) > 1 ? multiply_stacked_rows : tiles_output(conv) ? multiply_into_row : sum_row;
-    pck_run_conv_tasks(job.cpu, threads_for(job.cpu, conv), conv->batch * conv->y.output / stacked_taps(conv), task, &job);
+    pc_task_fn task = pck_stacked_taps(conv) > 1 ? multiply_stacked_rows : tiles_output(conv) ? multiply_into_row : sum_row;
+    pck_run_conv_tasks(job.cpu, threads_for(job.cpu, conv), conv->batch * conv->y.output / pck_stacked_taps(conv), task, &job);
 }
 
 const pck_conv_steps pck_transposed_steps = {packed_floats, pack, scratch_floats, run};

@@ -13,7 +13,15 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 COMPILER, ARCHIVER, EMULATOR = "aarch64-linux-gnu-gcc", "aarch64-linux-gnu-ar", "qemu-aarch64"
-FLAGS = ["-std=gnu11", "-ffp-contract=off", "-fno-math-errno", "-Wno-psabi", "-Werror", f"-I{ROOT}", f"-I{ROOT}/include"]
+FLAGS = [
+    "-std=gnu11",
+    "-ffp-contract=off",
+    "-fno-math-errno",
+    "-Wno-psabi",
+    "-Werror",
+    f"-I{ROOT}",
+    f"-I{ROOT}/include",
+]
 COPIES = {
     "neon": ["-O3", "-DPCK_ISA=neon", "-DVF_LANES=4", "-DVF_REGISTERS=32"],
     "portable": ["-O0", "-DPCK_ISA=portable", "-DVF_LANES=4", "-DVF_REGISTERS=16"],  # only linked, never run
@@ -38,7 +46,9 @@ def main():
     with tempfile.TemporaryDirectory() as name, ThreadPoolExecutor(os.cpu_count()) as workers:
         folder = Path(name)
         library, program = folder / "kernels.a", folder / "check"
-        subprocess.run([ARCHIVER, "rcs", library, *workers.map(lambda job: compile_copy(folder, *job), jobs)], check=True)
+        subprocess.run(
+            [ARCHIVER, "rcs", library, *workers.map(lambda job: compile_copy(folder, *job), jobs)], check=True
+        )
         source = ROOT / "tests/kernels/native/check_arithmetic_simd.c"
         options = [*FLAGS, *COPIES["neon"], "-DCHECKED_ISA=PC_ISA_NEON", "-static", "-pthread"]
         subprocess.run([COMPILER, *options, source, library, "-lm", "-o", program], check=True)

@@ -113,7 +113,17 @@ def test_the_pool_has_no_races(tmp_path):
     environment = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
 
     def build_and_run(*sources):
-        command = ["cc", "-O1", "-fsanitize=thread", "-pthread", f"-I{ROOT}", f"-I{ROOT}/include", *sources, "-o", "check"]
+        command = [
+            "cc",
+            "-O1",
+            "-fsanitize=thread",
+            "-pthread",
+            f"-I{ROOT}",
+            f"-I{ROOT}/include",
+            *sources,
+            "-o",
+            "check",
+        ]
         options = {"cwd": tmp_path, "env": environment, "capture_output": True, "text": True, "timeout": 120}
         built = subprocess.run(command, check=False, **options)
         return built if built.returncode else subprocess.run([tmp_path / "check"], check=False, **options)

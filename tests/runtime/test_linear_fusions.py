@@ -88,7 +88,9 @@ def add_product(network, x, channel_axis):
 
     query = network.op("scale", shuffled(x), scale=0.2)
     *batch, _, depth = network.shape(query)
-    key = network.op("transpose2", network.input(*batch, outputs, depth), axis=[*range(len(batch)), len(batch) + 1, len(batch)])
+    key = network.op(
+        "transpose2", network.input(*batch, outputs, depth), axis=[*range(len(batch)), len(batch) + 1, len(batch)]
+    )
     return shuffled(network.op("scale", network.op("matmul_v2", {"X": query, "Y": key}), scale=1.5))
 
 
@@ -136,6 +138,22 @@ def test_a_separable_block_is_one_op(threads):
     with running_on(threads=threads):
         assert network.ops_run() == ["fused.separable_conv"]
         assert network.ops_run([middle, network.results[-1]]) == ["fused.conv", "fused.conv"]
+        assert_close(network.run()[0], network.run(optimize=False)[0])
+
+
+@pytest.mark.parametrize("adds_input", [False, True])
+@pytest.mark.parametrize("isa", cpu.available_isas())
+def test_squeeze_and_excite_joins_the_convolution_before_it(isa, adds_input):
+    network = Network()
+    y = network.batch_norm(network.conv(network.input(2, 5, 30, 21), 19, 5, 1, 1))
+    mean = network.op("pool2d", y, pooling_type="avg", adaptive=True, ksize=[1, 1])
+    hidden = network.op("relu", network.binary("add", network.conv(mean, 4, 19, 1, 1), network.weight(4), axis=1))
+    gated = network.binary("mul", y, network.op("hard_sigmoid", network.conv(hidden, 19, 4, 1, 1)))
+    if adds_input:
+        network.binary("add", y, gated)
+    with running_on(isa):
+        assert network.ops_run() == ["fused.excited_conv"]
+        assert "pool2d" in network.ops_run([mean, network.results[-1]])
         assert_close(network.run()[0], network.run(optimize=False)[0])
 
 

@@ -1,5 +1,5 @@
 """2-D convolutions, plain and transposed, and the fused forms that rewrites make of them."""
-from libc.stdint cimport INT32_MAX, int64_t, uint64_t
+from libc.stdint cimport INT32_MAX, int64_t
 
 from paddle_core.core.op cimport (
     PC_UNKNOWN,
@@ -8,7 +8,6 @@ from paddle_core.core.op cimport (
     pc_op,
     pc_op_alloc,
     pc_op_as_layout,
-    pc_op_derived,
     pc_op_input,
     pc_op_input_at,
     pc_op_invalid,
@@ -28,35 +27,20 @@ from paddle_core.core.structs cimport (
 from paddle_core.kernels.conv cimport (
     PCK_CONV_DEPTHWISE,
     PCK_CONV_PLANAR_PATCHES,
-    PCK_CONV_POINTWISE,
     pck_conv,
     pck_conv_adds_in_place,
     pck_conv_axis,
     pck_conv_choose,
     pck_conv_f64,
     pck_conv_layer,
-    pck_conv_pack,
-    pck_conv_packed_floats,
     pck_conv_run,
     pck_conv_scratch_floats,
+    pck_pointwise_conv,
     pck_separable_run,
     pck_separable_scratch_floats,
 )
-from paddle_core.kernels.gemm cimport PCK_SLACK
-from paddle_core.ops.linear.steps cimport (
-    ADD,
-    ADDEND_SLOT,
-    GATE,
-    MOST_SOURCES,
-    OPERANDS_SLOT,
-    Steps,
-    alloc_result,
-    steps_check,
-    steps_epilogue,
-    steps_floats,
-    steps_fold,
-    weight_sources,
-)
+from paddle_core.ops.linear.layers cimport Layers, layers_pack, layers_ready
+from paddle_core.ops.linear.steps cimport ADD, ADDEND_SLOT, GATE, OPERANDS_SLOT, Steps, alloc_result, steps_check
 
 from paddle_core.core.op_attrs import floats
 from paddle_core.core.registry import FLOATS, define_op
@@ -101,10 +85,8 @@ cdef struct PlainConvAttrs:
 
 
 cdef struct Notes:
-    int count  # of layers
+    Layers all
     bint is_nhwc
-    pck_conv_layer layers[2]
-    Steps steps[2]
     double own_codes[2][3]
 
 
@@ -221,23 +203,20 @@ cdef inline bint has_two_layouts(const pc_tensor* tensor) noexcept nogil:
 
 cdef int add_pointwise_layer(pc_op* op, Notes* notes) noexcept nogil:
     cdef const pc_tensor* filter = pc_op_input_at(op, 1, 1)
-    cdef pck_conv* first = &notes.layers[0].conv
-    cdef pck_conv* conv = &notes.layers[1].conv
+    cdef pck_conv* first = &notes.all.layers[0].conv
+    cdef pck_conv* conv = &notes.all.layers[1].conv
     if check_filter(op, filter):
         return PC_FAILED
     pck_conv_choose(first, False)
-    conv[0] = first[0]
-    conv.inputs, conv.groups, conv.method = first.outputs, 1, PCK_CONV_POINTWISE
-    conv.y = pck_conv_axis(first.y.output, first.y.output, 1, 1, 1, 0)
-    conv.x = pck_conv_axis(first.x.output, first.x.output, 1, 1, 1, 0)
+    conv[0] = pck_pointwise_conv(first.batch, first.outputs, filter.dims[0], first.y.output, first.x.output)
     if first.method != PCK_CONV_DEPTHWISE or filter.dims[2] != 1 or filter.dims[3] != 1:
         return pc_op_invalid(op, "the filters are not a depthwise and a pointwise one")
     if size_channels(op, conv, filter):
         return PC_FAILED
-    notes.count = 2
+    notes.all.count = 2
     describe_result(op, conv, notes.is_nhwc)
-    return steps_check(&notes.steps[1], op, &(<const ConvAttrs*>op.attrs).pointwise_steps, notes.steps[0].operands,
-                       pc_op_output(op, 0), 3 if notes.is_nhwc else 1)
+    return steps_check(&notes.all.steps[1], op, &(<const ConvAttrs*>op.attrs).pointwise_steps,
+                       notes.all.steps[0].operands, pc_op_output(op, 0), 3 if notes.is_nhwc else 1)
 
 
 cdef const pc_attr* own_steps(pc_op* op, pc_attr* codes, int channel_axis) noexcept nogil:
@@ -257,12 +236,12 @@ cdef int conv_infer(pc_op* op) noexcept nogil:
     cdef const pc_tensor* x = pc_op_input(op, 0)
     cdef const pc_tensor* filter = pc_op_input(op, 1)
     cdef Notes* notes = <Notes*>op.notes
-    cdef pck_conv* conv = &notes.layers[0].conv
+    cdef pck_conv* conv = &notes.all.layers[0].conv
     if x.rank != 4:
         return pc_op_invalid(op, "the input must have 4 dims, not %d", <int>x.rank)
     if attrs.strides.count != 2 or attrs.dilations.count != 2:
         return pc_op_invalid(op, "strides and dilations must have 2 elements each")
-    notes.count, notes.is_nhwc = 1, attrs.data_format.i >= FIRST_CHANNELS_LAST_FORMAT
+    notes.all.count, notes.is_nhwc = 1, attrs.data_format.i >= FIRST_CHANNELS_LAST_FORMAT
     cdef int channel_axis = 3 if notes.is_nhwc else 1, y_axis = 1 if notes.is_nhwc else 2
     conv.batch, conv.inputs, conv.groups = x.dims[0], x.dims[channel_axis], attrs.groups.i
     conv.transposed = op.variant & TRANSPOSED
@@ -278,41 +257,9 @@ cdef int conv_infer(pc_op* op) noexcept nogil:
     cdef const pc_attr* codes = &attrs.steps if op.variant & FUSED else NULL
     if not op.variant:
         codes = own_steps(op, &own, channel_axis)
-    if steps_check(&notes.steps[0], op, codes, 0, pc_op_output(op, 0), channel_axis):
+    if steps_check(&notes.all.steps[0], op, codes, 0, pc_op_output(op, 0), channel_axis):
         return PC_FAILED
     return add_pointwise_layer(op, notes) if op.variant & SEPARABLE else 0
-
-
-cdef int64_t layer_floats(const pc_op* op, int layer) noexcept nogil:
-    cdef const Notes* notes = <const Notes*>op.notes
-    cdef int64_t packed = pck_conv_packed_floats(op.cpu, &notes.layers[layer].conv)
-    return steps_floats(&notes.steps[layer]) + (packed // PCK_SLACK + 2) * PCK_SLACK
-
-
-cdef void pack_layers(void* memory, const void* argument) noexcept nogil:
-    cdef const pc_op* op = <const pc_op*>argument
-    cdef const Notes* notes = <const Notes*>op.notes
-    cdef float* folded = <float*>memory
-    cdef int layer
-    for layer in range(notes.count):
-        steps_fold(&notes.steps[layer], folded)
-        pck_conv_pack(op.cpu, &notes.layers[layer].conv, folded + steps_floats(&notes.steps[layer]),
-                      <const float*>pc_op_input_at(op, 1, layer).data, folded)
-        folded += layer_floats(op, layer)
-
-
-cdef const float* packed_layers(pc_op* op) noexcept nogil:
-    cdef const Notes* notes = <const Notes*>op.notes
-    cdef const pc_tensor* sources[MOST_SOURCES]
-    cdef int64_t floats = 0
-    cdef int layer
-    for layer in range(notes.count):
-        if pc_op_as_layout(op, pc_op_input_at(op, 1, layer), PC_ROW_MAJOR):
-            return NULL
-        floats += layer_floats(op, layer)
-    cdef int count = weight_sources(op, op.variant != TRANSPOSED, sources)
-    cdef uint64_t variant = notes.layers[0].conv.method | <uint64_t>notes.layers[0].conv.groups << 8
-    return <const float*>pc_op_derived(op, sources, count, variant, floats * sizeof(float), pack_layers, op)
 
 
 cdef int put_channels_last(pc_op* op, pc_tensor* tensor, bint is_nhwc) noexcept nogil:
@@ -328,19 +275,19 @@ cdef int run_float64(pc_op* op) noexcept nogil:
     cdef pc_tensor* result = pc_op_output(op, 0)
     if pc_op_as_layout(op, x, PC_ROW_MAJOR) or pc_op_as_layout(op, filter, PC_ROW_MAJOR) or pc_op_alloc(op, result):
         return PC_FAILED
-    pck_conv_f64(op.cpu, &notes.layers[0].conv, notes.is_nhwc, <double*>result.data, <const double*>x.data,
+    pck_conv_f64(op.cpu, &notes.all.layers[0].conv, notes.is_nhwc, <double*>result.data, <const double*>x.data,
                  <const double*>filter.data)
     return 0
 
 
 cdef int run_layers(pc_op* op, const pck_conv_layer* layers, int count, float* result, const float* x) noexcept nogil:
     cdef float* scratch = NULL
-    cdef int64_t floats = (
+    cdef int64_t size = (
         pck_conv_scratch_floats(op.cpu, &layers[0].conv) if count == 1
         else pck_separable_scratch_floats(op.cpu, &layers[0].conv, &layers[1].conv)
     )
-    if floats:
-        scratch = <float*>pc_op_scratch(op, floats, sizeof(float))
+    if size:
+        scratch = <float*>pc_op_scratch(op, size, sizeof(float))
         if scratch == NULL:
             return PC_FAILED
     if count == 1:
@@ -352,30 +299,26 @@ cdef int run_layers(pc_op* op, const pck_conv_layer* layers, int count, float* r
 
 cdef int conv_run(pc_op* op) noexcept nogil:
     cdef Notes* notes = <Notes*>op.notes
-    cdef pck_conv* conv = &notes.layers[0].conv
-    cdef const Steps* last_steps = &notes.steps[notes.count - 1]
+    cdef pck_conv* conv = &notes.all.layers[0].conv
+    cdef const Steps* last_steps = &notes.all.steps[notes.all.count - 1]
     cdef pc_tensor* x = pc_op_input(op, 0)
     cdef pc_tensor* result = pc_op_output(op, 0)
     cdef pc_tensor* addend = pc_op_input(op, ADDEND_SLOT) if last_steps.has_addend else NULL
-    cdef int layer
     if conv.batch == 0:
         return pc_op_alloc(op, result)
     if x.dtype != PC_FP32:
         return run_float64(op)
 
     pck_conv_choose(conv, not notes.is_nhwc and x != addend and (x.layout == PC_ROW_MAJOR or not has_two_layouts(x)))
-    cdef const float* folded = packed_layers(op)
-    if folded == NULL or (addend != NULL and put_channels_last(op, addend, notes.is_nhwc)):
+    cdef const float* packed = layers_pack(op, op.variant != TRANSPOSED)
+    if packed == NULL or (addend != NULL and put_channels_last(op, addend, notes.is_nhwc)):
         return PC_FAILED
     if conv.method != PCK_CONV_PLANAR_PATCHES and put_channels_last(op, x, notes.is_nhwc):
         return PC_FAILED
-    for layer in range(notes.count):
-        notes.layers[layer].epilogue = steps_epilogue(&notes.steps[layer], folded)
-        notes.layers[layer].packed = folded + steps_floats(&notes.steps[layer])
-        folded += layer_floats(op, layer)
-    if alloc_result(last_steps, result, pck_conv_adds_in_place(&notes.layers[notes.count - 1].conv)):
+    layers_ready(op, packed)
+    if alloc_result(last_steps, result, pck_conv_adds_in_place(&notes.all.layers[notes.all.count - 1].conv)):
         return PC_FAILED
-    return run_layers(op, notes.layers, notes.count, <float*>result.data, <const float*>x.data)
+    return run_layers(op, notes.all.layers, notes.all.count, <float*>result.data, <const float*>x.data)
 
 
 cdef define_conv(str type, int variant):

@@ -91,7 +91,9 @@ class _Convolution:
         batch, channels, *sizes = (x.shape[0], x.shape[-1], *x.shape[1:-1]) if self.is_last else x.shape
         near, far = filter.shape[0], max(filter.shape[1] * groups, -1)
         inputs, outputs = (near, far) if transposed else (far, near)
-        _require(min(channels, inputs) < 0 or channels == inputs, f"the filter is for {inputs} channels, not {channels}")
+        _require(
+            min(channels, inputs) < 0 or channels == inputs, f"the filter is for {inputs} channels, not {channels}"
+        )
         self.axes = [_axis(size, filter.shape[2 + k], k, transposed, attrs) for k, size in enumerate(sizes)]
         positions = [axis.far if transposed else axis.near for axis in self.axes]
         self.shape = (batch, *positions, outputs) if self.is_last else (batch, outputs, *positions)
@@ -124,7 +126,9 @@ class _Convolution:
         target, near_side, far_side = self.grouped_filter(result), self.grouped(near_side), self.grouped(far_side)
         positions = "xyz"[: len(self.axes)]
         for tap, near, far in self.windows():
-            target[tap] = np.einsum(f"ngo{positions},ngi{positions}->goi", near_side[near], far_side[far], optimize=True)
+            target[tap] = np.einsum(
+                f"ngo{positions},ngi{positions}->goi", near_side[near], far_side[far], optimize=True
+            )
         return result
 
 
@@ -152,7 +156,9 @@ def _define_gradient(type: str, axes: int, transposed: bool) -> None:
     def run(x: Array, filter: Array, incoming: Array, **attrs: Any) -> tuple[Array, Array]:
         convolution = _Convolution(x, filter, axes, transposed, **attrs)
         near, far = (x, incoming) if transposed else (incoming, x)
-        return convolution.apply(incoming, filter, x.shape, not transposed), convolution.filter_gradient(near, far, filter)
+        return convolution.apply(incoming, filter, x.shape, not transposed), convolution.filter_gradient(
+            near, far, filter
+        )
 
     options = {"attrs": conv_attrs(axes, transposed), "dtypes": FLOATS, "only": ONLY}
     slots = {"inputs": "Input Filter Output@GRAD", "outputs": "Input@GRAD? Filter@GRAD?"}

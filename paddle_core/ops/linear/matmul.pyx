@@ -293,8 +293,8 @@ cdef int run_packed(pc_op* op) noexcept nogil:
     cdef pc_tensor* result = pc_op_output(op, 0)
     cdef pck_product product
     cdef int count = weight_sources(op, op.variant & WITH_STEPS, sources)
-    cdef int64_t floats = steps_floats(&notes.steps) + pck_packed_floats(op.cpu, plain.k, plain.n)
-    cdef const float* folded = <const float*>pc_op_derived(op, sources, count, plain.k, floats * sizeof(float),
+    cdef int64_t size = steps_floats(&notes.steps) + pck_packed_floats(op.cpu, plain.k, plain.n)
+    cdef const float* folded = <const float*>pc_op_derived(op, sources, count, plain.k, size * sizeof(float),
                                                            pack_weights, op)
     if folded == NULL:
         return PC_FAILED

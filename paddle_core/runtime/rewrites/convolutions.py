@@ -1,5 +1,6 @@
-"""Fuses each convolution with its epilogue, and a depthwise one with the pointwise one after it."""
+"""Fuses each convolution with its epilogue, and with the layers after it where that saves a pass over memory."""
 
+from paddle_core.ops.linear.step_codes import Step
 from paddle_core.runtime.graph import Node
 from paddle_core.runtime.rewrites.dataflow import Dataflow
 from paddle_core.runtime.rewrites.epilogues import Link, follow, nodes_of, slots_of, steps_of
@@ -13,7 +14,7 @@ def fuse_convolutions(flow: Dataflow) -> None:
         if not _is_fusable(flow, conv):
             continue
         links = _epilogue(flow, conv)
-        if _fuse_separable(flow, conv, links):
+        if _fuse_separable(flow, conv, links) or _fuse_excited(flow, conv, links):
             continue
         type = "fused.conv" if conv.type in _PLAIN else "fused.conv_transpose"
         while links:
@@ -64,5 +65,47 @@ def _fuse_separable(flow: Dataflow, depthwise: Node, links: list[Link]) -> bool:
     filters = depthwise.inputs["Filter"] + pointwise.inputs["Filter"]
     inputs = {"Input": depthwise.inputs["Input"], "Filter": filters, **slots_of(links + later)}
     attrs = {**depthwise.attrs, "steps": steps_of(links), "pointwise_steps": steps_of(later)}
-    fused = flow.graph.new_node("fused.separable_conv", depthwise, inputs, {"Output": [_result(pointwise, later)]}, attrs)
+    fused = flow.graph.new_node(
+        "fused.separable_conv", depthwise, inputs, {"Output": [_result(pointwise, later)]}, attrs
+    )
     return flow.fuse([depthwise, pointwise, *nodes_of(links + later)], fused)
+
+
+def _is_global_mean(node: Node) -> bool:
+    if node.type != "pool2d" or node.attr_inputs or node.attrs["pooling_type"] != "avg" or _channel_axis(node) != 1:
+        return False
+    return bool(node.attrs["global_pooling"] or (node.attrs["adaptive"] and node.attrs["ksize"] == [1, 1]))
+
+
+def _combines(node: Node | None, type: str, first: int, second: int) -> bool:
+    if node is None or node.type != type or node.attr_inputs:
+        return False
+    return node.attrs["axis"] in (-1, 0) and set(node.reads()) == {first, second}
+
+
+def _fuse_excited(flow: Dataflow, conv: Node, links: list[Link]) -> bool:
+    """y = conv(x); y * gates(mean(y)), perhaps plus y."""
+    image = _result(conv, links)
+    pool = next(filter(_is_global_mean, flow.readers(image)), None)
+    if pool is None or any(code[0] >= Step.ADDEND for link in links for code in link.codes):
+        return False
+    layers, gates = [(conv, links)], pool.output("Out")
+    while len(layers) < 3 and (layer := flow.sole_reader(gates)) and layer.type in _PLAIN:
+        layers.append((layer, _epilogue(flow, layer)))
+        gates = _result(*layers[-1])
+    if len(layers) < 3 or not all(_is_pointwise(flow, layer) and _channel_axis(layer) == 1 for layer, _ in layers):
+        return False
+    all_links = [link for _, own in layers for link in own]
+    product = flow.sole_reader(gates)
+    if product is None or not _combines(product, "elementwise_mul", image, gates) or slots_of(all_links)["Addend"]:
+        return False
+    last = [product]
+    total = flow.sole_reader(product.output("Out"))
+    if total is not None and _combines(total, "elementwise_add", image, product.output("Out")):
+        last.append(total)
+
+    inputs = {**slots_of(all_links), "Input": conv.inputs["Input"], "Filter": [n.inputs["Filter"][0] for n, _ in layers]}
+    steps = dict(zip(("steps", "squeeze_steps", "excite_steps"), (steps_of(own) for _, own in layers), strict=True))
+    outputs, attrs = {"Output": last[-1].outputs["Out"]}, {**steps, "adds_input": len(last) == 2}
+    fused = flow.graph.new_node("fused.excited_conv", conv, inputs, outputs, attrs)
+    return flow.fuse([*(layer for layer, _ in layers), *nodes_of(all_links), pool, *last], fused)

@@ -99,4 +99,6 @@ def _fuse_surroundings(flow: Dataflow, node: Node, attrs: dict[str, Any]) -> Non
         alpha = attrs["alpha"] * x.factor * y.factor * out.factor
         attrs = {**attrs, "alpha": alpha, "x_order": x.order, "y_order": y.order, "out_order": out.order}
         inputs = {"X": [x.var], "Y": [y.var]}
-        flow.fuse([node, *absorbed], flow.graph.new_node("fused.permuted_matmul", node, inputs, {"Out": [out.var]}, attrs))
+        flow.fuse(
+            [node, *absorbed], flow.graph.new_node("fused.permuted_matmul", node, inputs, {"Out": [out.var]}, attrs)
+        )
