@@ -35,8 +35,10 @@ typedef struct pck_conv_layer {
     pck_epilogue epilogue;
 } pck_conv_layer;
 
-static inline pck_conv pck_pointwise_conv(int64_t batch, int64_t inputs, int64_t outputs, int64_t height, int64_t width) {
-    return (pck_conv){batch, inputs, outputs, 1, {height, height, 1, 1, 1, 0}, {width, width, 1, 1, 1, 0}, 0, PCK_CONV_POINTWISE};
+static inline pck_conv pck_pointwise_conv(int64_t batch, int64_t inputs, int64_t outputs, int64_t height,
+                                          int64_t width) {
+    pck_conv_axis y = {height, height, 1, 1, 1, 0}, x = {width, width, 1, 1, 1, 0};
+    return (pck_conv){batch, inputs, outputs, .groups = 1, .y = y, .x = x, .method = PCK_CONV_POINTWISE};
 }
 
 /* `is_planar` tells that the input is N, C, H, W now, so that some method may save reordering it. */

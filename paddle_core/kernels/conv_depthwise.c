@@ -29,7 +29,8 @@ typedef struct band_job {
 static band_job plan_bands(const pc_cpu* cpu, const pck_conv* conv, const pck_conv* pointwise) {
     int64_t row_floats = conv->x.output * conv->outputs;
     double per_output = 2.0 * (double)pck_conv_taps(conv) + (pointwise ? (double)pointwise->outputs : 0.0);
-    band_job plan = {.threads = pck_threads_for(cpu, (double)pck_conv_pixels(conv) * (double)conv->outputs * per_output)};
+    double work = (double)pck_conv_pixels(conv) * (double)conv->outputs * per_output;
+    band_job plan = {.threads = pck_threads_for(cpu, work)};
     int64_t rows = pck_most(BAND_FLOATS / row_floats, pck_pieces(LEAST_BAND_PIXELS, conv->x.output));
     int64_t bands = pck_pieces(conv->y.output, rows);
     if (plan.threads > 1 && conv->batch < plan.threads * BANDS_PER_THREAD) bands = pck_round_up(bands, plan.threads);
@@ -69,12 +70,17 @@ static void run_band(void* argument, int64_t index, int worker) {
     int64_t pixel = (image * conv->y.output + first) * conv->x.output;
     const float* input = job->input + image * conv->y.input * conv->x.input * conv->inputs;
     pck_epilogue epilogue = pck_epilogue_at(&job->layer->epilogue, pixel * conv->outputs, 0);
-    float* target = plan->pointwise ? job->scratch + worker * band_floats(conv, plan) : job->output + pixel * conv->outputs;
+    float* target =
+        plan->pointwise ? job->scratch + worker * band_floats(conv, plan) : job->output + pixel * conv->outputs;
     PCK_PICK(job->cpu, pck_depthwise_rows)(job->layer, &epilogue, target, input, first, rows);
     if (!plan->pointwise) return;
     int64_t k = conv->outputs, n = plan->pointwise->conv.outputs;
-    pck_product product = {rows * conv->x.output, n, k, target, k, 1, plan->pointwise->packed, job->output + pixel * n, n,
-                           pck_epilogue_at(&plan->pointwise->epilogue, pixel * n, 0), pck_is_streamed(k, n)};
+    pck_product product = {
+        .m = rows * conv->x.output, .n = n, .k = k,
+        .a = target, .a_row_stride = k, .a_column_stride = 1,
+        .packed = plan->pointwise->packed, .streams = pck_is_streamed(k, n),
+        .c = job->output + pixel * n, .c_stride = n,
+        .epilogue = pck_epilogue_at(&plan->pointwise->epilogue, pixel * n, 0)};
     pck_upcoming upcoming = next_band(conv, input, first + rows, rows, &product);
     PCK_PICK(job->cpu, pck_multiply_block)(&product, upcoming.floats[0] || upcoming.floats[1] ? &upcoming : NULL);
 }

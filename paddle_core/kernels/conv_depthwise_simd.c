@@ -33,7 +33,9 @@ PCK_INLINE void add_row(vf* sums, const float* row, const float* weights, int64_
         PCK_KEEP_IN_REGISTER(x);
         PCK_UNROLL for (int tap = 0; tap < kernel; tap++) {
             int pixel = (column - tap) / stride;
-            if (column >= tap && (column - tap) % stride == 0 && pixel < width) sums[pixel] = vf_fma(x, taps[tap], sums[pixel]);
+            if (column >= tap && (column - tap) % stride == 0 && pixel < width) {
+                sums[pixel] = vf_fma(x, taps[tap], sums[pixel]);
+            }
         }
     }
 }

@@ -44,7 +44,8 @@ static void compute_plane(void* argument, int64_t plane, int worker) {
     for (int64_t pixel = 0; pixel < pixels; pixel++) output[job->channels_last ? pixel * conv->outputs : pixel] = 0.0;
     for (int64_t member = 0; member < group_inputs; member++) {
         int64_t from = channel / group_outputs * group_inputs + member;
-        int64_t pair = conv->transposed ? from * group_outputs + channel % group_outputs : channel * group_inputs + member;
+        int64_t pair =
+            conv->transposed ? from * group_outputs + channel % group_outputs : channel * group_inputs + member;
         const double* input = job->input + plane_offset(job, image, from, conv->inputs, conv->y.input * conv->x.input);
         for (int64_t tap = 0; tap < pck_conv_taps(conv); tap++) {
             double weight = job->filter[pair * pck_conv_taps(conv) + tap];
@@ -56,6 +57,7 @@ static void compute_plane(void* argument, int64_t plane, int worker) {
 void pck_conv_f64(const pc_cpu* cpu, const pck_conv* conv, int channels_last, double* output, const double* input,
                   const double* filter) {
     plane_job job = {conv, channels_last, output, input, filter};
-    double work = (double)pck_conv_pixels(conv) * (double)conv->outputs * (double)(conv->inputs / conv->groups * pck_conv_taps(conv));
+    double work = (double)pck_conv_pixels(conv) * (double)conv->outputs *
+                  (double)(conv->inputs / conv->groups * pck_conv_taps(conv));
     pck_run_tasks(cpu, pck_threads_for(cpu, 16 * work), conv->batch * conv->outputs, compute_plane, &job);
 }

@@ -53,7 +53,9 @@ PCK_INLINE vf load_every_other(const float* source) {
     return (vf)_mm256_permute4x64_pd((__m256d)_mm256_shuffle_ps(low, high, 0xd8), 0xd8);
 #else
     vf picked;
-    for (int lane = 0; lane < VF_LANES; lane++) picked[lane] = lane < VF_LANES / 2 ? low[2 * lane] : high[2 * lane - VF_LANES + 1];
+    for (int lane = 0; lane < VF_LANES; lane++) {
+        picked[lane] = lane < VF_LANES / 2 ? low[2 * lane] : high[2 * lane - VF_LANES + 1];
+    }
     return picked;
 #endif
 }

@@ -11,7 +11,9 @@ static int axis_tiles(const pck_conv_axis* axis) {
            axis->output == axis->input * axis->stride;
 }
 
-static int tiles_output(const pck_conv* conv) { return conv->groups == 1 && axis_tiles(&conv->y) && axis_tiles(&conv->x); }
+static int tiles_output(const pck_conv* conv) {
+    return conv->groups == 1 && axis_tiles(&conv->y) && axis_tiles(&conv->x);
+}
 static int64_t depth_of(const pck_conv* conv) { return conv->inputs / conv->groups; }
 static int64_t run_of(const pck_conv* conv) { return conv->x.kernel * (conv->outputs / conv->groups); }
 
@@ -28,7 +30,8 @@ static int64_t matrix_floats(const pc_cpu* cpu, const pck_conv* conv) {
 
 /* A matrix for each group and y tap, and then room for packing. */
 static int64_t packed_floats(const pc_cpu* cpu, const pck_conv* conv) {
-    return conv->groups * conv->y.kernel / pck_stacked_taps(conv) * matrix_floats(cpu, conv) + conv->y.kernel * run_of(conv);
+    return conv->groups * conv->y.kernel / pck_stacked_taps(conv) * matrix_floats(cpu, conv) +
+           conv->y.kernel * run_of(conv);
 }
 
 static void pack(const pc_cpu* cpu, const pck_conv* conv, float* packed, const float* filter, const float* scales) {
@@ -115,7 +118,9 @@ static void add_into_place(const pck_conv* conv, float* restrict output, const f
         for (int64_t tap = 0; tap < conv->x.kernel; tap++, products += channels) {
             int64_t to = x * conv->x.stride + tap * conv->x.dilation - conv->x.padding;
             if (!pck_is_inside(to, conv->x.output)) continue;
-            for (int64_t channel = 0; channel < channels; channel++) output[to * conv->outputs + channel] += products[channel];
+            for (int64_t channel = 0; channel < channels; channel++) {
+                output[to * conv->outputs + channel] += products[channel];
+            }
         }
     }
 }
@@ -155,8 +160,11 @@ static void run(const pck_conv_job* given) {
     const pck_conv* conv = &layer.conv;
     job.layer = &layer;
     if (tiles_output(conv)) repeat_for_each_tap(&layer.epilogue, conv, job.scratch);
-    pc_task_fn task = pck_stacked_taps(conv) > 1 ? multiply_stacked_rows : tiles_output(conv) ? multiply_into_row : sum_row;
-    pck_run_conv_tasks(job.cpu, threads_for(job.cpu, conv), conv->batch * conv->y.output / pck_stacked_taps(conv), task, &job);
+    pc_task_fn task = pck_stacked_taps(conv) > 1 ? multiply_stacked_rows
+                      : tiles_output(conv)       ? multiply_into_row
+                                                 : sum_row;
+    pck_run_conv_tasks(job.cpu, threads_for(job.cpu, conv), conv->batch * conv->y.output / pck_stacked_taps(conv), task,
+                       &job);
 }
 
 const pck_conv_steps pck_transposed_steps = {packed_floats, pack, scratch_floats, run};

@@ -17,7 +17,9 @@ static int64_t tiles_of(const pck_conv* conv) { return conv->batch * tiles_along
 static int fits(const pck_conv_axis* axis) { return axis->kernel == 3 && axis->stride == 1 && axis->dilation == 1; }
 
 int pck_winograd_pays(const pck_conv* conv) {
-    if (conv->groups != 1 || !fits(&conv->y) || !fits(&conv->x) || conv->inputs < PCK_SLACK || conv->outputs < 8) return 0;
+    if (conv->groups != 1 || !fits(&conv->y) || !fits(&conv->x) || conv->inputs < PCK_SLACK || conv->outputs < 8) {
+        return 0;
+    }
     int64_t tiles = tiles_of(conv);
     return tiles >= LEAST_TILES && pck_conv_pixels(conv) >= 8 * tiles;
 }
@@ -52,7 +54,9 @@ static void pack(const pc_cpu* cpu, const pck_conv* conv, float* packed, const f
             double half[SPAN][3], whole[POSITIONS];
             for (int x = 0; x < 3; x++) transform_taps(&half[0][x], 3, taps[x], taps[3 + x], taps[6 + x]);
             for (int y = 0; y < SPAN; y++) transform_taps(whole + y * SPAN, 1, half[y][0], half[y][1], half[y][2]);
-            for (int position = 0; position < POSITIONS; position++) rows[position * n + output] = (float)whole[position];
+            for (int position = 0; position < POSITIONS; position++) {
+                rows[position * n + output] = (float)whole[position];
+            }
         }
         for (int position = 0; position < POSITIONS; position++) {
             pck_pack_rows(cpu, packed + position * stride, k, n, input, 1, rows + position * n, n, 1, scales);
@@ -111,7 +115,8 @@ static void transform_input(void* argument, int64_t tile, int worker) {
     place at = place_of(conv, plan->first + tile);
     PCK_PICK(job->cpu, pck_winograd_input)(conv, job->scratch + tile * plan->input_row, plan->input_stride,
                                            job->input + at.image * conv->y.input * conv->x.input * conv->inputs,
-                                           job->layer->packed + POSITIONS * position_floats(job->cpu, conv), at.y, at.x);
+                                           job->layer->packed + POSITIONS * position_floats(job->cpu, conv), at.y,
+                                           at.x);
 }
 
 /* Spreads over the 36 products the input of the next block: of each tile, the 4 by 4 pixels that are new. */
@@ -153,7 +158,8 @@ static void transform_output(void* argument, int64_t tile, int worker) {
     int64_t offset = ((at.image * conv->y.output + at.y) * conv->x.output + at.x) * conv->outputs;
     pck_epilogue epilogue = pck_epilogue_at(&job->layer->epilogue, offset, 0);
     PCK_PICK(job->cpu, pck_winograd_output)(conv, &epilogue, job->output + offset,
-                                            products_of(plan) + tile * plan->output_row, plan->output_stride, at.y, at.x);
+                                            products_of(plan) + tile * plan->output_row, plan->output_stride, at.y,
+                                            at.x);
 }
 
 static void run_block(void* argument, int64_t block, int worker) {

@@ -66,7 +66,9 @@ void PCK_NAME(pck_winograd_output)(const pck_conv* conv, const pck_epilogue* epi
         int lanes = vf_lanes_for(channels - channel);
         vf half[TILE][SPAN], points[SPAN], line[TILE];
         PCK_UNROLL for (int column = 0; column < SPAN; column++) {
-            PCK_UNROLL for (int row = 0; row < SPAN; row++) points[row] = vf_load(data + (row * SPAN + column) * stride + channel);
+            PCK_UNROLL for (int row = 0; row < SPAN; row++) {
+                points[row] = vf_load(data + (row * SPAN + column) * stride + channel);
+            }
             combine(line, points);
             PCK_UNROLL for (int row = 0; row < TILE; row++) half[row][column] = line[row];
         }
@@ -76,7 +78,9 @@ void PCK_NAME(pck_winograd_output)(const pck_conv* conv, const pck_epilogue* epi
             PCK_UNROLL for (int column = 0; column < TILE; column++) line[column] += bias;
             finish_tile(&first, channel, line, TILE, 1);
             PCK_UNROLL for (int column = 0; column < TILE; column++) {
-                if (column < columns) vf_store_most(output + row * row_floats + column * channels + channel, line[column], lanes);
+                if (column < columns) {
+                    vf_store_most(output + row * row_floats + column * channels + channel, line[column], lanes);
+                }
             }
         }
     }

@@ -30,8 +30,9 @@ pck_partition pck_partition_product(const pc_cpu* cpu, int64_t m, int64_t n, int
 static int64_t first_column_of(const pc_cpu* cpu, int64_t n, const pck_partition* partition, int64_t block) {
     if (block == 0) return 0;
     if (block == partition->column_blocks) return n;
-    int64_t width = pck_panel_columns(cpu);
-    return pck_least(pck_pieces(n, width) * block / partition->column_blocks, n / width - (partition->column_blocks - block)) * width;
+    /* The last block keeps a full panel, since a narrow one at the end is packed with its neighbour. */
+    int64_t width = pck_panel_columns(cpu), latest = n / width - (partition->column_blocks - block);
+    return pck_least(pck_pieces(n, width) * block / partition->column_blocks, latest) * width;
 }
 
 static int64_t first_row_of(int64_t m, const pck_partition* partition, int64_t block) {
@@ -100,7 +101,8 @@ void pck_gemm_f32(const pc_cpu* cpu, int64_t m, int64_t n, int64_t k, float alph
                   int64_t a_row_stride, int64_t a_column_stride, const float* b, int64_t b_row_stride,
                   int64_t b_column_stride, float* c, int64_t c_stride, int accumulate) {
     if (m == 0 || n == 0) return;
-    pck_product product = {m, n, k, a, a_row_stride, a_column_stride, b, c, c_stride, {.addend = accumulate ? c : NULL}, 0};
+    pck_epilogue epilogue = {.addend = accumulate ? c : NULL};
+    pck_product product = {m, n, k, a, a_row_stride, a_column_stride, b, c, c_stride, epilogue, 0};
     if (is_one_block(&product)) {
         PCK_PICK(cpu, pck_multiply_unpacked)(cpu, &product, alpha, b_row_stride, b_column_stride);
         return;
@@ -123,5 +125,6 @@ void pck_pack(const pc_cpu* cpu, float* packed, int64_t k, int64_t n, const floa
 
 void pck_gemm_packed(const pc_cpu* cpu, int64_t m, int64_t n, int64_t k, const float* a, int64_t a_row_stride,
                      const float* packed, float* c, int64_t c_stride, int accumulate) {
-    pck_multiply(cpu, &(pck_product){m, n, k, a, a_row_stride, 1, packed, c, c_stride, {.addend = accumulate ? c : NULL}, 0});
+    pck_epilogue epilogue = {.addend = accumulate ? c : NULL};
+    pck_multiply(cpu, &(pck_product){m, n, k, a, a_row_stride, 1, packed, c, c_stride, epilogue, 0});
 }

@@ -38,8 +38,8 @@ static void multiply_one(void* argument, int64_t index, int worker) {
         c += step * p->c.batch_strides[axis];
     }
     if (p->dtype == PC_FP32) {
-        pck_gemm_f32(&job->cpu, p->m, p->n, p->k, (float)p->alpha, (float*)a, p->a.row_stride, p->a.column_stride, (float*)b,
-                     p->b.row_stride, p->b.column_stride, (float*)c, p->c.row_stride, job->accumulate);
+        pck_gemm_f32(&job->cpu, p->m, p->n, p->k, (float)p->alpha, (float*)a, p->a.row_stride, p->a.column_stride,
+                     (float*)b, p->b.row_stride, p->b.column_stride, (float*)c, p->c.row_stride, job->accumulate);
     } else if (p->dtype == PC_FP64) {
         pck_gemm_f64(&job->cpu, p->m, p->n, p->k, p->alpha, (double*)a, p->a.row_stride, p->a.column_stride, (double*)b,
                      p->b.row_stride, p->b.column_stride, (double*)c, p->c.row_stride, job->accumulate);

@@ -24,7 +24,8 @@ void pck_gemm_f64(const pc_cpu* cpu, int64_t m, int64_t n, int64_t k, double alp
                   int64_t b_column_stride, double* c, int64_t c_stride, int accumulate) {
     if (m == 0 || n == 0) return;
     product_job job = {
-        cpu, {m, n, k, alpha, a, a_row_stride, a_column_stride, b, b_row_stride, b_column_stride, c, c_stride, accumulate}};
+        cpu,
+        {m, n, k, alpha, a, a_row_stride, a_column_stride, b, b_row_stride, b_column_stride, c, c_stride, accumulate}};
     int threads = pck_threads_for(cpu, 2.0 * (double)m * (double)n * (double)k);
     pck_run_tasks(cpu, threads, pck_pieces(m, BLOCK_ROWS), multiply_rows, &job);
 }

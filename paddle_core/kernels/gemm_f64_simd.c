@@ -39,7 +39,9 @@ void PCK_NAME(pck_multiply_block_f64)(const pck_product_f64* p) {
                 memcpy(tile, sums, sizeof tile);
                 for (int64_t r = 0; r < pck_least(ROWS, p->m - row); r++) {
                     double* c = p->c + (row + r) * p->c_stride + column;
-                    for (int64_t i = 0; i < width; i++) c[i] = p->alpha * tile[r][i] + (done || p->accumulate ? c[i] : 0.0);
+                    for (int64_t i = 0; i < width; i++) {
+                        c[i] = p->alpha * tile[r][i] + (done || p->accumulate ? c[i] : 0.0);
+                    }
                 }
             }
         }

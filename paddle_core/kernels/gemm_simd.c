@@ -10,7 +10,13 @@ enum { PANEL_VECTORS = 4, MOST_VECTORS = 4, ROWS_BY_2 = 8, ROWS_BY_3 = 8 };
 #else
 enum { PANEL_VECTORS = 2, MOST_VECTORS = 3, ROWS_BY_2 = 6, ROWS_BY_3 = 4 };
 #endif
-enum { PANEL_FLOATS = PANEL_VECTORS * VF_LANES, MOST_ROWS = 8, MOST_DEPTH = 512, STACK_PANEL_FLOATS = 8192, LINE_FLOATS = 16 };
+enum {
+    PANEL_FLOATS = PANEL_VECTORS * VF_LANES,
+    MOST_ROWS = 8,
+    MOST_DEPTH = 512, /* deeper products go in slices, so that a panel stays in the cache */
+    STACK_PANEL_FLOATS = 8192,
+    LINE_FLOATS = 16
+};
 
 /* A last panel of one vector would be slow, so the one before it takes or shares that vector. */
 static inline int panel_vectors(int64_t columns_left) {
@@ -78,7 +84,8 @@ PCK_INLINE void multiply_tiles(strip* s, int64_t row, int64_t end, int rows, int
     const pck_product* p = &s->product;
     for (; row < end; row += rows) {
         if (s->fetch_floats[0] | s->fetch_floats[1]) fetch_ahead(s);
-        const int64_t present = end - row, a_step = p->a_column_stride, b_step = s->b_stride, panel_step = s->panel_step;
+        const int64_t present = end - row, a_step = p->a_column_stride, b_step = s->b_stride,
+                      panel_step = s->panel_step;
         const float* a[MOST_ROWS];
         a[0] = p->a + row * p->a_row_stride;
         PCK_UNROLL for (int r = 1; r < rows; r++) a[r] = a[r - 1] + (r < present ? p->a_row_stride : 0);
@@ -216,7 +223,9 @@ void PCK_NAME(pck_multiply_block)(const pck_product* p, const pck_upcoming* upco
             s.product.epilogue = pck_epilogue_at(&stage, column, column);
             if (fetches) {
                 int64_t next = (column + s.b_stride) * p->k + done * PANEL_FLOATS;
-                if (column + s.b_stride >= p->n) next = is_last ? (column + s.b_stride) * p->k : (done + depth) * PANEL_FLOATS;
+                if (column + s.b_stride >= p->n) {
+                    next = is_last ? (column + s.b_stride) * p->k : (done + depth) * PANEL_FLOATS;
+                }
                 s.next_panel = (uintptr_t)p->packed + (uintptr_t)next * sizeof(float);
             }
             multiply_strip(&s, vectors);
@@ -308,7 +317,8 @@ void PCK_NAME(pck_multiply_unpacked)(const pc_cpu* cpu, const pck_product* p, fl
     if (multiply_by_dots(p, alpha, row_stride, column_stride)) return;
     _Alignas(64) float panel[STACK_PANEL_FLOATS];
     /* Copying a panel pays only if many rows use it and its own rows lie far apart. */
-    int in_place = column_stride == 1 && alpha == 1.0f && (p->m <= 2 * MOST_ROWS || row_stride * p->k <= STACK_PANEL_FLOATS);
+    int in_place =
+        column_stride == 1 && alpha == 1.0f && (p->m <= 2 * MOST_ROWS || row_stride * p->k <= STACK_PANEL_FLOATS);
     int64_t depth = STACK_PANEL_FLOATS / (MOST_VECTORS * VF_LANES);
     strip s = {.product = *p};
     for (int64_t done = 0; done < p->k; done += depth) {

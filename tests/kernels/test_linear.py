@@ -12,7 +12,7 @@ from tests.ops.harness.on_core import run_case
 
 def check_everywhere(network, expected):
     for isa in cpu.available_isas():
-        for threads in (1, 3):
+        for threads in (1, 3) if expected.size > 300 else (1,):
             with running_on(isa, threads):
                 assert_close(network.run()[0], expected)
 

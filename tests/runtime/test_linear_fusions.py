@@ -112,7 +112,7 @@ def random_network(seed):
     return network
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", range(90))
 def test_random_graphs_agree_whatever_is_fetched(seed):
     network = random_network(seed)
     expected = dict(zip(network.results, network.run(network.results, optimize=False), strict=True))

@@ -104,7 +104,11 @@ def _fuse_excited(flow: Dataflow, conv: Node, links: list[Link]) -> bool:
     if total is not None and _combines(total, "elementwise_add", image, product.output("Out")):
         last.append(total)
 
-    inputs = {**slots_of(all_links), "Input": conv.inputs["Input"], "Filter": [n.inputs["Filter"][0] for n, _ in layers]}
+    inputs = {
+        **slots_of(all_links),
+        "Input": conv.inputs["Input"],
+        "Filter": [n.inputs["Filter"][0] for n, _ in layers],
+    }
     steps = dict(zip(("steps", "squeeze_steps", "excite_steps"), (steps_of(own) for _, own in layers), strict=True))
     outputs, attrs = {"Output": last[-1].outputs["Out"]}, {**steps, "adds_input": len(last) == 2}
     fused = flow.graph.new_node("fused.excited_conv", conv, inputs, outputs, attrs)

@@ -34,7 +34,8 @@ static void release(numbers drawn) {
 static void compare(const char* what, int trial, numbers result, int64_t count, double tolerance) {
     for (int64_t at = 0; at < count; at++) {
         if (fabs(result.single[at] - result.twice[at]) <= tolerance) continue;
-        printf("%s, trial %d: element %lld is %g, not %g\n", what, trial, (long long)at, result.single[at], result.twice[at]);
+        printf("%s, trial %d: element %lld is %g, not %g\n", what, trial, (long long)at, result.single[at],
+               result.twice[at]);
         failures++;
         return;
     }
@@ -42,7 +43,8 @@ static void compare(const char* what, int trial, numbers result, int64_t count, 
 
 static void check_product(int trial) {
     int64_t m = between(1, 40), n = between(1, 70), k = between(1, trial % 16 ? 40 : 700);
-    int64_t a_row = trial & 1 ? 1 : k, a_column = trial & 1 ? m : 1, b_row = trial & 2 ? 1 : n, b_column = trial & 2 ? k : 1;
+    int64_t a_row = trial & 1 ? 1 : k, a_column = trial & 1 ? m : 1, b_row = trial & 2 ? 1 : n,
+            b_column = trial & 2 ? k : 1;
     numbers a = draw(m * k), b = draw(k * n), c = draw(m * n);
     pck_gemm_f32(&cpu, m, n, k, 1.0f, a.single, a_row, a_column, b.single, b_row, b_column, c.single, n, trial & 4);
     pck_gemm_f64(&cpu, m, n, k, 1.0, a.twice, a_row, a_column, b.twice, b_row, b_column, c.twice, n, trial & 4);
@@ -52,7 +54,8 @@ static void check_product(int trial) {
 
 static pck_conv_axis draw_axis(int64_t kernel, int64_t stride, int transposed) {
     int64_t input = between(kernel, 19), padding = between(0, kernel / 2);
-    int64_t output = transposed ? (input - 1) * stride + kernel - 2 * padding : (input + 2 * padding - kernel) / stride + 1;
+    int64_t output =
+        transposed ? (input - 1) * stride + kernel - 2 * padding : (input + 2 * padding - kernel) / stride + 1;
     return (pck_conv_axis){input, output, kernel, stride, 1, padding};
 }
 
@@ -69,8 +72,10 @@ static void check_convolution(int trial, int* methods_seen) {
     int64_t pixels = conv->y.output * conv->x.output, count = pixels * conv->outputs;
     int64_t depth = conv->inputs / conv->groups * kernel * kernel;
     numbers input = draw(conv->y.input * conv->x.input * conv->inputs), filter = draw(conv->outputs * depth);
-    numbers scales = draw(conv->outputs), bias = draw(conv->outputs + PCK_SLACK), output = draw(count), sums = draw(count);
-    numbers packed = draw(pck_conv_packed_floats(&cpu, conv) + PCK_SLACK), scratch = draw(pck_conv_scratch_floats(&cpu, conv));
+    numbers scales = draw(conv->outputs), bias = draw(conv->outputs + PCK_SLACK), output = draw(count),
+            sums = draw(count);
+    numbers packed = draw(pck_conv_packed_floats(&cpu, conv) + PCK_SLACK),
+            scratch = draw(pck_conv_scratch_floats(&cpu, conv));
     pck_conv_pack(&cpu, conv, packed.single, filter.single, scales.single);
     layer.packed = packed.single;
     layer.epilogue = (pck_epilogue){.bias = bias.single, .gate = trial % 2 ? PCK_GATE_RELU : PCK_GATE_TANH};

@@ -36,7 +36,9 @@ static void count(void* argument, int64_t task, int worker) {
 static void check_loop(int threads, int tasks, int nests) {
     loop state = {.cpu = {PC_ISA_PORTABLE, threads, pck_pool_parallel_for}, .nests = nests};
     pck_pool_parallel_for(&state.cpu, tasks, count, &state);
-    for (int task = 0; task < MOST_TASKS; task++) require(state.runs[task] == (task < tasks), "a task did not run once");
+    for (int task = 0; task < MOST_TASKS; task++) {
+        require(state.runs[task] == (task < tasks), "a task did not run once");
+    }
 }
 
 static void* call_repeatedly(void* seed) {
@@ -55,7 +57,9 @@ static void meet(void* arrived, int64_t task, int worker) {
 
 int main(void) {
     pthread_t callers[CALLERS];
-    for (intptr_t index = 0; index < CALLERS; index++) pthread_create(&callers[index], NULL, call_repeatedly, (void*)index);
+    for (intptr_t index = 0; index < CALLERS; index++) {
+        pthread_create(&callers[index], NULL, call_repeatedly, (void*)index);
+    }
     for (int index = 0; index < CALLERS; index++) pthread_join(callers[index], NULL);
     for (int pause = 0; pause < 4000; pause += 250) {
         atomic_int arrived = 0;
