@@ -11,6 +11,7 @@ from paddle_core import core
 from paddle_core.kernels import cpu
 from tests.conftest import SHARED
 from tests.formats.support import assert_matches, numbered
+from tests.kernels.settings import running_on
 
 MODELS = sorted(path.parent.name for path in SHARED.glob("models/*/meta.json")) or ["absent"]
 SHARED_BY_THREADS = [
@@ -50,39 +51,27 @@ class Recorded:
         assert_matches(outputs, expected, self.meta.get("tolerance_factor", 1))
 
 
-@pytest.fixture
-def recorded(shared, name):
-    return Recorded(shared / "models" / name)
-
-
-@pytest.fixture
-def restored_cpu():
-    isa, threads = cpu.get_isa(), cpu.get_num_threads()
-    yield
-    cpu.set_isa(isa)
-    cpu.set_num_threads(threads)
-
-
-@pytest.mark.usefixtures("restored_cpu")
 @pytest.mark.parametrize("name", MODELS)
-def test_model_matches_on_every_instruction_set(recorded):
+def test_model_matches_on_every_instruction_set(shared, name):
+    recorded = Recorded(shared / "models" / name)
     assert recorded.model.feed_names == recorded.meta["feed_names"]
     assert len(recorded.model.fetch_names) == len(recorded.meta["fetch_names"])
     for isa in cpu.available_isas():
-        cpu.set_isa(isa)
         for threads in (1, 3):
-            cpu.set_num_threads(threads)
-            recorded.check(recorded.model.run(recorded.feed))
+            with running_on(isa, threads):
+                recorded.check(recorded.model.run(recorded.feed))
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_model_matches_without_deletion_or_optimisation(recorded):
+def test_model_matches_without_deletion_or_optimisation(shared, name):
+    recorded = Recorded(shared / "models" / name)
     for eager_deletion, optimize in ((False, True), (True, False), (False, False)):
         recorded.check(recorded.run_on(pc.Executor(eager_deletion=eager_deletion, optimize=optimize)))
 
 
 @pytest.mark.parametrize("name", SHARED_BY_THREADS)
-def test_model_matches_when_two_threads_share_it(recorded):
+def test_model_matches_when_two_threads_share_it(shared, name):
+    recorded = Recorded(shared / "models" / name)
     with ThreadPoolExecutor(2) as threads:
         for outputs in threads.map(recorded.model.run, [recorded.feed] * 4):
             recorded.check(outputs)
