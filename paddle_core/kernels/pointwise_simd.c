@@ -144,6 +144,8 @@ LIBM_LOOP(pow_any, __builtin_powf(x[i], (float)p[0]))
 CHOSEN_FUNCTIONS(CHOICE)
 
 #define ENTRY(name, value) [PCK_FN_##name] = name##_loop,
-static const pck_loop loops[PCK_FUNCTION_COUNT] = {PLAIN_FUNCTIONS(ENTRY) LIBM_FUNCTIONS(ENTRY) CHOSEN_FUNCTIONS(ENTRY)};
+static const pck_loop loops[PCK_FUNCTION_COUNT] = {
+    PLAIN_FUNCTIONS(ENTRY) LIBM_FUNCTIONS(ENTRY) CHOSEN_FUNCTIONS(ENTRY)
+};
 
 pck_loop PCK_NAME(pck_float_loop)(int function) { return loops[function]; }

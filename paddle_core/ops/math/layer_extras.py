@@ -19,6 +19,7 @@ from paddle_core.ops.math.numpy_support import (
     MathOp,
     Shape,
     axis_of,
+    broadcast_shape,
     check_count,
     check_rank,
     common_dtype,
@@ -274,6 +275,20 @@ def _maxout_grad(x: Array, grad: Array, groups: int, axis: int) -> Any:
     winners, result = grouped.argmax(within, keepdims=True), np.zeros_like(grouped)
     np.put_along_axis(result, winners, grad.reshape(winners.shape), within)
     return result.reshape(x.shape)
+
+
+def _swiglu_infer(x: TensorSpec, y: TensorSpec | None) -> TensorSpec:
+    if y is not None:
+        return TensorSpec(broadcast_shape(x.shape, y.shape), common_dtype(x, y))
+    if not x.shape or (x.shape[-1] > 0 and x.shape[-1] % 2):
+        raise InvalidArgumentError("without Y, the last dim of X must be even")
+    return TensorSpec((*x.shape[:-1], x.shape[-1] // 2), x.dtype)
+
+
+@MathOp("swiglu", _swiglu_infer, inputs="X Y?")
+def _swiglu(x: Array, y: Array | None) -> Any:
+    gate, value = np.split(x, 2, -1) if y is None else (x, y)
+    return gate / (1 + np.exp(-gate)) * value
 
 
 def _rrelu_infer(x: TensorSpec, lower: float, upper: float, is_test: bool) -> tuple[TensorSpec, TensorSpec]:

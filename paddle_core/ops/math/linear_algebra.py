@@ -127,15 +127,27 @@ def _slogdeterminant(x: Array) -> Any:
     return np.stack(np.linalg.slogdet(x))
 
 
-def _solve_infer(x: TensorSpec, y: TensorSpec) -> TensorSpec:
+def _solve_infer(x: TensorSpec, y: TensorSpec, **attrs: bool) -> TensorSpec:
     size = _square_infer(x).shape[-1]
     own = y.shape[-2:]
     check_shape(y, "Y", (size,) if len(own) < 2 else (*y.shape[:-2], size, -1))
     return TensorSpec(broadcast_shape(x.shape[:-2], y.shape[:-2]) + own, common_dtype(x, y))
 
 
-@MathOp("solve", _solve_infer, inputs="X Y")
 def _solve(x: Array, y: Array) -> Any:
     columns = y[:, None] if y.ndim == 1 else y
     result = _solved(np.linalg.solve, x, columns.reshape((1,) * (x.ndim - columns.ndim) + columns.shape))
     return result[..., 0] if y.ndim == 1 else result
+
+
+MathOp("solve", _solve_infer, inputs="X Y")(_solve)
+
+
+@MathOp(
+    "triangular_solve", _solve_infer, inputs="X Y", attrs={"upper": True, "transpose": False, "unitriangular": False}
+)
+def _triangular_solve(x: Array, y: Array, upper: bool, transpose: bool, unitriangular: bool) -> Any:
+    triangle = np.triu(x) if upper else np.tril(x)
+    if unitriangular:
+        triangle = np.where(np.eye(x.shape[-1], dtype=bool), 1, triangle)
+    return _solve(triangle.swapaxes(-1, -2) if transpose else triangle, y)

@@ -97,6 +97,7 @@ def _right_shift(x: Array, y: Array, is_arithmetic: bool) -> Any:
     return x >> y if is_arithmetic else (_unsigned(x) >> _unsigned(y)).astype(x.dtype)
 
 
+MathOp("i0", like_first, inputs="x", outputs="out")(np.i0)
 MathOp("nextafter", _pair_infer, inputs="x y", outputs="out")(np.nextafter)
 
 

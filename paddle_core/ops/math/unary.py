@@ -68,6 +68,7 @@ for _type in _OF_INPUT.split():
     _define_with_grad(_type, dtypes=REALS_AND_INTEGERS)
 for _type in ("sqrt", "rsqrt", "reciprocal", "exp", "expm1", "tanh", "sigmoid", "erfinv", "relu"):
     _define_with_grad(_type, grad_reads="Out", dtypes=REALS_AND_INTEGERS)
+_define_with_grad("gammaln", function="lgamma", dtypes=REALS_AND_INTEGERS)
 _define("digamma", dtypes=REALS_AND_INTEGERS)
 _define_with_grad("logit", {"eps": 1e-6})
 _define_with_grad("pow", {"factor": 1.0}, dtypes=REALS_AND_INTEGERS, tensor_attrs={"factor": ["FactorTensor"]})

@@ -46,6 +46,13 @@ CASES += [
     Case("bitwise_right_shift", {"X": i32(12, -16, -1), "Y": i32(2, 2, 40)}, expect={"Out": i32(3, -4, -1)}),
     Case("bitwise_right_shift", {"X": i32(-1), "Y": i32(28)}, {"is_arithmetic": False}, expect={"Out": i32(15)}),
     Case("nextafter", {"x": f32(0, 1), "y": f32(1, -1)}, {}, "out", tolerance=1e-12),
+    Case("triangular_solve", {"X": square, "Y": floats(2, 3, 2)}),
+    Case(
+        "triangular_solve",
+        {"X": square, "Y": floats(2, 3, 1)},
+        {"upper": False, "transpose": True, "unitriangular": True},
+    ),
+    Case("i0", {"x": f32(-3, 0, 0.5, 12)}, {}, "out"),
     Case("lerp", {"X": x, "Y": floats(3), "Weight": floats(1)}, grad="X Y"),
     Case("cumprod", {"X": floats(2, 3, 2)}, {"dim": 1}),
     Case("cumprod", {"X": ints(2, 3, dtype="int32")}, {"dim": -1}),

@@ -97,6 +97,9 @@ CASES += [
     ),
     Case("spectral_norm", {"Weight": floats(3, 4, 2), "U": floats(4), "V": floats(6)}, {"dim": 1, "power_iters": 2}),
     *(Case("maxout", {"X": distinct(2, 6, 1, 3)}, {"groups": 3, "axis": axis}, grad="X") for axis in (1, -1)),
+    Case("swiglu", {"X": f32(0, 30, 5, 2)}, expect={"Out": f32(0, 60)}),
+    Case("swiglu", {"X": f32(np.log(3)), "Y": f32(4)}, expect={"Out": f32(3 * np.log(3))}),
+    Case("swiglu", {"X": f32(1, 2, 3)}, refused="must be even"),
     Case("rrelu", {"X": floats(2, 5)}, {"is_test": True}, "Out Noise"),
 ]
 

@@ -57,6 +57,7 @@ CASES += [
     Case("pow", {"X": x, "FactorTensor": f32(4)}, grad="X"),
     Case("pow", {"X": i64(-3, 0, 2, 1000)}, {"factor": 3.0}),
     Case("sign", {"X": f32(-2, 0, 3)}),
+    Case("gammaln", {"X": f32(0.5, 3, 9)}, recorded_as="lgamma", grad="X"),
     Case("digamma", {"X": f32(-2.3, 0.1, 1, 7, 40)}),
     Case("logit", {"X": f32(0, 0.05, 0.5, 1)}, {"eps": 0.1}),
     Case("round", {"X": f32(0.5, 1.5, 2.5, -0.5, 1e10)}),
