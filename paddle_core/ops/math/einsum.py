@@ -10,7 +10,7 @@ from paddle_core.core.errors import InvalidArgumentError
 from paddle_core.core.op_attrs import required
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import NUMBERS
-from paddle_core.ops.math.numpy_support import MathOp, Shape, broadcast_shape, common_dtype, sum_to
+from paddle_core.ops.math.numpy_support import Shape, broadcast_shape, common_dtype, grad_of, math_op, sum_to
 
 _MOST_LABELS = 26
 _Labels = list[int]
@@ -61,7 +61,7 @@ def _einsum_infer(operands: list[TensorSpec], equation: str) -> Any:
     return TensorSpec(tuple(dims[label] for label in result), common_dtype(*operands)), None, None
 
 
-@MathOp(
+@math_op(
     "einsum",
     _einsum_infer,
     inputs="Operands+",
@@ -74,7 +74,7 @@ def _einsum(operands: list[Array], equation: str) -> Any:
     return _contract(operands, terms, result), None, None
 
 
-@_einsum.grad
+@grad_of("einsum")
 def _einsum_grad(operands: list[Array], grad: Array, equation: str) -> Any:
     terms, result, dims = _parse(equation, [operand.shape for operand in operands])
     grad = grad.reshape([dims[label] for label in result])

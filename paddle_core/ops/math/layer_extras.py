@@ -16,7 +16,6 @@ from paddle_core.ops.math.norm_attrs import (
     settle_layout,
 )
 from paddle_core.ops.math.numpy_support import (
-    MathOp,
     Shape,
     axis_of,
     broadcast_shape,
@@ -24,7 +23,9 @@ from paddle_core.ops.math.numpy_support import (
     check_rank,
     common_dtype,
     define_grad,
+    grad_of,
     like_first,
+    math_op,
     numel,
 )
 
@@ -179,13 +180,13 @@ def _window_sums(x: Array, n: int, axis: int) -> Array:
 _LRN_ATTRS = {"n": 5, "k": 2.0, "alpha": 1e-4, "beta": 0.75, "data_format": LAYOUTS}
 
 
-@MathOp("lrn", _lrn_infer, outputs="Out MidOut?", attrs=_LRN_ATTRS, normalize=settle_layout)
+@math_op("lrn", _lrn_infer, outputs="Out MidOut?", attrs=_LRN_ATTRS, normalize=settle_layout)
 def _lrn(x: Array, n: int, k: float, alpha: float, beta: float, data_format: str) -> Any:
     middle = k + alpha * _window_sums(x * x, n, _channel_axis(data_format))
     return x * middle**-beta, middle
 
 
-@_lrn.grad
+@grad_of("lrn")
 def _lrn_grad(x: Array, grad: Array, n: int, k: float, alpha: float, beta: float, data_format: str) -> Any:
     axis = _channel_axis(data_format)
     middle = k + alpha * _window_sums(x * x, n, axis)
@@ -201,7 +202,7 @@ def _data_norm_infer(x: TensorSpec, *weights: Any, enable_scale_and_shift: bool,
     return _per_channel_infer(x, *weights), summary, summary
 
 
-@MathOp(
+@math_op(
     "data_norm",
     _data_norm_infer,
     inputs="X BatchSize BatchSum BatchSquareSum scale_w? bias?",
@@ -239,7 +240,7 @@ def _spectral_norm_infer(
     return TensorSpec(weight.shape, common_dtype(weight, u, v))
 
 
-@MathOp("spectral_norm", _spectral_norm_infer, inputs="Weight U V", attrs={"dim": 0, "power_iters": 1, "eps": 1e-12})
+@math_op("spectral_norm", _spectral_norm_infer, inputs="Weight U V", attrs={"dim": 0, "power_iters": 1, "eps": 1e-12})
 def _spectral_norm(weight: Array, u: Array, v: Array, dim: int, power_iters: int, eps: float) -> Any:
     matrix, u, v = np.moveaxis(weight, dim, 0).reshape(u.size, v.size), u.ravel(), v.ravel()
     for _ in range(power_iters):
@@ -264,12 +265,12 @@ def _maxout_groups(x: Array, groups: int, axis: int) -> Array:
     return x.reshape(*x.shape[:axis], x.shape[axis] // groups, groups, *x.shape[axis + 1 :])
 
 
-@MathOp("maxout", _maxout_infer, attrs={"groups": required("int"), "axis": 1})
+@math_op("maxout", _maxout_infer, attrs={"groups": required("int"), "axis": 1})
 def _maxout(x: Array, groups: int, axis: int) -> Any:
     return _maxout_groups(x, groups, axis % 4).max(axis % 4 + 1)
 
 
-@_maxout.grad
+@grad_of("maxout")
 def _maxout_grad(x: Array, grad: Array, groups: int, axis: int) -> Any:
     grouped, within = _maxout_groups(x, groups, axis % 4), axis % 4 + 1
     winners, result = grouped.argmax(within, keepdims=True), np.zeros_like(grouped)
@@ -285,7 +286,7 @@ def _swiglu_infer(x: TensorSpec, y: TensorSpec | None) -> TensorSpec:
     return TensorSpec((*x.shape[:-1], x.shape[-1] // 2), x.dtype)
 
 
-@MathOp("swiglu", _swiglu_infer, inputs="X Y?")
+@math_op("swiglu", _swiglu_infer, inputs="X Y?")
 def _swiglu(x: Array, y: Array | None) -> Any:
     gate, value = np.split(x, 2, -1) if y is None else (x, y)
     return gate / (1 + np.exp(-gate)) * value
@@ -297,7 +298,7 @@ def _rrelu_infer(x: TensorSpec, lower: float, upper: float, is_test: bool) -> tu
     return like_first(x), like_first(x)
 
 
-@MathOp(
+@math_op(
     "rrelu", _rrelu_infer, outputs="Out Noise?", attrs={"lower": 1 / 8, "upper": 1 / 3, "is_test": False}, pure=False
 )
 def _rrelu(x: Array, lower: float, upper: float, is_test: bool) -> Any:

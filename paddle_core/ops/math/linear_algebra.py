@@ -11,7 +11,6 @@ from paddle_core.core.op_attrs import required
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import NUMBERS
 from paddle_core.ops.math.numpy_support import (
-    MathOp,
     axis_of,
     broadcast_shape,
     check_count,
@@ -19,6 +18,7 @@ from paddle_core.ops.math.numpy_support import (
     check_shape,
     common_dtype,
     like_first,
+    math_op,
     numel,
 )
 
@@ -33,7 +33,7 @@ def _bilinear_infer(x: TensorSpec, y: TensorSpec, weight: TensorSpec, bias: Tens
     return TensorSpec((x.shape[0], weight.shape[0]), common_dtype(x, y, weight, bias))
 
 
-@MathOp("bilinear_tensor_product", _bilinear_infer, inputs="X Y Weight Bias?")
+@math_op("bilinear_tensor_product", _bilinear_infer, inputs="X Y Weight Bias?")
 def _bilinear(x: Array, y: Array, weight: Array, bias: Array | None) -> Any:
     return ((x @ weight) * y).sum(-1).T + (0 if bias is None else bias.ravel())
 
@@ -44,7 +44,7 @@ def _kron_infer(x: TensorSpec, y: TensorSpec) -> TensorSpec:
     return TensorSpec(tuple(numel(pair) for pair in zip(*padded, strict=True)), common_dtype(x, y))
 
 
-MathOp("kron", _kron_infer, inputs="X Y", dtypes=NUMBERS)(np.kron)
+math_op("kron", _kron_infer, inputs="X Y", dtypes=NUMBERS)(np.kron)
 
 
 def _cross_infer(x: TensorSpec, y: TensorSpec, dim: int) -> TensorSpec:
@@ -56,7 +56,7 @@ def _cross_infer(x: TensorSpec, y: TensorSpec, dim: int) -> TensorSpec:
     return TensorSpec(x.shape, common_dtype(x, y))
 
 
-@MathOp("cross", _cross_infer, inputs="X Y", attrs={"dim": _FIRST_AXIS_OF_THREE}, dtypes=NUMBERS)
+@math_op("cross", _cross_infer, inputs="X Y", attrs={"dim": _FIRST_AXIS_OF_THREE}, dtypes=NUMBERS)
 def _cross(x: Array, y: Array, dim: int) -> Any:
     return np.cross(x, y, axis=x.shape.index(3) if dim == _FIRST_AXIS_OF_THREE else dim)
 
@@ -68,7 +68,7 @@ def _trace_infer(x: TensorSpec, offset: int, axis1: int, axis2: int) -> TensorSp
     return TensorSpec(tuple(dim for axis, dim in enumerate(x.shape) if axis not in axes), x.dtype)
 
 
-@MathOp("trace", _trace_infer, inputs="Input", attrs={"offset": 0, "axis1": 0, "axis2": 1}, dtypes=NUMBERS)
+@math_op("trace", _trace_infer, inputs="Input", attrs={"offset": 0, "axis1": 0, "axis2": 1}, dtypes=NUMBERS)
 def _trace(x: Array, offset: int, axis1: int, axis2: int) -> Any:
     reach = min(max(x.shape), 2**31 - 1)
     first, second = sorted((axis1 % x.ndim, axis2 % x.ndim))  # as Paddle does
@@ -85,7 +85,7 @@ def _multi_dot_infer(factors: list[TensorSpec]) -> TensorSpec:
     return TensorSpec(shape, common_dtype(*factors))
 
 
-MathOp("multi_dot", _multi_dot_infer, inputs="X+")(lambda factors: reduce(np.matmul, factors))
+math_op("multi_dot", _multi_dot_infer, inputs="X+")(lambda factors: reduce(np.matmul, factors))
 
 
 def _square_infer(x: TensorSpec, **attrs: Any) -> TensorSpec:
@@ -101,28 +101,28 @@ def _solved(function: Callable[..., Any], *arguments: Any) -> Any:
         raise InvalidArgumentError(str(error).lower()) from None
 
 
-@MathOp("inverse", _square_infer, inputs="Input", outputs="Output")
+@math_op("inverse", _square_infer, inputs="Input", outputs="Output")
 def _inverse(x: Array) -> Any:
     return _solved(np.linalg.inv, x)
 
 
-@MathOp("matrix_power", _square_infer, attrs={"n": required("int")})
+@math_op("matrix_power", _square_infer, attrs={"n": required("int")})
 def _matrix_power(x: Array, n: int) -> Any:
     return np.linalg.matrix_power(_solved(np.linalg.inv, x) if n < 0 else x, abs(n))
 
 
-@MathOp("cholesky", _square_infer, attrs={"upper": False})
+@math_op("cholesky", _square_infer, attrs={"upper": False})
 def _cholesky(x: Array, upper: bool) -> Any:
     lower = _solved(np.linalg.cholesky, x.swapaxes(-1, -2) if upper else x)
     return lower.swapaxes(-1, -2) if upper else lower
 
 
-@MathOp("determinant", lambda x: TensorSpec(_square_infer(x).shape[:-2], x.dtype), inputs="Input")
+@math_op("determinant", lambda x: TensorSpec(_square_infer(x).shape[:-2], x.dtype), inputs="Input")
 def _determinant(x: Array) -> Any:
     return np.linalg.det(x)
 
 
-@MathOp("slogdeterminant", lambda x: TensorSpec((2, *_square_infer(x).shape[:-2]), x.dtype), inputs="Input")
+@math_op("slogdeterminant", lambda x: TensorSpec((2, *_square_infer(x).shape[:-2]), x.dtype), inputs="Input")
 def _slogdeterminant(x: Array) -> Any:
     return np.stack(np.linalg.slogdet(x))
 
@@ -140,10 +140,10 @@ def _solve(x: Array, y: Array) -> Any:
     return result[..., 0] if y.ndim == 1 else result
 
 
-MathOp("solve", _solve_infer, inputs="X Y")(_solve)
+math_op("solve", _solve_infer, inputs="X Y")(_solve)
 
 
-@MathOp(
+@math_op(
     "triangular_solve", _solve_infer, inputs="X Y", attrs={"upper": True, "transpose": False, "unitriangular": False}
 )
 def _triangular_solve(x: Array, y: Array, upper: bool, transpose: bool, unitriangular: bool) -> Any:

@@ -12,6 +12,7 @@ from paddle_core.core.registry import FLOATS, numpy_op
 
 Shape = tuple[int, ...]
 Function = Callable[..., Any]
+Decorator = Callable[[Function], Function]
 
 
 def like_first(x: TensorSpec, *others: Any, **attrs: Any) -> TensorSpec:
@@ -95,23 +96,32 @@ def _with_dtype(function: Function, dtype: str | None) -> Function:
     return run
 
 
-class MathOp:
-    """Defines an op by decorating its function, and then its gradient with `.grad`."""
+_forward: dict[str, tuple[Function, Function, dict[str, Any]]] = {}
 
-    def __init__(self, type: str, infer: Function, result_dtype: str | None = None, **options: Any) -> None:
-        self._type, self._infer, self._result_dtype = type, infer, result_dtype
-        self._options: dict[str, Any] = {"inputs": "X", "outputs": "Out", "dtypes": FLOATS} | options
 
-    def __call__(self, function: Function) -> "MathOp":
-        self._function = _with_dtype(function, self._result_dtype)
-        numpy_op(self._type, infer=self._infer, **self._options)(self._function)
-        return self
+def math_op(type: str, infer: Function, result_dtype: str | None = None, **options: Any) -> Decorator:
+    """As `numpy_op`, for floats unless told otherwise. `grad_of` can then give the op a gradient."""
+    options = {"inputs": "X", "outputs": "Out", "dtypes": FLOATS} | options
 
-    def grad(self, function: Function) -> None:
-        """`function` takes the inputs and the first output's gradient, and gives every input's gradient."""
-        options = self._options
-        numpy_op(self._type, infer=self._infer, gradient=f"{self._type}_grad", replace=True, **options)(self._function)
-        define_grad(f"{self._type}_grad", self._infer, function, **options)
+    def register(function: Function) -> Function:
+        run = _with_dtype(function, result_dtype)
+        _forward[type] = infer, run, options
+        numpy_op(type, infer=infer, **options)(run)
+        return function
+
+    return register
+
+
+def grad_of(type: str) -> Decorator:
+    """The function takes the op's inputs and its first output's gradient, and gives every input's."""
+    infer, run, options = _forward[type]
+
+    def register(function: Function) -> Function:
+        numpy_op(type, infer=infer, gradient=f"{type}_grad", replace=True, **options)(run)
+        define_grad(f"{type}_grad", infer, function, **options)
+        return function
+
+    return register
 
 
 def define_grad(

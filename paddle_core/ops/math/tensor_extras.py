@@ -10,12 +10,14 @@ from paddle_core.core.op_attrs import Attr, required
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import NUMBERS, no_gradient
 from paddle_core.ops.math.numpy_support import (
-    MathOp,
+    Decorator,
     axis_of,
     broadcast_shape,
     check_count,
     common_dtype,
+    grad_of,
     like_first,
+    math_op,
     numel,
     sum_to,
 )
@@ -27,8 +29,8 @@ def _verdict(*inputs: Any, **attrs: Any) -> TensorSpec:
     return TensorSpec((), _BOOL)
 
 
-def _predicate(type: str, infer: Callable[..., Any], **options: Any) -> MathOp:
-    return MathOp(type, infer, "bool", dtypes=f"bool {NUMBERS}", gradient=no_gradient, **options)
+def _predicate(type: str, infer: Callable[..., Any], **options: Any) -> Decorator:
+    return math_op(type, infer, "bool", dtypes=f"bool {NUMBERS}", gradient=no_gradient, **options)
 
 
 def _parse_tolerances(attrs: dict[str, Any]) -> None:
@@ -87,30 +89,30 @@ _SHIFT: dict[str, Any] = {
 }
 
 
-@MathOp("bitwise_left_shift", _pair_infer, **_SHIFT)
+@math_op("bitwise_left_shift", _pair_infer, **_SHIFT)
 def _left_shift(x: Array, y: Array, is_arithmetic: bool) -> Any:
     return (_unsigned(x) << _unsigned(y)).astype(x.dtype)
 
 
-@MathOp("bitwise_right_shift", _pair_infer, **_SHIFT)
+@math_op("bitwise_right_shift", _pair_infer, **_SHIFT)
 def _right_shift(x: Array, y: Array, is_arithmetic: bool) -> Any:
     return x >> y if is_arithmetic else (_unsigned(x) >> _unsigned(y)).astype(x.dtype)
 
 
-MathOp("i0", like_first, inputs="x", outputs="out")(np.i0)
-MathOp("nextafter", _pair_infer, inputs="x y", outputs="out")(np.nextafter)
+math_op("i0", like_first, inputs="x", outputs="out")(np.i0)
+math_op("nextafter", _pair_infer, inputs="x y", outputs="out")(np.nextafter)
 
 
 def _lerp_infer(x: TensorSpec, y: TensorSpec, weight: TensorSpec) -> TensorSpec:
     return TensorSpec(broadcast_shape(x.shape, y.shape, weight.shape), common_dtype(x, y, weight))
 
 
-@MathOp("lerp", _lerp_infer, inputs="X Y Weight")
+@math_op("lerp", _lerp_infer, inputs="X Y Weight")
 def _lerp(x: Array, y: Array, weight: Array) -> Any:
     return x + weight * (y - x)
 
 
-@_lerp.grad
+@grad_of("lerp")
 def _lerp_grad(x: Array, y: Array, weight: Array, grad: Array) -> Any:
     grad = grad.reshape(np.broadcast_shapes(x.shape, y.shape, weight.shape))
     return sum_to(grad * (1 - weight), x.shape), sum_to(grad * weight, y.shape), sum_to(grad * (y - x), weight.shape)
@@ -128,7 +130,9 @@ def _cumprod_infer(x: TensorSpec, dim: int, **attrs: Any) -> TensorSpec:
     return like_first(x)
 
 
-@MathOp("cumprod", _cumprod_infer, attrs={"dim": required("int"), "exclusive": False, "reverse": False}, dtypes=NUMBERS)
+@math_op(
+    "cumprod", _cumprod_infer, attrs={"dim": required("int"), "exclusive": False, "reverse": False}, dtypes=NUMBERS
+)
 def _cumprod(x: Array, dim: int, exclusive: bool, reverse: bool) -> Any:
     return _scan(np.multiply, 1, x, dim, exclusive, reverse)
 
@@ -139,7 +143,9 @@ def _logcumsumexp_infer(x: TensorSpec, axis: int, flatten: bool, **attrs: Any) -
     return TensorSpec(shape, x.dtype)
 
 
-@MathOp("logcumsumexp", _logcumsumexp_infer, attrs={"axis": -1, "flatten": False, "exclusive": False, "reverse": False})
+@math_op(
+    "logcumsumexp", _logcumsumexp_infer, attrs={"axis": -1, "flatten": False, "exclusive": False, "reverse": False}
+)
 def _logcumsumexp(x: Array, axis: int, flatten: bool, exclusive: bool, reverse: bool) -> Any:
     lowest = float(np.finfo(x.dtype).min)  # Paddle's empty sum
     return _scan(np.logaddexp, lowest, x.ravel() if flatten else x, axis, exclusive, reverse)

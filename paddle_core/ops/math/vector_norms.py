@@ -8,7 +8,6 @@ from paddle_core.core.op_attrs import ints, required
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import FLOATS
 from paddle_core.ops.math.numpy_support import (
-    MathOp,
     Shape,
     axes_of,
     axis_of,
@@ -17,7 +16,9 @@ from paddle_core.ops.math.numpy_support import (
     check_shape,
     common_dtype,
     define_grad,
+    grad_of,
     like_first,
+    math_op,
     reduced_shape,
     sum_to,
 )
@@ -57,13 +58,13 @@ def _p_norm_infer(x: TensorSpec, axis: int, keepdim: bool, asvector: bool, **att
     return _reduced(x, axes_of([axis], len(x.shape), asvector), keepdim)
 
 
-@MathOp("p_norm", _p_norm_infer, attrs={"porder": 2.0, "axis": -1, "keepdim": False, "asvector": False})
+@math_op("p_norm", _p_norm_infer, attrs={"porder": 2.0, "axis": -1, "keepdim": False, "asvector": False})
 def _p_norm_op(x: Array, porder: float, axis: int, keepdim: bool, asvector: bool) -> Any:
     axes = axes_of([axis], x.ndim, asvector)
     return _p_norm(x, porder, axes).reshape(reduced_shape(x.shape, axes, keepdim))
 
 
-@_p_norm_op.grad
+@grad_of("p_norm")
 def _p_norm_grad(x: Array, grad: Array, porder: float, axis: int, keepdim: bool, asvector: bool) -> Any:
     axes = axes_of([axis], x.ndim, asvector)
     return _spread(grad, x, axes) * _p_norm_slope(x, porder, axes)
@@ -73,12 +74,12 @@ def _reduce_infer(x: TensorSpec, dim: list[int], keep_dim: bool, reduce_all: boo
     return _reduced(x, axes_of(dim, len(x.shape), reduce_all), keep_dim)
 
 
-@MathOp("frobenius_norm", _reduce_infer, attrs=ATTRS)
+@math_op("frobenius_norm", _reduce_infer, attrs=ATTRS)
 def _frobenius_norm(x: Array, dim: list[int], keep_dim: bool, reduce_all: bool, **attrs: Any) -> Any:
     return np.sqrt((x * x).sum(axes_of(dim, x.ndim, reduce_all), keepdims=keep_dim))
 
 
-@_frobenius_norm.grad
+@grad_of("frobenius_norm")
 def _frobenius_norm_grad(x: Array, grad: Array, dim: list[int], reduce_all: bool, **attrs: Any) -> Any:
     axes = axes_of(dim, x.ndim, reduce_all)
     return _spread(grad, x, axes) * _p_norm_slope(x, 2, axes)
@@ -122,13 +123,13 @@ def _logsumexp_infer(x: TensorSpec, axis: list[int], keepdim: bool, reduce_all: 
     return _reduce_infer(x, axis, keepdim, reduce_all)
 
 
-@MathOp("logsumexp", _logsumexp_infer, attrs={"axis": ints(0), "keepdim": False, "reduce_all": False})
+@math_op("logsumexp", _logsumexp_infer, attrs={"axis": ints(0), "keepdim": False, "reduce_all": False})
 def _logsumexp(x: Array, axis: list[int], keepdim: bool, reduce_all: bool) -> Any:
     axes = axes_of(axis, x.ndim, reduce_all)
     return _log_sum_exp(x, axes).reshape(reduced_shape(x.shape, axes, keepdim))
 
 
-@_logsumexp.grad
+@grad_of("logsumexp")
 def _logsumexp_grad(x: Array, grad: Array, axis: list[int], keepdim: bool, reduce_all: bool) -> Any:
     axes = axes_of(axis, x.ndim, reduce_all)
     return _spread(grad, x, axes) * np.exp(x - _log_sum_exp(x, axes))
@@ -138,35 +139,35 @@ def _norm_infer(x: TensorSpec, axis: int, epsilon: float) -> tuple[TensorSpec, T
     return like_first(x), _reduced(x, axes_of([axis], len(x.shape)), True)
 
 
-@MathOp("norm", _norm_infer, outputs="Out Norm?", attrs={"axis": 1, "epsilon": 1e-10})
+@math_op("norm", _norm_infer, outputs="Out Norm?", attrs={"axis": 1, "epsilon": 1e-10})
 def _norm(x: Array, axis: int, epsilon: float) -> Any:
     norm = np.sqrt((x * x).sum(axes_of([axis], x.ndim), keepdims=True) + epsilon)
     return x / norm, norm
 
 
-@_norm.grad
+@grad_of("norm")
 def _norm_grad(x: Array, grad: Array, axis: int, epsilon: float) -> Any:
     axes, grad = axes_of([axis], x.ndim), grad.reshape(x.shape)
     square = (x * x).sum(axes, keepdims=True) + epsilon
     return (grad - x * (x * grad).sum(axes, keepdims=True) / square) / np.sqrt(square)
 
 
-@MathOp("squared_l2_norm", lambda x: TensorSpec((1,), x.dtype))
+@math_op("squared_l2_norm", lambda x: TensorSpec((1,), x.dtype))
 def _squared_l2_norm(x: Array) -> Any:
     return (x * x).sum().reshape(1)
 
 
-@_squared_l2_norm.grad
+@grad_of("squared_l2_norm")
 def _squared_l2_norm_grad(x: Array, grad: Array) -> Any:
     return 2 * grad.reshape(()) * x
 
 
-@MathOp("l1_norm", lambda x: TensorSpec((), x.dtype))
+@math_op("l1_norm", lambda x: TensorSpec((), x.dtype))
 def _l1_norm(x: Array) -> Any:
     return np.abs(x).sum()
 
 
-@_l1_norm.grad
+@grad_of("l1_norm")
 def _l1_norm_grad(x: Array, grad: Array) -> Any:
     return grad.reshape(()) * np.sign(x)
 
@@ -175,7 +176,7 @@ def _limited(x: Array, norm: Array, max_norm: float) -> Any:
     return x * np.where(norm > max_norm, max_norm / norm, 1)
 
 
-@MathOp("clip_by_norm", like_first, attrs={"max_norm": required("float")})
+@math_op("clip_by_norm", like_first, attrs={"max_norm": required("float")})
 def _clip_by_norm(x: Array, max_norm: float) -> Any:
     return _limited(x, _p_norm(x, 2, None), max_norm)
 
@@ -185,7 +186,9 @@ def _renorm_infer(x: TensorSpec, axis: int, **attrs: Any) -> TensorSpec:
     return like_first(x)
 
 
-@MathOp("renorm", _renorm_infer, attrs={"p": required("float"), "axis": required("int"), "max_norm": required("float")})
+@math_op(
+    "renorm", _renorm_infer, attrs={"p": required("float"), "axis": required("int"), "max_norm": required("float")}
+)
 def _renorm(x: Array, p: float, axis: int, max_norm: float) -> Any:
     others = tuple(other for other in range(x.ndim) if other != axis_of(axis, x.ndim))
     return _limited(x, _p_norm(x, p, others), max_norm)
@@ -196,12 +199,12 @@ def _dist_infer(x: TensorSpec, y: TensorSpec, p: float) -> TensorSpec:
     return TensorSpec((), common_dtype(x, y))
 
 
-@MathOp("dist", _dist_infer, inputs="X Y", attrs={"p": 2.0})
+@math_op("dist", _dist_infer, inputs="X Y", attrs={"p": 2.0})
 def _dist(x: Array, y: Array, p: float) -> Any:
     return _p_norm(x - y, p, None).reshape(())
 
 
-@_dist.grad
+@grad_of("dist")
 def _dist_grad(x: Array, y: Array, grad: Array, p: float) -> Any:
     slope = grad.reshape(()) * _p_norm_slope(x - y, p, None)
     return sum_to(slope, x.shape), -sum_to(slope, y.shape)
@@ -219,13 +222,13 @@ def _rows(x: Array) -> tuple[Array, Array]:
     return matrix, _p_norm(matrix, 2, (1,))
 
 
-@MathOp("cos_sim", _cos_sim_infer, inputs="X Y", outputs="Out XNorm? YNorm?")
+@math_op("cos_sim", _cos_sim_infer, inputs="X Y", outputs="Out XNorm? YNorm?")
 def _cos_sim(x: Array, y: Array) -> Any:
     (a, a_norm), (b, b_norm) = _rows(x), _rows(y)
     return (a * b).sum(1, keepdims=True) / (a_norm * b_norm), a_norm, b_norm
 
 
-@_cos_sim.grad
+@grad_of("cos_sim")
 def _cos_sim_grad(x: Array, y: Array, grad: Array) -> Any:
     (a, a_norm), (b, b_norm) = _rows(x), _rows(y)
     a, b, grad = a / a_norm, b / b_norm, grad.reshape(-1, 1)
