@@ -16,6 +16,7 @@ from paddle_core.core.limits import limits
 from paddle_core.core.registry import EMPTY_NAME, OpDef, find_op
 from paddle_core.runtime.binding import bind_op
 from paddle_core.runtime.control_lowering import ControlLowering
+from paddle_core.runtime.cuts import last_writers
 from paddle_core.runtime.graph import Graph, Node
 from paddle_core.runtime.namespace import Namespace
 from paddle_core.runtime.pairing import ops_of
@@ -23,7 +24,7 @@ from paddle_core.runtime.testing import switches
 
 
 def lower(program: ProgramDesc, feeds: Sequence[str], fetches: Sequence[str], feeds_cut: bool) -> Graph:
-    """With `feeds_cut`, a fed variable keeps the fed value even if an op would write it."""
+    """With `feeds_cut`, a fed intermediate has the fed value instead of the one that ops compute."""
     return _Lowering(program, feeds, fetches, feeds_cut).graph
 
 
@@ -35,7 +36,6 @@ class _Lowering:
         block = program.block(0)
         self._program = program
         self._root = Namespace(graph, graph.body, [block], None)
-        self._cut = {*feeds, EMPTY_NAME} if feeds_cut else {EMPTY_NAME}
         self._entered: set[int] = set()
         self._inner_fetches = {name for name in fetches if block.find_var(name) is None}
         self._inner_found: dict[str, int] = {}
@@ -43,7 +43,11 @@ class _Lowering:
 
         if not all(isinstance(name, str) for name in feeds):
             raise WrongTypeError(f"a feed's keys must be the names of variables, not {list(feeds)!r:.200}")
-        graph.feeds = {name: self._root.read(name) for name in feeds}
+        self._cuts = last_writers(program, feeds) if feeds_cut else {}
+        graph.feeds = {
+            name: self._root.temporary(name, block.find_var(name)) if name in self._cuts else self._root.read(name)
+            for name in feeds
+        }
         self._lower_block(block, self._root)
         self._check_feed_names()
         graph.fetches = [self._fetched(name) for name in fetches]
@@ -62,6 +66,8 @@ class _Lowering:
                 self._lower_op(op, node, names)
             except PaddleCoreError as problem:
                 names.body.nodes.append(self._refused(op, node, names, problem))
+            if self._cuts and names is self._root:
+                names.own.update((name, self.graph.feeds[name]) for name, last in self._cuts.items() if last == index)
         if names is not self._root:
             for name in self._inner_fetches & names.own.keys():
                 var = self._inner_found[name] = names.own[name]
@@ -90,16 +96,14 @@ class _Lowering:
             node.attr_inputs = {attr: [read(name) for name in given] for attr, given in bound.attr_inputs.items()}
         for slot, given in bound.outputs.items():
             write = read if slot in definition.updates else names.write
-            node.outputs[slot] = [names.temporary() if name in self._cut else write(name) for name in given]
+            node.outputs[slot] = [names.temporary() if name == EMPTY_NAME else write(name) for name in given]
 
     def _refused(self, op: OpDesc, node: Node, names: Namespace, problem: PaddleCoreError) -> Node:
         """A node that cannot run, but has its place in the graph so that pruning may drop it."""
         refused = Node(node.type, None, node.block, node.index)
         refused.problem = problem.with_traceback(None)
         refused.inputs["X"] = [names.read(name) for name in op.input_arg_names() if name != EMPTY_NAME]
-        refused.outputs["Out"] = [
-            names.temporary() if name in self._cut else names.read(name) for name in op.output_arg_names()
-        ]
+        refused.outputs["Out"] = [names.read(name) for name in op.output_arg_names() if name != EMPTY_NAME]
         return refused
 
     def _check_feed_names(self) -> None:

@@ -143,6 +143,38 @@ def test_a_fed_intermediate_cuts_the_graph_when_pruning():
     np.testing.assert_array_equal(main.run({"product": X}, "sum", scope, use_prune=True)[0], X + 2)
 
 
+@pytest.mark.parametrize("declared", [False, True])
+def test_pruning_keeps_the_updates_of_a_fed_input(declared):
+    main = Writer()
+    for name in "ixn":
+        main.var(name, shape=[1], fed=declared)
+    main.unary("scale", "x", "x", scale=3.0)
+    main.binary("less_than", "i", "n", "c")
+    body = main.sub_block()
+    body.binary("elementwise_add", "x", "i", "x")
+    body.unary("increment", "i", "i", step=1.0)
+    body.binary("less_than", "i", "n", "c")
+    main.op("while", {"X": "i x n", "Condition": "c"}, {"Out": "i x c"}, sub_block=body)
+    assert main.run({"i": [0], "x": [1], "n": [4]}, "x i", use_prune=True, timeout=20) == [9, 4]
+
+
+def test_a_fed_intermediate_stands_for_its_last_value():
+    main = Writer()
+    main.var("n")
+    main.unary("scale", "x", "h", scale=2.0)
+    main.unary("scale", "x", "step", scale=1.0)
+
+    def fill_body(body):
+        body.binary("elementwise_add", "h", "step", "h")
+        body.unary("assign", "step", "step")
+
+    main.counted_loop("n", fill_body, x="h step", out="h step")
+    main.unary("scale", "h", "y", scale=10.0)
+    assert main.run({"h": [7.0]}, "y", use_prune=True) == [70]
+    assert main.run({"x": [1.0], "n": [3], "step": [5.0]}, "y", use_prune=True) == [170]
+    assert main.run({"x": [1.0], "n": [3], "i": [9]}, "y i", use_prune=True, timeout=20) == [50, 9]
+
+
 @pytest.mark.parametrize(
     ("feed", "message"),
     [
