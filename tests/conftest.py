@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import paddle_core.framework  # noqa: F401  (its default programs and scope are not a test's leak)
 from paddle_core.core.memory import allocated
 
 SHARED = Path(os.environ.get("PADDLE_CORE_SHARED", Path(__file__).resolve().parents[2] / "shared"))

@@ -2,7 +2,7 @@
 
 from paddle_core.core.errors import InvalidArgumentError
 
-_HIGHEST = {"block_depth": 200, "rank": 9}  # what the C stack and pc_tensor.dims have room for
+_HIGHEST = {"block_depth": 128, "rank": 9}  # what the stacks and pc_tensor.dims have room for
 
 
 class Limits:

@@ -1,0 +1,109 @@
+"""A long-lived process: changing input shapes, loading and dropping models, and work ten times the size."""
+
+import gc
+import os
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from harness import peers
+from harness.report import Report, megabytes, seconds
+from harness.timing import best_time
+from harness.worker import Worker
+
+
+def resident_bytes() -> int:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+
+def growth(step: Callable[[], object], count: int) -> tuple[int, int]:
+    """The highest RSS in the first tenth of `count` steps, and in the last tenth."""
+    sizes = []
+    for _ in range(count):
+        step()
+        sizes.append(resident_bytes())
+    return max(sizes[: count // 10]), max(sizes[-count // 10 :])
+
+
+def changing_shapes(count: int) -> tuple[int, int]:
+    import numpy as np
+
+    import paddle_core as pc
+
+    model, random = pc.load(peers.real_model("ocr_v4_cls")), np.random.RandomState(0)
+    return growth(lambda: model.run([np.zeros((random.randint(1, 3), 3, 48, random.randint(16, 200)), "f")]), count)
+
+
+def load_and_drop(count: int) -> tuple[int, int]:
+    import numpy as np
+
+    import paddle_core as pc
+
+    image = np.zeros((1, 3, 48, 192), "float32")
+    return growth(lambda: pc.load(peers.real_model("ocr_v4_cls")).run([image]), count)
+
+
+def new_widths() -> tuple[float, float]:
+    """The time for widths that the model has never seen, and for each of them again at once."""
+    import numpy as np
+
+    import paddle_core as pc
+
+    pc.set_num_threads(1)
+    model = pc.load(peers.real_model("ocr_v4_rec"))
+    model.run([np.zeros((1, 3, 48, 320), "float32")])
+    totals = [0.0, 0.0]
+    for width in np.random.RandomState(0).permutation(np.arange(161, 480, 2)):
+        image = np.zeros((1, 3, 48, width), "float32")
+        for turn in range(2):
+            begin = time.perf_counter()
+            model.run([image])
+            totals[turn] += time.perf_counter() - begin
+    return totals[0], totals[1]
+
+
+def cost_at(layers: int, width: int, batch: int) -> tuple[float, int]:
+    """Time and memory to load and run a stack of dense layers, each with weights of 256 by `width`."""
+    import numpy as np
+
+    import paddle_core as pc
+    from paddle_core import framework as F
+    from paddle_core.core.memory import allocated
+
+    pc.set_num_threads(1)
+    main, startup, scope = F.Program(), F.Program(), pc.Scope()
+    with F.program_guard(main, startup):
+        x = F.data("x", [-1, 256], "float32")
+        for _ in range(layers):
+            x = F.fc(F.fc(x, width, activation="tanh"), 256)
+    pc.Executor().run(startup, scope=scope)
+    prefix = peers.work_folder("soak") / "layers"
+    pc.Model(main, scope).extract(["x"], [x.name]).save(prefix)
+    feed: dict[str, Any] = {"x": np.ones((batch, 256), "float32")}
+    gc.collect()
+    before = allocated()[0]
+    model = pc.load(prefix)
+    model.run(feed)
+    return best_time(lambda: pc.load(prefix).run(feed), 1.0), allocated()[0] - before
+
+
+def main(report: Report) -> None:
+    with Worker("ours", __name__) as ours:
+        new, warm = ours.call("new_widths")
+        detail = f"{seconds(new):>9}  warm {seconds(warm)}"
+        report.ratio("ocr_v4_rec, new widths over warm ones", new / warm, detail=detail, at_most=1.1)
+    share = 10 if report.quick else 1
+    for work, count, what in (("changing_shapes", 10_000, "changing shapes"), ("load_and_drop", 1000, "loads")):
+        with Worker("ours", __name__) as ours:
+            early, late = ours.call(work, count // share)
+        detail = f"{megabytes(late):>9}  at first {megabytes(early)}"
+        report.ratio(f"RSS after {count // share:,} {what}", late / early, detail=detail, at_most=1.05)
+    with Worker("ours", __name__) as ours:
+        cost = partial(ours.call, "cost_at")
+        sizes = {"ops": ([20, 64, 1], [200, 64, 1]), "weight size": ([2, 2048, 1], [2, 20480, 1]),
+                 "batch": ([2, 256, 1000], [2, 256, 10_000])}  # fmt: skip
+        for what, (usual, larger) in sizes.items():
+            for measure, small, large in zip(("time", "memory"), cost(*usual), cost(*larger), strict=True):
+                report.ratio(f"{measure} at ten times the {what}", large / small, at_most=15)

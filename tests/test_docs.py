@@ -1,0 +1,64 @@
+"""The manual's examples run, its links lead somewhere, and its generated table is current."""
+
+import re
+import runpy
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import paddle_core as pc
+from paddle_core.cli import digits
+from paddle_core.cli.main import main
+
+PROJECT = Path(__file__).resolve().parents[1]
+PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+# Each page's Python runs as one script, in a folder where "model" is the demo's model.
+RUN_HERE = ["README.md", "docs/python-api.md", "docs/running.md", "docs/limits.md"]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (PROJECT / page).read_text("utf-8"), re.S | re.M)
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pc.load(digits.MODEL).save("model")
+    return tmp_path
+
+
+@pytest.mark.parametrize("page", RUN_HERE)
+def test_python_examples_run(page, folder):
+    code = "\n".join(blocks(page, "python"))
+    assert code
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/cli.md"])
+def test_command_examples_run(page, folder):
+    lines = [line for block in blocks(page, "sh") for line in block.splitlines() if line.startswith("paddle-core ")]
+    assert lines
+    for line in lines:
+        assert main(shlex.split(line, comments=True)[1:]) == 0, line
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    targets = re.findall(
+        r"\]\((?!https?:|#)([^)#]+)", re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.S)
+    )
+    assert not [target for target in targets if not (page.parent / target).exists()]
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text("utf-8")
+    assert not [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme]
+
+
+def test_the_op_table_is_current():
+    table = runpy.run_path(str(PROJECT / "docs" / "make_op_table.py"))
+    assert table["page"]() == table["PAGE"].read_text("utf-8"), "run python docs/make_op_table.py"
