@@ -1,1 +1,3 @@
 """Softmax, and the norms that subtract a mean and divide by a deviation."""
+
+__all__: list[str] = []

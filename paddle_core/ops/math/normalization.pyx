@@ -59,5 +59,7 @@ from paddle_core.ops.math.norm_attrs import (
     unwritten_statistics,
 )
 
+__all__ = []
+
 include "normalization_rows.pxi"
 include "normalization_channels.pxi"

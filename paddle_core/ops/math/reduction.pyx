@@ -53,6 +53,8 @@ from paddle_core.core.op_attrs import ints
 from paddle_core.core.registry import define_op, no_gradient
 from paddle_core.ops.math.dtype_sets import REALS, REALS_AND_INTEGERS
 
+__all__ = ["ATTRS", "TENSOR_ATTRS"]
+
 
 cdef struct ReduceAttrs:
     pc_attr dim

@@ -50,6 +50,8 @@ from paddle_core.ops.math.operands cimport apply_aligned, check_operand, is_numb
 
 from paddle_core.core.registry import EMPTY_NAME, define_op
 
+__all__ = []
+
 
 cdef struct Terms:
     const pc_value* dense  # the first term of each kind, or NULL
