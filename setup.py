@@ -42,6 +42,9 @@ if SANITIZE:
     LINK_FLAGS += [SANITIZE]
 elif sysconfig.get_platform().startswith("linux"):
     LINK_FLAGS += ["-Wl,--gc-sections", "-s"] if VARIANT == "release" else ["-Wl,--gc-sections", "-Wl,-O0"]
+if VARIANT == "fuzz":
+    # Clang lacks the macro, and with recovery one run reports every place with undefined behaviour.
+    COMMON_FLAGS += ["-D__SANITIZE_ADDRESS__=1", "-fsanitize-recover=undefined"]
 if VARIANT == "dev":
     KERNEL_FLAGS += ["-Wall", "-Wextra", "-Werror=implicit-function-declaration"]
     COMMON_FLAGS += ["-DPCK_EMULATE_AVX512"]
