@@ -32,6 +32,8 @@ def to_core(value):
 
 
 def from_core(value):
+    if value is None:  # the op left it unset
+        return None
     if isinstance(value, SelectedRows):
         return Rows(list(value.rows()), value.height(), np.array(value.get_tensor()))
     if isinstance(value, DenseTensorArray | list):
