@@ -266,7 +266,7 @@ cdef int rnn_run(pc_op* op) noexcept nogil:
 define_op("rnn", inputs="Input PreState+ WeightList+ SequenceLength?", outputs="Out State*", dtypes=FLOATS,
           attrs={"mode": choice("RNN_TANH", "RNN_RELU", "LSTM", "GRU"), "hidden_size": 100, "num_layers": 1,
                  "is_bidirec": False, "dropout_prob": 0.0, "is_test": False},
-          kernel=native_kernel(rnn_infer, rnn_run, 0))
+          kernel=native_kernel(rnn_infer, rnn_run, 0), gradient="rnn_grad")
 
 
 # lstm and gru. Their Input is already multiplied by its weights. An op's variant is its pck_cell.

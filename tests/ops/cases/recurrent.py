@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 
 from tests.ops.case import Case, Lod, floats, i32
@@ -22,6 +24,11 @@ def rnn(mode, hidden=5, layers=1, directions=1, lengths=None, batch=3, steps=4, 
     shape = {"mode": mode, "hidden_size": hidden, "input_size": 6, "num_layers": layers, "is_bidirec": directions == 2}
     attrs = shape | {"is_test": True} | attrs
     return Case("rnn", inputs, attrs, f"Out State*{states} ~DropoutState", refused=refused)
+
+
+def trained(mode, grad="Input PreState WeightList", grad_of="Out State", paddle_grad=True, **shape):
+    case = rnn(mode, hidden=3, is_test=False, **shape)
+    return replace(case, outputs=f"{case.outputs} ~Reserve", grad=grad, grad_of=grad_of, paddle_grad=paddle_grad)
 
 
 def packed(gates, hidden, biases, states, dtype):
@@ -85,3 +92,10 @@ CASES = [
         expect={"C": HALF, "H": np.tanh(HALF) / 2},
     ),
 ]
+for mode in GATES:
+    CASES += [
+        trained(mode, layers=2, directions=2),
+        # Paddle's gradient is wrong for two directions with SequenceLength.
+        trained(mode, layers=2, directions=2, lengths=i32(4, 1, 3), dtype="float64", paddle_grad=False),
+    ]
+CASES += [trained("LSTM", "WeightList", "Out", False), trained("GRU", "Input", "State", False)]
