@@ -103,7 +103,7 @@ class Model:
         if type(feed) is not dict:
             feed = self._by_name(feed)
         try:
-            return self.executor.run(
+            results = self.executor.run(
                 self.program.desc,
                 feed,
                 fetch,
@@ -116,6 +116,9 @@ class Model:
             if not isinstance(error, UnsupportedError | DeadlineError):
                 self._require_weights()
             raise
+        if fetch is not None and any(result is None for result in results):
+            self._require_weights()
+        return results
 
     def save(self, prefix: StrPath) -> None:
         """Write PREFIX.pdmodel and PREFIX.pdiparams for Paddle 2.6.2. On failure, an old pair is left as it was."""

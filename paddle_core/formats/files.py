@@ -38,9 +38,17 @@ def as_path(path: StrPath, what: str) -> str:
         hint = "; paddle_core.loads takes a file's contents" if isinstance(path, Bytes) else ""
         raise WrongTypeError(f"{what} must be a str or a Path, not {type(path).__name__}{hint}")
     text = os.fsdecode(path)
-    if not text or "\0" in text:
+    if not text or "\0" in text or not _is_encodable(text):
         raise MissingFileError(f"{what} is {text!r:.80}, which cannot name a file")
     return text
+
+
+def _is_encodable(path: str) -> bool:
+    try:
+        os.fsencode(path)
+    except UnicodeEncodeError:
+        return False
+    return True
 
 
 def from_bytes(data: Bytes, label: str) -> Source:

@@ -67,6 +67,8 @@ def _skip_sets(program: ProgramDesc, ops: list[OpDesc]) -> list[tuple[OpDesc, se
 
 
 def _descs(ops: Iterable[Any], op_type: str | None = None) -> list[OpDesc]:
+    if not isinstance(ops, Iterable):
+        raise WrongTypeError(f"expected a list of ops, not {type(ops).__name__}")
     descs = [getattr(op, "desc", op) for op in ops]
     for desc in descs:
         if not isinstance(desc, OpDesc):

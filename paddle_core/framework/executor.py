@@ -1,11 +1,12 @@
 """The Executor that users call, and the scope that it uses by default."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from paddle_core.core.desc import ProgramDesc
+from paddle_core.core.desc import OpDesc, ProgramDesc
 from paddle_core.core.errors import InvalidArgumentError, WrongTypeError
 from paddle_core.core.scope import Scope
 from paddle_core.runtime.planner import Options, prepare
@@ -79,45 +80,50 @@ class Executor:
     def run(
         self,
         program: Any = None,
-        feed: Mapping[str, Any] | None = None,
+        feed: Mapping[str, Any] | list[Mapping[str, Any]] | None = None,
         fetch_list: Any = None,
-        *,
+        feed_var_name: str = "feed",
+        fetch_var_name: str = "fetch",
         scope: Scope | None = None,
         return_numpy: bool = True,
-        use_prune: bool = False,
         use_program_cache: bool = True,
+        use_prune: bool = False,
+        *,
         timeout: float | None = None,
         trace: list[OpEvent] | None = None,
     ) -> list[Any]:
         """Run a Program or a ProgramDesc, and return the fetched values.
 
         feed: arrays or DenseTensors by name. They are never changed.
-        fetch_list: variables or their names; by default, those of the program's fetch ops.
+        fetch_list: variables or their names; by default, those of the program's fetch ops. Nested lists are
+            flattened. An op, or what `minimize` returned, gives no result, but is run even with `use_prune`.
         return_numpy: if false, results are DenseTensors, which have their LoD.
         use_prune: run only what the fetches need, not even updates of persistables, and let a fed
             intermediate stand in for the ops that compute it.
-        use_program_cache: accepted for Paddle's sake. Plans are always cached.
+        feed_var_name, fetch_var_name, use_program_cache: accepted for Paddle's sake. Plans are always cached.
         timeout: seconds after which the run stops with a DeadlineError.
         trace: a list to which an OpEvent is appended for each op that ran.
         """
         desc = program if type(program) is ProgramDesc else _desc_of(program)
-        if type(feed) is not dict:
-            feed = _feed_dict(feed)
-        if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
+        values = feed if type(feed) is dict else _feed_dict(feed)
+        if timeout is not None and not (isinstance(timeout, Real) and timeout > 0):
             raise InvalidArgumentError(f"timeout must be a positive number of seconds, not {timeout!r}")
+        if trace is not None and not isinstance(trace, list):
+            raise WrongTypeError(f"trace must be a list, not {type(trace).__name__}")
         options = self._options._replace(fetches_only=True) if use_prune else self._options
-        prepared = prepare(desc, tuple(feed), _fetch_names(fetch_list), options)
+        names, unseen = (None, 0) if fetch_list is None else _fetch_names(fetch_list, use_prune)
+        prepared = prepare(desc, tuple(values), names, options)
         events: list[tuple[Node, int, int, int]] | None = None if trace is None else []
         results, self._peak_bytes, self._current_bytes = prepared.run(
             scope if type(scope) is Scope else _checked_scope(scope),
-            tuple(feed.values()),
+            tuple(values.values()),
             return_numpy,
             timeout or 0.0,
             events,
         )
         if trace is not None and events:
             trace.extend(_event(*event) for event in events)
-        return results
+        return results[:-unseen] if unseen else results
 
     def close(self) -> None:
         """Nothing to do: plans and their memory belong to the program."""
@@ -143,20 +149,38 @@ def _checked_scope(scope: object) -> Scope:
 
 
 def _feed_dict(feed: object) -> dict[str, Any]:
+    if isinstance(feed, list | tuple) and len(feed) == 1 and isinstance(feed[0], Mapping):
+        feed = feed[0]  # Paddle's data loaders give a dict for each device
     if feed is not None and not isinstance(feed, Mapping):
         raise WrongTypeError(f"feed must map input names to arrays; it cannot be a {type(feed).__name__}")
     return dict(feed or {})
 
 
-def _fetch_names(fetch_list: Any) -> tuple[str, ...] | None:
-    if fetch_list is None:
-        return None
-    targets: Sequence[Any] = fetch_list if isinstance(fetch_list, (list, tuple)) else [fetch_list]
-    names = tuple(targets)
+def _fetch_names(fetch_list: Any, use_prune: bool) -> tuple[tuple[str, ...], int]:
+    """The names to fetch, and how many at their end are there only to keep an op from being pruned."""
+    names = tuple(fetch_list) if isinstance(fetch_list, (list, tuple)) else (fetch_list,)
     for name in names:
         if type(name) is not str:
-            return tuple(map(_name_of, targets))
-    return names
+            break
+    else:
+        return names, 0
+    targets = list(_flattened(fetch_list))
+    unseen = [name for op in targets if use_prune and _is_op(op) for name in op.desc.output_arg_names()]
+    return (*[_name_of(target) for target in targets if not _is_op(target)], *unseen), len(unseen)
+
+
+def _flattened(targets: Any) -> Iterator[Any]:
+    if not isinstance(targets, (list, tuple)):
+        yield targets
+    elif isinstance(targets, tuple) and targets and isinstance(targets[0], list) and any(map(_is_op, targets[0])):
+        yield from targets[0]  # `minimize` gives its ops, and then the parameters with their gradients
+    else:
+        for target in targets:
+            yield from _flattened(target)
+
+
+def _is_op(target: object) -> bool:
+    return isinstance(getattr(target, "desc", None), OpDesc)
 
 
 def _name_of(target: object) -> str:

@@ -1,7 +1,8 @@
 """Which model a predictor runs."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from copy import copy
 from enum import IntEnum
 from typing import Any, NoReturn
 
@@ -18,7 +19,7 @@ class PrecisionType(IntEnum):
     Bfloat16 = 3
 
 
-def _ignored(self: "Config", *arguments: Any, **options: Any) -> None:
+def _ignored(self: object, *arguments: Any, **options: Any) -> None:
     """Accepted, and without effect: it tunes something that paddle_core decides for itself."""
 
 
@@ -45,6 +46,30 @@ def _refused(device: str) -> Callable[..., NoReturn]:
     return refuse
 
 
+class _PassBuilder:
+    """Paddle's list of graph passes, which callers edit. The edits are remembered, and have no effect."""
+
+    def __init__(self) -> None:
+        self._passes: list[str] = []
+
+    def all_passes(self) -> list[str]:
+        return list(self._passes)
+
+    def set_passes(self, passes: Iterable[str]) -> None:
+        self._passes = list(passes)
+
+    def append_pass(self, name: str) -> None:
+        self.insert_pass(len(self._passes), name)
+
+    def insert_pass(self, index: int, name: str) -> None:
+        self._passes = [*self._passes[:index], name, *self._passes[index:]]
+
+    def delete_pass(self, name: str) -> None:
+        self._passes = [each for each in self._passes if each != name]
+
+    append_analysis_pass = turn_on_debug = enable_mkldnn = enable_onednn = _ignored
+
+
 class Config:
     """`Config(program_file, params_file)`, `Config(folder)`, `Config(folder, prefix)` or a copy of another."""
 
@@ -53,8 +78,9 @@ class Config:
         self._buffers: tuple[Bytes, Bytes | None] | None = None
         self._threads: int | None = None
         self._switches: dict[str, bool] = {}
+        self._pass_builder = _PassBuilder()
         if isinstance(model, Config):
-            vars(self).update(vars(model), _switches=dict(model._switches))
+            vars(self).update(vars(model), _switches=dict(model._switches), _pass_builder=copy(model._pass_builder))
         elif model is not None:
             self.set_model(model, params)
 
@@ -94,6 +120,9 @@ class Config:
     def cpu_math_library_num_threads(self) -> int:
         return self._threads or get_num_threads()
 
+    def pass_builder(self) -> _PassBuilder:
+        return self._pass_builder
+
     def summary(self) -> str:
         source = "memory" if self._buffers else self._model
         return f"engine: paddle_core\nmodel: {source}\nthreads: {self.cpu_math_library_num_threads()}"
@@ -130,19 +159,23 @@ class Config:
     set_mkldnn_cache_capacity = set_mkldnn_op = enable_mkldnn_bfloat16 = enable_mkldnn_int8 = set_bfloat16_op = _ignored
     set_onednn_cache_capacity = set_onednn_op = enable_onednn_bfloat16 = enable_onednn_int8 = _ignored
     disable_mkldnn_fc_passes = disable_onednn_fc_passes = _ignored
+    exp_disable_mixed_precision_ops = exp_enable_mixed_precision_ops = exp_disable_tensorrt_ops = _ignored
 
-    use_gpu = use_xpu = tensorrt_engine_enabled = _never
+    use_gpu = use_xpu = tensorrt_engine_enabled = lite_engine_enabled = onnxruntime_enabled = _never
+    mkldnn_int8_enabled = onednn_int8_enabled = use_opencl = _never
     enable_use_gpu = _refused("a GPU")
     enable_tensorrt_engine = _refused("TensorRT")
+    enable_lite_engine = enable_opencl = _refused("Paddle-Lite")
     enable_xpu = _refused("an XPU")
     enable_npu = enable_mlu = enable_ipu = enable_custom_device = _refused("an accelerator")
 
     Precision = PrecisionType
+    Float32, Int8, Half, Bfloat16 = PrecisionType
 
 
 def _first(data: Any, size: int) -> bytes:
     if not isinstance(data, Bytes):
         raise WrongTypeError(f"a model's buffer must be bytes, not {type(data).__name__}")
-    if not isinstance(size, int) or not 0 <= size <= len(data):
+    if not hasattr(size, "__index__") or not 0 <= size <= len(data):
         raise InvalidArgumentError(f"a buffer of {len(data)} bytes was given the size {size!r}")
     return bytes(data[:size])

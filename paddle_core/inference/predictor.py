@@ -1,6 +1,7 @@
 """Paddle's predictor and its tensor handles, over a Model."""
 
 import math
+import operator
 from collections.abc import Sequence
 from enum import IntEnum
 from typing import Any
@@ -8,10 +9,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from paddle_core.core.errors import InvalidArgumentError, NotFoundError, PreconditionError, WrongTypeError, did_you_mean
+from paddle_core import __version__
+from paddle_core.core.errors import (
+    InvalidArgumentError,
+    NotFoundError,
+    PreconditionError,
+    UnsupportedError,
+    WrongTypeError,
+    did_you_mean,
+)
 from paddle_core.core.op_values import Array
 from paddle_core.core.tensor import DenseTensor
-from paddle_core.core.vartype import VarType
+from paddle_core.core.vartype import VarType, numpy_dtype
 from paddle_core.inference.config import Config
 from paddle_core.model import Model
 from paddle_core.runtime.planner import release_memory
@@ -27,6 +36,14 @@ class DataType(IntEnum):
     INT8 = VarType.INT8
     UINT8 = VarType.UINT8
     BOOL = VarType.BOOL
+
+
+class PlaceType(IntEnum):
+    UNK = -1
+    CPU = 0
+    GPU = 1
+    XPU = 2
+    CUSTOM = 4
 
 
 class Tensor:
@@ -45,7 +62,10 @@ class Tensor:
         return list(self._shape)
 
     def type(self) -> DataType:
-        return DataType(self._dtype)
+        try:
+            return DataType(self._dtype)
+        except ValueError:
+            raise UnsupportedError(f"{self._name!r} is {self._dtype.name}, which has no DataType") from None
 
     def reshape(self, shape: Sequence[int]) -> None:
         """Announce the shape of the data to come. It is optional, since `copy_from_cpu` sets the shape."""
@@ -59,6 +79,8 @@ class Tensor:
             self._tensor = DenseTensor(tensor.numpy().reshape(self._shape)) if fits else None
 
     def copy_from_cpu(self, data: ArrayLike) -> None:
+        if data is None:
+            raise WrongTypeError(f"{self._name!r} needs an array, not None")
         try:
             self._hold(DenseTensor(data))
         except (InvalidArgumentError, WrongTypeError) as error:
@@ -74,7 +96,12 @@ class Tensor:
         return np.array(self._tensor)
 
     def set_lod(self, lod: Sequence[Sequence[int]]) -> None:
-        self._lod = [list(level) for level in lod]
+        try:
+            self._lod = [list(map(operator.index, level)) for level in lod]
+        except TypeError:
+            raise WrongTypeError(
+                f"the LoD of {self._name!r} must be lists of offsets, such as [[0, 2, 5]], not {lod!r:.80}"
+            ) from None
 
     def lod(self) -> list[list[int]]:
         return [list(level) for level in self._lod]
@@ -123,6 +150,9 @@ class Predictor:
             return self._model.run(inputs)
         feed = {name: handle._as_feed() for name, handle in self._inputs.items()}
         for name, result in zip(self._output_names, self._model.run(feed, return_numpy=False), strict=True):
+            if not isinstance(result, DenseTensor):
+                found = "no value" if result is None else f"a {type(result).__name__}"
+                raise UnsupportedError(f"output {name!r} has {found}, which a handle cannot hold; use Model.run")
             self._outputs[name]._hold(result)
             self._outputs[name]._lod = result.lod()
         return True
@@ -148,14 +178,35 @@ class Predictor:
         return Tensor(name, variable.shape(), variable.dtype())
 
 
+class PredictorPool:
+    """`size` predictors that share their weights: one for each thread."""
+
+    def __init__(self, config: Config, size: int = 1) -> None:
+        if not hasattr(size, "__index__") or size < 1:
+            raise InvalidArgumentError(f"a pool needs at least one predictor, not {size!r}")
+        first = Predictor(config)
+        self._predictors = [first, *(first.clone() for _ in range(size - 1))]
+
+    def retrieve(self, index: int) -> Predictor:
+        if not hasattr(index, "__index__") or not 0 <= index < len(self._predictors):
+            raise InvalidArgumentError(f"the pool has {len(self._predictors)} predictors, and no number {index!r}")
+        return self._predictors[index]
+
+    retrive = retrieve  # as Paddle 2 spells it
+
+
 def create_predictor(config: Config) -> Predictor:
     return Predictor(config)
 
 
 def get_version() -> str:
-    from importlib.metadata import version  # slow to import
+    return f"paddle_core {__version__}"
 
-    return f"paddle_core {version('paddle-core')}"
+
+def get_num_bytes_of_data_type(dtype: DataType) -> int:
+    if not isinstance(dtype, DataType):
+        raise WrongTypeError(f"expected a DataType, not {dtype!r}")
+    return numpy_dtype(VarType(dtype)).itemsize
 
 
 def _handle(handles: dict[str, Tensor], name: str, what: str) -> Tensor:

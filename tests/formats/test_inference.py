@@ -132,3 +132,40 @@ def test_the_stand_in_never_hides_paddle_silently(tmp_path):
     script = f"import sys; sys.path[:0] = {[str(tmp_path), *sys.path]!r}\n{INSTALL}"
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
     assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_a_pool_gives_predictors_with_handles_of_their_own(folder):
+    pool = inference.PredictorPool(inference.Config(folder), 2)
+    np.testing.assert_array_equal(predict(pool.retrieve(1), X), EXPECTED)
+    with pytest.raises(PreconditionError, match="no data"):
+        pool.retrive(0).run()
+    with pytest.raises(pc.PaddleCoreError, match="2 predictors"):
+        pool.retrieve(2)
+
+
+def test_names_that_deployment_scripts_use(folder):
+    config = inference.Config(folder)
+    config.pass_builder().set_passes(["a", "c"])
+    other = inference.Config(config)
+    other.pass_builder().insert_pass(1, "b")
+    other.pass_builder().append_pass("d")
+    other.pass_builder().delete_pass("a")
+    assert (config.pass_builder().all_passes(), other.pass_builder().all_passes()) == (["a", "c"], ["b", "c", "d"])
+    assert inference.Config.Half is inference.PrecisionType.Half
+    assert [inference.get_num_bytes_of_data_type(each) for each in inference.DataType] == [4, 8, 2, 2, 8, 4, 1, 1, 1]
+    assert inference.get_version().endswith(pc.__version__)
+
+
+@pytest.mark.parametrize(("method", "argument"), [("set_lod", [0, 2]), ("set_lod", None), ("copy_from_cpu", None)])
+def test_a_handle_names_itself_when_it_refuses(folder, method, argument):
+    handle = inference.create_predictor(inference.Config(folder)).get_input_handle("x")
+    with pytest.raises(pc.PaddleCoreError, match="'x'"):
+        getattr(handle, method)(argument)
+
+
+def test_an_output_without_a_tensor_is_named(folder):
+    model = pc.load(folder)
+    block = model.program.global_block()
+    block.remove_op(len(block.ops) - 2)
+    with pytest.raises(UnsupportedError, match="'out0' has no value"):
+        predict(inference.Predictor(model), X)

@@ -69,3 +69,13 @@ def test_a_copy_is_whole_and_independent(duplicate):
     model.weights["b"] = np.zeros(4)
     assert_is_dense_model(twin)
     assert twin.origin == model.origin
+
+
+def test_fetching_a_weight_that_was_not_loaded_says_so():
+    with pytest.raises(FileNotFoundError, match="loaded without"):
+        pc.loads(dense_model().program.desc.serialize_to_string()).run(fetch=["w"])
+
+
+def test_a_path_that_no_file_can_have_is_refused(tmp_path):
+    with pytest.raises(pc.PaddleCoreError, match="cannot name a file"):
+        dense_model().save(tmp_path / "\ud800")

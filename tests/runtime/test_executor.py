@@ -310,3 +310,22 @@ def test_a_dropped_scope_is_refused():
         main.run({"x": X}, "y", child)
     with pytest.raises(pc.PaddleCoreError):
         main.run({"x": X}, "y", Scope.__new__(Scope))
+
+
+def test_run_takes_paddles_arguments_in_paddles_order():
+    main, scope = dense_layer()
+    results = pc.Executor().run(main.program, [{"x": X}], ["x", ["product", "b"]], "feed", "fetch", scope, False)
+    assert [result.shape() for result in results] == [[2, 2], [2, 2], [2]]
+
+
+def test_an_optimiser_among_the_targets_survives_pruning():
+    framework, program, startup, scope = pc.framework, pc.Program(), pc.Program(), Scope()
+    with framework.program_guard(program, startup):
+        weight = framework.create_parameter([1], "float32", default_initializer=framework.initializer.Constant(3))
+        loss = framework.sum(weight * 2)
+        step = framework.SGD(0.5).minimize(loss)
+    executor = pc.Executor()
+    executor.run(startup, scope=scope)
+    runs = [([loss], True), ([step, loss], True), ([loss, step[0]], False), ([loss], True)]
+    losses = [executor.run(program, {}, targets, scope=scope, use_prune=prune) for targets, prune in runs]
+    assert losses == [[6], [6], [4], [2]]
