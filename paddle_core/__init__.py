@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from paddle_core import _hooks
+
 if TYPE_CHECKING:
     from paddle_core import core, framework
     from paddle_core.core import Scope, VarDesc
@@ -77,6 +79,16 @@ def _import(name: str) -> Any:
 def __dir__() -> list[str]:
     return [*__all__, "__version__"]
 
+
+def _fill_op_table() -> None:
+    import_module(f"{__name__}.ops")
+
+
+def _infer_op(block: Any, op: Any) -> None:
+    import_module(f"{__name__}.runtime.shapes").infer_op(block, op)
+
+
+_hooks.fill_op_table, _hooks.infer_op = _fill_op_table, _infer_op
 
 if not TYPE_CHECKING:  # a type checker would take any name for valid
     __getattr__ = _import

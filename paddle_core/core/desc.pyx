@@ -16,10 +16,11 @@ from paddle_core.core.structs cimport PC_READER, pc_error
 import operator
 from array import array
 
+from paddle_core import _hooks
 from paddle_core.core import errors, vartype
 from paddle_core.core.attr_values import AttrType, choose_type, encode_items, encode_name
 from paddle_core.core.block_tree import check_blocks, check_depth
-from paddle_core.core.op_schema import declared_attr, default_attrs, infer_outputs
+from paddle_core.core.op_schema import declared_attr, default_attrs
 
 __all__ = ["AttrType", "BlockDesc", "OpDesc", "ProgramDesc", "VarDesc"]
 
@@ -38,6 +39,17 @@ cdef bytes to_bytes(name):
         except UnicodeEncodeError:
             pass
     return encode_name(name)
+
+
+cdef str to_text(name):
+    return name if type(name) is str else to_bytes(name).decode("utf-8", "surrogateescape")
+
+
+cdef list to_list(items, str what):
+    """Reads an iterator once."""
+    if isinstance(items, (str, bytes)) or not hasattr(items, "__iter__"):
+        raise errors.WrongTypeError(f"expected a list of {what}, not {items!r:.80}")
+    return list(items)
 
 
 cdef str to_str(const pc_program* program, size_t name):

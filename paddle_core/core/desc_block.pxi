@@ -8,6 +8,7 @@ cdef BlockDesc block_handle(ProgramDesc owner, int32_t row):
 
 
 cdef list block_indices(blocks):
+    blocks = to_list(blocks, "BlockDescs")
     for block in blocks:
         check_type(block, BlockDesc)
     return [block.id for block in blocks]

@@ -303,7 +303,7 @@ cdef class NodeDesc:
             names = var_names(handles)
             set_attr_as(self, name, ATTR_VARS if is_list else ATTR_VAR, names if is_list else names[0])
         else:
-            declared = None if self.is_var else declared_attr(get_name(self), name)
+            declared = None if self.is_var else declared_attr(get_name(self), to_text(name))
             stored = ATTR_INT if self.is_var else self._stored_type(name)
             set_attr_as(self, name, choose_type(name, value, declared, stored), value)
 

@@ -113,7 +113,7 @@ cdef class OpDesc(NodeDesc):
 
     def _rename_output(self, old_name, new_name):
         rename_argument(self, ROLE_OUTPUT, old_name, new_name)
-        roles = get_entry(self, ROLE_ATTR, "op_role_var")
+        old_name, roles = to_text(old_name), get_entry(self, ROLE_ATTR, "op_role_var")
         if isinstance(roles, list) and old_name in roles:
             self._set_attr("op_role_var", [new_name if name == old_name else name for name in roles])
 
@@ -217,7 +217,8 @@ cdef class OpDesc(NodeDesc):
 
     def infer_shape(self, block):
         """Sets the type, shape and dtype of the outputs, as declared in `block`."""
-        infer_outputs(block, self)
+        check_type(block, BlockDesc)
+        _hooks.infer_op(block, self)
 
     infer_var_type = infer_shape
 

@@ -141,6 +141,16 @@ cdef class ProgramDesc:
     def get_fetch_target_names(self):
         return target_names(self, "fetch", "X")
 
+    def get_op_deps(self):
+        """For each block, a square table of how its ops depend on each other. See `op_order.Dep`."""
+        from paddle_core.core.op_order import dependencies  # rarely needed
+
+        tables = []
+        for row in range(self.num_blocks()):
+            ops = self.block(row).all_ops()
+            tables.append(dependencies([(op.input_arg_names(True), op.output_arg_names()) for op in ops]))
+        return tables
+
     def cached_hash_str(self):
         """A digest of the serialized program."""
         from hashlib import sha256  # slow to import, and rarely needed

@@ -94,6 +94,8 @@ cdef int write_reader(VarDesc var, const char* what, list values, bint is_lod_le
 cdef int rename(VarDesc var, name, bint in_ops) except -1:
     cdef bytes key = to_bytes(name)
     cdef pc_error error
+    if key == b"@EMPTY@":
+        raise errors.InvalidArgumentError(f"{var!r} cannot be renamed to '@EMPTY@', which stands for no variable")
     with cython.critical_section(var.owner):
         var.edit()
         if var_rename(&var.owner.program, var.row, intern(&var.owner.program, key), in_ops, &error):
@@ -102,6 +104,7 @@ cdef int rename(VarDesc var, name, bint in_ops) except -1:
 
 
 cdef list var_names(variables):
+    variables = to_list(variables, "VarDescs")
     for var in variables:
         check_type(var, VarDesc)
     return [var.name() for var in variables]
@@ -184,19 +187,20 @@ cdef class VarDesc(NodeDesc):
         return [tensor[0] for tensor in read_reader(self, "shapes")]
 
     def set_shapes(self, shapes):
-        write_reader(self, "shapes", [pack_dims(dims) for dims in shapes])
+        write_reader(self, "shapes", [pack_dims(dims) for dims in to_list(shapes, "shapes")])
 
     def dtypes(self):
         return [tensor[1] for tensor in read_reader(self, "dtypes")]
 
     def set_dtypes(self, dtypes):
-        write_reader(self, "dtypes", [to_dtype(dtype) for dtype in dtypes])
+        write_reader(self, "dtypes", [to_dtype(dtype) for dtype in to_list(dtypes, "dtypes")])
 
     def lod_levels(self):
         return [tensor[2] for tensor in read_reader(self, "lod_levels")]
 
     def set_lod_levels(self, lod_levels):
-        write_reader(self, "lod_levels", [to_integer(level, "lod_level") for level in lod_levels], True)
+        levels = [to_integer(level, "lod_level") for level in to_list(lod_levels, "integers")]
+        write_reader(self, "lod_levels", levels, True)
 
     legacy_lod_level = lod_level
     set_legacy_lod_level = set_lod_level

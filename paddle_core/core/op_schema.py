@@ -1,9 +1,8 @@
-"""What an OpDesc asks of the op table. The layers that fill the table are imported on first use."""
+"""What an OpDesc asks of the op table."""
 
 from functools import lru_cache
-from importlib import import_module
-from typing import Any
 
+from paddle_core import _hooks
 from paddle_core.core import registry
 from paddle_core.core.attr_values import AttrType, choose_type, encode_items
 from paddle_core.core.errors import NotFoundError, did_you_mean
@@ -18,7 +17,7 @@ class UnknownOpError(NotFoundError, ValueError):
 
 def _find_op(op_type: str) -> registry.OpDef | None:
     if registry.find_op(op_type) is None:
-        import_module("paddle_core.ops")
+        _hooks.fill_op_table()
     return registry.find_op(op_type)
 
 
@@ -49,7 +48,3 @@ def _encoded_defaults(op_type: str, revision: int) -> list[EncodedAttr]:
             attr_type = choose_type(name, declared.default, declared, None)
             encoded.append((name, attr_type, encode_items(name, attr_type, declared.default)))
     return encoded
-
-
-def infer_outputs(block: Any, op: Any) -> None:
-    import_module("paddle_core.runtime.shapes").infer_op(block, op)

@@ -4,15 +4,22 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
+from paddle_core.core.vartype import element_type as convert_np_dtype_to_dtype_
 from paddle_core.framework import unique_name
 from paddle_core.framework.block import Block
-from paddle_core.framework.defaults import default_main_program, default_startup_program, program_guard
+from paddle_core.framework.defaults import (
+    default_main_program,
+    default_startup_program,
+    program_guard,
+    switch_main_program,
+    switch_startup_program,
+)
 from paddle_core.framework.eager_deletion import prepare_safe_eager_deletion
 from paddle_core.framework.executor import Executor, global_scope, scope_guard
 from paddle_core.framework.op_role import OpRole
 from paddle_core.framework.operator import Operator
 from paddle_core.framework.program import Program
-from paddle_core.framework.variable import Parameter, Variable
+from paddle_core.framework.variable import Parameter, Variable, grad_var_name
 from paddle_core.ops.control.names import (
     CONDITION,
     OUTPUTS,
@@ -38,12 +45,16 @@ __all__ = [
     "Program",
     "Variable",
     "X",
+    "convert_np_dtype_to_dtype_",
     "default_main_program",
     "default_startup_program",
     "global_scope",
+    "grad_var_name",
     "prepare_safe_eager_deletion",
     "program_guard",
     "scope_guard",
+    "switch_main_program",
+    "switch_startup_program",
     "unique_name",
 ]
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, cast
 from weakref import ref
 
@@ -10,10 +12,10 @@ from paddle_core.core.desc import BlockDesc, OpDesc, VarDesc
 from paddle_core.core.errors import InvalidArgumentError, WrongTypeError, did_you_mean
 from paddle_core.core.vartype import VarType
 from paddle_core.framework import unique_name
-from paddle_core.framework.block_views import BlockOps, BlockVars
+from paddle_core.framework.block_views import BlockOps, BlockVars, from_start
 from paddle_core.framework.declare import declare_var, dims_of, tensor_fields
 from paddle_core.framework.listing import describe_block
-from paddle_core.framework.operator import Operator, fill_op
+from paddle_core.framework.operator import Operator, Slots, fill_op
 from paddle_core.framework.rename import rename_var
 from paddle_core.framework.state import copy_attributes
 from paddle_core.framework.variable import PARAMETER_ATTRIBUTES, Parameter, Variable
@@ -21,14 +23,13 @@ from paddle_core.framework.variable import PARAMETER_ATTRIBUTES, Parameter, Vari
 if TYPE_CHECKING:
     from paddle_core.framework.program import Program
 
-Slots = Mapping[str, Any] | None
-
 _NEVER_FORCED = frozenset({VarType.STEP_SCOPES, VarType.RAW})
+_READ_ONLY = frozenset({"block", "desc", "grad_name", "ndim", "op", "T", "attr_names"})
 _new = object.__new__
 
 
 class Block:
-    """The variables and ops of one block. Get one from a Program."""
+    """The variables and ops of one block. `Block(program, idx)` is `program.block(idx)`."""
 
     __slots__ = ("__dict__", "__weakref__", "desc", "idx", "program")
 
@@ -36,8 +37,8 @@ class Block:
     desc: BlockDesc
     idx: int
 
-    def __init__(self) -> None:
-        raise WrongTypeError("a Block comes from Program.block or Program.create_block")
+    def __new__(cls, program: Program, idx: int) -> Block:
+        return program.block(idx)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self.program).block, (self.program, self.idx)
@@ -48,6 +49,9 @@ class Block:
     def to_string(self, throw_on_error: bool = True, with_details: bool = False) -> str:
         return repr(self)
 
+    def to_readable_code(self, skip_op_callstack: bool = True) -> str:
+        return repr(self)
+
     @property
     def parent_idx(self) -> int:
         return self.desc.parent
@@ -55,6 +59,11 @@ class Block:
     @property
     def forward_block_idx(self) -> int:
         return self.desc.get_forward_block_idx()
+
+    @property
+    def backward_block_idx(self) -> int:
+        """The first block whose forward block this is, or -1."""
+        return next((block.idx for block in self.program.blocks if block.forward_block_idx == self.idx), -1)
 
     def set_forward_block_idx(self, idx: int) -> None:
         self.desc.set_forward_block_idx(idx)
@@ -74,12 +83,15 @@ class Block:
         for desc in descs:
             serial = desc._serial
             view = live[serial]() if serial in live else None
+            kind = Parameter if desc.is_parameter() else Variable
             if view is None:
-                view = _new(Parameter if desc.is_parameter() else Variable)
+                view = _new(kind)
                 view.block = self
                 view.desc = desc
                 view.__dict__ = state.setdefault(serial, {})
                 live[serial] = ref(view)
+            elif type(view) is not kind:  # the flag was set on the desc
+                view.__class__ = kind
             views.append(view)
         return views
 
@@ -98,7 +110,7 @@ class Block:
         return views
 
     def _op_at(self, index: int) -> Operator:
-        return self._op_views([self.desc.op(index)])[0]
+        return self._op_views([self.desc.op(from_start(index, self.desc.op_size()))])[0]
 
     def has_var(self, name: str) -> bool:
         return self.desc.has_var(name)
@@ -150,14 +162,28 @@ class Block:
         """
         name = self._unused_name("_generated_var") if name is None else name
         fields = {"type": type, "shape": shape, "dtype": dtype, "lod_level": lod_level, "persistable": persistable}
-        (var,) = self._var_views([declare_var(self.desc, name, need_check_feed, **fields)])
-        if stop_gradient is not None:
-            var.stop_gradient = stop_gradient
-        for attribute, value in attributes.items():
-            setattr(var, attribute, value)
-        if initializer is not None:
-            initializer(var, self)
+        if reserved := sorted(_READ_ONLY.intersection(attributes)):
+            raise WrongTypeError(f"variable {name!r} cannot be given {reserved[0]!r}, which it works out itself")
+        with self._undone_on_error(name):
+            (var,) = self._var_views([declare_var(self.desc, name, need_check_feed, **fields)])
+            if stop_gradient is not None:
+                var.stop_gradient = stop_gradient
+            for attribute, value in attributes.items():
+                setattr(var, attribute, value)
+            if initializer is not None:
+                initializer(var, self)
         return var
+
+    @contextmanager
+    def _undone_on_error(self, name: str) -> Iterator[None]:
+        """A declaration that fails leaves no new variable."""
+        is_new = not self.desc.has_var(name)
+        try:
+            yield
+        except BaseException:
+            if is_new and self.desc.has_var(name):
+                self.remove_var(name)
+            raise
 
     def _unused_name(self, key: str) -> str:
         """A parsed program may already have the names that the generator gives first."""
@@ -172,23 +198,28 @@ class Block:
         shape: Sequence[int] | None = None,
         dtype: Any = None,
         *,
-        trainable: bool = True,
+        trainable: bool | None = None,
         initializer: Callable[[Variable, Block], object] | None = None,
         **options: Any,
     ) -> Parameter:
         """Declares a persistable Parameter in block 0. `options` are those of `create_var`.
 
-        `initializer(parameter, block)` is called unless an op of this block writes the parameter already.
+        A new one is trainable by default. `initializer(parameter, block)` is called unless an op of this
+        block writes the parameter already.
         """
         if shape is None or dtype is None:
             raise InvalidArgumentError(f"parameter {name!r} needs a shape and a dtype")
-        if any(isinstance(dim, int) and dim < 0 for dim in dims_of(shape)):
+        if any(isinstance(dim, Integral) and int(dim) < 0 for dim in dims_of(shape)):
             raise InvalidArgumentError(f"every dimension of parameter {name!r} must be known, but its shape is {shape}")
-        options.setdefault("stop_gradient", not trainable)
-        options.update(persistable=True, is_parameter=True, trainable=trainable)
-        parameter = self.program.global_block().create_var(name, shape, dtype, **options)
-        if initializer is not None and self.desc._last_writer(parameter.name) is None:
-            initializer(parameter, self)
+        if trainable is not None:
+            options = {"stop_gradient": not trainable, **options, "trainable": trainable}
+        options.update(persistable=True, is_parameter=True)
+
+        def initialize(parameter: Variable, _root: Block) -> None:
+            if initializer is not None and self.desc._last_writer(parameter.name) is None:
+                initializer(parameter, self)
+
+        parameter = self.program.global_block().create_var(name, shape, dtype, initializer=initialize, **options)
         return cast(Parameter, parameter)
 
     def clone_variable(self, var: Variable, force_persistable: bool = True) -> Variable:
@@ -245,12 +276,9 @@ class Block:
         self, index: int, type: str, inputs: Slots = None, outputs: Slots = None, attrs: Slots = None
     ) -> Operator:
         """As `append_op`, at `index`. After an error the block has no new op."""
-        for what, given in (("inputs", inputs), ("outputs", outputs), ("attrs", attrs)):
-            if given is not None and not hasattr(given, "items"):
-                raise WrongTypeError(f"the {what} of op {type!r} must be a dict, not {given!r:.80}")
-        desc = self.desc.insert_op(index)
+        desc = self.desc.insert_op(from_start(index, self.desc.op_size()))
         try:
-            fill_op(desc, self, type, inputs or {}, outputs or {}, attrs or {})
+            fill_op(desc, self, type, inputs, outputs, attrs)
         except BaseException:
             self.remove_op(desc._position())
             raise
@@ -258,7 +286,7 @@ class Block:
 
     def remove_op(self, index: int, sync: bool = True) -> None:
         """Removes one op and no variables."""
-        index += self.desc.op_size() if isinstance(index, int) and index < 0 else 0
+        index = from_start(index, self.desc.op_size())
         serial = self.desc.op(index)._serial
         self.desc.remove_op(index, index + 1)
         self.program._forget(serial)
@@ -266,6 +294,7 @@ class Block:
     def _sync_with_cpp(self) -> None:
         """Does nothing: a view always shows what its desc holds."""
 
+    _to_readable_code = to_readable_code
     _set_forward_block_idx = set_forward_block_idx
     _find_var_recursive = find_var_recursive
     _var_recursive = var_recursive

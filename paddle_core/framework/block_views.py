@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, overload
 
 from paddle_core.core.errors import MissingKeyError
@@ -11,6 +12,11 @@ from paddle_core.framework.variable import Variable
 
 if TYPE_CHECKING:
     from paddle_core.framework.block import Block
+
+
+def from_start(index: Any, count: int) -> Any:
+    """A negative index counts from the end. Anything invalid is left for the desc to refuse."""
+    return index + count if isinstance(index, Integral) and -count <= int(index) < 0 else index
 
 
 class BlockVars(Mapping[str, Variable]):
@@ -37,13 +43,16 @@ class BlockVars(Mapping[str, Variable]):
         return self._block.desc._var_count()
 
     def __repr__(self) -> str:
-        return repr(dict(self.items()))
+        return repr(self.copy())
 
     def values(self) -> list[Variable]:  # type: ignore[override]
         return self._block._var_views(self._block.desc._stored_vars())
 
     def items(self) -> list[tuple[str, Variable]]:  # type: ignore[override]
         return [(var.desc.name(), var) for var in self.values()]
+
+    def copy(self) -> dict[str, Variable]:
+        return dict(self.items())
 
 
 class BlockOps(Sequence[Operator]):
@@ -63,7 +72,7 @@ class BlockOps(Sequence[Operator]):
     def __getitem__(self, index: int | slice) -> Operator | list[Operator]:
         if isinstance(index, slice):
             return self._block._op_views([self._block.desc.op(i) for i in range(len(self))[index]])
-        return self._block._op_at(index + len(self) if -len(self) <= index < 0 else index)
+        return self._block._op_at(index)
 
     def __iter__(self) -> Iterator[Operator]:
         return iter(self._block._op_views(self._block.desc.all_ops()))
@@ -85,3 +94,6 @@ class BlockOps(Sequence[Operator]):
 
     def __repr__(self) -> str:
         return repr(list(self))
+
+    def copy(self) -> list[Operator]:
+        return list(self)

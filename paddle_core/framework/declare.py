@@ -26,14 +26,10 @@ def declare_var(block: BlockDesc, name: str, need_check_feed: bool, **fields: An
                 raise InvalidArgumentError(f"variable {name!r} already exists with {field} {declared!s}, not {value!s}")
         return var
     var = block.var(name)
-    try:
-        for field, value in fields.items():
-            getattr(var, "set_" + field)(value)
-        var.set_need_check_feed(need_check_feed)
-        var.set_stop_gradient(False)
-    except BaseException:
-        block.remove_var(name)
-        raise
+    for field, value in fields.items():
+        getattr(var, "set_" + field)(value)
+    var.set_need_check_feed(need_check_feed)
+    var.set_stop_gradient(False)
     return var
 
 

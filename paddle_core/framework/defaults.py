@@ -9,7 +9,7 @@ from paddle_core.framework.program import Program
 
 # A guard holds for its own thread, so that threads can build programs side by side.
 _guarded: ContextVar[tuple[Program | None, Program | None]] = ContextVar("programs", default=(None, None))
-_process_wide = (Program(), Program())
+_process_wide = [Program(), Program()]
 
 
 def default_main_program() -> Program:
@@ -31,3 +31,25 @@ def program_guard(main_program: Program, startup_program: Program | None = None)
         yield
     finally:
         _guarded.reset(token)
+
+
+def switch_main_program(program: Program) -> Program:
+    """Make this the default main program, until the `program_guard` in force ends. Returns the old one."""
+    return _switch(0, program)
+
+
+def switch_startup_program(program: Program) -> Program:
+    """As `switch_main_program`, for the startup program."""
+    return _switch(1, program)
+
+
+def _switch(which: int, program: Program) -> Program:
+    if not isinstance(program, Program):
+        raise WrongTypeError(f"expected a Program, not {type(program).__name__}")
+    main, startup = guarded = _guarded.get()
+    old = guarded[which] or _process_wide[which]
+    if guarded[which] is None:
+        _process_wide[which] = program
+    else:
+        _guarded.set((main, program) if which else (program, startup))
+    return old

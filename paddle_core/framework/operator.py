@@ -16,6 +16,8 @@ from paddle_core.framework.variable import Variable
 if TYPE_CHECKING:
     from paddle_core.framework.block import Block
 
+Slots = Mapping[str, Any] | None
+
 
 class Operator:
     """An op of a block. `Block.append_op` makes one."""
@@ -25,8 +27,21 @@ class Operator:
     block: Block
     desc: OpDesc
 
-    def __init__(self) -> None:
-        raise WrongTypeError("an Operator comes from Block.append_op or Block.ops")
+    def __new__(
+        cls,
+        block: Block,
+        desc: OpDesc,
+        type: str | None = None,
+        inputs: Slots = None,
+        outputs: Slots = None,
+        attrs: Slots = None,
+    ) -> Operator:
+        """The view of an op of `block`. One that has no type yet is filled in, as by `Block.append_op`."""
+        if not isinstance(desc, OpDesc) or desc.block() != getattr(block, "desc", None):
+            raise InvalidArgumentError(f"an Operator takes a Block and one of its OpDescs, not {desc!r:.80}")
+        if not desc.type():
+            fill_op(desc, block, type or "", inputs, outputs, attrs)
+        return block._op_views([desc])[0]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self.block)._op_at, (self.block, self.idx)
@@ -35,6 +50,9 @@ class Operator:
         return describe_op(self.desc) if self.desc._is_alive() else "<removed op>"
 
     def to_string(self, throw_on_error: bool = True) -> str:
+        return repr(self)
+
+    def to_readable_code(self, skip_op_callstack: bool = True) -> str:
         return repr(self)
 
     @property
@@ -102,8 +120,8 @@ class Operator:
             return self.block.program.block(value.id)
         return self.block.var_recursive(value.name()) if isinstance(value, VarDesc) else value
 
-    def set_attr(self, name: str, value: Any) -> None:
-        self.desc.set_attr(name, _as_desc(value))
+    def set_attr(self, name: str, val: Any) -> None:
+        self.desc.set_attr(name, _as_desc(val))
 
     def remove_attr(self, name: str) -> None:
         self.desc.remove_attr(name)
@@ -120,6 +138,12 @@ class Operator:
     def blocks_attr(self, name: str) -> list[Block]:
         return [self.block.program.block(index) for index in self.blocks_attr_ids(name)]
 
+    def var_attr(self, name: str) -> Any:
+        """The Variable, or list of Variables, that an attribute names."""
+        if self.attr_type(name) not in (AttrType.VAR, AttrType.VARS):
+            raise InvalidArgumentError(f"attribute {name!r} of op {self.type!r} names no variable")
+        return self._as_view(self.attr(name))
+
     def is_optimize_op(self) -> bool:
         return has_role(self.desc, OpRole.Optimize)
 
@@ -128,7 +152,9 @@ class Operator:
 
     _rename_input = rename_input
     _rename_output = rename_output
-    _set_attr = set_attr
+    _set_attr = _update_desc_attr = set_attr
+    _var_attr = _vars_attr = var_attr
+    _to_readable_code = to_readable_code
     _remove_attr = remove_attr
     _block_attr_id = block_attr_id
     _block_attr = block_attr
@@ -138,10 +164,12 @@ class Operator:
     _is_backward_op = is_backward_op
 
 
-def fill_op(
-    op: OpDesc, block: Block, type: str, inputs: Mapping[str, Any], outputs: Mapping[str, Any], attrs: Mapping[str, Any]
-) -> None:
+def fill_op(op: OpDesc, block: Block, type: str, inputs: Slots, outputs: Slots, attrs: Slots) -> None:
     """Checks the arguments against the op table, stores them with the defaults, and infers the outputs."""
+    for what, given in (("inputs", inputs), ("outputs", outputs), ("attrs", attrs)):
+        if given is not None and not (hasattr(given, "items") and all(isinstance(key, str) for key in given)):
+            raise WrongTypeError(f"the {what} of op {type!r} must be a dict with str keys, not {given!r:.80}")
+    inputs, outputs, attrs = inputs or {}, outputs or {}, attrs or {}
     definition = require_op(type)
     op.set_type(type)
     for slot, names in _slot_arguments(type, "input", definition.inputs, inputs).items():

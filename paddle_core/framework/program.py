@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from numbers import Integral
 from typing import Any
 from weakref import ref
 
@@ -12,6 +13,7 @@ from paddle_core.core.desc import ProgramDesc
 from paddle_core.core.errors import FormatError, InvalidArgumentError, PreconditionError, WrongTypeError
 from paddle_core.framework import prune, rebuild
 from paddle_core.framework.block import Block
+from paddle_core.framework.block_views import from_start
 from paddle_core.framework.op_role import OpRole
 from paddle_core.framework.operator import Operator
 from paddle_core.framework.state import Attributes, State, block_key, copy_attributes
@@ -29,7 +31,7 @@ class Program:
     keeps its program alive, and the program knows them only weakly, so dropping it frees it at once.
     """
 
-    __slots__ = ("__dict__", "__weakref__", "_state", "_views", "desc")
+    __slots__ = ("__dict__", "__weakref__", "_desc", "_state", "_views")
 
     current_block_idx: int = 0
     _seed: int = 0
@@ -41,9 +43,18 @@ class Program:
         """An empty program, or one that views `desc` without copying it."""
         if not isinstance(desc, ProgramDesc | None):
             raise WrongTypeError(f"a Program wraps a ProgramDesc, not {type(desc).__name__}")
-        self.desc: ProgramDesc = ProgramDesc() if desc is None else desc
+        self._desc: ProgramDesc = ProgramDesc() if desc is None else desc
         self._state: State = {}
         self._views: dict[int, ref[Any]] = {}  # keyed as `_state` is; ops too, by serial
+
+    @property
+    def desc(self) -> ProgramDesc:
+        """Assigning one makes the program view it. A variable that keeps its block and name keeps its Python side."""
+        return self._desc
+
+    @desc.setter
+    def desc(self, desc: ProgramDesc) -> None:
+        rebuild.switch_desc(self, desc)
 
     @staticmethod
     def parse_from_string(binary_str: bytes) -> Program:
@@ -60,6 +71,12 @@ class Program:
     def to_string(self, throw_on_error: bool = True, with_details: bool = False) -> str:
         return repr(self)
 
+    def to_readable_code(self, skip_op_callstack: bool = True) -> str:
+        return repr(self)
+
+    def version(self) -> int:
+        return self.desc.version()
+
     @property
     def random_seed(self) -> int:
         """The seed of random ops that are added from now on and name none; 0 means "not seeded"."""
@@ -67,9 +84,12 @@ class Program:
 
     @random_seed.setter
     def random_seed(self, seed: int) -> None:
-        if not isinstance(seed, int):
+        if not isinstance(seed, Integral):
             raise InvalidArgumentError(f"random_seed must be an integer, not {seed!r:.80}")
-        self._seed = seed
+        self._seed = int(seed)
+
+    def global_seed(self, seed: int = 0) -> None:
+        self.random_seed = seed
 
     @property
     def num_blocks(self) -> int:
@@ -79,8 +99,14 @@ class Program:
     def blocks(self) -> list[Block]:
         return [self.block(index) for index in range(self.desc.num_blocks())]
 
+    @blocks.setter
+    def blocks(self, blocks: Iterable[Block]) -> None:
+        """Code for Paddle assigns these after it assigns `desc`."""
+        if _as_list(blocks) != self.blocks:
+            raise InvalidArgumentError("a program's blocks are those of its desc; create_block adds one")
+
     def block(self, index: int) -> Block:
-        desc = self.desc.block(index + self.num_blocks if isinstance(index, int) and index < 0 else index)
+        desc = self._desc.block(index if type(index) is int and index >= 0 else from_start(index, self.num_blocks))
         key = block_key(desc.id)
         block: Block | None = self._views[key]() if key in self._views else None
         if block is None:
@@ -252,6 +278,8 @@ class Program:
         for (block, name), values in named_state.items():
             self._add_state(block, name, values)
 
+    _to_readable_code = to_readable_code
+    _version = version
     _create_block = create_block
     _rollback = rollback
     _prune = prune
@@ -262,11 +290,19 @@ class Program:
 
 
 def _as_list(items: Any) -> list[Any]:
-    return list(items) if isinstance(items, Iterable) and not isinstance(items, str | Variable) else [items]
+    return list(items) if isinstance(items, Iterable) and not isinstance(items, str | bytes | Variable) else [items]
 
 
 def _counterpart(original: Program, copy: Program, new_index: dict[int, int], value: Any) -> Any:
-    """An attribute that holds a variable of the original holds, in the copy, the copy's."""
-    if isinstance(value, Variable) and value.block.program is original and value.block.idx in new_index:
-        return copy.block(new_index[value.block.idx]).vars.get(value.name, value) if value.desc._is_alive() else value
-    return value
+    """An attribute that holds a part of the original holds, in the copy, the copy's part, if it has one."""
+    block = value.block if isinstance(value, Variable | Operator) else value
+    if not isinstance(block, Block) or block.program is not original or block.idx not in new_index:
+        return value
+    twin = copy.block(new_index[block.idx])
+    if value is block:
+        return twin
+    if not value.desc._is_alive():
+        return value
+    if isinstance(value, Variable):
+        return twin.vars.get(value.name, value)
+    return next((op for op in twin.ops if op.desc.original_id() == value.desc.original_id()), value)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from copy import deepcopy
 from typing import TYPE_CHECKING, Any
 
-from paddle_core.core.desc import ProgramDesc, VarDesc
+from paddle_core.core.desc import BlockDesc, ProgramDesc, VarDesc
 from paddle_core.core.errors import WrongTypeError
 from paddle_core.framework.declare import tensor_fields
 from paddle_core.framework.prune import all_blocks
@@ -14,6 +14,8 @@ from paddle_core.framework.variable import PARAMETER_ATTRIBUTES, Parameter, Vari
 
 if TYPE_CHECKING:
     from paddle_core.framework.program import Program
+
+_OldVars = dict[str, tuple[int, bool, bool]]  # by name: serial, is_parameter and stop_gradient
 
 _VARIABLE_DEFAULTS = {"error_clip": None, "stop_gradient": False, "is_data": False, "belong_to_optimizer": False}
 
@@ -43,31 +45,54 @@ def _class_and_kwargs(new: VarDesc, old: Variable | None, shared: dict[int, Any]
 
 def rebuild_from_desc(program: Program, desc: ProgramDesc) -> None:
     _check_desc(desc)
-    old_blocks = [
-        {var.name(): (var._serial, var.is_parameter(), var.stop_gradient()) for var in block._stored_vars()}
-        for block in all_blocks(program.desc)
-    ]
+    old_blocks = _old_vars(program.desc)
     program.desc._assign(desc)
+    _carry_over(program, old_blocks, restore_flags=True)
+
+
+def switch_desc(program: Program, desc: ProgramDesc) -> None:
+    """Unlike a rebuild, this neither copies nor edits `desc`."""
+    _check_desc(desc)
+    if desc is not program.desc:
+        old_blocks = _old_vars(program.desc)
+        program._desc = desc
+        _carry_over(program, old_blocks, restore_flags=False)
+
+
+def _old_vars(desc: ProgramDesc) -> list[_OldVars]:
+    return [
+        {var.name(): (var._serial, var.is_parameter(), var.stop_gradient()) for var in block._stored_vars()}
+        for block in all_blocks(desc)
+    ]
+
+
+def _carry_over(program: Program, old_blocks: list[_OldVars], restore_flags: bool) -> None:
+    """Moves the Python side, and the views that are in use, to the variables that the program has now."""
     old_state, old_views = program._state, program._views
-    block_keys = [block_key(index) for index in range(program.num_blocks)]
-    state = program._state = {key: old_state[key] for key in block_keys if key in old_state}
-    views = program._views = {key: old_views[key] for key in block_keys if key in old_views}
+    state, views = program._state, program._views = {}, {}
+
+    def move(old_key: int, key: int, desc: BlockDesc | VarDesc) -> None:
+        state[key] = old_state[old_key]
+        view = old_views[old_key]() if old_key in old_views else None
+        if view is not None:
+            view.desc = desc
+            views[key] = old_views[old_key]
+
     for block in all_blocks(program.desc):
+        if (key := block_key(block.id)) in old_state:
+            move(key, key, block)
         old_vars = old_blocks[block.id] if block.id < len(old_blocks) else {}
         for var in block._stored_vars():
             serial, is_parameter, stop_gradient = old_vars.get(var.name()) or (0, var.is_parameter(), False)
-            if var.is_parameter() != is_parameter:
-                var.set_is_parameter(is_parameter)
-            if is_parameter and not var.persistable():
-                var.set_persistable(True)
-            if serial and var.stop_gradient() != stop_gradient:
-                var.set_stop_gradient(stop_gradient)
+            if restore_flags:
+                if var.is_parameter() != is_parameter:
+                    var.set_is_parameter(is_parameter)
+                if is_parameter and not var.persistable():
+                    var.set_persistable(True)
+                if serial and var.stop_gradient() != stop_gradient:
+                    var.set_stop_gradient(stop_gradient)
             if serial in old_state:
-                state[var._serial] = old_state[serial]
-                view = old_views[serial]() if serial in old_views else None
-                if view is not None:
-                    view.desc = var
-                    views[var._serial] = old_views[serial]
+                move(serial, var._serial, var)
     if program.current_block_idx >= program.num_blocks:
         program.current_block_idx = 0
 

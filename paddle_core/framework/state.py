@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
+import numpy as np
+
 Attributes = dict[str, Any]
 State = dict[int, Attributes]  # a variable's under its serial; a block's under `block_key`
 
@@ -14,7 +16,7 @@ def block_key(index: int) -> int:
 def copy_attributes(
     attributes: Mapping[str, Any], without: Collection[str] = (), translate: Callable[[Any], Any] | None = None
 ) -> Attributes:
-    """Lists, dicts and sets are copied, so that editing one never shows in the other program.
+    """Lists, dicts, sets and arrays are copied, so that editing one never shows in the other program.
 
     Other objects, such as regularizers, are shared, unless `translate` gives a replacement.
     """
@@ -31,6 +33,8 @@ def _copy(value: Any, copies: dict[int, Any], translate: Callable[[Any], Any] | 
     elif type(value) is dict:
         copies[id(value)] = {}
         copies[id(value)].update(_copy(item, copies, translate) for item in value.items())
+    elif type(value) in (np.ndarray, bytearray):
+        copies[id(value)] = value.copy()
     elif type(value) in (set, tuple):
         return type(value)(_copy(item, copies, translate) for item in value)
     else:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from paddle_core.core.desc import VarDesc
+from paddle_core.core.registry import GRAD_SUFFIX
 from paddle_core.core.vartype import VarType
 from paddle_core.framework.listing import describe_var
 from paddle_core.framework.variable_operators import VariableOperators
@@ -16,6 +17,14 @@ if TYPE_CHECKING:
     from paddle_core.framework.operator import Operator
 
 PARAMETER_ATTRIBUTES = ("trainable", "optimize_attr", "regularizer", "do_model_average", "need_clip", "is_distributed")
+_POSITIONAL = (
+    *("type", "name", "shape", "dtype", "lod_level", "capacity", "persistable", "error_clip", "stop_gradient"),
+    *("is_data", "need_check_feed", "belong_to_optimizer"),
+)
+
+
+def grad_var_name(var_name: str) -> str:
+    return var_name + GRAD_SUFFIX
 
 
 class Variable(VariableOperators):
@@ -35,8 +44,7 @@ class Variable(VariableOperators):
     error_clip: Any = None
 
     def __new__(cls, block: Block, *args: Any, **kwargs: Any) -> Any:
-        positional = dict(zip(("type", "name", "shape", "dtype", "lod_level"), args, strict=False))
-        return block.create_var(**positional, **kwargs)
+        return block.create_var(**dict(zip(_POSITIONAL, args, strict=False)), **kwargs)
 
     def __hash__(self) -> int:
         return object.__hash__(self)
@@ -50,6 +58,9 @@ class Variable(VariableOperators):
     def to_string(self, throw_on_error: bool = True, with_details: bool = False) -> str:
         return repr(self)
 
+    def to_readable_code(self) -> str:
+        return repr(self)
+
     @property
     def name(self) -> str:
         return self.desc.name()
@@ -60,7 +71,7 @@ class Variable(VariableOperators):
 
     @property
     def grad_name(self) -> str:
-        return self.name + "@GRAD"
+        return grad_var_name(self.name)
 
     @property
     def type(self) -> VarType:
@@ -124,6 +135,36 @@ class Variable(VariableOperators):
     def element_size(self) -> int:
         return self.desc.element_size()
 
+    def dim(self) -> int:
+        return self.ndim
+
+    def set_error_clip(self, error_clip: Any) -> None:
+        self.error_clip = error_clip
+
+    @property
+    def attr_names(self) -> list[str]:
+        """Those of the attributes that are stored in the desc, and so saved with the program."""
+        return self.desc.attr_names()
+
+    def attr(self, name: str) -> Any:
+        return self.desc.attr(name)
+
+    def has_attr(self, name: str) -> bool:
+        return self.desc.has_attr(name)
+
+    def set_attr(self, name: str, val: Any) -> None:
+        self.desc.set_attr(name, val)
+
+    def remove_attr(self, name: str) -> None:
+        self.desc.remove_attr(name)
+
+    ndimension = dim
+    _set_error_clip = set_error_clip
+    _has_attr = has_attr
+    _set_attr = _update_desc_attr = set_attr
+    _remove_attr = remove_attr
+    _to_readable_code = to_readable_code
+
 
 class Parameter(Variable):
     """A variable whose desc has `is_parameter`. `Parameter(block, ...)` is `block.create_parameter(...)`."""
@@ -136,8 +177,10 @@ class Parameter(Variable):
     need_clip: bool = True
     is_distributed: bool = False
 
-    def __new__(cls, block: Block, shape: Sequence[int], dtype: Any, **kwargs: Any) -> Any:
-        return block.create_parameter(shape=shape, dtype=dtype, **kwargs)
+    def __new__(
+        cls, block: Block, shape: Sequence[int], dtype: Any, type: int = VarType.DENSE_TENSOR, **kwargs: Any
+    ) -> Any:
+        return block.create_parameter(shape=shape, dtype=dtype, type=type, **kwargs)
 
     @cached_property
     def optimize_attr(self) -> dict[str, Any]:
