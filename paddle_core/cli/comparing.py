@@ -14,6 +14,7 @@ from paddle_core.cli.terminal import Exit, shape_text, show, show_json
 from paddle_core.cli.variables import declared
 from paddle_core.core import OpDesc
 from paddle_core.core.errors import PaddleCoreError
+from paddle_core.core.op_attrs import Attr
 from paddle_core.core.op_values import Array
 from paddle_core.core.registry import find_op
 from paddle_core.core.vartype import VarType
@@ -36,7 +37,10 @@ def diff(arguments: Namespace) -> Exit:
         show_json({"same": same, "structure": structure, "weights": weights, "results": results})
     else:
         _show("Structure", structure)
-        _show("Weights", weights)
+        if first.weights or second.weights or not first.weights.missing():
+            _show("Weights", weights)
+        else:
+            show("Weights: not compared: neither model has them")
         _show_results(results)
     return Exit.OK if same else Exit.FOUND
 
@@ -74,10 +78,20 @@ def _facts(op: OpDesc) -> dict[str, Any]:
     definition = find_op(op.type())
     attrs = {name: value for name, value in op.get_attr_map().items() if name not in _BOOKKEEPING}
     if definition is not None:
-        attrs = {name: attrs.get(name, declared.default) for name, declared in definition.attrs.items()}
+        attrs = {
+            name: _as_declared(name, attrs.get(name, attr.default), attr) for name, attr in definition.attrs.items()
+        }
     slots = {f"{role} {slot}": names for role, given in (("input", op.inputs()), ("output", op.outputs()))
              for slot, names in given.items() if names}  # fmt: skip
     return {"type": op.type(), **slots, **{f"attribute {name}": value for name, value in attrs.items()}}
+
+
+def _as_declared(name: str, value: Any, attr: Attr) -> Any:
+    """Old files store some attributes as another type, such as 1 for [1], to the same effect."""
+    try:
+        return attr.convert(name, value)
+    except PaddleCoreError:
+        return value
 
 
 def _weight_changes(first: Mapping[str, Array], second: Mapping[str, Array]) -> Iterator[str]:

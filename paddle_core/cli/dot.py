@@ -45,7 +45,8 @@ def _group(group: Group, ids: dict[Box, str], depth: int) -> Iterator[str]:
         yield f'{indent}{ids[box]} [label="{label}", {style}{tooltip}];'
     for inner in group.groups:
         yield f"{indent}subgraph cluster_{len(ids)} {{"
-        yield f'{indent}  label="{_escaped(inner.title)}"; style="rounded,filled"; fillcolor="{_GROUP_FILLS[depth % 2]}";'
+        fill = _GROUP_FILLS[depth % 2]
+        yield f'{indent}  label="{_escaped(inner.title)}"; style="rounded,filled"; fillcolor="{fill}";'
         yield from _group(inner, ids, depth + 1)
         for box in inner.boxes[1:]:  # keeps the op that owns the block just above the block's ops
             yield f"{indent}  {ids[inner.boxes[0]]} -> {ids[box]} [style=invis];"

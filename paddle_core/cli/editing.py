@@ -7,6 +7,7 @@ from pathlib import Path
 import paddle_core as pc
 from paddle_core.cli.files import check_target
 from paddle_core.cli.inspection import op_counts
+from paddle_core.cli.parser import once_each
 from paddle_core.cli.terminal import count_text, say, shape_text, show_table
 from paddle_core.cli.variables import declared
 from paddle_core.core.errors import InvalidArgumentError
@@ -25,11 +26,11 @@ def extract(arguments: Namespace) -> None:
 
 
 def reshape(arguments: Namespace) -> None:
-    _edit(arguments, lambda model: model.reshape(dict(arguments.shape)))
+    _edit(arguments, lambda model: model.reshape(once_each(arguments.shape, "--shape")))
 
 
 def rename(arguments: Namespace) -> None:
-    _edit(arguments, lambda model: model.rename(dict(arguments.name)))
+    _edit(arguments, lambda model: model.rename(once_each(arguments.name, "--name")))
 
 
 def simplify(arguments: Namespace) -> None:

@@ -1,5 +1,6 @@
 """The feeds that the command line describes: read from files, or made up."""
 
+import os
 import zipfile
 import zlib
 from argparse import Namespace
@@ -12,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import paddle_core as pc
+from paddle_core.cli.parser import once_each
 from paddle_core.cli.terminal import say, shape_text
 from paddle_core.cli.variables import Declared, declared
 from paddle_core.core.errors import FormatError, InvalidArgumentError, MissingFileError, did_you_mean
@@ -36,7 +38,8 @@ class Inputs:
         self._names = model.feed_names
         self._make_up = make_up or arguments.random or bool(arguments.shape)
         self._random = np.random.default_rng(arguments.seed)
-        self._shapes = {self._known(name): shape for name, shape in arguments.shape}
+        self._shapes = {self._known(name): shape for name, shape in once_each(arguments.shape, "--shape").items()}
+        self._shapes_given = set(self._shapes)
         self._lods: dict[str, list[list[int]]] = {}
         for name, offsets in arguments.lod:
             self._lods.setdefault(self._known(name), []).append(offsets)
@@ -48,16 +51,26 @@ class Inputs:
     def feed(self, sample: Sample) -> dict[str, Any]:
         feed: dict[str, Any] = {}
         for name, path in sample.files.items():
-            feed.update(self._read(name, path))
+            arrays = self._read(name, path)
+            if twice := feed.keys() & arrays:
+                raise InvalidArgumentError(f"input {min(twice)!r} is given twice, the second time by '{path}'")
+            feed.update(arrays)
         missing = [name for name in self._names if name not in feed]
         if missing and not feed and not self._make_up:
             wanted = " ".join(f"--input {name}=FILE.npy" for name in missing)
             raise InvalidArgumentError(f"the model needs input: give {wanted}, or --random")
+        if unused := self._shapes_given.difference(missing):
+            cause = "a file gives it" if min(unused) in feed else f"the model's inputs are {self._names}"
+            raise InvalidArgumentError(f"--shape is for a made-up input, and {min(unused)!r} is not one: {cause}")
         for name in missing if self._make_up else ():
             feed[name] = self._made_up(declared(self._block, name))
         for name, lod in self._lods.items():
-            if name in feed:
+            if name not in feed:
+                raise InvalidArgumentError(f"--lod is for {name!r}, which is not among the inputs {list(feed)}")
+            try:
                 feed[name] = pc.core.DenseTensor(feed[name], lod=lod)
+            except InvalidArgumentError as error:
+                raise InvalidArgumentError(f"--lod does not fit input {name!r}: {error}") from None
         return feed
 
     def _known(self, name: str) -> str:
@@ -73,7 +86,11 @@ class Inputs:
             if "=" in text and not Path(text).exists():
                 name, _, text = text.partition("=")
                 self._known(name)
+            if not text:
+                raise InvalidArgumentError("--input needs a file, as in x=picture.npy")
             paths.setdefault(name, []).extend(_matching(text))
+        if paths and count > 1:
+            raise InvalidArgumentError("--count is for made-up inputs; with --input, there is one run for each file")
         runs = max(map(len, paths.values()), default=count)
         if any(len(files) not in (1, runs) for files in paths.values()):
             counts = ", ".join(f"{len(files)} for {name or 'all inputs'}" for name, files in paths.items())
@@ -122,7 +139,7 @@ class Inputs:
 
 
 def _matching(pattern: str) -> list[Path]:
-    path = Path(pattern).expanduser()
+    path = Path(os.path.expanduser(pattern))  # which, unlike pathlib, leaves an unknown user alone
     if path.is_dir():
         found = sorted(file for file in path.iterdir() if file.suffix in (".npy", ".npz"))
     else:

@@ -1,11 +1,12 @@
 """The subcommands and their options. Each names its handler, which is imported only when it runs."""
 
 import argparse
+from collections.abc import Iterable
 from typing import Any, NoReturn
 
 from paddle_core import __version__
 from paddle_core.cli.terminal import Exit, say
-from paddle_core.core.errors import did_you_mean
+from paddle_core.core.errors import InvalidArgumentError, did_you_mean
 
 _MODEL_HELP = "a model of any format: its folder, its prefix, or its program or weights file"
 _EXIT_CODES = "exit status: 0 done, 1 check or diff found something, 2 bad command line, 3 failed, 130 interrupted"
@@ -27,6 +28,21 @@ class _Parser(argparse.ArgumentParser):
         if action.choices is not None and value not in action.choices:
             hint = did_you_mean(value, action.choices) or f" Choose from {', '.join(action.choices)}."
             self.error(f"{value!r} is not a known {action.dest}.{hint}")
+
+
+def once_each(pairs: Iterable[tuple[str, Any]], option: str) -> dict[str, Any]:
+    """The values of an option of the form NAME=VALUE, by name."""
+    values: dict[str, Any] = {}
+    for name, value in pairs:
+        if values.setdefault(name, value) != value:
+            raise InvalidArgumentError(f"{option} gives {name!r} twice, as {values[name]!r} and as {value!r}")
+    return values
+
+
+def _path(text: str) -> str:
+    if not text:  # as from a shell variable that was not set
+        raise argparse.ArgumentTypeError("the path is empty")
+    return text
 
 
 def _assignment(text: str) -> tuple[str, str]:
@@ -107,7 +123,7 @@ def build_parser() -> argparse.ArgumentParser:
     add = run.add_argument
     add("--fetch", action="extend", nargs="+", metavar="NAME", help="compute these instead of the model's outputs")
     add("--count", type=_at_least(1), default=1, metavar="N", help="with --random: this many different inputs")
-    add("-o", "--output", metavar="PATH", help="save the results: a .npz or .npy file, or a folder for several runs")
+    add("-o", "--output", type=_path, metavar="PATH", help="save the results as .npz or .npy, or in a folder")
     add("--no-progress", action="store_true", help="show no progress bar over several runs")
 
     edit("convert", "write any model as a .pdmodel that Paddle 2.6 runs")
@@ -133,11 +149,11 @@ def build_parser() -> argparse.ArgumentParser:
     add("--runs", type=_at_least(1), default=5, metavar="N", help="report the quickest of N runs (default: 5)")
     add("--top", type=_at_least(0), default=10, metavar="N", help="list the N slowest ops (default: 10)")
     add("--no-optimize", action="store_true", help="time the ops as the program has them, unfused")
-    add("--trace", metavar="FILE", help="write a JSON trace that Perfetto opens")
-    add("--plot", metavar="FILE", help="plot live bytes, with eager deletion on and off, as .png, .svg or .pdf")
+    add("--trace", type=_path, metavar="FILE", help="write a JSON trace that Perfetto opens")
+    add("--plot", type=_path, metavar="FILE", help="plot live bytes, eager deletion on and off: .png, .svg or .pdf")
 
     add = command("drawing:draw", "draw a model's graph", writes=True).add_argument
-    add("-o", "--output", metavar="FILE", help="a .dot, .svg, .png or .pdf file (default: DOT on standard output)")
+    add("-o", "--output", type=_path, metavar="FILE", help="a .dot, .svg, .png or .pdf file (default: print DOT)")
     add("--block", type=_at_least(0), default=0, metavar="N", help="draw only block N and those within it")
     add("--expand", action="store_true", help="one box for each op, instead of one for each straight run of ops")
     return parser

@@ -11,6 +11,7 @@ import paddle_core as pc
 from paddle_core.cli.files import check_target, optional_package, writing
 from paddle_core.cli.inputs import Inputs
 from paddle_core.cli.terminal import count_text, say, show, show_json, show_table, size_text
+from paddle_core.core.errors import InvalidArgumentError
 from paddle_core.framework.executor import OpEvent
 
 
@@ -30,7 +31,9 @@ class _Run(NamedTuple):
 def profile(arguments: Namespace) -> None:
     trace = arguments.trace and check_target(arguments.trace, arguments.force)
     plot = arguments.plot and check_target(arguments.plot, arguments.force, ".png", ".svg", ".pdf")
-    figures = plot and optional_package("matplotlib.figure", "--plot")
+    if trace and plot and trace.resolve() == plot.resolve():
+        raise InvalidArgumentError(f"--trace and --plot would both write '{plot}'")
+    figures: Any = optional_package("matplotlib.figure", "--plot") if plot else None
     model = pc.load(arguments.model, arguments.params)
     feed = next(iter(Inputs(model, arguments, make_up=True)))
     model.run(feed, timeout=arguments.timeout)  # so that what is wrong gets Model's own message

@@ -34,6 +34,9 @@ def run(arguments: Namespace) -> None:
         except PaddleCoreError as error:
             raise type(error)(f"{sample.label}: {error}" if several else str(error)) from None
         arrays = named_arrays(names, results)
+        for name, result in zip(names, results, strict=True):
+            if not isinstance(result, np.ndarray | list) or (isinstance(result, list) and not result):
+                say(f"{name!r} holds no dense tensor after the run, and is left out")
         if target is not None:
             _save(arrays, target)
         reports.append({"input": sample.label, "outputs": [_summary(name, array) for name, array in arrays.items()]})
@@ -87,7 +90,7 @@ def _save(arrays: dict[str, Array], target: Path) -> None:
         if target.suffix.lower() == ".npy":
             if len(arrays) != 1:
                 raise InvalidArgumentError(f"a .npy file holds one array, and the run gave {len(arrays)}; use .npz")
-            np.save(file, *arrays.values())
+            np.save(file, next(iter(arrays.values())))
             return
         with zipfile.ZipFile(file, "w") as archive:  # numpy.savez would take an output named "file" for its argument
             for name, array in arrays.items():

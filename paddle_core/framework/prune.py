@@ -17,7 +17,7 @@ _STATE_ATTRS = ("states", "ex_states")  # the body's names that `recurrent` carr
 
 
 def sub_blocks(op: OpDesc) -> list[int]:
-    indices = []
+    indices: list[int] = []
     for attr_type, value in op._reference_attrs().values():
         if attr_type in (AttrType.BLOCK, AttrType.BLOCKS):
             indices += value if attr_type == AttrType.BLOCKS else [value]
