@@ -29,7 +29,7 @@ def declared_weights(program: ProgramDesc) -> dict[str, VarDesc]:
 
 def names_read(program: ProgramDesc) -> set[str]:
     blocks = map(program.block, range(program.num_blocks()))
-    return {name for block in blocks for index in range(block.op_size()) for name in block.op(index).input_arg_names()}
+    return {name for block in blocks for op in block.all_ops() for name in op.input_arg_names(with_attr_var=True)}
 
 
 def holds(scope: Scope, name: str) -> bool:

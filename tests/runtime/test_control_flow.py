@@ -261,3 +261,18 @@ def test_a_gradient_op_without_its_forward_op_is_an_error():
     loop.set_output("StepScopes", ["other"])
     with pytest.raises(errors.PreconditionError, match="has no forward op"):
         main.run(loop_feed(2), "w@GRAD")
+
+
+def test_an_assertion_in_a_loop_stops_the_run_though_nothing_reads_it():
+    main = Writer()
+    main.var("n")
+    main.constant("most", 2, "int64")
+
+    def fill_body(body):
+        body.binary("less_than", "i", "most", "holds")
+        body.op("assert", {"Cond": "holds", "Data": "i"}, {})
+
+    main.counted_loop("n", fill_body, x="i most", out="i")
+    assert main.run({"n": [2]}, "most") == [2]
+    with pytest.raises(ValueError, match=r"assertion does not hold; \[2\]"):
+        main.run({"n": [3]}, "most")
