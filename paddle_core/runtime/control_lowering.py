@@ -94,7 +94,7 @@ class ControlLowering:
         self._shadow(op, forward, node.control, inner, {*incoming, *(source + GRAD_SUFFIX for source, _ in exports)})
 
         def emit(where: Namespace, op_type: str, target: int, source: int, like: int | None = None) -> None:
-            inputs = {"X": [source], "Like": [like]}
+            inputs: dict[str, list[int | None]] = {"X": [source], "Like": [like]}
             where.body.nodes.append(self._graph.new_node(op_type, node, inputs, {"Out": [target]}))
 
         # Each incoming gradient waits outside the body, where a step may replace it for the next.
