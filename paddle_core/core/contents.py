@@ -15,6 +15,7 @@ step_scopes = _step_scopes
 append_step_scope = _append_step_scope
 
 _BYTE_KINDS = (VarType.RAW, VarType.STRINGS, VarType.VOCAB)
+_MOST_COLUMNS = 1 << 20  # a list grows to reach its column
 _State = tuple[int | None, Any]
 
 
@@ -56,8 +57,8 @@ def _checked(scope: Scope) -> Scope:
 
 def _column(index: int) -> int:
     index = _as_integer(index, "a column")
-    if index < 0:
-        raise OutOfRangeError(f"a column cannot be negative, and this one is {index}")
+    if not 0 <= index < _MOST_COLUMNS:
+        raise OutOfRangeError(f"a column must be from 0 to {_MOST_COLUMNS - 1}, not {index}")
     return index
 
 

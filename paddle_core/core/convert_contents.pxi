@@ -88,7 +88,7 @@ cdef class Contents:
             value_clear(&whole, NULL)
         return held
 
-    def _assign(self, Contents source not None):
+    def _assign(self, source):
         """Share all that `source` holds."""
         cdef _Held held = storable(source, self.kind)
         cdef pc_value* value = self.lock(True)

@@ -9,11 +9,12 @@ import numpy as np
 from paddle_core.core.array_checks import ViewError, as_indices, as_offsets
 from paddle_core.core.convert import Contents, TensorContents
 from paddle_core.core.errors import FormatError, InvalidArgumentError, OutOfRangeError, WrongTypeError
-from paddle_core.core.op_values import Array
+from paddle_core.core.op_values import Array, Ragged
 from paddle_core.core.variable import Variable
 from paddle_core.core.vartype import VarType, numpy_dtype
 
 PICKLE_VERSION = 1
+_NOT_IN_NUMPY = (VarType.BF16, VarType.FP8_E4M3FN, VarType.FP8_E5M2)
 _DLPACK_CPU = (1, 0)
 _NUMPY_EXPORTS_READ_ONLY = tuple(map(int, np.__version__.split(".")[:2])) >= (2, 1)
 
@@ -86,7 +87,7 @@ class DenseTensor(TensorContents, _Value):
 
     def __init__(self, array: Any = None, lod: Any = None) -> None:
         super().__init__()
-        if isinstance(array, DenseTensor):
+        if isinstance(array, DenseTensor | Ragged):
             self._assign(array)
         elif array is not None:
             self._set_data(array)
@@ -187,7 +188,7 @@ class DenseTensor(TensorContents, _Value):
     def __repr__(self) -> str:
         shape, dtype, has_data = self._describe()
         lod = f", lod={self.lod()}" if self.lod() else ""
-        name = "bfloat16" if dtype == VarType.BF16 else numpy_dtype(dtype).name
+        name = VarType(dtype).name if dtype in _NOT_IN_NUMPY else numpy_dtype(dtype).name
         return f"DenseTensor(shape={list(shape)}, dtype={name}{lod}{'' if has_data else ', no data'})"
 
 

@@ -383,6 +383,9 @@ cdef class Variable:
     def get_reader(self):
         raise UnsupportedError("paddle_core has no reader variables; pass the data as a feed")
 
+    def get_lod_rank_table(self):
+        raise UnsupportedError("a LoD rank table has no Python form in paddle_core, as it has none in Paddle 3")
+
     def _contents(self):
         return contents().view(self, kind_of(self))
 

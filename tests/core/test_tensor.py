@@ -7,6 +7,7 @@ import pytest
 
 from paddle_core import PaddleCoreError
 from paddle_core.core import DenseTensor, DenseTensorArray, SelectedRows
+from paddle_core.core.op_values import Ragged
 from paddle_core.core.tensor import CPUPlace
 from paddle_core.core.vartype import VarType
 
@@ -153,6 +154,10 @@ def test_a_bad_lod_is_refused_and_loses_nothing(lod):
     with pytest.raises(PaddleCoreError, match="LoD"):
         tensor.set_lod(lod)
     assert tensor.lod() == [[0, 5]]
+
+
+def test_a_tensor_made_from_ragged_data_has_its_lod():
+    assert DenseTensor(Ragged(np.zeros(3), [[0, 1, 3]])).lod() == [[0, 1, 3]]
 
 
 def test_set_keeps_the_lod_only_if_it_fits():

@@ -90,6 +90,12 @@ def test_a_refused_value_leaves_the_variable_empty(method, argument):
     assert variable.type() is None
 
 
+@pytest.mark.parametrize("read", [Variable.get_reader, Variable.get_lod_rank_table])
+def test_what_is_not_supported_says_so(read):
+    with pytest.raises(NotImplementedError, match="paddle_core"):
+        read(Variable())
+
+
 def test_get_tensor_gives_the_held_tensor():
     variable = Variable()
     tensor = variable.get_tensor()
@@ -119,7 +125,7 @@ def test_feed_lists_grow_on_demand():
     feeds = scope["feed"].get_feed_list()
     assert [item.is_initialized() for item in feeds] == [False, False, True]
     assert feeds[2].lod() == [[0, 1, 3]]
-    for column in (-1, 1 << 40):
+    for column in (-1, 10**8, 1 << 40):
         with pytest.raises(IndexError):
             set_feed_variable(scope, np.ones(1), "feed", column)
 

@@ -41,7 +41,7 @@ def test_the_pyinstaller_hook_names_all_that_compiled_modules_import():
 
 
 def test_pyinstaller_needs_no_flags(tmp_path):
-    pytest.importorskip("PyInstaller", reason="tox -e pyinstaller runs this")
+    pytest.importorskip("PyInstaller", reason="tox -e install-wheel runs this")
     program, scope = pc.Program(), pc.Scope()
     with framework.program_guard(program):
         weight = program.global_block().create_parameter(name="w", shape=[2, 1], dtype="float32")
