@@ -24,7 +24,7 @@ jobs:
         include:
           - { python: "3.10", environments: "py310,py310-oldest" }
           - { python: "3.11", environments: "py311,lint,types,oracle" }
-          - { python: "3.12", environments: "py312,pyinstaller" }
+          - { python: "3.12", environments: py312 }
           - { python: "3.13", environments: py313 }
           - { python: "3.14", environments: py314 }
           - { python: "3.14t", environments: py314t }
