@@ -47,7 +47,7 @@ def extract(parts: Parts, inputs: Names = None, outputs: Names = None) -> Parts:
 
 
 def _checked_names(program: Program, given: Any) -> list[str]:
-    is_list = isinstance(given, Iterable) and not isinstance(given, str | Variable)
+    is_list = isinstance(given, Iterable) and not isinstance(given, str | bytes | Variable)
     names = [name_of(item) for item in (given if is_list else [given])]
     root = program.global_block()
     for name in names:

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from paddle_core import framework
+from paddle_core import framework, prepare
 from paddle_core.core.desc import AttrType, ProgramDesc
 from paddle_core.core.errors import PaddleCoreError
 from paddle_core.core.vartype import VarType
@@ -156,3 +156,11 @@ op.infer_shape(block)
 print(op.attr("scale"), block.var("y").shape())
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "2.0 [2, 3]"
+
+
+def test_prepare_takes_variables_or_names_and_checks_them():
+    program = Program()
+    add_op(program.global_block(), "relu", "x", "y")
+    assert prepare(program, ["x"], [program.global_block().var("y")]) is not None
+    with pytest.raises(PaddleCoreError, match="'z'"):
+        prepare(program, "x", "z")

@@ -5,6 +5,7 @@ import pytest
 
 import paddle_core as pc
 from paddle_core import framework as F
+from paddle_core.cli import digits
 from tests.surgery.support import build, op, op_types, random, weight
 
 X = random(2, 4)
@@ -142,3 +143,8 @@ def test_rename_reaches_inputs_outputs_weights_and_loop_bodies(tmp_path):
 def test_bad_renames_are_refused(names, complaint):
     with pytest.raises(pc.PaddleCoreError, match=complaint):
         build(looping, x=[-1, 4]).rename(names)
+
+
+def test_a_name_in_bytes_is_shown_whole_in_the_complaint():
+    with pytest.raises(pc.PaddleCoreError, match="b'chances'"):
+        pc.load(digits.MODEL).extract(outputs=b"chances")
