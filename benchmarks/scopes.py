@@ -1,5 +1,6 @@
 """Scopes from Python beside Paddle's, from Cython beside std::unordered_map, and on two threads."""
 
+import copy
 import importlib
 import random
 import shutil
@@ -124,6 +125,7 @@ def main(report: Report) -> None:
     if report.only in "threads":
         native, (prepared, scopes), threads = build_native(), small_network(), pc.get_num_threads()
         pc.set_num_threads(1)
-        compare_threads(report, "runs", [partial(native.run_many, prepared, scope, 10_000) for scope in scopes], rounds)
+        for work, pair in {"own weights": map(copy.deepcopy, scopes), "shared weights": scopes}.items():
+            compare_threads(report, work, [partial(native.run_many, prepared, scope, 5000) for scope in pair], rounds)
         compare_threads(report, "scope edits", [partial(native.churn, pc.Scope(), 50_000) for _ in range(2)], rounds)
         pc.set_num_threads(threads)
