@@ -7,7 +7,7 @@ from paddle_core import _hooks
 
 if TYPE_CHECKING:
     from paddle_core import core, framework
-    from paddle_core.core import Scope, VarDesc
+    from paddle_core.core import CPUPlace, Scope, VarDesc
     from paddle_core.core.errors import PaddleCoreError
     from paddle_core.core.include import get_include
     from paddle_core.core.limits import limits
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "CPUPlace",
     "Executor",
     "Model",
     "PaddleCoreError",
@@ -52,7 +53,7 @@ __all__ = [
 
 # Each name is imported when it is first used, so that a short-lived process pays only for what it does.
 _NAMES_BY_MODULE = {
-    "core": "Scope VarDesc",
+    "core": "CPUPlace Scope VarDesc",
     "core.errors": "PaddleCoreError",
     "core.include": "get_include",
     "core.limits": "limits",

@@ -22,6 +22,7 @@ def no_leaks():
     yield
     if allocated() != before:
         gc.collect()
+        gc.freeze()  # what pytest keeps of earlier tests need not be searched again
     assert allocated() == before, "(bytes, blocks) held by the C allocator changed"
 
 

@@ -16,7 +16,7 @@ from paddle_core.cli.main import main
 PROJECT = Path(__file__).resolve().parents[1]
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
 # Each page's Python runs as one script, in a folder where "model" is the demo's model.
-RUN_HERE = ["README.md", "docs/python-api.md", "docs/running.md", "docs/limits.md"]
+RUN_HERE = ["README.md", "docs/python-api.md", "docs/running.md", "docs/limits.md", "docs/training.md"]
 
 
 def blocks(page, language):

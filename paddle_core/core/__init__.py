@@ -15,6 +15,8 @@ from paddle_core.core.tensor import (
 )
 from paddle_core.core.variable import Variable
 
+_Scope = Scope  # Paddle's name for the class
+
 __all__ = [
     "AttrType",
     "BlockDesc",

@@ -9,11 +9,20 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from paddle_core.core.desc import OpDesc, ProgramDesc
 from paddle_core.core.errors import InvalidArgumentError, WrongTypeError
 from paddle_core.core.scope import Scope
+from paddle_core.core.vartype import VarType
 from paddle_core.runtime.planner import Options, prepare
 
 if TYPE_CHECKING:
     from paddle_core.runtime.graph import Node
 
+_TYPED_WHEN_MADE = (
+    VarType.DENSE_TENSOR,
+    VarType.SELECTED_ROWS,
+    VarType.DENSE_TENSOR_ARRAY,
+    VarType.STEP_SCOPES,
+    VarType.FEED_MINIBATCH,
+    VarType.FETCH_LIST,
+)
 _process_scope = Scope()
 _guarded_scope: ContextVar[Scope] = ContextVar("scope")
 
@@ -124,6 +133,18 @@ class Executor:
         if trace is not None and events:
             trace.extend(_event(*event) for event in events)
         return results[:-unseen] if unseen else results
+
+    def create_variables(self, program: Any, scope: Scope, block_id: int = 0) -> None:
+        """Make a block's variables, typed but without data: persistables in the root, the others in `scope`.
+
+        A run does not need this. It is for engines that keep their own values in a scope.
+        """
+        scope = _checked_scope(scope)
+        desc = program if isinstance(program, ProgramDesc) else _desc_of(program)
+        for var in desc.block(block_id).all_vars():
+            made = (scope.root if var.persistable() else scope).var(var.name())
+            if var.type() in _TYPED_WHEN_MADE:
+                made._become(var.type())
 
     def close(self) -> None:
         """Nothing to do: plans and their memory belong to the program."""

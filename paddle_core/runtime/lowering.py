@@ -48,7 +48,10 @@ class _Lowering:
             name: self._root.temporary(name, block.find_var(name)) if name in self._cuts else self._root.read(name)
             for name in feeds
         }
-        self._lower_block(block, self._root)
+        try:
+            self._lower_block(block, self._root)
+        finally:
+            del self._control  # a cycle, which would keep the program and its plans until the next collection
         self._check_feed_names()
         graph.fetches = [self._fetched(name) for name in fetches]
         graph.observed.update(graph.fetches, graph.persistable)

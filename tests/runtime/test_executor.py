@@ -6,6 +6,7 @@ import pytest
 
 import paddle_core as pc
 from paddle_core.core import DenseTensor, Scope, errors
+from paddle_core.core.memory import allocated
 from paddle_core.framework import global_scope, scope_guard
 from tests.runtime.programs import Writer, scope_with
 
@@ -329,3 +330,23 @@ def test_an_optimiser_among_the_targets_survives_pruning():
     runs = [([loss], True), ([step, loss], True), ([loss, step[0]], False), ([loss], True)]
     losses = [executor.run(program, {}, targets, scope=scope, use_prune=prune) for targets, prune in runs]
     assert losses == [[6], [6], [4], [2]]
+
+
+def test_create_variables_puts_persistables_in_the_root():
+    main, _ = dense_layer()
+    child = Scope().new_scope()
+    pc.Executor(pc.CPUPlace()).create_variables(main.program, child, 0)
+    assert sorted(child.parent) == ["b", "w"] and "product" in child.local_var_names()
+    assert child["w"].type() == pc.VarDesc.VarType.DENSE_TENSOR and not child["w"].get_tensor()._is_initialized()
+
+
+def test_a_dropped_program_frees_its_plans_without_a_collection():
+    before = allocated()
+    gc.disable()
+    try:
+        main, scope = dense_layer()
+        main.run({"x": X}, "y", scope)
+        del main, scope
+        assert allocated() == before
+    finally:
+        gc.enable()
