@@ -1,5 +1,5 @@
 import sys
 
-from paddle_core.cli.main import main
+from paddle_core.cli import entry
 
-sys.exit(main())
+sys.exit(entry())
