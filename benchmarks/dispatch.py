@@ -1,6 +1,6 @@
 """What the executor itself costs, on programs whose arithmetic is next to nothing, against ONNX Runtime.
 
-Neither engine may fuse or fold here, so that every op is really dispatched.
+In the chain neither engine may fuse, so that every op is really dispatched. Otherwise both have their defaults.
 """
 
 from collections.abc import Callable
@@ -40,7 +40,7 @@ def _ours(work: str, x: Any) -> Callable[[], Any]:
             )
         for op in _chain({"chain": CHAIN, "single": 1, "loop": 0}[work]):
             value = value + start if op == "add" else framework.relu(value)
-    executor, scope, feed, fetch = pc.Executor(optimize=False), pc.Scope(), {"x": x}, [value.name]
+    executor, scope, feed, fetch = pc.Executor(optimize=work != "chain"), pc.Scope(), {"x": x}, [value.name]
     return lambda: executor.run(program, feed, fetch, scope=scope)
 
 
@@ -79,7 +79,8 @@ def _onnxruntime(work: str, x: Any) -> Callable[[], Any]:
     )
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    if work == "chain":
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     session, feed = onnxruntime.InferenceSession(model.SerializeToString(), options), {"x": x}
     return lambda: session.run(None, feed)
 

@@ -2,17 +2,23 @@
 
 import argparse
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, NoReturn
 
 from paddle_core import __version__
 from paddle_core.cli.terminal import Exit, say
 from paddle_core.core.errors import InvalidArgumentError, did_you_mean
 
+_HELP_WIDTH = 80
 _MODEL_HELP = "a model of any format: its folder, its prefix, or its program or weights file"
 _EXIT_CODES = "exit status: 0 done, 1 check or diff found something, 2 bad command line, 3 failed, 130 interrupted"
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # Left to itself, argparse would ask the terminal for its width once for every option.
+        super().__init__(formatter_class=partial(argparse.HelpFormatter, width=_HELP_WIDTH), **options)
+
     def error(self, message: str) -> NoReturn:
         say(f"{self.prog}: {message}")
         say(f"Run '{self.prog} --help' for the options.")

@@ -105,6 +105,7 @@ class OpDef(NamedTuple):
 
 
 _table: dict[str, OpDef] = {}
+_deferred: list[Callable[[], None]] = []
 _revision = [0]
 _defining_builtins = ContextVar("defining_builtins", default=False)
 
@@ -156,6 +157,9 @@ def define_op(
     internal: made by the planner only, and refused in a user's program.
     replace: take the place of an existing definition.
     """
+    builtin = _defining_builtins.get()
+    if not builtin:
+        _define_deferred()  # so that a clash shows here
     if type in _table and not replace:
         raise AlreadyExistsError(f"op {type!r} is already defined; pass replace=True to replace it")
     if kernel is not None and not (isinstance(kernel, NativeKernel | NumpyKernel) and kernel):
@@ -177,14 +181,15 @@ def define_op(
         unwritten,
         channels_last,
         raw,
-        _defining_builtins.get() if pure is None else pure,
+        builtin if pure is None else pure,
         internal,
-        _defining_builtins.get(),
+        builtin,
     )
     if not definition.tensor_attrs.keys() <= definition.attrs.keys():
         raise InvalidArgumentError(f"op {type!r} has tensor_attrs that are not among its attrs")
     _table[type] = definition
-    outdate_plans()
+    if not builtin:
+        outdate_plans()
     return definition
 
 
@@ -208,11 +213,14 @@ def numpy_op(
 
 
 def find_op(type: str) -> OpDef | None:
+    if type not in _table:
+        _define_deferred()
     return _table.get(type)
 
 
 def all_ops() -> list[OpDef]:
     """The ops that a program may use, by name."""
+    _define_deferred()
     return [_table[type] for type in sorted(_table) if not _table[type].internal]
 
 
@@ -229,6 +237,18 @@ def defining_builtins() -> Iterator[None]:
         yield
     finally:
         _defining_builtins.reset(token)
+
+
+def defer_builtins(define: Callable[[], None]) -> None:
+    """`define` is called when an op is first missed. Threads may call it at once."""
+    _deferred.append(define)
+
+
+def _define_deferred() -> None:
+    pending = list(_deferred)
+    for define in pending:
+        define()
+    del _deferred[: len(pending)]
 
 
 def outdate_plans() -> None:

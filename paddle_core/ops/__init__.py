@@ -1,8 +1,42 @@
-"""The built-in ops. Importing a family adds it to the op table."""
+"""The built-in ops. Importing this package puts them in the op table.
 
-from paddle_core.core.registry import define_op, defining_builtins, numpy_op
+Each module defines its ops as it is imported. Those that most models can do without are imported
+only when the table is first asked for an op that it lacks, which a short-lived process notices.
+"""
 
-with defining_builtins():
-    from paddle_core.ops import control, linear, math, sequence, tensor, training, vision
+from collections.abc import Mapping
+from functools import partial
+from importlib import import_module
 
-__all__ = ["control", "define_op", "linear", "math", "numpy_op", "sequence", "tensor", "training", "vision"]
+from paddle_core.core.registry import defer_builtins, define_op, defining_builtins, numpy_op
+
+__all__ = ["define_op", "numpy_op"]
+
+_COMMON = {
+    "control": "arrays blocks selection",
+    "linear": "conv excite matmul",
+    "math": "binary normalization reduction summation unary",
+    "tensor": "choosing creation expanding indexing joining reshaping slicing",
+    "training": "random",
+    "vision": "pooling resize",
+}
+_RARE = {
+    "control": "assertion gradients layout printing stacking",
+    "linear": "conv_nd products",
+    "math": "einsum layer_extras linear_algebra tensor_extras vector_norms",
+    "sequence": "arithmetic decoding metrics recurrent reductions restructuring rows",
+    "tensor": "along_axis arranging matrices scans scattering searching",
+    "training": "flow_gradients losses rnn_gradient softmax_loss updates",
+    "vision": "anchors boxes patches proposals quantization regions rounding sampling shuffles suppression",
+}
+
+
+def _define(modules_by_family: Mapping[str, str]) -> None:
+    with defining_builtins():
+        for family, modules in modules_by_family.items():
+            for module in modules.split():
+                import_module(f"{__name__}.{family}.{module}")
+
+
+_define(_COMMON)
+defer_builtins(partial(_define, _RARE))
