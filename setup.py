@@ -45,6 +45,7 @@ elif sysconfig.get_platform().startswith("linux"):
 if VARIANT == "fuzz":
     # Clang lacks the macro, and with recovery one run reports every place with undefined behaviour.
     COMMON_FLAGS += ["-D__SANITIZE_ADDRESS__=1", "-fsanitize-recover=undefined"]
+    CYTHON_FLAGS += ["-fno-sanitize=pointer-overflow"]  # Cython's own call wrappers add 0 to NULL
 if VARIANT == "dev":
     KERNEL_FLAGS += ["-Wall", "-Wextra", "-Werror=implicit-function-declaration"]
     COMMON_FLAGS += ["-DPCK_EMULATE_AVX512"]
