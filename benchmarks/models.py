@@ -10,9 +10,12 @@ from typing import Any
 
 from harness import zoo
 from harness.engines import ENGINES, make_feed
+from harness.peak import fma_peak
 from harness.report import Report, seconds
 from harness.worker import Worker, WorkerError, alternate
 
+# The convolutions and matrix products, counted by their definitions.
+GFLOP = {"ocr_v4_det": 4.60, "ocr_v4_rec": 1.36, "ocr_v4_cls": 0.033}
 DEFAULT_PADDLE = "Paddle 2.6.2"
 QUICK_ENGINES = ("ours", "ONNX Runtime", "OpenVINO")
 
@@ -48,6 +51,9 @@ def compare_group(report: Report, title: str, names: list[str], each: float, mea
             fastest = min(times, key=times.__getitem__)
             ratios.append(report.compare(work, ours, fastest, times[fastest], each))
             report.note("    " + ", ".join(f"{engine} {seconds(time)}" for engine, time in times.items()))
+            if name in GFLOP and threads == 1:
+                rate, peak = GFLOP[name] / ours, fma_peak()
+                report.note(f"    {rate:.0f} GFLOP/s, {rate / peak:.0%} of one core's FMA peak of {peak:.0f}")
             if name in zoo.OCR and threads == 1 and DEFAULT_PADDLE in times:
                 report.compare(f"{work}, default Paddle", ours, DEFAULT_PADDLE, times[DEFAULT_PADDLE], 4)
     if len(ratios) == 2 * len(names):

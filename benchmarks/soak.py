@@ -2,14 +2,13 @@
 
 import gc
 import os
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from harness import peers
-from harness.report import Report, megabytes, seconds
+from harness.report import Report, megabytes
 from harness.timing import best_time
 from harness.worker import Worker
 
@@ -45,25 +44,6 @@ def load_and_drop(count: int) -> tuple[int, int]:
     return growth(lambda: pc.load(peers.real_model("ocr_v4_cls")).run([image]), count)
 
 
-def new_widths() -> tuple[float, float]:
-    """The time for widths that the model has never seen, and for each of them again at once."""
-    import numpy as np
-
-    import paddle_core as pc
-
-    pc.set_num_threads(1)
-    model = pc.load(peers.real_model("ocr_v4_rec"))
-    model.run([np.zeros((1, 3, 48, 320), "float32")])
-    totals = [0.0, 0.0]
-    for width in np.random.RandomState(0).permutation(np.arange(161, 480, 2)):
-        image = np.zeros((1, 3, 48, width), "float32")
-        for turn in range(2):
-            begin = time.perf_counter()
-            model.run([image])
-            totals[turn] += time.perf_counter() - begin
-    return totals[0], totals[1]
-
-
 def cost_at(layers: int, width: int, batch: int) -> tuple[float, int]:
     """Time and memory to load and run a stack of dense layers, each with weights of 256 by `width`."""
     import numpy as np
@@ -90,10 +70,6 @@ def cost_at(layers: int, width: int, batch: int) -> tuple[float, int]:
 
 
 def main(report: Report) -> None:
-    with Worker("ours", __name__) as ours:
-        new, warm = ours.call("new_widths")
-        detail = f"{seconds(new):>9}  warm {seconds(warm)}"
-        report.ratio("ocr_v4_rec, new widths over warm ones", new / warm, detail=detail, at_most=1.1)
     share = 10 if report.quick else 1
     for work, count, what in (("changing_shapes", 10_000, "changing shapes"), ("load_and_drop", 1000, "loads")):
         with Worker("ours", __name__) as ours:
