@@ -85,20 +85,27 @@ class BuildWithKernels(build_ext):
     """Compile flags apply to a whole extension, so the kernels, which need their own, come first."""
 
     def finalize_options(self) -> None:
+        super().finalize_options()
+        self.parallel = JOBS
+
+    def translate(self) -> None:
+        """Turn .pyx into .c. Doing it this late keeps the generated files out of the sdist."""
         from Cython.Build import cythonize
 
         cache = os.environ.get("PADDLE_CORE_CYTHON_CACHE")
-        self.distribution.ext_modules = cythonize(
-            self.distribution.ext_modules,
+        translated = cythonize(
+            self.extensions,
             build_dir="build/cython",
             compiler_directives=DIRECTIVES,
             nthreads=JOBS,
             **({"cache": cache} if cache else {}),
         )
-        super().finalize_options()
-        self.parallel = JOBS
+        sources = {extension.name: extension.sources for extension in translated}
+        for extension in self.extensions:
+            extension.sources = sources[extension.name]
 
     def build_extensions(self) -> None:
+        self.translate()
         copies = [
             (source, isa, [f"-DPCK_ISA={isa}", *flags])
             for source in KERNEL_SOURCES
