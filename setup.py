@@ -36,6 +36,9 @@ COMMON_FLAGS = ["-ffp-contract=off", "-fno-math-errno", "-g0", "-fvisibility=hid
 KERNEL_FLAGS = ["-O3", "-std=gnu11", "-ffunction-sections", "-Wno-psabi"]
 CYTHON_FLAGS = ["-O2" if VARIANT == "release" else "-O1"]
 LINK_FLAGS = ["-pthread"]
+# Conda's Pythons ask for link-time optimisation, which would compile the kernels again for each extension.
+COMMON_FLAGS += ["-fno-lto"]
+LINK_FLAGS += ["-fno-lto"]
 if SANITIZE:
     COMMON_FLAGS += [SANITIZE, "-g1", "-fno-wrapv", "-fno-sanitize-recover=all", "-fno-omit-frame-pointer", "-UNDEBUG"]
     KERNEL_FLAGS += ["-O1"]
