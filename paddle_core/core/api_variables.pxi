@@ -194,7 +194,10 @@ cdef void pc_end_read(pc_tensor* view) noexcept nogil:
 cdef int pc_var_begin_write(pc_var* var, pc_tensor* view) noexcept nogil:
     memset(view, 0, sizeof(pc_tensor))
     cdef pc_value* held = read(var, PC_DENSE_TENSOR)
-    return PC_FAILED if held == NULL else unlocked(var, view_for_writing(view, &held.tensor))
+    if held == NULL:
+        return PC_FAILED
+    inner_var(var).edits += 1
+    return unlocked(var, view_for_writing(view, &held.tensor))
 
 
 cdef void pc_end_write(pc_tensor* view) noexcept nogil:

@@ -69,6 +69,7 @@ cdef class Contents:
         if value == NULL:
             self.unlock()
             raise_error(&error)
+        self.variable.ptr.edits += editing
         return value
 
     cdef void unlock(self) noexcept:

@@ -32,9 +32,11 @@ cdef class Scope:
 
 
 cdef uint64_t name_hash(const char* name, size_t length) noexcept nogil
-# A counted reference from this scope or an ancestor. If it is missing and `create`, it is made in this scope.
-# NULL on a miss, on a deleted scope, or if memory runs out.
-cdef pc_var* scope_acquire(pc_scope* scope, const char* name, size_t length, uint64_t hash, bint create) noexcept nogil
+# A counted reference from this scope or an ancestor. NULL on a miss or on a deleted scope.
+cdef pc_var* scope_acquire(pc_scope* scope, const char* name, size_t length, uint64_t hash) noexcept nogil
+# The same, but a missing variable is made in the root. NULL on failure.
+cdef pc_var* scope_acquire_or_make(pc_scope* scope, const char* name, size_t length, uint64_t hash,
+                                   pc_error* error) noexcept nogil
 
 # A root with one holder, the caller. When the last holder lets go, the whole tree is deleted.
 cdef pc_scope* scope_new_root(pc_error* error) noexcept nogil

@@ -9,6 +9,7 @@
 struct pc_var {
     int64_t refs;   /* atomic */
     void* handle;   /* its Python Variable, if one lives */
+    int64_t edits;  /* guarded by var_lock: how often anything but a run has changed it */
     pc_value value; /* guarded by var_lock */
 };
 

@@ -251,12 +251,17 @@ cdef pc_var* scope_find(pc_scope* scope, const char* name, size_t length, bint u
     return NULL if enter(scope, NULL) else leave_with_var(scope, lookup(scope, name, length, hash, upward), retain)
 
 
-cdef pc_var* scope_acquire(pc_scope* scope, const char* name, size_t length, uint64_t hash, bint create) noexcept nogil:
-    if enter(scope, NULL):
+cdef pc_var* scope_acquire(pc_scope* scope, const char* name, size_t length, uint64_t hash) noexcept nogil:
+    return NULL if enter(scope, NULL) else leave_with_var(scope, lookup(scope, name, length, hash, True), True)
+
+
+cdef pc_var* scope_acquire_or_make(pc_scope* scope, const char* name, size_t length, uint64_t hash,
+                                   pc_error* error) noexcept nogil:
+    if enter(scope, error):
         return NULL
     cdef pc_var* var = lookup(scope, name, length, hash, True)
-    if var == NULL and create:
-        return leave_with_new_var(scope, name, length, hash, True, NULL)
+    if var == NULL:
+        return leave_with_new_var(scope.root, name, length, hash, True, error)
     return leave_with_var(scope, var, True)
 
 

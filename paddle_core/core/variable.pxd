@@ -10,6 +10,7 @@ cdef extern from "paddle_core/core/scope_layout.h" nogil:
     ctypedef struct pc_var:
         int64_t refs
         void* handle
+        int64_t edits
         pc_value value
 
 
@@ -28,12 +29,14 @@ cdef void var_release(pc_var* var) noexcept nogil
 cdef void var_load(pc_var* var, pc_value* target, pc_pool* pool) noexcept nogil
 # Makes `source` storable and moves it in, whatever the variable held.
 cdef int var_store(pc_var* var, pc_value* source, pc_pool* pool, pc_error* error) noexcept nogil
+# Moves a run's storable result in, unless the variable's count of edits is no longer `edits`.
+cdef void var_store_unless_edited(pc_var* var, int64_t edits, pc_value* source, pc_pool* pool) noexcept nogil
 cdef bint var_holds(pc_var* var, const pc_buffer* buffer) noexcept nogil
 
 # Locks the variable for a brief edit, under the rules in locks.h. An empty variable becomes a `kind`.
 # If it holds another kind, the result is NULL and it is not locked.
 cdef pc_value* var_edit(pc_var* var, int kind, pc_error* error) noexcept nogil
-# The same, whatever it holds.
+# Locks it whatever it holds. A caller that changes it adds 1 to `edits`.
 cdef pc_value* var_lock(pc_var* var) noexcept nogil
 cdef void var_unlock(pc_var* var) noexcept nogil
 # Fails unless `value` is a `kind`.

@@ -1,7 +1,7 @@
 """The run-time variable: a box that is empty or holds one value of one type."""
 cimport cython
 from cpython.object cimport PyObject, PyTypeObject, destructor
-from libc.stdint cimport INT32_MAX, INT32_MIN
+from libc.stdint cimport INT32_MAX, INT32_MIN, int64_t
 from libc.string cimport memcpy
 
 from paddle_core.core.buffer cimport buffer_is_exclusive, buffer_release, buffer_retain, fresh_version
@@ -35,6 +35,7 @@ cdef pc_var* var_new() noexcept nogil:
     if var != NULL:
         var.refs = 1
         var.handle = NULL
+        var.edits = 0
         value_init(&var.value, PC_EMPTY)
     return var
 
@@ -62,17 +63,31 @@ cdef void var_load(pc_var* var, pc_value* target, pc_pool* pool) noexcept nogil:
     var_unlock(var)
 
 
+cdef void replace_and_unlock(pc_var* var, pc_value* source, pc_pool* pool) noexcept nogil:
+    cdef pc_value old = var.value
+    value_init(&var.value, PC_EMPTY)
+    value_move(&var.value, source, pool)
+    var_unlock(var)
+    value_clear(&old, pool)
+
+
 cdef int var_store(pc_var* var, pc_value* source, pc_pool* pool, pc_error* error) noexcept nogil:
     if value_make_storable(source, pool, error):
         return PC_FAILED
     if source.kind == PC_EMPTY:
         value_clear(source, pool)  # an empty variable holds nothing to release
-    cdef pc_value old = var_lock(var)[0]
-    value_init(&var.value, PC_EMPTY)
-    value_move(&var.value, source, pool)
-    var_unlock(var)
-    value_clear(&old, pool)
+    var_lock(var)
+    var.edits += 1
+    replace_and_unlock(var, source, pool)
     return 0
+
+
+cdef void var_store_unless_edited(pc_var* var, int64_t edits, pc_value* source, pc_pool* pool) noexcept nogil:
+    var_lock(var)
+    if var.edits == edits:
+        replace_and_unlock(var, source, pool)
+    else:
+        var_unlock(var)
 
 
 cdef bint var_holds(pc_var* var, const pc_buffer* buffer) noexcept nogil:
@@ -124,6 +139,7 @@ cdef pc_value* var_edit(pc_var* var, int kind, pc_error* error) noexcept nogil:
     elif value_expect(value, kind, error):
         var_unlock(var)
         return NULL
+    var.edits += 1
     return value
 
 
@@ -392,6 +408,7 @@ cdef class Variable:
     def _become(self, int kind):
         if kind_of(self) != kind:
             edit(self, VarType(kind))
+            self.ptr.edits -= 1  # to ask for an empty variable's tensor is not to overrule a run that will fill it
             var_unlock(self.ptr)
 
     def _set_bytes(self, int kind, bytes data not None):

@@ -8,15 +8,15 @@ from paddle_core.core.buffer cimport (
 from paddle_core.core.internal cimport pc_list, pc_mix
 from paddle_core.core.memory cimport mem_free, mem_zeroed
 from paddle_core.core.op cimport pc_op
-from paddle_core.core.scope cimport pc_scope, scope_acquire
+from paddle_core.core.scope cimport pc_scope, scope_acquire, scope_acquire_or_make
 from paddle_core.core.structs cimport (
     PC_DENSE_TENSOR, PC_DENSE_TENSOR_ARRAY, PC_EMPTY, PC_FAILED, PC_OUT_OF_MEMORY, PC_ROW_MAJOR, PC_STEP_SCOPES,
-    pc_buffer, pc_dtype_size, pc_fail, pc_tensor, pc_tensor_numel, pc_value,
+    pc_buffer, pc_dtype_size, pc_tensor, pc_tensor_numel, pc_value,
 )
 from paddle_core.core.value cimport (
     list_edit, tensor_copy_data, value_clear, value_init, value_make_storable, value_share,
 )
-from paddle_core.core.variable cimport pc_var, var_load, var_release, var_store
+from paddle_core.core.variable cimport pc_var, var_load, var_lock, var_release, var_store_unless_edited, var_unlock
 from paddle_core.kernels.cpu cimport cpu_current
 from paddle_core.runtime.control_flow cimport Tape, frame_before, frame_values, tape_of
 from paddle_core.runtime.derived cimport cache_clear, mix_tensor
@@ -24,7 +24,7 @@ from paddle_core.runtime.engine cimport run_block
 from paddle_core.runtime.failure cimport report_failure
 from paddle_core.runtime.services cimport change_layout, now_ns, op_services
 from paddle_core.runtime.structs cimport (
-    IDLE_RUNS, REPORT_SIZE, Block, CacheEntry, Ints, Name, Plan, Run, RunOptions, RunReport, Step,
+    IDLE_RUNS, REPORT_SIZE, Block, CacheEntry, Destination, Ints, Name, Plan, Run, RunOptions, RunReport, Step,
 )
 
 
@@ -57,6 +57,7 @@ cdef pc_value** wire(Run* run, const Block* block, pc_value** arguments) noexcep
 
 cdef Run* new_run(Plan* plan) noexcept nogil:
     cdef size_t size = sizeof(Run) + plan.variable_count * sizeof(pc_value) + plan.argument_count * sizeof(void*)
+    size += plan.stored.count * sizeof(Destination)
     cdef Run* run = <Run*>mem_zeroed(size + plan.step_count * (sizeof(pc_op) + sizeof(void*)), 1)
     cdef int variable
     if run == NULL:
@@ -65,7 +66,8 @@ cdef Run* new_run(Plan* plan) noexcept nogil:
     run.run_block = run_block
     run.values = <pc_value*>(run + 1)
     run.ops = <pc_op*>(run.values + plan.variable_count)
-    run.caches = <CacheEntry**>(run.ops + plan.step_count)
+    run.destinations = <Destination*>(run.ops + plan.step_count)
+    run.caches = <CacheEntry**>(run.destinations + plan.stored.count)
     for variable in range(plan.variable_count):
         value_init(&run.values[variable], PC_EMPTY)
     wire(run, &plan.body, wire(run, &plan.prologue, <pc_value**>(run.caches + plan.step_count)))
@@ -126,6 +128,21 @@ cdef void plan_finish(Plan* plan) noexcept nogil:
         cache_clear(&plan.caches[index].entries)
 
 
+cdef void find_destinations(Run* run) noexcept nogil:
+    # Found now, so that an edit during the run (a set, an erase, a rename) acts as if it had waited for the end.
+    cdef const Name* name
+    cdef pc_var* var
+    cdef int index
+    for index in range(run.plan.stored.count):
+        name = &run.plan.names[run.plan.stored.items[index]]
+        var = scope_acquire(<pc_scope*>run.scope, name.text, name.length, name.hash)
+        run.destinations[index] = Destination(var, 0)
+        if var != NULL:
+            var_lock(var)
+            run.destinations[index].edits = var.edits
+            var_unlock(var)
+
+
 cdef void read_inputs(Run* run, const pc_value* feeds) noexcept nogil:
     cdef const Plan* plan = run.plan
     cdef const Name* name
@@ -135,7 +152,7 @@ cdef void read_inputs(Run* run, const pc_value* feeds) noexcept nogil:
         value_share(&run.values[plan.feeds.items[index]], &feeds[index], &run.pool)
     for index in range(plan.bound.count):
         name = &plan.names[plan.bound.items[index]]
-        var = scope_acquire(<pc_scope*>run.scope, name.text, name.length, name.hash, False)
+        var = scope_acquire(<pc_scope*>run.scope, name.text, name.length, name.hash)
         if var != NULL:
             var_load(var, &run.values[plan.bound.items[index]], &run.pool)
             var_release(var)
@@ -172,30 +189,31 @@ cdef int write_back(Run* run) noexcept nogil:
     cdef const Name* name
     cdef pc_scope* scope = <pc_scope*>run.scope
     cdef pc_value* value
-    cdef pc_var* var
-    cdef int index, status
-    # What can fail for lack of memory comes first, so that the scope gets all of the update or none.
+    cdef Destination* destination
+    cdef int index
+    # What can fail comes first, so that the scope gets all of the update or none.
     for index in range(plan.stored.count):
         value = &run.values[plan.stored.items[index]]
         if value.kind == PC_STEP_SCOPES:
             value_clear(value, &run.pool)
         if change_layout(run, &value.tensor, PC_ROW_MAJOR) or value_make_storable(value, &run.pool, &run.error):
             return PC_FAILED
+        destination = &run.destinations[index]
+        if destination.var == NULL and was_written(value):  # as in Paddle, a new persistable belongs to the root
+            name = &plan.names[plan.stored.items[index]]
+            destination.var = scope_acquire_or_make(scope, name.text, name.length, name.hash, &run.error)
+            if destination.var == NULL:
+                return PC_FAILED
     for index in range(plan.stored.count):
         value = &run.values[plan.stored.items[index]]
-        if value.kind == PC_EMPTY or (value.kind == PC_DENSE_TENSOR and value.tensor.data == NULL):
-            continue
-        name = &plan.names[plan.stored.items[index]]
-        var = scope_acquire(scope, name.text, name.length, name.hash, False)
-        if var == NULL:  # as in Paddle, a new persistable belongs to the root scope
-            var = scope_acquire(scope.root, name.text, name.length, name.hash, True)
-        if var == NULL:
-            return pc_fail(&run.error, PC_OUT_OF_MEMORY, "could not create variable '%.200s' in the scope", name.text)
-        status = var_store(var, value, &run.pool, &run.error)
-        var_release(var)
-        if status != 0:
-            return PC_FAILED
+        destination = &run.destinations[index]
+        if was_written(value):
+            var_store_unless_edited(<pc_var*>destination.var, destination.edits, value, &run.pool)
     return 0
+
+
+cdef inline bint was_written(const pc_value* value) noexcept nogil:
+    return value.kind != PC_EMPTY and (value.kind != PC_DENSE_TENSOR or value.tensor.data != NULL)
 
 
 cdef int make_own(Run* run, pc_value* value) noexcept nogil:
@@ -237,6 +255,7 @@ cdef inline bint fills_buffer(const pc_tensor* tensor) noexcept nogil:
 cdef int execute(Run* run, const pc_value* feeds, pc_value* results) noexcept nogil:
     cdef const Plan* plan = run.plan
     cdef int index
+    find_destinations(run)
     read_inputs(run, feeds)
     if (plan.prologue.count != 0 and run_prologue(run)) or run_block(run, &plan.body):
         return PC_FAILED
@@ -281,6 +300,8 @@ cdef int plan_run(Plan* plan, pc_scope* scope, const pc_value* feeds, pc_value* 
         for index in range(plan.fetches.count):
             value_clear(&results[index], &run.pool)
     clear(run, &plan.stored)
+    for index in range(plan.stored.count):
+        var_release(<pc_var*>run.destinations[index].var)
     if run.folded_from == 0:
         clear(run, &plan.folded)
     pool_end_run(&run.pool)

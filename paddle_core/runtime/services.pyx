@@ -150,7 +150,7 @@ cdef bint only_its_variable_holds(Run* run, int variable, const pc_buffer* buffe
         return False
     if buffer_is_volatile(buffer) or pc_atomic_load(&buffer.refs) != 2:
         return False
-    cdef pc_var* var = scope_acquire(<pc_scope*>run.scope, name.text, name.length, name.hash, False)
+    cdef pc_var* var = scope_acquire(<pc_scope*>run.scope, name.text, name.length, name.hash)
     if var == NULL:
         return False
     cdef bint holds = var_holds(var, buffer)

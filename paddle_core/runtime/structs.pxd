@@ -132,11 +132,17 @@ cdef struct RunReport:
     PyObject* exception  # owned: what Python code raised, or NULL
     char message[REPORT_SIZE]
 
+# Where a stored variable goes, as the run found it.
+cdef struct Destination:
+    void* var  # a counted pc_var*, or NULL if the scope had none
+    int64_t edits
+
 cdef struct Run:
     pc_pool pool  # first, so that an op finds its run through op.pool
     Plan* plan
     pc_value* values  # by variable
     pc_op* ops        # by step
+    Destination* destinations  # as Plan.stored
     CacheEntry** caches  # by step: what this run used last, found without a lock
     uint64_t folded_from  # the versions of the weights that `folded` was made from, or 0
     void* scope
