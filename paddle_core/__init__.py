@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from paddle_core import _hooks
+from paddle_core._forks import late_import
 
 if TYPE_CHECKING:
     from paddle_core import core, framework
@@ -68,12 +69,17 @@ _NAMES_BY_MODULE = {
 }
 
 
-def _import(name: str) -> Any:
+def _import(module: str) -> Any:
+    with late_import:
+        return import_module(f"{__name__}.{module}")
+
+
+def _attribute(name: str) -> Any:
     if name in ("core", "framework", "inference"):
-        return import_module(f"{__name__}.{name}")
+        return _import(name)
     for module, names in _NAMES_BY_MODULE.items():
         if name in names.split():
-            return globals().setdefault(name, getattr(import_module(f"{__name__}.{module}"), name))
+            return globals().setdefault(name, getattr(_import(module), name))
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
@@ -82,14 +88,14 @@ def __dir__() -> list[str]:
 
 
 def _fill_op_table() -> None:
-    import_module(f"{__name__}.ops")
+    _import("ops")
 
 
 def _infer_op(block: Any, op: Any) -> None:
-    import_module(f"{__name__}.runtime.shapes").infer_op(block, op)
+    _import("runtime.shapes").infer_op(block, op)
 
 
 _hooks.fill_op_table, _hooks.infer_op = _fill_op_table, _infer_op
 
 if not TYPE_CHECKING:  # a type checker would take any name for valid
-    __getattr__ = _import
+    __getattr__ = _attribute

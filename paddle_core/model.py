@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from paddle_core._forks import late_import
 from paddle_core.core.desc import ProgramDesc
 from paddle_core.core.errors import (
     DeadlineError,
@@ -122,7 +123,8 @@ class Model:
 
     def save(self, prefix: StrPath) -> None:
         """Write PREFIX.pdmodel and PREFIX.pdiparams for Paddle 2.6.2. On failure, an old pair is left as it was."""
-        from paddle_core.formats.saving import save_files  # not needed to run a model
+        with late_import:
+            from paddle_core.formats.saving import save_files  # not needed to run a model
 
         save_files(prefix, self.program.desc, self.scope)
 
@@ -147,10 +149,12 @@ class Model:
         return f"<Model{source}: {self.feed_names} -> {self.fetch_names}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle, (_PICKLE_VERSION, self.program, self.scope, self.origin)
+        options = {"eager_deletion": self.executor.eager_deletion, "optimize": self.executor.optimize}
+        return _unpickle, (_PICKLE_VERSION, self.program, self.scope, self.origin, options)
 
     def _operated_on(self, operation: str, *arguments: Any) -> "Model":
-        from paddle_core import surgery  # not needed to run a model
+        with late_import:
+            from paddle_core import surgery  # not needed to run a model
 
         parts = surgery.Parts(self.program, self.scope, self.feed_names, self.fetch_names)
         result = getattr(surgery, operation)(parts, *arguments)
@@ -184,7 +188,9 @@ class Model:
         raise MissingFileError(f"the model needs the weights {listing(missing)}, but {cause}") from None
 
 
-def _unpickle(version: int, program: Program, scope: Scope, origin: Origin | None) -> Model:
+def _unpickle(version: int, program: Program, scope: Scope, origin: Origin | None, options: dict[str, bool]) -> Model:
     if version != _PICKLE_VERSION:
         raise FormatError(f"the pickled Model has format {version!r}; this paddle_core reads format {_PICKLE_VERSION}")
-    return Model(program, scope, origin=origin)
+    model = Model(program, scope, origin=origin)
+    model.executor = Executor(**options)
+    return model

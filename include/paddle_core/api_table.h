@@ -10,6 +10,7 @@
     /* Failures */ \
     F(int, pc_last_status, (void)) \
     F(const char*, pc_last_message, (void)) \
+    F(void, pc_clear_failure, (void)) \
     /* Scopes */ \
     F(pc_scope*, pc_scope_create, (void)) \
     F(void, pc_scope_destroy, (pc_scope* root)) \

@@ -30,7 +30,8 @@ typedef struct pc_op pc_op;
 typedef int (*pc_op_fn)(pc_op* op);
 typedef void (*pc_fill_fn)(void* memory, const void* argument);
 
-/* The executor's services. Call them through the pc_op_* functions below. */
+/* The executor's services. Call them through the pc_op_* functions below, from a kernel. They fail
+ * in a shape rule that is asked about a graph. */
 typedef struct pc_op_services {
     int (*alloc)(pc_op* op, pc_tensor* output);
     int (*alloc_over)(pc_op* op, pc_tensor* output, const pc_tensor* input);

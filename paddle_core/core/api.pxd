@@ -1,9 +1,11 @@
 # The manual of the C API. From Cython, cimport these names from paddle_core.core. From C, include paddle_core/api.h.
 #
 # Failure: a function returns NULL or PC_FAILED (-1), and the calling thread's pc_last_status() and
-#     pc_last_message() say why. A NULL handle is such a failure, so calls may be nested.
+#     pc_last_message() say why. A NULL pointer is such a failure, so nested calls are safe, though the message
+#     then hides the first cause. An array may be NULL if its length is 0.
 # Names: bytes and a length, with no NUL needed. They are copied.
-# Ownership: a pointer is borrowed unless its comment says "owned".
+# Ownership: a pointer is borrowed unless its comment says "owned". One that came from a Python object is good
+#     for as long as the caller holds a reference to that object.
 # Threads: nothing needs the GIL outside the last section. Each section gives its own rule.
 from cpython.object cimport PyObject
 from libc.stdint cimport int32_t, int64_t, intptr_t, uint64_t
@@ -46,6 +48,26 @@ cdef extern from "paddle_core/api_types.h" nogil:  # which describes each field
         PC_OUTPUT
         PC_ATTRIBUTE
 
+    ctypedef enum pc_attr_type:
+        PC_ATTR_INT
+        PC_ATTR_FLOAT
+        PC_ATTR_STRING
+        PC_ATTR_INTS
+        PC_ATTR_FLOATS
+        PC_ATTR_STRINGS
+        PC_ATTR_BOOL
+        PC_ATTR_BOOLS
+        PC_ATTR_BLOCK
+        PC_ATTR_LONG
+        PC_ATTR_BLOCKS
+        PC_ATTR_LONGS
+        PC_ATTR_FLOAT64S
+        PC_ATTR_VAR
+        PC_ATTR_VARS
+        PC_ATTR_FLOAT64
+        PC_ATTR_SCALAR
+        PC_ATTR_SCALARS
+
     ctypedef struct pc_text:
         const char* data
         size_t length
@@ -77,18 +99,21 @@ cdef inline void _pc_check_abi() noexcept nogil:
 cdef void* _pc_desc_in(PyObject* desc) noexcept nogil
 
 
-# ---- Failures. Each thread has its own record, which only a failure changes.
+# ---- Failures. Each thread has its own record, which a success leaves as it is.
 
 # A pc_status.
 cdef int pc_last_status() noexcept nogil
 # NUL-terminated, and borrowed until this thread's next failure.
 cdef const char* pc_last_message() noexcept nogil
+# Sets the status to PC_OK. Call it first where a result does not tell a failure from a miss.
+cdef void pc_clear_failure() noexcept nogil
 
 
 # ---- Scopes. Any number of threads may call these on one tree at once.
 # A scope is borrowed until it or an ancestor is deleted, and a variable until it is erased or its scope is
 # deleted. Where another thread may erase a variable, use pc_scope_acquire_var. A scope that a Python
-# Scope refers to stays safe to pass after its deletion: calls fail with PC_PRECONDITION.
+# Scope refers to stays safe to pass after its deletion: calls fail with PC_PRECONDITION. So where another thread
+# may delete a scope, hold what pc_scope_to_object gives.
 
 # An owned root. Give it to pc_scope_destroy, which deletes the tree once no Python Scope refers to it.
 cdef pc_scope* pc_scope_create() noexcept nogil
@@ -106,7 +131,7 @@ cdef int pc_scope_drop_kids(pc_scope* scope) noexcept nogil
 cdef pc_var* pc_scope_var(pc_scope* scope, const char* name, size_t length) noexcept nogil
 # A new variable. Its name goes to `generated`, NUL-terminated, in at most PC_GENERATED_NAME_SIZE bytes.
 cdef pc_var* pc_scope_new_var(pc_scope* scope, char* generated) noexcept nogil
-# These five give NULL on a miss, and record no failure. All but the second also look in ancestors.
+# These five give NULL on a miss, which is no failure. All but the second also look in ancestors.
 cdef pc_var* pc_scope_find_var(pc_scope* scope, const char* name, size_t length) noexcept nogil
 cdef pc_var* pc_scope_find_var_locally(pc_scope* scope, const char* name, size_t length) noexcept nogil
 cdef pc_scope* pc_scope_find_scope(pc_scope* scope, const char* name, size_t length) noexcept nogil
@@ -134,7 +159,7 @@ cdef pc_var* pc_var_create() noexcept nogil
 # Makes a borrowed variable owned, and returns it. pc_var_release ends that, and takes NULL too.
 cdef pc_var* pc_var_retain(pc_var* var) noexcept nogil
 cdef void pc_var_release(pc_var* var) noexcept nogil
-# A container's pc_type, PC_INT32 or PC_FP32 for a scalar, or PC_EMPTY.
+# A container's pc_type, PC_INT32 or PC_FP32 for a scalar, or PC_EMPTY, which equals PC_FAILED.
 cdef int pc_var_type(pc_var* var) noexcept nogil
 cdef int pc_var_clear(pc_var* var) noexcept nogil
 # Gives `var` the type and value of `source`. Data is shared until either is written to.
@@ -188,7 +213,7 @@ cdef int pc_block_var(pc_program* program, int block, const char* name, size_t l
 
 # Shape, dtype and lod_level fail for a type that lacks them, as they do in Python.
 cdef int pc_var_desc_name(const pc_var_desc* var, pc_text* name) noexcept nogil
-# Also renames it in every op that sees it. A name in use is refused.
+# As BlockDesc.rename_var: also in every op that sees it. A name in use is refused.
 cdef int pc_var_desc_rename(const pc_var_desc* var, const char* name, size_t length) noexcept nogil
 cdef int pc_var_desc_type(const pc_var_desc* var) noexcept nogil
 cdef int pc_var_desc_set_type(const pc_var_desc* var, int type) noexcept nogil
@@ -215,8 +240,10 @@ cdef int pc_op_desc_item(const pc_op_desc* op, int64_t number, int64_t index, pc
 # ---- Running. Any number of threads may run one prepared program at once, in the same scope or in several.
 
 # Reads `feeds` and the weights that `scope` sees. Writes persistables back to the scope, and replaces the
-# contents of `results`. Both lists are in the order given to `prepare`. A failure changes nothing.
-# `timeout` is in seconds, with 0 for none. Only an op written in Python takes the GIL.
+# contents of `results`. Both lists are in the order given to `prepare`. An input must have its declared dtype and
+# rank. A failure changes nothing, apart from the updates in place that docs/running.md describes.
+# `timeout` is in seconds, with 0 for none; Ctrl-C waits for the run to end. Only an op written in Python takes
+# the GIL. If it raises anything but a PaddleCoreError, the status is PC_PYTHON_ERROR.
 cdef int pc_prepared_run(pc_prepared* prepared, pc_scope* scope, pc_var** feeds, size_t feed_count, pc_var** results,
                          size_t result_count, double timeout) noexcept nogil
 
@@ -225,7 +252,7 @@ cdef int pc_prepared_run(pc_prepared* prepared, pc_scope* scope, pc_var** feeds,
 
 # Raises the thread's last failure as a PaddleCoreError.
 cdef int pc_raise() except -1
-# Each pointer is borrowed until its object dies. The last three take `framework` objects too.
+# The last three take `framework` objects too.
 cdef pc_scope* pc_scope_of(object scope) except NULL
 cdef pc_var* pc_var_of(object variable) except NULL
 cdef pc_prepared* pc_prepared_of(object prepared) except NULL
@@ -237,5 +264,5 @@ cdef object pc_scope_to_object(pc_scope* scope)
 cdef object pc_var_to_object(pc_var* var)
 # A new reference to a `kernel=` for define_op. paddle_core/op.h describes the two functions.
 cdef object pc_native_kernel(pc_op_fn infer, pc_op_fn run, intptr_t variant)
-# Calls define_op(type, kernel=..., **options). `options` is a dict or None.
+# Calls define_op(type, kernel=..., **options). `options` is a dict, None or, from C, NULL.
 cdef int pc_define_op(const char* type, pc_op_fn infer, pc_op_fn run, object options) except -1

@@ -4,14 +4,14 @@ from libc.string cimport memcpy, memset
 
 from paddle_core.core cimport desc as descs, prepared as programs, scope as scopes, variable as variables_
 from paddle_core.core.memory cimport mem_alloc, mem_free
-from paddle_core.core.op cimport native_kernel
+from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.structs cimport (
     PC_EMPTY, PC_FAILED, PC_INVALID_ARGUMENT, PC_OUT_OF_MEMORY, PC_OUT_OF_RANGE, PC_PRECONDITION, pc_error, pc_fail,
     pc_value,
 )
 from paddle_core.core.value cimport value_clear, value_init
 
-from paddle_core.core.errors import WrongTypeError, from_status
+from paddle_core.core.errors import PreconditionError, WrongTypeError, from_status
 from paddle_core.core.registry import define_op
 
 
@@ -47,12 +47,23 @@ cdef const char* pc_last_message() noexcept nogil:
     return &failure.message[0] if failure.status else &run_failure.message[0]
 
 
+cdef void pc_clear_failure() noexcept nogil:
+    failure.status = run_failure.status = 0
+    run_failure.message[0] = 0
+
+
 cdef int pc_raise() except -1:
+    if pc_last_status() == 0:
+        raise PreconditionError("pc_raise() was called, but this thread has recorded no failure")
     raise from_status(pc_last_status(), pc_last_message())
 
 
 cdef inline int require(const void* pointer, const char* what) noexcept nogil:
     return pc_fail(&failure, PC_INVALID_ARGUMENT, "%s is NULL", what) if pointer == NULL else 0
+
+
+cdef inline int require_array(const void* items, size_t length, const char* what) noexcept nogil:
+    return require(items, what) if length > 0 else 0
 
 
 cdef int out_of_memory() noexcept nogil:
@@ -96,6 +107,8 @@ cdef int pc_prepared_run(pc_prepared* prepared, pc_scope* scope, pc_var** feeds,
     if feed_count != program.feed_count or result_count != program.result_count:
         return pc_fail(&failure, PC_INVALID_ARGUMENT, "the program has %zu feeds and %zu results, not %zu and %zu",
                        program.feed_count, program.result_count, feed_count, result_count)
+    if require_array(feeds, feed_count, "the list of feeds") or require_array(results, result_count, "the result list"):
+        return PC_FAILED
     if not timeout >= 0:
         return pc_fail(&failure, PC_INVALID_ARGUMENT, "a timeout must be 0 or more seconds, not %g", timeout)
     cdef pc_value* values = &few[0] if count <= 8 else <pc_value*>mem_alloc(count, sizeof(pc_value))
@@ -111,6 +124,17 @@ cdef int pc_prepared_run(pc_prepared* prepared, pc_scope* scope, pc_var** feeds,
     return status
 
 
+cdef object given(object found):
+    # From C, an object may be NULL. Only a borrowed argument can be looked at without a crash.
+    if <PyObject*>found == NULL:
+        raise WrongTypeError("a Python object is NULL")
+    return found
+
+
+cdef int require_or_raise(const void* pointer, const char* what) except -1:
+    return pc_raise() if require(pointer, what) else 0
+
+
 cdef object expect(object found, object cls):
     if not isinstance(found, cls):
         raise WrongTypeError(f"expected a {cls.__name__}, not {type(found).__name__}")
@@ -118,40 +142,41 @@ cdef object expect(object found, object cls):
 
 
 cdef pc_scope* pc_scope_of(object scope) except NULL:
-    return <pc_scope*>scopes.scope_of(expect(scope, scopes.Scope))
+    return <pc_scope*>scopes.scope_of(expect(given(scope), scopes.Scope))
 
 
 cdef pc_var* pc_var_of(object variable) except NULL:
-    return <pc_var*>variables_.var_of(expect(variable, variables_.Variable))
+    return <pc_var*>variables_.var_of(expect(given(variable), variables_.Variable))
 
 
 cdef pc_prepared* pc_prepared_of(object prepared) except NULL:
-    capsule = getattr(prepared, "_capsule", None)
+    capsule = getattr(given(prepared), "_capsule", None)
     if not PyCapsule_IsValid(capsule, programs.PC_PREPARED_CAPSULE):
         raise WrongTypeError(f"expected the result of prepare(), not {type(prepared).__name__}")
     return <pc_prepared*>PyCapsule_GetPointer(capsule, programs.PC_PREPARED_CAPSULE)
 
 
 cdef pc_program* pc_program_of(object program) except NULL:
-    program = expect(getattr(program, "desc", program), descs.ProgramDesc)
-    return <pc_program*>program
+    desc = expect(getattr(given(program), "desc", program), descs.ProgramDesc)
+    return <pc_program*>desc
 
 
 cdef int pc_var_desc_of(object variable, pc_var_desc* var) except -1:
-    variable = expect(getattr(variable, "desc", variable), descs.VarDesc)
-    memcpy(var, _pc_desc_in(<PyObject*>variable), sizeof(pc_var_desc))
+    require_or_raise(var, "the result")
+    desc = expect(getattr(given(variable), "desc", variable), descs.VarDesc)
+    memcpy(var, _pc_desc_in(<PyObject*>desc), sizeof(pc_var_desc))
     return 0
 
 
 cdef int pc_op_desc_of(object operator_, pc_op_desc* op) except -1:
-    operator_ = expect(getattr(operator_, "desc", operator_), descs.OpDesc)
-    memcpy(op, _pc_desc_in(<PyObject*>operator_), sizeof(pc_op_desc))
+    require_or_raise(op, "the result")
+    desc = expect(getattr(given(operator_), "desc", operator_), descs.OpDesc)
+    memcpy(op, _pc_desc_in(<PyObject*>desc), sizeof(pc_op_desc))
     return 0
 
 
 cdef object pc_scope_to_object(pc_scope* scope):
-    if require(scope, "the scope"):
-        pc_raise()
+    require_or_raise(scope, "the scope")
     pc_atomic_add(&inner_scope(scope).refs, 1)
     return scopes.scope_adopt(inner_scope(scope))
 
@@ -167,9 +192,9 @@ cdef object pc_native_kernel(pc_op_fn infer, pc_op_fn run, intptr_t variant):
 
 
 cdef int pc_define_op(const char* type, pc_op_fn infer, pc_op_fn run, object options) except -1:
-    if require(type, "the op's type"):
-        pc_raise()
-    define_op(type.decode(), kernel=native_kernel(infer, run, 0), **(options or {}))
+    require_or_raise(type, "the op's type")
+    keywords = {} if <PyObject*>options == NULL or options is None else expect(options, dict)
+    define_op(type.decode(), kernel=native_kernel(infer, run, 0), **keywords)
     return 0
 
 

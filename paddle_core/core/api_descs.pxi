@@ -29,7 +29,7 @@ cdef rows.pc_block_desc* block_of(pc_program* program, int block) noexcept nogil
 
 cdef rows.pc_node* node_of(pc_program* program, bint is_var, int32_t row, uint64_t serial) noexcept nogil:
     cdef rows.pc_node* node
-    if serial == 0:
+    if serial == 0 or program == NULL:
         pc_fail(&failure, PC_PRECONDITION, "this desc was never initialised")
         return NULL
     if <uint32_t>row < rows.row_count(tables(program), rows.TABLE_VARS if is_var else rows.TABLE_OPS):
@@ -77,7 +77,7 @@ cdef int pc_program_block_count(pc_program* program) noexcept nogil:
 
 cdef int pc_block_parent(pc_program* program, int block, int* parent) noexcept nogil:
     cdef rows.pc_block_desc* found = block_of(program, block)
-    if found == NULL:
+    if found == NULL or require(parent, "the result"):
         return PC_FAILED
     parent[0] = found.parent
     return 0
@@ -90,7 +90,7 @@ cdef int64_t pc_block_op_count(pc_program* program, int block) noexcept nogil:
 
 cdef int pc_block_op(pc_program* program, int block, int64_t index, pc_op_desc* op) noexcept nogil:
     cdef int64_t count = pc_block_op_count(program, block)
-    if count < 0:
+    if count < 0 or require(op, "the result"):
         return PC_FAILED
     if not 0 <= index < count:
         return pc_fail(&failure, PC_OUT_OF_RANGE, "block %d has no op %lld", block, <long long>index)
@@ -102,7 +102,7 @@ cdef int pc_block_op(pc_program* program, int block, int64_t index, pc_op_desc* 
 cdef int64_t pc_block_vars(pc_program* program, int block, pc_var_desc* variables, size_t capacity) noexcept nogil:
     cdef rows.pc_block_desc* found = block_of(program, block)
     cdef size_t index
-    if found == NULL:
+    if found == NULL or require_array(variables, capacity, "the result"):
         return PC_FAILED
     cdef int32_t row = found.first_var
     for index in range(min(capacity, <size_t>found.var_count)):
@@ -113,7 +113,7 @@ cdef int64_t pc_block_vars(pc_program* program, int block, pc_var_desc* variable
 
 cdef int pc_block_find_var(pc_program* program, int block, const char* name, size_t length,
                            pc_var_desc* var) noexcept nogil:
-    if block_of(program, block) == NULL or require(name, "the name"):
+    if block_of(program, block) == NULL or require(name, "the name") or require(var, "the result"):
         return PC_FAILED
     cdef int64_t interned = store.name_find(tables(program), name, length)
     cdef int32_t row = edits.block_find_var_recursive(tables(program), block, interned)
@@ -124,7 +124,7 @@ cdef int pc_block_find_var(pc_program* program, int block, const char* name, siz
 
 
 cdef int pc_block_var(pc_program* program, int block, const char* name, size_t length, pc_var_desc* var) noexcept nogil:
-    if block_of(program, block) == NULL or require(name, "the name"):
+    if block_of(program, block) == NULL or require(name, "the name") or require(var, "the result"):
         return PC_FAILED
     cdef int64_t interned = store.name_find(tables(program), name, length)
     cdef int32_t row = edits.block_find_var(tables(program), block, interned)
@@ -139,7 +139,7 @@ cdef int pc_block_var(pc_program* program, int block, const char* name, size_t l
 
 cdef int pc_var_desc_name(const pc_var_desc* var, pc_text* name) noexcept nogil:
     cdef rows.pc_var_desc* found = read_var(var)
-    if found == NULL:
+    if found == NULL or require(name, "the result"):
         return PC_FAILED
     name[0] = text_of(var.program, found.node.name)
     return 0
@@ -199,7 +199,7 @@ cdef int pc_var_desc_set_dtype(const pc_var_desc* var, int dtype) noexcept nogil
 cdef int pc_var_desc_shape(const pc_var_desc* var, int64_t* dims, size_t capacity) noexcept nogil:
     cdef const rows.pc_tensor_desc* tensor = read_tensor(var, "shape", False)
     cdef size_t axis
-    if tensor == NULL:
+    if tensor == NULL or require_array(dims, capacity, "the result"):
         return PC_FAILED
     for axis in range(min(capacity, <size_t>tensor.dims.count)):
         dims[axis] = rows.word_at(tables(var.program), tensor.dims.start)[axis]
@@ -247,7 +247,7 @@ cdef int pc_var_desc_set_flag(const pc_var_desc* var, int flag, int value) noexc
 
 cdef int pc_op_desc_type(const pc_op_desc* op, pc_text* type) noexcept nogil:
     cdef rows.pc_node* node = read_op(op)
-    if node == NULL:
+    if node == NULL or require(type, "the result"):
         return PC_FAILED
     type[0] = text_of(op.program, node.name)
     return 0
@@ -289,7 +289,7 @@ cdef inline int64_t item_count(const rows.pc_entry* entry) noexcept nogil:
 
 cdef int pc_op_desc_field(const pc_op_desc* op, int64_t number, pc_field* field) noexcept nogil:
     cdef rows.pc_entry* entry = entry_of(op, number)
-    if entry == NULL:
+    if entry == NULL or require(field, "the result"):
         return PC_FAILED
     field.name = text_of(op.program, entry.name)
     field.role, field.type, field.count = entry.role, entry.type, item_count(entry)
@@ -313,7 +313,7 @@ cdef void read_number(int32_t type, const int64_t* word, pc_item* item) noexcept
 
 cdef int pc_op_desc_item(const pc_op_desc* op, int64_t number, int64_t index, pc_item* item) noexcept nogil:
     cdef rows.pc_entry* entry = entry_of(op, number)
-    if entry == NULL:
+    if entry == NULL or require(item, "the result"):
         return PC_FAILED
     if not 0 <= index < item_count(entry):
         return pc_fail(&failure, PC_OUT_OF_RANGE, "the field has no item %lld", <long long>index)

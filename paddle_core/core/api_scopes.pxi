@@ -39,7 +39,7 @@ cdef pc_scope* pc_scope_parent(pc_scope* scope) noexcept nogil:
 
 cdef int64_t pc_scope_kids(pc_scope* scope, pc_scope** kids, size_t capacity) noexcept nogil:
     cdef size_t index, count = 0
-    if require(scope, "the scope"):
+    if require(scope, "the scope") or require_array(kids, capacity, "the result"):
         return PC_FAILED
     cdef scopes.pc_scope** found = scopes.scope_kids(inner_scope(scope), &count, &failure)
     if found == NULL:
@@ -74,10 +74,16 @@ cdef pc_var* pc_scope_new_var(pc_scope* scope, char* generated) noexcept nogil:
     return <pc_var*>scopes.scope_var(inner_scope(scope), NULL, 0, generated, False, &failure)
 
 
+cdef inline void* found_in(pc_scope* scope, void* found) noexcept nogil:
+    if found == NULL:
+        check_scope(scope)  # a deleted scope is a failure, not a miss
+    return found
+
+
 cdef inline pc_var* find(pc_scope* scope, const char* name, size_t length, bint upward, bint retain) noexcept nogil:
     if require_name(scope, name):
         return NULL
-    return <pc_var*>scopes.scope_find(inner_scope(scope), name, length, upward, retain)
+    return <pc_var*>found_in(scope, scopes.scope_find(inner_scope(scope), name, length, upward, retain))
 
 
 cdef pc_var* pc_scope_find_var(pc_scope* scope, const char* name, size_t length) noexcept nogil:
@@ -95,13 +101,13 @@ cdef pc_var* pc_scope_acquire_var(pc_scope* scope, const char* name, size_t leng
 cdef pc_scope* pc_scope_find_scope(pc_scope* scope, const char* name, size_t length) noexcept nogil:
     if require_name(scope, name):
         return NULL
-    return <pc_scope*>scopes.scope_find_owner(inner_scope(scope), NULL, name, length, False)
+    return <pc_scope*>found_in(scope, scopes.scope_find_owner(inner_scope(scope), NULL, name, length, False))
 
 
 cdef pc_scope* pc_scope_find_scope_of(pc_scope* scope, pc_var* var) noexcept nogil:
     if require(scope, "the scope") or require(var, "the variable"):
         return NULL
-    return <pc_scope*>scopes.scope_find_owner(inner_scope(scope), inner_var(var), NULL, 0, False)
+    return <pc_scope*>found_in(scope, scopes.scope_find_owner(inner_scope(scope), inner_var(var), NULL, 0, False))
 
 
 cdef int pc_scope_erase(pc_scope* scope, const char* name, size_t length) noexcept nogil:

@@ -84,7 +84,7 @@ cdef int pc_var_assign(pc_var* var, pc_var* source) noexcept nogil:
 
 
 cdef int pc_var_get_int(pc_var* var, int32_t* value) noexcept nogil:
-    cdef pc_value* held = read(var, PC_INT32)
+    cdef pc_value* held = NULL if require(value, "the result") else read(var, PC_INT32)
     if held == NULL:
         return PC_FAILED
     value[0] = held.int_value
@@ -100,7 +100,7 @@ cdef int pc_var_set_int(pc_var* var, int32_t value) noexcept nogil:
 
 
 cdef int pc_var_get_float(pc_var* var, float* value) noexcept nogil:
-    cdef pc_value* held = read(var, PC_FP32)
+    cdef pc_value* held = NULL if require(value, "the result") else read(var, PC_FP32)
     if held == NULL:
         return PC_FAILED
     value[0] = held.float_value
@@ -117,7 +117,7 @@ cdef int pc_var_set_float(pc_var* var, float value) noexcept nogil:
 
 cdef int64_t pc_var_get_bytes(pc_var* var, void* data, size_t capacity) noexcept nogil:
     cdef size_t size = 0
-    cdef pc_value* held = read(var, PC_RAW)
+    cdef pc_value* held = NULL if require_array(data, capacity, "the result") else read(var, PC_RAW)
     if held == NULL:
         return PC_FAILED
     cdef const char* stored = value_bytes(held, &size)
@@ -127,15 +127,22 @@ cdef int64_t pc_var_get_bytes(pc_var* var, void* data, size_t capacity) noexcept
 
 
 cdef int pc_var_set_bytes(pc_var* var, const void* data, size_t size) noexcept nogil:
-    if require(var, "the variable") or require(data, "the data"):
+    if require(var, "the variable") or require_array(data, size, "the data"):
         return PC_FAILED
-    return var_set_bytes(inner_var(var), PC_RAW, <const char*>data, size, &failure)
+    return var_set_bytes(inner_var(var), PC_RAW, <const char*>data if size else <const char*>"", size, &failure)
 
 
 cdef inline void share_description(pc_tensor* view, const pc_tensor* tensor) noexcept nogil:
     view[0] = tensor[0]
     if view.lod != NULL:
         pc_atomic_add(&view.lod.refs, 1)
+
+
+cdef int clear_view(pc_tensor* view) noexcept nogil:
+    if require(view, "the view"):
+        return PC_FAILED
+    memset(view, 0, sizeof(pc_tensor))
+    return 0
 
 
 cdef int view_for_reading(pc_tensor* view, const pc_tensor* tensor) noexcept nogil:
@@ -154,14 +161,12 @@ cdef int view_for_writing(pc_tensor* view, pc_tensor* tensor) noexcept nogil:
 
 
 cdef int pc_var_begin_read(pc_var* var, pc_tensor* view) noexcept nogil:
-    memset(view, 0, sizeof(pc_tensor))
-    cdef pc_value* held = read(var, PC_DENSE_TENSOR)
+    cdef pc_value* held = NULL if clear_view(view) else read(var, PC_DENSE_TENSOR)
     return PC_FAILED if held == NULL else unlocked(var, view_for_reading(view, &held.tensor))
 
 
 cdef int pc_var_begin_read_item(pc_var* var, int64_t index, pc_tensor* view) noexcept nogil:
-    memset(view, 0, sizeof(pc_tensor))
-    cdef pc_value* held = read(var, PC_DENSE_TENSOR_ARRAY)
+    cdef pc_value* held = NULL if clear_view(view) else read(var, PC_DENSE_TENSOR_ARRAY)
     if held == NULL:
         return PC_FAILED
     if not 0 <= index < list_length(held):
@@ -175,6 +180,8 @@ cdef int64_t pc_var_item_count(pc_var* var) noexcept nogil:
 
 
 cdef int64_t pc_var_rows(pc_var* var, int64_t* rows, size_t capacity, int64_t* height) noexcept nogil:
+    if require_array(rows, capacity, "the result") or require(height, "the height"):
+        return PC_FAILED
     cdef pc_value* held = read(var, PC_SELECTED_ROWS)
     if held == NULL:
         return PC_FAILED
@@ -187,13 +194,13 @@ cdef int64_t pc_var_rows(pc_var* var, int64_t* rows, size_t capacity, int64_t* h
 
 
 cdef void pc_end_read(pc_tensor* view) noexcept nogil:
-    tensor_drop_data(view, NULL)
-    tensor_set_lod(view, NULL)
+    if view != NULL:
+        tensor_drop_data(view, NULL)
+        tensor_set_lod(view, NULL)
 
 
 cdef int pc_var_begin_write(pc_var* var, pc_tensor* view) noexcept nogil:
-    memset(view, 0, sizeof(pc_tensor))
-    cdef pc_value* held = read(var, PC_DENSE_TENSOR)
+    cdef pc_value* held = NULL if clear_view(view) else read(var, PC_DENSE_TENSOR)
     if held == NULL:
         return PC_FAILED
     inner_var(var).edits += 1
@@ -201,7 +208,7 @@ cdef int pc_var_begin_write(pc_var* var, pc_tensor* view) noexcept nogil:
 
 
 cdef void pc_end_write(pc_tensor* view) noexcept nogil:
-    if view.buffer != NULL:
+    if view != NULL and view.buffer != NULL:
         end_writing(view.buffer)
         view.buffer = NULL
     pc_end_read(view)
@@ -241,8 +248,7 @@ cdef int replace_tensor(pc_var* var, int dtype, int rank, const int64_t* dims, c
 
 
 cdef int pc_var_begin_fill(pc_var* var, int dtype, int rank, const int64_t* dims, pc_tensor* view) noexcept nogil:
-    memset(view, 0, sizeof(pc_tensor))
-    return replace_tensor(var, dtype, rank, dims, NULL, view)
+    return clear_view(view) or replace_tensor(var, dtype, rank, dims, NULL, view)
 
 
 cdef int pc_var_set_tensor(pc_var* var, int dtype, int rank, const int64_t* dims, const void* data) noexcept nogil:
@@ -252,6 +258,8 @@ cdef int pc_var_set_tensor(pc_var* var, int dtype, int rank, const int64_t* dims
 cdef pc_lod* make_lod(int levels, const int64_t* counts, const int64_t* offsets) noexcept nogil:
     cdef int64_t total = 0
     cdef int level
+    if require(counts, "the list of counts") or require(offsets, "the list of offsets"):
+        return NULL
     for level in range(levels):
         if not 0 < counts[level] < 1 << 30:
             pc_fail(&failure, PC_INVALID_ARGUMENT, "LoD level %d cannot have %lld offsets", level,

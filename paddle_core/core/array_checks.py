@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from paddle_core.core.errors import InvalidArgumentError, PaddleCoreError, WrongTypeError
+from paddle_core.core.errors import InvalidArgumentError, OutOfMemoryError, PaddleCoreError, WrongTypeError
 from paddle_core.core.op_values import Array
 
 
@@ -19,7 +19,9 @@ def as_array(source: Any) -> Array:
         array: Array = np.from_dlpack(source) if speaks_only_dlpack else np.asarray(source)
     except PaddleCoreError:
         raise
-    except (TypeError, ValueError, BufferError) as error:
+    except MemoryError:
+        raise OutOfMemoryError(f"out of memory: could not make an array of this {type(source).__name__}") from None
+    except (TypeError, ValueError, OverflowError, BufferError) as error:
         raise InvalidArgumentError(f"this {type(source).__name__} is not an array of numbers: {error}") from None
     if array.dtype.kind == "O":
         raise WrongTypeError(f"expected an array of numbers, not {type(source).__name__}")

@@ -110,7 +110,7 @@ cdef pc_buffer* buffer_new(size_t size, pc_pool* pool, pc_error* error) noexcept
     if size < <size_t>(INT64_MAX >> 2):
         if pool != NULL and pool.live_bytes + <int64_t>size > pool.limit:
             pc_fail(error, PC_OUT_OF_MEMORY,
-                    "%zu more bytes would pass the run's memory limit of %lld, with %lld in use",
+                    "%zu more bytes would pass the run's memory limit of %lld (limits.run_bytes), with %lld in use",
                     size, <long long>pool.limit, <long long>pool.live_bytes)
             return NULL
         buffer = take(pool, size) if pool != NULL and PC_RECYCLES else allocate(size)

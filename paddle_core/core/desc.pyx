@@ -16,6 +16,7 @@ from paddle_core.core.structs cimport PC_READER, pc_error
 import operator
 from array import array
 
+from paddle_core._forks import late_import
 from paddle_core import _hooks
 from paddle_core.core import errors, vartype
 from paddle_core.core.attr_values import AttrType, choose_type, encode_items, encode_name

@@ -27,7 +27,8 @@ cdef void node_remove(pc_program* program, pc_node* node, int role, int64_t name
 # Renames a variable in the entries whose role is among the bits of `roles`.
 cdef void op_rename(pc_program* program, pc_node* op, int roles, int64_t old, uint32_t new) noexcept nogil
 
-# With `in_ops`, also in every op that sees the variable. Refuses a name in use.
+# With `in_ops`, also renames it in every op that sees it, and the gradient that a gradient block finds by its
+# name. Refuses a name in use.
 cdef int var_rename(pc_program* program, int32_t var, uint32_t name, bint in_ops, pc_error* error) noexcept nogil
 # The VarType field that describes a container type, or 0.
 cdef int32_t type_field(int32_t type) noexcept nogil

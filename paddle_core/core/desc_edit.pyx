@@ -4,13 +4,15 @@ from cpython.bytes cimport PyBytes_AsString
 from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.string cimport memcpy, memmove, memset, strlen
 
-from paddle_core.core.desc_store cimport name_find, name_link, name_unlink, span_extend, table_add
+from paddle_core.core.desc_store cimport name_find, name_intern, name_link, name_unlink, span_extend, table_add
 from paddle_core.core.desc_structs cimport *
+from paddle_core.core.memory cimport mem_alloc, mem_free
 from paddle_core.core.structs cimport (
     PC_ALREADY_EXISTS,
     PC_DENSE_TENSOR,
     PC_DENSE_TENSOR_ARRAY,
     PC_FP32,
+    PC_INVALID_ARGUMENT,
     PC_OUT_OF_MEMORY,
     PC_PRECONDITION,
     PC_READER,
@@ -234,21 +236,25 @@ cdef void op_rename(pc_program* program, pc_node* op, int roles, int64_t old, ui
                     items[i] = new
 
 
-cdef int var_rename(pc_program* program, int32_t var, uint32_t name, bint in_ops, pc_error* error) noexcept nogil:
-    cdef uint32_t block, position, old = var_at(program, var).node.name
-    if name == old:
-        return 0
+cdef int check_name_is_free(const pc_program* program, int32_t var, uint32_t name, bint in_ops,
+                            pc_error* error) noexcept nogil:
+    cdef uint32_t block, old = var_at(program, var).node.name
     cdef int32_t rival = block_find_var(program, var_at(program, var).node.block, name)
     for block in range(row_count(program, TABLE_BLOCKS) if in_ops else 0):
         if rival == NO_INDEX and block_find_var_recursive(program, block, old) == var:
             rival = block_find_var_recursive(program, block, name)
-    if rival != NO_INDEX:
-        return pc_fail(
-            error, PC_ALREADY_EXISTS, "cannot rename '%.*s': block %d already has a variable named '%.*s'",
-            <int>min(name_length(program, old), 200u), name_text(program, old), var_at(program, rival).node.block,
-            <int>min(name_length(program, name), 200u), name_text(program, name),
-        )
-    for block in range(row_count(program, TABLE_BLOCKS) if in_ops else 0):
+    if rival == NO_INDEX:
+        return 0
+    return pc_fail(
+        error, PC_ALREADY_EXISTS, "cannot rename '%.*s': block %d already has a variable named '%.*s'",
+        <int>min(name_length(program, old), 200u), name_text(program, old), var_at(program, rival).node.block,
+        <int>min(name_length(program, name), 200u), name_text(program, name),
+    )
+
+
+cdef void give_name(pc_program* program, int32_t var, uint32_t name, bint in_ops) noexcept nogil:
+    cdef uint32_t block, position, old = var_at(program, var).node.name
+    for block in range(row_count(program, TABLE_BLOCKS) if in_ops and name != old else 0):
         if block_find_var_recursive(program, block, old) == var:
             for position in range(block_at(program, block).ops.count):
                 op_rename(
@@ -258,6 +264,55 @@ cdef int var_rename(pc_program* program, int32_t var, uint32_t name, bint in_ops
     name_unlink(program, var)
     var_at(program, var).node.name = name
     name_link(program, var)
+
+
+cdef int64_t gradient_name(pc_program* program, uint32_t name) noexcept nogil:
+    cdef size_t length = name_length(program, name)
+    cdef char* text = <char*>mem_alloc(length + 5, 1)
+    if text == NULL:
+        return -1
+    memcpy(text, name_text(program, name), length)
+    memcpy(text + length, <const char*>"@GRAD", 5)
+    cdef int64_t interned = name_intern(program, text, length + 5)
+    mem_free(text)
+    return interned
+
+
+cdef int rename_inner_gradients(pc_program* program, int32_t var, uint32_t name, pc_error* error) noexcept nogil:
+    # A loop's or a branch's gradient op exports the gradient of `x` from its block's `x@GRAD`.
+    cdef uint32_t block, index, count = 0, old = var_at(program, var).node.name
+    cdef int64_t old_gradient = gradient_name(program, old), new_gradient = gradient_name(program, name)
+    cdef int32_t* found = <int32_t*>mem_alloc(row_count(program, TABLE_BLOCKS), sizeof(int32_t))
+    cdef int status = 0
+    if found == NULL or old_gradient < 0 or new_gradient < 0:
+        mem_free(found)
+        return pc_fail(error, PC_OUT_OF_MEMORY, "out of memory: could not rename a variable")
+    for block in range(1, row_count(program, TABLE_BLOCKS)):
+        if is_gradient_block(program, block) and block_find_var_recursive(program, block, old) == var:
+            found[count] = block_find_var_recursive(program, block, old_gradient)
+            if found[count] != NO_INDEX:
+                status = status or check_name_is_free(program, found[count], new_gradient, True, error)
+                count += 1
+    for index in range(0 if status else count):
+        give_name(program, found[index], new_gradient, True)
+    mem_free(found)
+    return status
+
+
+cdef inline bint is_gradient_block(const pc_program* program, uint32_t block) noexcept nogil:
+    return block_at(program, block).has_forward and block_at(program, block).forward >= 0
+
+
+cdef int var_rename(pc_program* program, int32_t var, uint32_t name, bint in_ops, pc_error* error) noexcept nogil:
+    if name == var_at(program, var).node.name:
+        return 0
+    if name == name_find(program, "@EMPTY@", 7):
+        return pc_fail(error, PC_INVALID_ARGUMENT, "a variable cannot be named '@EMPTY@', which stands for none")
+    if check_name_is_free(program, var, name, in_ops, error):
+        return -1
+    if in_ops and row_count(program, TABLE_BLOCKS) > 1 and rename_inner_gradients(program, var, name, error):
+        return -1
+    give_name(program, var, name, in_ops)
     return 0
 
 

@@ -143,7 +143,8 @@ cdef class ProgramDesc:
 
     def get_op_deps(self):
         """For each block, a square table of how its ops depend on each other. See `op_order.Dep`."""
-        from paddle_core.core.op_order import dependencies  # rarely needed
+        with late_import:
+            from paddle_core.core.op_order import dependencies  # rarely needed
 
         tables = []
         for row in range(self.num_blocks()):
@@ -153,7 +154,8 @@ cdef class ProgramDesc:
 
     def cached_hash_str(self):
         """A digest of the serialized program."""
-        from hashlib import sha256  # slow to import, and rarely needed
+        with late_import:
+            from hashlib import sha256  # slow to import, and rarely needed
 
         return sha256(self.serialize_to_string()).hexdigest()
 

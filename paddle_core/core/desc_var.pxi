@@ -94,8 +94,6 @@ cdef int write_reader(VarDesc var, const char* what, list values, bint is_lod_le
 cdef int rename(VarDesc var, name, bint in_ops) except -1:
     cdef bytes key = to_bytes(name)
     cdef pc_error error
-    if key == b"@EMPTY@":
-        raise errors.InvalidArgumentError(f"{var!r} cannot be renamed to '@EMPTY@', which stands for no variable")
     with cython.critical_section(var.owner):
         var.edit()
         if var_rename(&var.owner.program, var.row, intern(&var.owner.program, key), in_ops, &error):

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from paddle_core._forks import late_import
+
 
 class PaddleCoreError(Exception):
     """The base of every error that paddle_core raises for bad input."""
@@ -27,6 +29,10 @@ class MissingKeyError(NotFoundError, KeyError):
 
 class AlreadyExistsError(PaddleCoreError, RuntimeError):
     """A name is already in use."""
+
+
+class NameInUseError(AlreadyExistsError, ValueError):
+    """A variable cannot take the name of another."""
 
 
 class OutOfRangeError(PaddleCoreError, IndexError):
@@ -84,9 +90,14 @@ def from_status(status: int, message: bytes, context: str = "") -> PaddleCoreErr
     return _BY_STATUS.get(status, PreconditionError)(context + message.decode("utf-8", "replace"))
 
 
+def status_of(error: BaseException, default: int) -> int:
+    return next((status for status, kind in _BY_STATUS.items() if isinstance(error, kind)), default)
+
+
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence to append that offers the known names nearest to `name`, or ""."""
-    import difflib  # only errors pay for this import
+    with late_import:
+        import difflib  # only errors pay for this import
 
     nearest = difflib.get_close_matches(name[:200], list(known), n=3)
     return f" Did you mean {' or '.join(map(repr, nearest))}?" if nearest else ""

@@ -88,13 +88,3 @@ cdef extern from "paddle_core/op.h" nogil:
     uint64_t pc_op_seed(pc_op* op, int64_t seed) noexcept
     int pc_op_invalid(pc_op* op, const char* format, ...) noexcept
     int pc_op_unsupported(pc_op* op, const char* format, ...) noexcept
-
-
-cdef class NativeKernel:
-    cdef pc_op_fn infer
-    cdef pc_op_fn run
-    cdef intptr_t variant
-
-
-# A shape rule and a kernel as the `kernel=` of define_op. Needs the GIL.
-cdef NativeKernel native_kernel(pc_op_fn infer, pc_op_fn run, intptr_t variant)

@@ -6,8 +6,9 @@ from contextvars import ContextVar
 from functools import cache
 from typing import Any, NamedTuple, Protocol, TypeVar
 
+from paddle_core import _hooks
 from paddle_core.core.errors import AlreadyExistsError, InvalidArgumentError, UnsupportedError, WrongTypeError
-from paddle_core.core.op import NativeKernel
+from paddle_core.core.kernel import NativeKernel
 from paddle_core.core.op_attrs import Attr, declare
 from paddle_core.core.vartype import element_type
 
@@ -147,23 +148,28 @@ def define_op(
     normalize: edits the resolved attributes once, before any run.
     ignored_inputs: slots that may be filled but do not change the result.
     no_need_buffer: inputs of which only dtype, dims and LoD are read; their data may be gone.
+    channels_last: the kernel looks at `layout`, so inputs are not made row-major for it.
+    pure: equal inputs give equal outputs, so the op may be folded, or dropped if nothing reads it.
+        A user's op is not, unless it says so.
+    replace: take the place of an existing definition.
+
+    These are for built-in ops, and may change:
+
     updates: outputs whose old value is kept and changed, as an array is by a write.
     unwritten: given the attributes, the outputs whose variables keep their values, as batch_norm's
         running statistics do in test mode. The kernel sees them as unwanted.
-    channels_last: the kernel looks at `layout`, so inputs are not made row-major for it.
     raw: inputs may be of any kind, or unset: the op checks them, and sets its outputs' `kind`.
-    pure: equal inputs give equal outputs, so the op may be folded, or dropped if nothing reads it.
-        A user's op is not, unless it says so.
     internal: made by the planner only, and refused in a user's program.
-    replace: take the place of an existing definition.
     """
     builtin = _defining_builtins.get()
     if not builtin:
-        _define_deferred()  # so that a clash shows here
+        _hooks.fill_op_table()  # so that a clash shows here, and a replacement is not replaced in turn
+        _define_deferred()
+        _check_names(type=type, inputs=inputs, outputs=outputs, no_need_buffer=no_need_buffer, updates=updates)
     if type in _table and not replace:
         raise AlreadyExistsError(f"op {type!r} is already defined; pass replace=True to replace it")
     if kernel is not None and not (isinstance(kernel, NativeKernel | NumpyKernel) and kernel):
-        raise WrongTypeError(f"the kernel of op {type!r} must come from native_kernel() or numpy_op()")
+        raise WrongTypeError(f"the kernel of op {type!r} must come from pc_native_kernel() or numpy_op()")
     definition = OpDef(
         type,
         _slots(inputs),
@@ -185,12 +191,28 @@ def define_op(
         internal,
         builtin,
     )
-    if not definition.tensor_attrs.keys() <= definition.attrs.keys():
-        raise InvalidArgumentError(f"op {type!r} has tensor_attrs that are not among its attrs")
+    if not builtin:
+        _check_references(definition)
     _table[type] = definition
     if not builtin:
         outdate_plans()
     return definition
+
+
+def _check_names(**options: object) -> None:
+    for option, value in options.items():
+        if not isinstance(value, str):
+            raise WrongTypeError(f"{option} must be a string, such as 'X Y' for two slots, not {value!r:.80}")
+
+
+def _check_references(op: OpDef) -> None:
+    for option, names, among, known in (
+        ("tensor_attrs", op.tensor_attrs, "attrs", op.attrs),
+        ("no_need_buffer", op.no_need_buffer, "inputs", [slot.name for slot in op.inputs]),
+        ("updates", op.updates, "outputs", [slot.name for slot in op.outputs]),
+    ):
+        if unknown := sorted(set(names) - set(known)):
+            raise InvalidArgumentError(f"op {op.type!r} has {option} that are not among its {among}: {unknown}")
 
 
 def numpy_op(

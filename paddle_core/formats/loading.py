@@ -3,6 +3,7 @@
 import os
 from typing import NamedTuple
 
+from paddle_core._forks import late_import
 from paddle_core.core.desc import ProgramDesc
 from paddle_core.core.errors import PaddleCoreError
 from paddle_core.core.scope import Scope
@@ -62,7 +63,8 @@ def _read_program(source: Source) -> tuple[ProgramDesc, Origin]:
         raise wrong_kind(source, kind, "a Paddle program")
     try:
         if kind == Kind.JSON:
-            from paddle_core.formats.pir import read_pir  # its tables are of no use to a .pdmodel
+            with late_import:
+                from paddle_core.formats.pir import read_pir  # its tables are of no use to a .pdmodel
 
             program, version = read_pir(source.stream.read())
             return program, Origin("pir-json", f"PIR {version}")

@@ -3,9 +3,9 @@
 import filecmp
 import io
 import os
-import threading
 from contextlib import ExitStack
 
+from paddle_core._forks import lock_freed_by_fork
 from paddle_core.core.desc import ProgramDesc
 from paddle_core.core.errors import (
     AlreadyExistsError,
@@ -25,7 +25,7 @@ from paddle_core.formats.locate import is_pir_file
 from paddle_core.formats.tensor_stream import write_dense
 from paddle_core.formats.weights import declared_weights, holds, listing, mismatch, names_read, read_weights
 
-_swapping = threading.Lock()  # two threads that save to one prefix must not interleave their files
+_swapping = lock_freed_by_fork()  # two threads that save to one prefix must not interleave their files
 
 
 def saved_files(prefix: StrPath) -> tuple[str, str]:

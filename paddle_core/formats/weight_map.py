@@ -7,7 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from paddle_core.core.desc import ProgramDesc, VarDesc
-from paddle_core.core.errors import InvalidArgumentError, MissingKeyError, WrongTypeError, did_you_mean
+from paddle_core.core.errors import (
+    InvalidArgumentError,
+    MissingKeyError,
+    OutOfMemoryError,
+    WrongTypeError,
+    did_you_mean,
+)
 from paddle_core.core.op_values import Array
 from paddle_core.core.scope import Scope
 from paddle_core.core.tensor import DenseTensor
@@ -36,6 +42,8 @@ class Weights(Mapping[str, Array]):
             array = np.asarray(value)
         except (TypeError, ValueError) as error:
             raise WrongTypeError(f"weight {name!r} must be given an array: {error}") from None
+        except MemoryError:
+            raise OutOfMemoryError(f"out of memory: could not make an array for weight {name!r}") from None
         if not np.can_cast(array.dtype, dtype, "same_kind"):
             raise WrongTypeError(f"weight {name!r} holds {dtype}, and cannot be given {array.dtype}")
         if difference := mismatch(variable, variable.dtype(), array.shape):

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 
+from paddle_core._forks import late_import
 from paddle_core.core.desc import ProgramDesc, VarDesc
 from paddle_core.core.errors import FormatError, LimitError, MissingFileError, OutOfMemoryError, PaddleCoreError
 from paddle_core.core.scope import Scope
@@ -62,7 +63,8 @@ def read_weights(source: Source, declared: Declared, scope: Scope) -> None:
     """Read one file that holds all the weights: tensor records, or a pickled state dict."""
     kind = identify(source)
     if kind == Kind.PICKLE:
-        from paddle_core.formats.state_dict import fill_from_state_dict  # few models need pickle
+        with late_import:
+            from paddle_core.formats.state_dict import fill_from_state_dict  # few models need pickle
 
         fill_from_state_dict(source, declared, scope)
     elif kind == Kind.TENSORS or (kind == Kind.EMPTY and not declared):

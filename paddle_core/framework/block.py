@@ -9,14 +9,19 @@ from typing import TYPE_CHECKING, Any, cast
 from weakref import ref
 
 from paddle_core.core.desc import BlockDesc, OpDesc, VarDesc
-from paddle_core.core.errors import InvalidArgumentError, WrongTypeError, did_you_mean
+from paddle_core.core.errors import (
+    AlreadyExistsError,
+    InvalidArgumentError,
+    NameInUseError,
+    WrongTypeError,
+    did_you_mean,
+)
 from paddle_core.core.vartype import VarType
 from paddle_core.framework import unique_name
 from paddle_core.framework.block_views import BlockOps, BlockVars, from_start
 from paddle_core.framework.declare import declare_var, dims_of, tensor_fields
 from paddle_core.framework.listing import describe_block
 from paddle_core.framework.operator import Operator, Slots, fill_op
-from paddle_core.framework.rename import rename_var
 from paddle_core.framework.state import copy_attributes
 from paddle_core.framework.variable import PARAMETER_ATTRIBUTES, Parameter, Variable
 
@@ -250,7 +255,10 @@ class Block:
     def rename_var(self, name: str, new_name: str) -> Variable:
         """Renames this block's variable in every op that sees it, in any block. A name in use is refused."""
         var = self.var(name)
-        rename_var(var.desc, new_name)
+        try:
+            self.desc.rename_var(var.name, new_name)
+        except AlreadyExistsError as error:
+            raise NameInUseError(str(error)) from None
         return var
 
     def remove_var(self, name: str, sync: bool = True) -> None:

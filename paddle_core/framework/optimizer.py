@@ -15,6 +15,7 @@ from paddle_core.framework.backward import Names, backward_pass
 from paddle_core.framework.builders.base import check_variable, dtype_of, fresh_name
 from paddle_core.framework.builders.creation import initialize
 from paddle_core.framework.defaults import default_startup_program, program_guard
+from paddle_core.framework.executor import global_scope
 from paddle_core.framework.gradient_limits import L2Decay, Pairs, Regularizer
 from paddle_core.framework.initializer import Constant
 from paddle_core.framework.op_role import OpRole
@@ -86,8 +87,6 @@ class Optimizer(ABC):
 
     def set_lr(self, value: float, scope: Scope | None = None) -> None:
         """Change the learning rate for the next runs in `scope`, by default the global one."""
-        from paddle_core.framework.executor import global_scope  # building a program needs no executor
-
         if isinstance(self._rate, Variable):
             raise PreconditionError(f"the learning rate is the variable {self._rate.name!r}; feed or compute it")
         rate = _checked("the learning rate", value)

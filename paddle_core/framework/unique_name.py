@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from threading import Lock
 
+from paddle_core._forks import lock_freed_by_fork
 from paddle_core.core.errors import WrongTypeError
 
 __all__ = ["UniqueNameGenerator", "generate", "guard", "switch"]
 
-_counting = Lock()
+_counting = lock_freed_by_fork()
 
 
 class UniqueNameGenerator:

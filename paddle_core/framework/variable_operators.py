@@ -10,6 +10,7 @@ from weakref import ref
 
 import numpy as np
 
+from paddle_core._forks import late_import
 from paddle_core.core.errors import PaddleCoreError, WrongTypeError
 from paddle_core.core.vartype import VarType
 
@@ -21,7 +22,8 @@ _latest = threading.local()  # `comparison`: the result of the last == or !=, wh
 
 def _builders(module: str = "public") -> Any:
     """The builders need Variable, which needs this module."""
-    return import_module(f"paddle_core.framework.builders.{module}")
+    with late_import:
+        return import_module(f"paddle_core.framework.builders.{module}")
 
 
 def _method(builder: str) -> Callable[..., "Variable"]:

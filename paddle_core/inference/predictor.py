@@ -13,6 +13,7 @@ from paddle_core import __version__
 from paddle_core.core.errors import (
     InvalidArgumentError,
     NotFoundError,
+    OutOfMemoryError,
     PreconditionError,
     UnsupportedError,
     WrongTypeError,
@@ -93,7 +94,10 @@ class Tensor:
             raise PreconditionError(
                 f"{self._name!r} has no data yet: run() gives it to outputs, copy_from_cpu to inputs"
             )
-        return np.array(self._tensor)
+        try:
+            return np.array(self._tensor)
+        except MemoryError:
+            raise OutOfMemoryError(f"out of memory: could not copy {self._name!r}") from None
 
     def set_lod(self, lod: Sequence[Sequence[int]]) -> None:
         try:

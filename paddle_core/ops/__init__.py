@@ -5,9 +5,9 @@ only when the table is first asked for an op that it lacks, which a short-lived 
 """
 
 from collections.abc import Mapping
-from functools import partial
 from importlib import import_module
 
+from paddle_core._forks import late_import
 from paddle_core.core.registry import defer_builtins, define_op, defining_builtins, numpy_op
 
 __all__ = ["define_op", "numpy_op"]
@@ -38,5 +38,10 @@ def _define(modules_by_family: Mapping[str, str]) -> None:
                 import_module(f"{__name__}.{family}.{module}")
 
 
+def _define_rare() -> None:
+    with late_import:
+        _define(_RARE)
+
+
 _define(_COMMON)
-defer_builtins(partial(_define, _RARE))
+defer_builtins(_define_rare)

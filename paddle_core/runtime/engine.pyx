@@ -20,8 +20,12 @@ from paddle_core.runtime.tensor_attrs cimport read_tensor_attrs
 cdef enum:
     DECLINED = 1
 
+cdef enum:  # what check_inputs may find
+    FOUND_LOD = 1
+    FOUND_OTHER_LAYOUT = 2
 
-cdef inline int check_inputs(Run* run, const Step* step, pc_op* op, bint* any_lod) noexcept nogil:
+
+cdef inline int check_inputs(Run* run, const Step* step, pc_op* op, int* found) noexcept nogil:
     cdef pc_value* value
     cdef int index
     for index in range(step.inputs.count):
@@ -36,7 +40,9 @@ cdef inline int check_inputs(Run* run, const Step* step, pc_op* op, bint* any_lo
             if not step.input_flags[index] & INPUT_DIMS_ONLY and change_layout(run, &value.tensor, PC_ROW_MAJOR):
                 return PC_FAILED
         if value.tensor.lod != NULL:
-            any_lod[0] = True
+            found[0] |= FOUND_LOD
+        if value.tensor.layout != PC_ROW_MAJOR and not step.channels_last:
+            found[0] |= FOUND_OTHER_LAYOUT
     if step.dtypes != 0 and step.inputs.count > 0 and op.inputs[0].kind == PC_DENSE_TENSOR:
         if not (step.dtypes >> op.inputs[0].tensor.dtype) & 1:
             return fail_dtype(run, step.inputs.items[0])
@@ -82,23 +88,25 @@ cdef inline void release_scratch(Run* run) noexcept nogil:
 
 cdef inline int run_op(Run* run, const Step* step) noexcept nogil:
     cdef pc_op* op = &run.ops[step.id]
-    cdef bint any_lod = False
-    cdef int index, status
+    cdef int index, status, found = 0
     run.derived_count = 0
     clear_outputs(run, step)
     if (
-        check_inputs(run, step, op, &any_lod)
+        check_inputs(run, step, op, &found)
         or (step.attr_inputs.count != 0 and read_tensor_attrs(run, op))
         or step.infer(op)
     ):
         status = DECLINED
     else:
+        # An input whose data is not read keeps its layout, which a shape rule may have copied.
+        for index in range(step.outputs.count if found & FOUND_OTHER_LAYOUT else 0):
+            op.outputs[index].tensor.layout = PC_ROW_MAJOR
         status = PC_FAILED if step.run(op) else 0
     release_scratch(run)
     if status != 0:
         run.taken_over = NULL
         return status
-    if any_lod:
+    if found & FOUND_LOD:
         pass_on_lod(step, op)
     for index in range(0, step.moves.count, 2):
         value_move(&run.values[step.moves.items[index + 1]], &run.values[step.moves.items[index]], &run.pool)

@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from paddle_core.core.array_checks import as_array
 from paddle_core.core.desc import VarDesc
-from paddle_core.core.errors import InvalidArgumentError, PaddleCoreError
+from paddle_core.core.errors import InvalidArgumentError, PaddleCoreError, WrongTypeError
 from paddle_core.core.op_values import Array, Ragged, SparseRows
 from paddle_core.core.tensor import DenseTensor, DenseTensorArray, SelectedRows
 from paddle_core.core.vartype import VarType, numpy_dtype
@@ -16,7 +17,9 @@ class FeedSpec(NamedTuple):
 
     name: str
     dtype: np.dtype[Any] | None
-    shape: tuple[int, ...] | None
+    shape: tuple[int, ...] | None  # None if it is held to no declaration
+    element: VarType | None = None
+    rounds_floats: bool = False  # even so
 
     def __str__(self) -> str:
         return repr(self.name) if self.shape is None else f"{self.name!r} ({self.dtype} {list(self.shape)})"
@@ -33,10 +36,15 @@ class FeedSpec(NamedTuple):
         if isinstance(value, Ragged):
             return Ragged(self.convert(value.data), value.lod)
         try:
-            data = np.asarray(value)
-        except (TypeError, ValueError, OverflowError) as error:
-            raise InvalidArgumentError(f"input {self} was given something that is not an array: {error}") from None
-        return self._convert_array(data, not hasattr(value, "dtype"))
+            data = as_array(value)
+        except (InvalidArgumentError, WrongTypeError) as error:
+            raise InvalidArgumentError(f"input {self} needs numbers: {error}") from None
+        return self._convert_array(data, not hasattr(value, "dtype") and not hasattr(value, "__dlpack__"))
+
+    def hint(self, dims: list[int]) -> str:
+        """What to add to a failure's message if the input had these dims."""
+        differs = self.shape and any(0 <= size != given for size, given in zip(self.shape, dims, strict=False))
+        return f"; input {self} was given shape {dims}" if differs else ""
 
     def _convert_array(self, data: Array, from_python: bool) -> Array:
         if data.dtype.kind not in "biufc":
@@ -45,8 +53,12 @@ class FeedSpec(NamedTuple):
             raise InvalidArgumentError(
                 f"input {self} has rank {len(self.shape)}, but was given shape {list(data.shape)}"
             )
-        if self.dtype is None or data.dtype == self.dtype or (self.shape is None and not from_python):
+        if self.dtype is None or data.dtype == self.dtype:
             return data
+        if self.shape is None and not from_python and not (self.rounds_floats and data.dtype.kind == "f"):
+            return data
+        if self.element == VarType.BF16 and data.dtype.newbyteorder("=") != self.dtype:
+            raise InvalidArgumentError(f"input {self.name!r} is bfloat16, and takes only its bits, as a uint16 array")
         if data.dtype.kind != "c" or self.dtype.kind == "c":
             with np.errstate(all="ignore"):
                 converted = data.astype(self.dtype)
@@ -67,4 +79,5 @@ def feed_spec(name: str, desc: VarDesc | None, is_input: bool) -> FeedSpec:
         return FeedSpec(name, None, None)
     shape = tuple(desc.shape())
     # Old files do not tell a 0-D input from one whose shape was never set.
-    return FeedSpec(name, dtype, shape if is_input and (shape or desc.need_check_feed()) else None)
+    binds = is_input and (shape or desc.need_check_feed())
+    return FeedSpec(name, dtype, shape if binds else None, desc.dtype(), bool(shape) and dtype.kind == "f")

@@ -1,10 +1,12 @@
 """Asks a native shape rule about a graph, where dims and values may be unknown."""
+from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memset
 
 from paddle_core.core.convert cimport value_from_object
-from paddle_core.core.op cimport PC_OP_NOTES_SIZE, PC_UNKNOWN, NativeKernel, pc_cpu, pc_op
+from paddle_core.core.kernel cimport NativeKernel
+from paddle_core.core.op cimport PC_OP_NOTES_SIZE, PC_UNKNOWN, pc_cpu, pc_fill_fn, pc_op, pc_op_services
 from paddle_core.core.structs cimport (
-    PC_DENSE_TENSOR, PC_EMPTY, PC_MAX_RANK, PC_PRECONDITION, pc_dtype_size, pc_error, pc_fail, pc_value,
+    PC_DENSE_TENSOR, PC_EMPTY, PC_MAX_RANK, PC_PRECONDITION, pc_dtype_size, pc_error, pc_fail, pc_tensor, pc_value,
 )
 from paddle_core.core.value cimport value_clear, value_init
 from paddle_core.core.variable cimport raise_error
@@ -16,6 +18,51 @@ from itertools import accumulate
 from paddle_core.core.errors import InvalidArgumentError
 from paddle_core.core.op_values import TensorSpec
 from paddle_core.core.vartype import VarType, element_type, numpy_dtype
+
+
+cdef int refuse(pc_op* op) noexcept nogil:
+    return pc_fail(op.error, PC_PRECONDITION, "its shape rule asked for memory, which only a kernel may do")
+
+
+cdef int no_alloc(pc_op* op, pc_tensor* output) noexcept nogil:
+    return refuse(op)
+
+
+cdef int no_reuse(pc_op* op, pc_tensor* output, const pc_tensor* source) noexcept nogil:
+    return refuse(op)
+
+
+cdef int no_share(pc_op* op, pc_tensor* output, const pc_tensor* source, size_t offset) noexcept nogil:
+    return refuse(op)
+
+
+cdef int no_layout(pc_op* op, pc_tensor* source, int layout) noexcept nogil:
+    return refuse(op)
+
+
+cdef void* no_scratch(pc_op* op, int64_t count, size_t item_size) noexcept nogil:
+    refuse(op)
+    return NULL
+
+
+cdef const void* no_derived(pc_op* op, const pc_tensor* const* sources, int count, uint64_t variant, size_t size,
+                            pc_fill_fn fill, const void* argument) noexcept nogil:
+    refuse(op)
+    return NULL
+
+
+cdef int never_stop(pc_op* op) noexcept nogil:
+    return 0
+
+
+cdef uint64_t same_seed(pc_op* op, int64_t seed) noexcept nogil:
+    return seed
+
+
+# There is no run to serve a rule.
+cdef pc_op_services no_services = pc_op_services(
+    no_alloc, no_reuse, no_share, no_reuse, no_scratch, no_derived, no_layout, never_stop, same_seed
+)
 
 
 cdef int describe(pc_value* value, spec) except -1:
@@ -65,6 +112,7 @@ def infer_native(definition, list inputs not None, dict attrs not None, list cou
     op.output_starts = arena.ints(output_starts).items
     op.attrs = arena.attrs(definition.attrs, {name: with_sentinels(value) for name, value in attrs.items()})
     op.variant, op.building, op.notes, op.cpu, op.error = kernel.variant, True, notes, &cpu, &error
+    op.services = &no_services
     for index in range(total):
         value_init(&values[index], PC_DENSE_TENSOR)
         values[index].tensor.dtype = PC_EMPTY

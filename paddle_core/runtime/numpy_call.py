@@ -104,7 +104,7 @@ def _check_size(specs: Sequence[list[Any]], memory_left: int) -> None:
     dense = [spec for slot in specs for spec in slot if spec is not None and spec.kind == VarType.DENSE_TENSOR]
     size = sum(prod(abs(int(dim)) for dim in spec.shape) * np.dtype(spec.dtype).itemsize for spec in dense)
     if size > memory_left:
-        raise errors.OutOfMemoryError(f"its outputs need {size} bytes, which would pass the run's memory limit")
+        raise errors.OutOfMemoryError(f"its outputs need {size} bytes, more than limits.run_bytes leaves")
 
 
 def _check_result(slot: str, spec: TensorSpec | None, value: Any) -> None:

@@ -3,7 +3,7 @@ cimport cython
 from libc.stdint cimport intptr_t, uint64_t
 
 from paddle_core.core.buffer cimport fresh_version
-from paddle_core.core.op cimport NativeKernel
+from paddle_core.core.kernel cimport NativeKernel
 from paddle_core.core.scope cimport name_hash
 from paddle_core.runtime.arena cimport Arena
 from paddle_core.runtime.numpy_kernel cimport numpy_infer, numpy_run

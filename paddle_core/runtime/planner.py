@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 import paddle_core.ops  # noqa: F401  (so that the op table is complete before its revision is read)
+from paddle_core._forks import late_import
 from paddle_core.core import registry
 from paddle_core.core.desc import ProgramDesc
 
@@ -30,7 +31,8 @@ def prepare(
     key = (feeds, fetches, options)
     prepared = plans.get(key)
     if prepared is None:
-        from paddle_core.runtime.passes import plan  # a process that only opens or edits models never needs it
+        with late_import:
+            from paddle_core.runtime.passes import plan  # opening or editing a model never needs it
 
         names = tuple(program.get_fetch_target_names()) if fetches is None else fetches
         prepared = plan(program, feeds, names, **options._asdict())

@@ -25,7 +25,7 @@ import threading
 from numpy import ndarray
 
 from paddle_core.core.errors import (
-    InvalidArgumentError, OutOfMemoryError, PaddleCoreError, UnsupportedError, from_status,
+    InvalidArgumentError, LimitError, OutOfMemoryError, PaddleCoreError, UnsupportedError, from_status,
 )
 from paddle_core.core.limits import limits
 from paddle_core.core.scope import _append_step_scope
@@ -50,13 +50,16 @@ if hasattr(os, "register_at_fork"):
 cdef int load_feed(pc_value* target, spec, value) except -1:
     # The usual feed needs no conversion, and a small program's run is too short to hide one.
     if type(value) is not ndarray or value.dtype is not spec[1] or spec[2] is None or value.ndim != len(spec[2]):
-        value = spec.convert(value)
+        try:
+            value = spec.convert(value)
+        except MemoryError:
+            raise OutOfMemoryError(f"out of memory: could not convert input {spec}") from None
     try:
         value_from_object(target, value, True)
     except PaddleCoreError as error:
         raise type(error)(f"input {spec}: {error}") from None
     if target.tensor.rank > limits.rank:
-        raise InvalidArgumentError(f"input {spec} has a rank above {limits.rank} (limits.rank)")
+        raise LimitError(f"input {spec} has a rank above {limits.rank} (limits.rank)")
     return 0
 
 
@@ -97,10 +100,17 @@ cdef object to_result(pc_value* value, bint as_numpy, str name):
     raise UnsupportedError(f"cannot fetch {name!r}: it is not a tensor, a SelectedRows or a tensor array")
 
 
-cdef object failure_of(RunReport* report):
+cdef object failure_of(RunReport* report, list specs, const pc_value* feeds):
+    cdef int index
     if report.exception == NULL:
-        return from_status(report.status, report.message)
-    return in_context(<object>report.exception, report.message.decode("utf-8", "replace"))
+        error = from_status(report.status, report.message)
+    else:
+        error = in_context(<object>report.exception, report.message.decode("utf-8", "replace"))
+    if type(error) is InvalidArgumentError:  # which the wrong size of input causes, often many ops later
+        for index, spec in enumerate(specs):
+            dims = [feeds[index].tensor.dims[axis] for axis in range(feeds[index].tensor.rank)]
+            error.args = (str(error) + spec.hint(dims),)
+    return error
 
 
 @cython.final
@@ -161,7 +171,7 @@ cdef class PreparedProgram:
             with nogil:
                 status = plan_run(&self.plan, root, values, values + feed_count, &options, &report)
             if status != 0:
-                raise failure_of(&report)
+                raise failure_of(&report, self.feed_specs, values)
             for index in range(report.event_count):
                 event = &report.events[index]
                 trace.append((self.nodes[event.step], event.begin_ns, event.end_ns, event.live_bytes))

@@ -23,6 +23,8 @@ from paddle_core.runtime.structs cimport INPUT_DYING, Name, Run, run_of
 
 import os
 
+from paddle_core.core.errors import WrongTypeError
+
 
 cdef extern from "paddle_core/kernels/transpose.h" nogil:
     void pck_transpose_batched(const pc_cpu* cpu, void* target, const void* source, int64_t batch, int64_t rows,
@@ -32,12 +34,21 @@ cdef enum:
     SIGNAL_INTERVAL_NS = 50_000_000  # taking the GIL can cost another thread's whole time slice
 
 cdef int64_t random_stream = 0
+cdef bint is_seeded = False
 
 
 def seed(value: int | None = None) -> None:
     """Restart the numbers that random ops without a seed of their own draw; with None, at random."""
-    global random_stream
-    random_stream = int.from_bytes(os.urandom(7), "little") if value is None else pc_mix(0, value % 2**64) >> 8
+    global random_stream, is_seeded
+    if value is not None and not hasattr(value, "__index__"):
+        raise WrongTypeError(f"a seed must be an integer or None, not {value!r:.80}")
+    is_seeded = value is not None
+    random_stream = pc_mix(0, int(value) % 2**64) >> 8 if is_seeded else int.from_bytes(os.urandom(7), "little")
+
+
+def _part_from_parent():
+    if not is_seeded:
+        seed()
 
 
 cdef uint64_t draw_seed(pc_op* op, int64_t fixed) noexcept nogil:
@@ -231,3 +242,4 @@ cdef const pc_op_services* op_services() noexcept nogil:
 
 
 seed()
+os.register_at_fork(after_in_child=_part_from_parent)

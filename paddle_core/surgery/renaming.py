@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping
 
-from paddle_core.core.errors import InvalidArgumentError, WrongTypeError
+from paddle_core.core.errors import InvalidArgumentError, NameInUseError, WrongTypeError
 from paddle_core.core.registry import EMPTY_NAME
 from paddle_core.framework import Program
-from paddle_core.framework.rename import NameInUseError
 from paddle_core.surgery.parts import INTERFACE, Parts, copy_weights, name_of, no_such_name, unused_name
 
 

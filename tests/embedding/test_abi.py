@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import paddle_core
-from paddle_core.core import api, op
+from paddle_core.core import api
 
 from .building import PACKAGE, PROJECT, SOURCES, build_extension, compile_c, run, run_python
 
@@ -23,8 +23,7 @@ TRY_IMPORT = "try:\n    import {}\nexcept ImportError as error:\n    print(error
 
 def signatures():
     name_of = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
-    exported = {**api.__pyx_capi__, "native_kernel": op.__pyx_capi__["native_kernel"]}
-    return [f"function {name}: {name_of(capsule).decode()}" for name, capsule in exported.items()]
+    return [f"function {name}: {name_of(capsule).decode()}" for name, capsule in api.__pyx_capi__.items()]
 
 
 def fields_of(body):
@@ -39,7 +38,7 @@ def fields_of(body):
 def layouts(folder):
     """Every struct field, enum value and function type of the headers, as the C compiler sees them."""
     text = re.sub(r"/\*.*?\*/", "", "".join(path.read_text() for path in sorted(HEADERS.glob("*.h"))), flags=re.S)
-    facts = {"PC_ABI_VERSION": "PC_ABI_VERSION"}
+    facts = {"PC_ABI_VERSION": "PC_ABI_VERSION", "PC_UNKNOWN": "PC_UNKNOWN"}
     for body in re.findall(r"\benum\b[^{;]*\{([^}]*)\}", text):
         facts |= {f"value {name}": name for name in re.findall(r"PC_\w+", body)}
     for struct, body in re.findall(r"^(?:typedef )?struct (\w+) \{(.*?)^\}", text, re.S | re.M):
@@ -51,7 +50,8 @@ def layouts(folder):
     prints = "".join(f'printf("{label} = %lld\\n", (long long){code});' for label, code in facts.items())
     (folder / "layouts.c").write_text(f"#include <paddle_core/api_table.h>\nint main(void) {{ {prints} }}")
     compile_c(folder / "layouts.c", folder / "layouts")
-    return run(folder / "layouts").splitlines() + re.findall(r"^typedef \w+ \(\*.*", text, re.M)
+    inline = [" ".join(head.split()) for head in re.findall(r"^static inline [^{]*", text, re.M)]
+    return run(folder / "layouts").splitlines() + re.findall(r"^typedef \w+ \(\*.*", text, re.M) + inline
 
 
 def test_the_abi_matches_its_snapshot(tmp_path):

@@ -9,6 +9,7 @@ import pytest
 
 import paddle_core as pc
 from paddle_core import core
+from paddle_core import framework as F
 from paddle_core.core.registry import define_op, numpy_op
 from paddle_core.framework.preparation import prepare
 
@@ -119,6 +120,41 @@ def test_failures_are_a_status_and_a_message(consumer):
     assert scope["empty"].type() is None
 
 
+def test_a_null_pointer_is_a_failure(consumer):
+    program = one_op_program("scale", X="x")
+    for status, message in consumer.null_pointers(core.Scope(), program, prepare(program, "x", "out")):
+        assert (status, message.endswith("is NULL")) == (1, True), message
+
+
+def test_a_miss_differs_from_a_deleted_scope(consumer):
+    root = core.Scope()
+    kid = root.new_scope()
+    assert consumer.status_of_a_miss(kid) == 0
+    root.drop_kids()
+    assert consumer.status_of_a_miss(kid) == 6
+
+
+def test_a_cimported_class_cannot_be_subclassed(tmp_path):
+    (tmp_path / "source").mkdir()
+    source = tmp_path / "source/heir.pyx"
+    source.write_text("from paddle_core.core cimport Scope\ncdef class Heir(Scope):\n    cdef int more\n")
+    with pytest.raises(AssertionError, match="'Scope' of type 'Heir' is final"):
+        build_extension(source, tmp_path)
+
+
+def test_a_renamed_variable_keeps_its_gradient_through_a_loop(consumer):
+    program = pc.Program()
+    with F.program_guard(program):
+        x = F.data("x", [1], "float32")
+        x.stop_gradient = False
+        _, y = F.while_loop(lambda i, h: i < 2, lambda i, h: [i + 1, h * x], [F.zeros([1], "int64"), F.ones([1])])
+        (gradient,) = F.gradients([y], [x])
+    consumer.rename(x.desc, b"base")
+    assert pc.Executor().run(program, {"base": [3.0]}, [gradient], scope=core.Scope())[0] == [6]
+    with pytest.raises(ValueError, match="@EMPTY@"):
+        consumer.rename(x.desc, b"@EMPTY@")
+
+
 def test_walking_a_program(consumer):
     program = one_op_program("scale", X="x")
     sub_block = program.append_block(program.block(0))
@@ -192,6 +228,62 @@ def test_a_failed_run_says_why_and_changes_nothing(consumer):
         with pytest.raises(pc.PaddleCoreError, match=message):
             consumer.run(prepared, scope, holding([1]), result, timeout)
         assert consumer.read(result) == ([1], [9])
+
+
+@pytest.mark.parametrize("wrong", [np.float32([[1]]), np.float64([1])])
+def test_a_feed_is_held_to_its_declaration(consumer, wrong):
+    feed = core.Variable()
+    feed.get_tensor().set(wrong)
+    program = one_op_program("scale", X="x")
+    program.block(0).var("x").set_need_check_feed(True)
+    with pytest.raises(ValueError, match=f"input 'x' is float32 of rank 1, not {wrong.dtype} of rank {wrong.ndim}"):
+        consumer.run(prepare(program, "x", "out"), core.Scope(), feed, core.Variable())
+
+
+@pytest.mark.usefixtures("own_ops")
+def test_an_op_in_python_keeps_its_kind_of_error(consumer):
+    @numpy_op("refusing", infer=lambda x: x)
+    def refusing(x):
+        raise core.errors.OutOfRangeError("too far")
+
+    with pytest.raises(IndexError, match="too far"):
+        consumer.run(prepare(one_op_program("refusing", X="x"), "x", "out"), core.Scope(), holding([1]), holding([1]))
+
+
+@pytest.mark.usefixtures("own_ops")
+def test_an_op_that_reads_only_dims_writes_row_major_after_a_convolution(consumer):
+    consumer.define_counting_ops()
+    program = pc.Program()
+    startup, scope = pc.Program(), core.Scope()
+    with F.program_guard(program, startup):
+        image = F.conv2d(F.data("x", [1, 2, 3, 3], "float32"), 4, 1)
+    block = program.global_block()
+    block.append_op("count_up", {"X": image}, {"Out": block.create_var(name="out")})
+    pc.Executor().run(startup, scope=scope)
+    (out,) = pc.Executor().run(program, {"x": np.ones((1, 2, 3, 3))}, ["out"], scope=scope)
+    assert out.ravel().tolist() == list(range(36))
+    with pytest.raises(pc.PaddleCoreError, match="only a kernel may"):
+        block.append_op("hasty", {"X": image}, {"Out": block.create_var(name="other")})
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"no_need_buffer": "Y"}, "not among its inputs"), ({"updates": "Q"}, "outputs"), ({"inputs": ["X"]}, "string")],
+)
+def test_an_option_that_names_no_slot_is_refused(consumer, options, message):
+    with pytest.raises(pc.PaddleCoreError, match=message):
+        define_op("mistaken", kernel=consumer.adding_kernel(1), **options)
+
+
+def test_an_op_defined_first_of_all_clashes_with_a_built_in_one(tmp_path):
+    code = """
+from paddle_core.core.registry import numpy_op
+try:
+    numpy_op("relu", infer=lambda x: x)(abs)
+except RuntimeError as error:
+    print(error)
+"""
+    assert "already defined" in run_python(code, tmp_path)
 
 
 @pytest.mark.usefixtures("own_ops")

@@ -65,10 +65,11 @@ def test_a_wrong_weight_is_refused_and_changes_nothing(name, value, error):
 def test_a_copy_is_whole_and_independent(duplicate):
     model = dense_model()
     assert_is_dense_model(model)
+    model.executor = pc.Executor(optimize=False)
     twin = duplicate(model)
     model.weights["b"] = np.zeros(4)
     assert_is_dense_model(twin)
-    assert twin.origin == model.origin
+    assert (twin.origin, twin.executor.optimize) == (model.origin, False)
 
 
 def test_fetching_a_weight_that_was_not_loaded_says_so():

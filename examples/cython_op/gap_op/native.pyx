@@ -3,8 +3,8 @@ from libc.stdint cimport int64_t
 
 from paddle_core.core cimport (
     PC_FAILED, PC_FP32, Scope, pc_define_op, pc_dims_product, pc_op, pc_op_alloc, pc_op_input, pc_op_invalid,
-    pc_op_output, pc_prepared, pc_prepared_of, pc_prepared_run, pc_raise, pc_scope_find_var, pc_scope_var, pc_tensor,
-    pc_tensor_describe_like, pc_tensor_numel, pc_var,
+    pc_op_output, pc_prepared, pc_prepared_of, pc_prepared_run, pc_raise, pc_scope_acquire_var, pc_scope_var, pc_tensor,
+    pc_tensor_describe_like, pc_tensor_numel, pc_var, pc_var_release, pc_var_retain,
 )
 
 
@@ -67,8 +67,10 @@ def pool(prepared, Scope scope not None):
     cdef pc_var* pooled
     cdef int status
     with nogil:
-        image = pc_scope_find_var(scope.ptr, b"image", 5)
-        pooled = pc_scope_var(scope.ptr, b"pooled", 6)
+        image = pc_scope_acquire_var(scope.ptr, b"image", 5)
+        pooled = pc_var_retain(pc_scope_var(scope.ptr, b"pooled", 6))
         status = pc_prepared_run(program, scope.ptr, &image, 1, &pooled, 1, 0)
+        pc_var_release(image)
+        pc_var_release(pooled)
     if status != 0:
         pc_raise()

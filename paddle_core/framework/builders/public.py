@@ -1,6 +1,9 @@
 """What `framework` exports for building and training programs, named as in `paddle` and `paddle.static`."""
 
-from paddle_core.framework import initializer, nn, optimizer
+# Not `from ... import`, which would ask framework's __getattr__ and so take late_import.
+import paddle_core.framework.initializer as initializer
+import paddle_core.framework.nn as nn
+import paddle_core.framework.optimizer as optimizer
 from paddle_core.framework.backward import append_backward, gradients
 from paddle_core.framework.builders.arithmetic import (
     abs,

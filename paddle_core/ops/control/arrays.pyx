@@ -2,9 +2,10 @@
 from libc.stdint cimport INT64_MAX, int64_t
 
 from paddle_core.core.internal cimport pc_list
+from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
-    native_kernel, pc_op, pc_op_alloc, pc_op_input_count, pc_op_input_value, pc_op_invalid, pc_op_output,
-    pc_op_output_value, pc_tensor_describe, pc_tensor_describe_like,
+    pc_op, pc_op_alloc, pc_op_input_count, pc_op_input_value, pc_op_invalid, pc_op_output, pc_op_output_value,
+    pc_tensor_describe, pc_tensor_describe_like,
 )
 from paddle_core.core.structs cimport (
     PC_DENSE_TENSOR, PC_DENSE_TENSOR_ARRAY, PC_FAILED, PC_INT64, PC_OUT_OF_RANGE, pc_fail, pc_value,

@@ -4,9 +4,8 @@ from libc.string cimport memcpy
 
 from paddle_core.core.buffer cimport buffer_is_exclusive
 from paddle_core.core.internal cimport pc_list, pc_rows
-from paddle_core.core.op cimport (
-    native_kernel, pc_op, pc_op_input_count, pc_op_input_value, pc_op_invalid, pc_op_output_value,
-)
+from paddle_core.core.kernel cimport native_kernel
+from paddle_core.core.op cimport pc_op, pc_op_input_count, pc_op_input_value, pc_op_invalid, pc_op_output_value
 from paddle_core.core.structs cimport (
     PC_DENSE_TENSOR, PC_DENSE_TENSOR_ARRAY, PC_EMPTY, PC_FAILED, PC_FP32, PC_FP64, PC_SELECTED_ROWS, pc_dims_product,
     pc_dtype_size, pc_tensor, pc_tensor_numel, pc_value,

@@ -1,7 +1,6 @@
 """An internal op that stores a tensor channels-last, so that tests can hand any op that layout."""
-from paddle_core.core.op cimport (
-    native_kernel, pc_op, pc_op_as_layout, pc_op_input, pc_op_output, pc_op_share, pc_tensor_describe_like,
-)
+from paddle_core.core.kernel cimport native_kernel
+from paddle_core.core.op cimport pc_op, pc_op_as_layout, pc_op_input, pc_op_output, pc_op_share, pc_tensor_describe_like
 from paddle_core.core.structs cimport PC_CHANNELS_LAST, PC_FAILED
 
 from paddle_core.core.registry import define_op

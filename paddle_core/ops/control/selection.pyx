@@ -1,9 +1,9 @@
 """select_input and select_output, which join and split the two sides of a conditional."""
 from libc.stdint cimport int64_t
 
+from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
-    native_kernel, pc_op, pc_op_input_count, pc_op_input_value, pc_op_invalid, pc_op_output_count,
-    pc_op_output_value,
+    pc_op, pc_op_input_count, pc_op_input_value, pc_op_invalid, pc_op_output_count, pc_op_output_value,
 )
 from paddle_core.core.structs cimport PC_EMPTY, PC_FAILED, pc_value
 from paddle_core.core.value cimport value_share

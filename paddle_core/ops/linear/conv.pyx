@@ -1,19 +1,10 @@
 """2-D convolutions, plain and transposed, and the fused forms that rewrites make of them."""
 from libc.stdint cimport INT32_MAX, int64_t
 
+from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
-    PC_UNKNOWN,
-    native_kernel,
-    pc_attr,
-    pc_op,
-    pc_op_alloc,
-    pc_op_as_layout,
-    pc_op_input,
-    pc_op_input_at,
-    pc_op_invalid,
-    pc_op_output,
-    pc_op_scratch,
-    pc_tensor_describe,
+    PC_UNKNOWN, pc_attr, pc_op, pc_op_alloc, pc_op_as_layout, pc_op_input, pc_op_input_at, pc_op_invalid, pc_op_output,
+    pc_op_scratch, pc_tensor_describe,
 )
 from paddle_core.core.structs cimport (
     PC_CHANNELS_LAST,
@@ -155,6 +146,8 @@ cdef int size_axis(pc_op* op, pck_conv_axis* axis, int index, int64_t size, int6
         span = axis.dilation * (kernel - 1) + 1
         if op.variant & TRANSPOSED:
             axis.output = (size - 1) * axis.stride + span - padding
+        elif size == 0 and padding < span:
+            axis.output = 0
         else:
             axis.output = (size + padding - span) // axis.stride + 1  # rounds toward zero, as Paddle does
         if not is_within(axis.output, 1):

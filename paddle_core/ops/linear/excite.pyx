@@ -6,18 +6,10 @@ the gates first, and the convolution then applies them as it stores each pixel.
 from libc.stdint cimport int64_t
 from libc.string cimport memset
 
+from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
-    native_kernel,
-    pc_attr,
-    pc_op,
-    pc_op_alloc,
-    pc_op_as_layout,
-    pc_op_input,
-    pc_op_input_at,
-    pc_op_invalid,
-    pc_op_output,
-    pc_op_scratch,
-    pc_tensor_describe_like,
+    pc_attr, pc_op, pc_op_alloc, pc_op_as_layout, pc_op_input, pc_op_input_at, pc_op_invalid, pc_op_output,
+    pc_op_scratch, pc_tensor_describe_like,
 )
 from paddle_core.core.structs cimport PC_CHANNELS_LAST, PC_FAILED, PC_FP32, pc_tensor, pc_tensor_numel
 from paddle_core.kernels.conv cimport pck_conv, pck_conv_layer, pck_conv_run, pck_pointwise_conv

@@ -2,18 +2,10 @@
 from libc.stdint cimport int64_t
 
 from paddle_core.core.buffer cimport buffer_trusted_version
+from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
-    native_kernel,
-    pc_attr,
-    pc_op,
-    pc_op_alloc,
-    pc_op_derived,
-    pc_op_input,
-    pc_op_invalid,
-    pc_op_output,
-    pc_op_wants,
-    pc_tensor_describe,
-    pc_tensor_describe_like,
+    pc_attr, pc_op, pc_op_alloc, pc_op_derived, pc_op_input, pc_op_invalid, pc_op_output, pc_op_wants,
+    pc_tensor_describe, pc_tensor_describe_like,
 )
 from paddle_core.core.structs cimport (
     PC_FAILED,

@@ -1,4 +1,4 @@
-from paddle_core.core.op import NativeKernel
+from paddle_core.core.kernel import NativeKernel
 
 FUNCTIONS: dict[str, int]
 CHAIN_INPUTS: int

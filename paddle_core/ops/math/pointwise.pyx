@@ -3,26 +3,11 @@
 from libc.stdint cimport int64_t
 
 from paddle_core.core.internal cimport pc_atomic_add
+from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
-    native_kernel,
-    pc_attr,
-    pc_op,
-    pc_op_alloc,
-    pc_op_alloc_over,
-    pc_op_as_layout,
-    pc_op_input,
-    pc_op_input_at,
-    pc_op_input_count,
-    pc_op_input_value,
-    pc_op_invalid,
-    pc_op_output,
-    pc_op_output_value,
-    pc_op_scratch,
-    pc_op_share,
-    pc_op_unsupported,
-    pc_op_wants,
-    pc_tensor_describe,
-    pc_tensor_describe_like,
+    pc_attr, pc_op, pc_op_alloc, pc_op_alloc_over, pc_op_as_layout, pc_op_input, pc_op_input_at, pc_op_input_count,
+    pc_op_input_value, pc_op_invalid, pc_op_output, pc_op_output_value, pc_op_scratch, pc_op_share, pc_op_unsupported,
+    pc_op_wants, pc_tensor_describe, pc_tensor_describe_like,
 )
 from paddle_core.core.structs cimport (
     PC_BOOL,

@@ -2,18 +2,10 @@
 
 from libc.stdint cimport int64_t
 
+from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
-    PC_UNKNOWN,
-    native_kernel,
-    pc_attr,
-    pc_op,
-    pc_op_alloc,
-    pc_op_as_layout,
-    pc_op_input,
-    pc_op_invalid,
-    pc_op_output,
-    pc_op_unsupported,
-    pc_tensor_describe,
+    PC_UNKNOWN, pc_attr, pc_op, pc_op_alloc, pc_op_as_layout, pc_op_input, pc_op_invalid, pc_op_output,
+    pc_op_unsupported, pc_tensor_describe,
 )
 from paddle_core.core.structs cimport (
     PC_BOOL,

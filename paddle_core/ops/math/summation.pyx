@@ -5,21 +5,10 @@ from libc.stdlib cimport qsort
 from libc.string cimport memcpy
 
 from paddle_core.core.internal cimport pc_list, pc_rows
+from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
-    native_kernel,
-    pc_op,
-    pc_op_alloc,
-    pc_op_alloc_over,
-    pc_op_input_count,
-    pc_op_input_value,
-    pc_op_invalid,
-    pc_op_output,
-    pc_op_output_value,
-    pc_op_scratch,
-    pc_op_share,
-    pc_op_update,
-    pc_tensor_describe,
-    pc_tensor_describe_like,
+    pc_op, pc_op_alloc, pc_op_alloc_over, pc_op_input_count, pc_op_input_value, pc_op_invalid, pc_op_output,
+    pc_op_output_value, pc_op_scratch, pc_op_share, pc_op_update, pc_tensor_describe, pc_tensor_describe_like,
 )
 from paddle_core.core.structs cimport (
     PC_DENSE_TENSOR,

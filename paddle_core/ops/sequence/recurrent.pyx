@@ -2,10 +2,11 @@
 from libc.stdint cimport INT32_MAX, int32_t, int64_t
 from libc.string cimport memset
 
+from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
-    native_kernel, pc_attr, pc_cpu, pc_op, pc_op_alloc, pc_op_derived, pc_op_input, pc_op_input_at, pc_op_input_count,
-    pc_op_invalid, pc_op_output, pc_op_output_at, pc_op_output_count, pc_op_poll, pc_op_scratch, pc_op_unsupported,
-    pc_op_wants, pc_tensor_describe,
+    pc_attr, pc_cpu, pc_op, pc_op_alloc, pc_op_derived, pc_op_input, pc_op_input_at, pc_op_input_count, pc_op_invalid,
+    pc_op_output, pc_op_output_at, pc_op_output_count, pc_op_poll, pc_op_scratch, pc_op_unsupported, pc_op_wants,
+    pc_tensor_describe,
 )
 from paddle_core.core.structs cimport (
     PC_FAILED, PC_FP32, PC_INT32, PC_INT64, pc_dtype_size, pc_tensor, pc_tensor_numel,

@@ -3,9 +3,10 @@ from libc.math cimport sqrt
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uintptr_t
 from libc.string cimport memcpy
 
+from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
-    native_kernel, pc_attr, pc_op, pc_op_alloc, pc_op_input, pc_op_invalid, pc_op_output, pc_op_wants,
-    pc_tensor_describe, pc_tensor_describe_like,
+    pc_attr, pc_op, pc_op_alloc, pc_op_input, pc_op_invalid, pc_op_output, pc_op_wants, pc_tensor_describe,
+    pc_tensor_describe_like,
 )
 from paddle_core.core.structs cimport (
     PC_FAILED, PC_FP32, PC_FP64, PC_INT32, pc_dims_product, pc_dtype_size, pc_lod, pc_tensor,

@@ -2,9 +2,10 @@
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy
 
+from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
-    native_kernel, pc_op, pc_op_alloc, pc_op_input, pc_op_input_at, pc_op_input_count, pc_op_invalid, pc_op_output,
-    pc_op_share, pc_tensor_describe, pc_tensor_describe_like,
+    pc_op, pc_op_alloc, pc_op_input, pc_op_input_at, pc_op_input_count, pc_op_invalid, pc_op_output, pc_op_share,
+    pc_tensor_describe, pc_tensor_describe_like,
 )
 from paddle_core.core.structs cimport (
     PC_FAILED, PC_INT32, PC_INT64, PC_MAX_RANK, pc_dims_product, pc_dtype_size, pc_tensor, pc_tensor_numel,

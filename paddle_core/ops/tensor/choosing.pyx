@@ -1,9 +1,10 @@
 """Choosing elements by a condition, or by their size."""
 from libc.stdint cimport int64_t, uint8_t
 
+from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
-    native_kernel, pc_attr, pc_op, pc_op_alloc, pc_op_as_layout, pc_op_input, pc_op_invalid, pc_op_output,
-    pc_op_scratch, pc_op_unsupported, pc_op_wants, pc_tensor_describe, pc_tensor_describe_like,
+    pc_attr, pc_op, pc_op_alloc, pc_op_as_layout, pc_op_input, pc_op_invalid, pc_op_output, pc_op_scratch,
+    pc_op_unsupported, pc_op_wants, pc_tensor_describe, pc_tensor_describe_like,
 )
 from paddle_core.core.structs cimport (
     PC_BOOL, PC_CHANNELS_LAST, PC_FAILED, PC_FP32, PC_FP64, PC_INT32, PC_INT64, PC_ROW_MAJOR, pc_dtype_name,

@@ -1,8 +1,9 @@
 """Ops that make a tensor from attributes, or from the shape of another."""
 from libc.stdint cimport INT32_MAX, int16_t, int32_t, int64_t, intptr_t
 
+from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
-    native_kernel, pc_attr, pc_op, pc_op_alloc, pc_op_fn, pc_op_input, pc_op_input_value, pc_op_invalid, pc_op_output,
+    pc_attr, pc_op, pc_op_alloc, pc_op_fn, pc_op_input, pc_op_input_value, pc_op_invalid, pc_op_output,
     pc_op_output_value, pc_tensor_describe, pc_tensor_describe_like,
 )
 from paddle_core.core.structs cimport (

@@ -3,9 +3,10 @@ from libc.stdint cimport INT32_MAX, int64_t, intptr_t
 from libc.string cimport memcpy, memset
 
 from paddle_core.core.internal cimport add_overflows, mul_overflows
+from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
-    native_kernel, pc_attr, pc_op, pc_op_alloc, pc_op_fn, pc_op_input, pc_op_invalid, pc_op_output, pc_op_scratch,
-    pc_op_share, pc_op_unsupported, pc_tensor_describe, pc_tensor_describe_like,
+    pc_attr, pc_op, pc_op_alloc, pc_op_fn, pc_op_input, pc_op_invalid, pc_op_output, pc_op_scratch, pc_op_share,
+    pc_op_unsupported, pc_tensor_describe, pc_tensor_describe_like,
 )
 from paddle_core.core.structs cimport PC_FAILED, PC_MAX_RANK, pc_dtype_size, pc_tensor, pc_tensor_numel
 from paddle_core.ops.tensor.common cimport (

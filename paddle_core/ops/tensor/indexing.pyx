@@ -3,9 +3,10 @@ from libc.stdint cimport int32_t, int64_t, intptr_t
 from libc.string cimport memcpy
 
 from paddle_core.core.internal cimport pc_rows
+from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
-    native_kernel, pc_attr, pc_op, pc_op_alloc, pc_op_input, pc_op_invalid, pc_op_output, pc_op_output_value,
-    pc_op_scratch, pc_op_share, pc_tensor_describe,
+    pc_attr, pc_op, pc_op_alloc, pc_op_input, pc_op_invalid, pc_op_output, pc_op_output_value, pc_op_scratch,
+    pc_op_share, pc_tensor_describe,
 )
 from paddle_core.core.structs cimport (
     PC_EMPTY, PC_FAILED, PC_INT32, PC_INT64, PC_INVALID_ARGUMENT, PC_OUT_OF_RANGE, PC_SELECTED_ROWS, pc_dims_product,

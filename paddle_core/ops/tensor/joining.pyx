@@ -2,10 +2,10 @@
 from libc.stdint cimport int64_t
 
 from paddle_core.core.internal cimport add_overflows
+from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
-    native_kernel, pc_attr, pc_op, pc_op_alloc, pc_op_input, pc_op_input_at, pc_op_input_count, pc_op_invalid,
-    pc_op_output, pc_op_output_at, pc_op_output_count, pc_op_share, pc_op_wants, pc_tensor_describe,
-    pc_tensor_describe_like,
+    pc_attr, pc_op, pc_op_alloc, pc_op_input, pc_op_input_at, pc_op_input_count, pc_op_invalid, pc_op_output,
+    pc_op_output_at, pc_op_output_count, pc_op_share, pc_op_wants, pc_tensor_describe, pc_tensor_describe_like,
 )
 from paddle_core.core.structs cimport PC_CHANNELS_LAST, PC_FAILED, pc_lod, pc_tensor
 from paddle_core.core.value cimport lod_new, lod_release, tensor_set_lod

@@ -2,8 +2,9 @@
 from libc.stdint cimport int64_t
 
 from paddle_core.core.internal cimport mul_overflows
+from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
-    native_kernel, pc_attr, pc_op, pc_op_alloc, pc_op_fn, pc_op_input, pc_op_input_value, pc_op_invalid, pc_op_output,
+    pc_attr, pc_op, pc_op_alloc, pc_op_fn, pc_op_input, pc_op_input_value, pc_op_invalid, pc_op_output,
     pc_op_output_value, pc_op_share, pc_op_unsupported, pc_tensor_describe, pc_tensor_describe_like,
 )
 from paddle_core.core.structs cimport (

@@ -6,9 +6,10 @@ from libc.stdint cimport int64_t
 from libc.string cimport memcpy, memset
 
 from paddle_core.core.internal cimport pc_list
+from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
-    native_kernel, pc_op, pc_op_alloc, pc_op_input, pc_op_input_count, pc_op_input_value, pc_op_invalid,
-    pc_op_output_count, pc_op_output_value, pc_op_wants, pc_tensor_describe_like,
+    pc_op, pc_op_alloc, pc_op_input, pc_op_input_count, pc_op_input_value, pc_op_invalid, pc_op_output_count,
+    pc_op_output_value, pc_op_wants, pc_tensor_describe_like,
 )
 from paddle_core.core.structs cimport (
     PC_DENSE_TENSOR, PC_DENSE_TENSOR_ARRAY, PC_EMPTY, PC_FAILED, PC_INT32, PC_INT64, PC_OUT_OF_RANGE,

@@ -3,9 +3,10 @@ from libc.math cimport INFINITY
 from libc.stdint cimport INT32_MAX, INT32_MIN, int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
+from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
-    PC_UNKNOWN, native_kernel, pc_attr, pc_op, pc_op_alloc, pc_op_alloc_over, pc_op_as_layout, pc_op_input,
-    pc_op_invalid, pc_op_output, pc_op_poll, pc_op_scratch, pc_op_seed, pc_op_share, pc_op_unsupported, pc_op_wants,
+    PC_UNKNOWN, pc_attr, pc_op, pc_op_alloc, pc_op_alloc_over, pc_op_as_layout, pc_op_input, pc_op_invalid,
+    pc_op_output, pc_op_poll, pc_op_scratch, pc_op_seed, pc_op_share, pc_op_unsupported, pc_op_wants,
     pc_tensor_describe, pc_tensor_describe_like,
 )
 from paddle_core.core.structs cimport (

@@ -1,8 +1,9 @@
 """softmax_with_cross_entropy and its gradient."""
 from libc.stdint cimport int64_t
 
+from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
-    native_kernel, pc_attr, pc_op, pc_op_alloc, pc_op_input, pc_op_invalid, pc_op_output, pc_op_scratch, pc_op_share,
+    pc_attr, pc_op, pc_op_alloc, pc_op_input, pc_op_invalid, pc_op_output, pc_op_scratch, pc_op_share,
     pc_tensor_describe_like,
 )
 from paddle_core.core.structs cimport (

@@ -4,9 +4,10 @@ from libc.stdint cimport int64_t, uint8_t
 from libc.string cimport memset
 
 from paddle_core.core.internal cimport pc_rows
+from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
-    native_kernel, pc_attr, pc_op, pc_op_alloc, pc_op_input, pc_op_input_count, pc_op_input_value, pc_op_invalid,
-    pc_op_output, pc_op_output_value, pc_op_scratch, pc_op_share, pc_op_update, pc_tensor_describe_like,
+    pc_attr, pc_op, pc_op_alloc, pc_op_input, pc_op_input_count, pc_op_input_value, pc_op_invalid, pc_op_output,
+    pc_op_output_value, pc_op_scratch, pc_op_share, pc_op_update, pc_tensor_describe_like,
 )
 from paddle_core.core.structs cimport (
     PC_BOOL, PC_FAILED, PC_OUT_OF_RANGE, PC_SELECTED_ROWS, pc_dims_product, pc_dtype_size, pc_fail, pc_tensor,

@@ -1,8 +1,9 @@
 """Maximum, average and norm pooling over two or three axes."""
 from libc.stdint cimport INT32_MAX, int32_t, int64_t
 
+from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
-    PC_UNKNOWN, native_kernel, pc_attr, pc_cpu, pc_op, pc_op_alloc, pc_op_input, pc_op_invalid, pc_op_output,
+    PC_UNKNOWN, pc_attr, pc_cpu, pc_op, pc_op_alloc, pc_op_input, pc_op_invalid, pc_op_output,
     pc_op_scratch, pc_op_wants, pc_tensor_describe, pc_tensor_describe_like,
 )
 from paddle_core.core.structs cimport PC_FAILED, PC_INT32, pc_tensor, pc_tensor_numel

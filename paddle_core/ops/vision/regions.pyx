@@ -2,9 +2,10 @@
 from libc.math cimport fabs
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uintptr_t
 
+from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
-    native_kernel, pc_attr, pc_cpu, pc_op, pc_op_alloc, pc_op_as_layout, pc_op_input, pc_op_invalid, pc_op_output,
-    pc_op_scratch, pc_op_wants, pc_tensor_describe,
+    pc_attr, pc_cpu, pc_op, pc_op_alloc, pc_op_as_layout, pc_op_input, pc_op_invalid, pc_op_output, pc_op_scratch,
+    pc_op_wants, pc_tensor_describe,
 )
 from paddle_core.core.structs cimport PC_CHANNELS_LAST, PC_FAILED, PC_FP32, PC_FP64, PC_INT32, PC_INT64, pc_tensor
 

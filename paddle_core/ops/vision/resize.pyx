@@ -1,9 +1,10 @@
 """Nearest, linear and cubic interpolation over one to three axes."""
 from libc.stdint cimport INT32_MAX, int64_t
 
+from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
-    PC_UNKNOWN, native_kernel, pc_attr, pc_cpu, pc_op, pc_op_alloc, pc_op_alloc_over, pc_op_as_layout, pc_op_input,
-    pc_op_input_at, pc_op_input_count, pc_op_invalid, pc_op_output, pc_op_scratch, pc_op_share, pc_tensor_describe_like,
+    PC_UNKNOWN, pc_attr, pc_cpu, pc_op, pc_op_alloc, pc_op_alloc_over, pc_op_as_layout, pc_op_input, pc_op_input_at,
+    pc_op_input_count, pc_op_invalid, pc_op_output, pc_op_scratch, pc_op_share, pc_tensor_describe_like,
 )
 from paddle_core.core.structs cimport (
     PC_CHANNELS_LAST, PC_FAILED, PC_FP32, PC_FP64, PC_UINT8, pc_tensor, pc_tensor_numel,

@@ -2,9 +2,9 @@
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 
+from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
-    native_kernel, pc_attr, pc_cpu, pc_op, pc_op_alloc_over, pc_op_input, pc_op_invalid, pc_op_output,
-    pc_tensor_describe_like,
+    pc_attr, pc_cpu, pc_op, pc_op_alloc_over, pc_op_input, pc_op_invalid, pc_op_output, pc_tensor_describe_like,
 )
 from paddle_core.core.structs cimport PC_FAILED, PC_FP32, pc_tensor, pc_tensor_numel
 

@@ -161,6 +161,40 @@ def failures(Scope scope not None, ProgramDesc program not None):
     ]
 
 
+def null_pointers(Scope scope not None, ProgramDesc program not None, prepared):
+    """The result of each call, all of which must fail."""
+    cdef pc_var* var = pc_scope_var(scope.ptr, b"v", 1)
+    cdef pc_var_desc desc
+    cdef pc_op_desc op
+    cdef int64_t one = 1
+    ok(pc_block_find_var(program.ptr, 0, b"x", 1, &desc) or pc_block_op(program.ptr, 0, 0, &op))
+    ok(pc_var_set_bytes(var, NULL, 0))
+    pc_end_read(NULL)
+    pc_end_write(NULL)
+    return [failure(result < 0) for result in [
+        pc_scope_kids(scope.ptr, NULL, 1), pc_var_get_int(var, NULL), pc_var_get_float(var, NULL),
+        pc_var_get_bytes(var, NULL, 1), pc_var_set_bytes(var, NULL, 1), pc_var_begin_read(var, NULL),
+        pc_var_begin_read_item(var, 0, NULL), pc_var_begin_write(var, NULL), pc_var_rows(var, NULL, 0, NULL),
+        pc_var_begin_fill(var, PC_FP32, 0, NULL, NULL), pc_var_set_lod(var, 1, &one, NULL),
+        pc_block_parent(program.ptr, 0, NULL), pc_block_op(program.ptr, 0, 0, NULL),
+        pc_block_vars(program.ptr, 0, NULL, 1), pc_block_find_var(program.ptr, 0, b"x", 1, NULL),
+        pc_block_var(program.ptr, 0, b"x", 1, NULL), pc_var_desc_name(&desc, NULL), pc_var_desc_shape(&desc, NULL, 1),
+        pc_op_desc_type(&op, NULL), pc_op_desc_field(&op, 0, NULL), pc_op_desc_item(&op, 0, 0, NULL),
+        pc_prepared_run(pc_prepared_of(prepared), scope.ptr, NULL, 1, &var, 1, 0),
+        pc_prepared_run(pc_prepared_of(prepared), scope.ptr, &var, 1, NULL, 1, 0),
+    ]]
+
+
+def status_of_a_miss(Scope scope not None):
+    pc_clear_failure()
+    assert pc_scope_find_var(scope.ptr, b"missing", 7) == NULL
+    return pc_last_status()
+
+
+def rename(VarDesc desc not None, bytes name):
+    ok(pc_var_desc_rename(desc.ptr, name, len(name)))
+
+
 def describe(VarDesc desc not None):
     return describe_var(desc.ptr)
 
@@ -196,6 +230,7 @@ cdef tuple describe_op(const pc_op_desc* op):
     for number in range(ok(pc_op_desc_field_count(op))):
         ok(pc_op_desc_field(op, number, &field))
         assert pc_op_desc_find_field(op, field.role, field.name.data, field.name.length) == number
+        assert field.role == PC_ATTRIBUTE or field.type == PC_ATTR_VARS
         items = fields[field.role, text(field.name)] = []
         for index in range(field.count):
             ok(pc_op_desc_item(op, number, index, &item))
@@ -249,6 +284,25 @@ cdef int add_variant(pc_op* op) noexcept nogil:
     for index in range(pc_tensor_numel(out)):
         (<float*>out.data)[index] += op.variant
     return 0
+
+
+cdef int allocating_shape(pc_op* op) noexcept nogil:
+    return same_shape(op) or pc_op_alloc(op, pc_op_output(op, 0))
+
+
+cdef int count_up(pc_op* op) noexcept nogil:
+    cdef pc_tensor* out = pc_op_output(op, 0)
+    cdef int64_t index
+    if pc_op_alloc(op, out):
+        return PC_FAILED
+    for index in range(pc_tensor_numel(out)):
+        (<float*>out.data)[index] = index
+    return 0
+
+
+def define_counting_ops():
+    pc_define_op("count_up", same_shape, count_up, {"no_need_buffer": "X"})
+    pc_define_op("hasty", allocating_shape, count_up, None)
 
 
 def adding_kernel(int amount):

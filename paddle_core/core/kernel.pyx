@@ -7,10 +7,10 @@ from paddle_core.core.errors import InvalidArgumentError, WrongTypeError
 
 @cython.final
 cdef class NativeKernel:
-    """A `nogil` shape rule and kernel. Made by `native_kernel`, from Cython or C."""
+    """A `nogil` shape rule and kernel. Made by `pc_native_kernel`, from Cython or C."""
 
     def __init__(self):
-        raise WrongTypeError("a NativeKernel is made by native_kernel(), from Cython or C")
+        raise WrongTypeError("a NativeKernel is made by pc_native_kernel(), from Cython or C")
 
     def __bool__(self):
         return self.run != NULL

@@ -1,0 +1,69 @@
+"""Feeds that differ from what the program declares."""
+
+import numpy as np
+import pytest
+
+import paddle_core as pc
+from paddle_core.core import errors
+from tests.runtime.programs import Writer
+from tests.runtime.test_executor import X, dense_layer
+
+
+def run(main, scope, feed, fetch="y", **options):
+    return pc.Executor().run(main.program, feed, [fetch], scope=scope, **options)[0]
+
+
+def test_a_failure_points_to_the_input_of_another_size():
+    with pytest.raises(ValueError, match=r"matmul_v2.*input 'x' \(float32 \[-1, 2\]\) was given shape \[1, 3\]$"):
+        run(*dense_layer(), {"x": np.ones((1, 3), "float32")})
+
+
+def test_float64_is_rounded_for_a_weight_too():
+    out = run(*dense_layer(), {"x": X, "w": np.eye(2)})
+    assert (out.dtype, out.tolist()) == (np.float32, [[3, 0], [5, 0]])
+
+
+def test_an_object_that_speaks_only_dlpack():
+    class Foreign:
+        __dlpack__, __dlpack_device__ = X.__dlpack__, X.__dlpack_device__
+
+    assert run(*dense_layer(), {"x": Foreign()}).tolist() == [[3, 0], [5, 0]]
+
+
+def test_a_feed_too_large_to_convert_is_our_memory_error():
+    huge = np.broadcast_to(np.float64(1), (1 << 50, 2))
+    with pytest.raises(errors.OutOfMemoryError, match="input 'x'"):
+        run(*dense_layer(), {"x": huge})
+
+
+def test_numbers_are_not_taken_for_the_bits_of_bfloat16():
+    main = Writer()
+    main.var("x", shape=[2], dtype="bfloat16", fed=True)
+    main.unary("assign", "x", "y")
+    assert run(main, pc.Scope(), {"x": np.uint16([1, 2])}).tolist() == [1, 2]
+    with pytest.raises(ValueError, match="'x' is bfloat16"):
+        run(main, pc.Scope(), {"x": [1, 2]})
+
+
+@pytest.mark.parametrize(
+    ("type", "inputs", "attrs"),
+    [("conv2d", {"Input": "x", "Filter": "w"}, {}), ("pool2d", {"X": "x"}, {"ksize": [1, 1], "pooling_type": "avg"})],
+)
+def test_an_image_without_pixels_gives_no_invented_one(type, inputs, attrs):
+    main = Writer()
+    main.op(type, inputs, {"Output" if type == "conv2d" else "Out": "y"}, strides=[2, 2], **attrs)
+    main.var("w")
+    with pytest.raises(ValueError, match=r"would be 0|is empty along"):
+        run(main, pc.Scope(), {"x": np.ones((1, 1, 0, 4), "float32"), "w": np.ones((1, 1, 1, 1), "float32")})
+
+
+def test_limits_and_seeds_name_a_bad_value(monkeypatch):
+    monkeypatch.setattr(pc.limits, "rank", np.int64(1))
+    with pytest.raises(errors.LimitError, match=r"input 'x'.*limits\.rank"):
+        run(*dense_layer(), {"x": X})
+    with pytest.raises(ValueError, match="not True"):
+        pc.limits.rank = True
+    with pytest.raises(pc.PaddleCoreError, match="Did you mean 'run_bytes'"):
+        pc.limits.run_byte = 1
+    with pytest.raises(errors.WrongTypeError, match="a seed must be an integer"):
+        pc.seed(0.5)
