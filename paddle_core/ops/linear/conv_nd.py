@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from paddle_core.core.errors import InvalidArgumentError
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import FLOATS, numpy_op
 from paddle_core.ops.linear.conv_attrs import ONLY, conv_attrs
+from paddle_core.ops.shape_rules import require
 
 
 class _Axis(NamedTuple):
@@ -35,30 +35,25 @@ class _Axis(NamedTuple):
                 yield tap, slice(begin, end), far
 
 
-def _require(condition: object, message: str) -> None:
-    if not condition:
-        raise InvalidArgumentError(message)
-
-
 def _lengthened(size: int, index: int, stride: int, dilation: int, attrs: dict[str, Any]) -> int:
     """The size of a transposed convolution's output, from its least size or -1."""
     if attrs["output_size"]:
         wanted: int | None = attrs["output_size"][index]
         if wanted is None:
             return -1
-        _require(wanted > 0 and (size < 0 or size <= wanted < size + stride), f"output_size cannot be {wanted}")
+        require(wanted > 0 and (size < 0 or size <= wanted < size + stride), f"output_size cannot be {wanted}")
         return wanted
     extra: int = attrs["output_padding"][index] if attrs["output_padding"] else 0
-    _require(0 <= extra < max(stride, dilation), "output_padding must be below the stride or the dilation")
+    require(0 <= extra < max(stride, dilation), "output_padding must be below the stride or the dilation")
     return size + extra if size >= 0 else -1
 
 
 def _axis(size: int, kernel: int, index: int, transposed: bool, attrs: dict[str, Any]) -> _Axis:
     stride, dilation, paddings = attrs["strides"][index], attrs["dilations"][index], attrs["paddings"]
     axes = len(attrs["strides"])
-    _require(stride > 0 and dilation > 0, "strides and dilations must be positive")
+    require(stride > 0 and dilation > 0, "strides and dilations must be positive")
     if attrs["padding_algorithm"] == "EXPLICIT":
-        _require(len(paddings) in (axes, 2 * axes), f"paddings must have {axes} or {2 * axes} elements")
+        require(len(paddings) in (axes, 2 * axes), f"paddings must have {axes} or {2 * axes} elements")
         before, after = paddings[2 * index : 2 * index + 2] if len(paddings) > axes else [paddings[index]] * 2
     elif attrs["padding_algorithm"] == "SAME":
         total = max((-(-size // stride) - 1) * stride + kernel - size, 0)
@@ -69,7 +64,7 @@ def _axis(size: int, kernel: int, index: int, transposed: bool, attrs: dict[str,
     if size >= 0 and kernel >= 0:
         excess = dilation * (kernel - 1) + 1 - before - after
         output = (size - 1) * stride + excess if transposed else int((size - excess) / stride) + 1
-        _require(0 < output < 2**31, f"a dim of the output would be {output}")
+        require(0 < output < 2**31, f"a dim of the output would be {output}")
     if transposed:
         return _Axis(size, _lengthened(output, index, stride, dilation, attrs), kernel, stride, dilation, before)
     return _Axis(output, size, kernel, stride, dilation, before)
@@ -79,21 +74,19 @@ class _Convolution:
     """The checked geometry of one call. Its arrays are [batch, group, channel, *positions]."""
 
     def __init__(self, x: Array | TensorSpec, filter: Array | TensorSpec, axes: int, transposed: bool, **attrs: Any):
-        _require(len(x.shape) == len(filter.shape) == axes + 2, f"the input and the filter must have {axes + 2} dims")
-        _require(x.dtype == filter.dtype, f"the input is {x.dtype}, but the filter is {filter.dtype}")
-        _require(0 not in filter.shape, "the filter is empty")
+        require(len(x.shape) == len(filter.shape) == axes + 2, f"the input and the filter must have {axes + 2} dims")
+        require(x.dtype == filter.dtype, f"the input is {x.dtype}, but the filter is {filter.dtype}")
+        require(0 not in filter.shape, "the filter is empty")
         for name in ("strides", "dilations", "output_size", "output_padding"):
             length = len(attrs.get(name, ()))
-            _require(length == axes or (not length and name.startswith("output")), f"{name} must have {axes} elements")
+            require(length == axes or (not length and name.startswith("output")), f"{name} must have {axes} elements")
         self.groups = groups = attrs["groups"]
-        _require(groups > 0 and max(filter.shape[0], 0) % groups == 0, f"the filter cannot make {groups} groups")
+        require(groups > 0 and max(filter.shape[0], 0) % groups == 0, f"the filter cannot make {groups} groups")
         self.is_last = attrs["data_format"] in ("NHWC", "NDHWC")
         batch, channels, *sizes = (x.shape[0], x.shape[-1], *x.shape[1:-1]) if self.is_last else x.shape
         near, far = filter.shape[0], max(filter.shape[1] * groups, -1)
         inputs, outputs = (near, far) if transposed else (far, near)
-        _require(
-            min(channels, inputs) < 0 or channels == inputs, f"the filter is for {inputs} channels, not {channels}"
-        )
+        require(min(channels, inputs) < 0 or channels == inputs, f"the filter is for {inputs} channels, not {channels}")
         self.axes = [_axis(size, filter.shape[2 + k], k, transposed, attrs) for k, size in enumerate(sizes)]
         positions = [axis.far if transposed else axis.near for axis in self.axes]
         self.shape = (batch, *positions, outputs) if self.is_last else (batch, outputs, *positions)
@@ -149,7 +142,7 @@ def _define_gradient(type: str, axes: int, transposed: bool) -> None:
     def infer(x: TensorSpec, filter: TensorSpec, incoming: TensorSpec, **attrs: Any) -> tuple[TensorSpec, TensorSpec]:
         shape = _Convolution(x, filter, axes, transposed, **attrs).shape
         fits = -1 in (*shape, *incoming.shape) or shape == tuple(incoming.shape)
-        _require(fits and incoming.dtype == x.dtype, "Output@GRAD does not have the dtype and shape of the output")
+        require(fits and incoming.dtype == x.dtype, "Output@GRAD does not have the dtype and shape of the output")
         return TensorSpec(x.shape, x.dtype), TensorSpec(filter.shape, x.dtype)
 
     @np.errstate(all="ignore")

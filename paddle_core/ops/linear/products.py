@@ -9,26 +9,17 @@ from paddle_core.core.errors import InvalidArgumentError
 from paddle_core.core.op_attrs import choice
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import FLOATS, NUMBERS, numpy_op
-
-
-def _differ(first: int, second: int) -> bool:
-    return first != second and min(first, second) >= 0
-
-
-def _check_dtypes(first: TensorSpec, *others: TensorSpec | None) -> None:
-    if any(other is not None and other.dtype != first.dtype for other in others):
-        raise InvalidArgumentError("all inputs must have the same dtype")
+from paddle_core.ops.shape_rules import check_count, common_dtype, dims_differ, numel, shapes_agree
 
 
 def _check_gradient(result: TensorSpec, incoming: TensorSpec) -> None:
-    _check_dtypes(result, incoming)
-    if -1 not in (*result.shape, *incoming.shape) and math.prod(result.shape) != math.prod(incoming.shape):
-        raise InvalidArgumentError("Out@GRAD does not have the size of the product")
+    common_dtype(result, incoming)
+    check_count("Out@GRAD", incoming, numel(result.shape))
 
 
 def _dot_infer(x: TensorSpec, y: TensorSpec) -> TensorSpec:
-    _check_dtypes(x, y)
-    if len(x.shape) not in (1, 2) or len(x.shape) != len(y.shape) or any(map(_differ, x.shape, y.shape)):
+    common_dtype(x, y)
+    if len(x.shape) not in (1, 2) or not shapes_agree(x.shape, y.shape):
         raise InvalidArgumentError("X and Y must have the same shape, of 1 or 2 dims")
     return TensorSpec(x.shape[:-1], x.dtype)
 
@@ -55,12 +46,12 @@ _ADDMM: dict[str, Any] = {"attrs": {"Alpha": 1.0, "Beta": 1.0}, "dtypes": FLOATS
 
 
 def _addmm_infer(start: TensorSpec, x: TensorSpec, y: TensorSpec, **attrs: float) -> TensorSpec:
-    _check_dtypes(start, x, y)
-    if len(x.shape) != 2 or len(y.shape) != 2 or _differ(x.shape[1], y.shape[0]):
+    common_dtype(start, x, y)
+    if len(x.shape) != 2 or len(y.shape) != 2 or dims_differ(x.shape[1], y.shape[0]):
         raise InvalidArgumentError("X and Y must be matrices, and X must have as many columns as Y has rows")
     shape = (x.shape[0], y.shape[1])
     pairs = zip(reversed(start.shape), reversed(shape), strict=False)
-    if len(start.shape) not in (1, 2) or any(own != 1 and _differ(own, dim) for own, dim in pairs):
+    if len(start.shape) not in (1, 2) or any(own != 1 and dims_differ(own, dim) for own, dim in pairs):
         raise InvalidArgumentError(f"Input cannot be broadcast to {list(shape)}")
     return TensorSpec(shape, x.dtype)
 
@@ -89,13 +80,13 @@ def _addmm_grad(start: Array, x: Array, y: Array, incoming: Array, **attrs: floa
 
 
 def _fc_infer(x: TensorSpec, w: TensorSpec, bias: TensorSpec | None, in_num_col_dims: int, **attrs: str) -> TensorSpec:
-    _check_dtypes(x, w, bias)
+    common_dtype(x, w, bias)
     if len(w.shape) != 2 or not 1 <= in_num_col_dims < len(x.shape):
         raise InvalidArgumentError("W must be a matrix, and in_num_col_dims from 1 to below the rank of Input")
     depth = x.shape[in_num_col_dims:]
-    if -1 not in depth and _differ(math.prod(depth), w.shape[0]):
+    if -1 not in depth and dims_differ(math.prod(depth), w.shape[0]):
         raise InvalidArgumentError(f"Input has {math.prod(depth)} columns, but W has {w.shape[0]} rows")
-    if bias is not None and (len(bias.shape) not in (1, 2) or any(map(_differ, bias.shape[::-1], (w.shape[1], 1)))):
+    if bias is not None and (len(bias.shape) not in (1, 2) or any(map(dims_differ, bias.shape[::-1], (w.shape[1], 1)))):
         raise InvalidArgumentError("Bias must hold one value for each column of W")
     return TensorSpec((*x.shape[:in_num_col_dims], w.shape[1]), x.dtype)
 

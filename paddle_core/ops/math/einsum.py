@@ -10,7 +10,9 @@ from paddle_core.core.errors import InvalidArgumentError
 from paddle_core.core.op_attrs import required
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import NUMBERS
-from paddle_core.ops.math.numpy_support import Shape, broadcast_shape, common_dtype, grad_of, math_op, sum_to
+from paddle_core.ops.broadcasting import sum_to
+from paddle_core.ops.math.defining import grad_of, math_op
+from paddle_core.ops.shape_rules import Shape, broadcast_shape, common_dtype
 
 _MOST_LABELS = 26
 _Labels = list[int]

@@ -8,6 +8,7 @@ from paddle_core.core.errors import InvalidArgumentError
 from paddle_core.core.op_attrs import required
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import FLOATS
+from paddle_core.ops.math.defining import define_grad, grad_of, math_op
 from paddle_core.ops.math.norm_attrs import (
     BATCH_NORM_ATTRS,
     GROUP_NORM_ATTRS,
@@ -15,17 +16,14 @@ from paddle_core.ops.math.norm_attrs import (
     settle_batch_norm,
     settle_layout,
 )
-from paddle_core.ops.math.numpy_support import (
+from paddle_core.ops.shape_rules import (
     Shape,
     axis_of,
     broadcast_shape,
     check_count,
     check_rank,
     common_dtype,
-    define_grad,
-    grad_of,
     like_first,
-    math_op,
     numel,
 )
 
@@ -35,12 +33,12 @@ def _channel_axis(layout: str) -> int:
 
 
 def _per_channel_infer(x: TensorSpec, *weights: TensorSpec | None, **attrs: Any) -> TensorSpec:
-    check_rank(x, "X", 2)
+    check_rank("X", x, 2)
     channels, groups = x.shape[_channel_axis(attrs.get("data_layout", "NCHW"))], attrs.get("groups", 1)
     if groups < 1 or (channels >= 0 and channels % groups):
         raise InvalidArgumentError(f"{channels} channels do not make {groups} groups")
     for weight in weights:
-        check_count(weight, "a per-channel input", channels)
+        check_count("a per-channel input", weight, channels)
     return TensorSpec(x.shape, common_dtype(x, *weights))
 
 
@@ -162,7 +160,7 @@ define_grad(
 
 
 def _lrn_infer(x: TensorSpec, n: int, **attrs: Any) -> tuple[TensorSpec, TensorSpec]:
-    check_rank(x, "X", 4, 4)
+    check_rank("X", x, 4, 4)
     if n < 1 or n % 2 == 0:
         raise InvalidArgumentError(f"n is {n}, but must be odd and positive")
     return like_first(x), like_first(x)
@@ -195,7 +193,7 @@ def _lrn_grad(x: Array, grad: Array, n: int, k: float, alpha: float, beta: float
 
 
 def _data_norm_infer(x: TensorSpec, *weights: Any, enable_scale_and_shift: bool, slot_dim: int) -> Any:
-    check_rank(x, "X", 2, 2)
+    check_rank("X", x, 2, 2)
     if enable_scale_and_shift and any(weight is None for weight in weights):
         raise InvalidArgumentError("with enable_scale_and_shift, scale_w and bias are needed")
     summary = TensorSpec(x.shape[1:], x.dtype)
@@ -231,12 +229,12 @@ def _data_norm(
 def _spectral_norm_infer(
     weight: TensorSpec, u: TensorSpec, v: TensorSpec, dim: int, power_iters: int, eps: float
 ) -> Any:
-    check_rank(weight, "Weight", 2)
+    check_rank("Weight", weight, 2)
     dim = axis_of(dim, len(weight.shape))
     if not 0 <= power_iters <= 10_000:
         raise InvalidArgumentError(f"power_iters is {power_iters}, but must be from 0 to 10000")
-    check_count(u, "U", weight.shape[dim])
-    check_count(v, "V", numel(weight.shape[:dim] + weight.shape[dim + 1 :]))
+    check_count("U", u, weight.shape[dim])
+    check_count("V", v, numel(weight.shape[:dim] + weight.shape[dim + 1 :]))
     return TensorSpec(weight.shape, common_dtype(weight, u, v))
 
 
@@ -252,7 +250,7 @@ def _spectral_norm(weight: Array, u: Array, v: Array, dim: int, power_iters: int
 
 
 def _maxout_infer(x: TensorSpec, groups: int, axis: int) -> TensorSpec:
-    check_rank(x, "X", 4, 4)
+    check_rank("X", x, 4, 4)
     shape = list(x.shape)
     channels = shape[axis_of(axis, 4)]
     if groups < 1 or channels == 0 or (channels > 0 and channels % groups):

@@ -10,7 +10,8 @@ from paddle_core.core.errors import InvalidArgumentError
 from paddle_core.core.op_attrs import required
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import NUMBERS
-from paddle_core.ops.math.numpy_support import (
+from paddle_core.ops.math.defining import math_op
+from paddle_core.ops.shape_rules import (
     axis_of,
     broadcast_shape,
     check_count,
@@ -18,7 +19,6 @@ from paddle_core.ops.math.numpy_support import (
     check_shape,
     common_dtype,
     like_first,
-    math_op,
     numel,
 )
 
@@ -26,10 +26,10 @@ _FIRST_AXIS_OF_THREE = 9  # the default of cross's `dim`
 
 
 def _bilinear_infer(x: TensorSpec, y: TensorSpec, weight: TensorSpec, bias: TensorSpec | None) -> TensorSpec:
-    check_rank(x, "X", 2, 2)
-    check_shape(y, "Y", (x.shape[0], -1))
-    check_shape(weight, "Weight", (-1, x.shape[1], y.shape[1]))
-    check_count(bias, "Bias", weight.shape[0])
+    check_rank("X", x, 2, 2)
+    check_shape("Y", y, (x.shape[0], -1))
+    check_shape("Weight", weight, (-1, x.shape[1], y.shape[1]))
+    check_count("Bias", bias, weight.shape[0])
     return TensorSpec((x.shape[0], weight.shape[0]), common_dtype(x, y, weight, bias))
 
 
@@ -48,8 +48,8 @@ math_op("kron", _kron_infer, inputs="X Y", dtypes=NUMBERS)(np.kron)
 
 
 def _cross_infer(x: TensorSpec, y: TensorSpec, dim: int) -> TensorSpec:
-    check_rank(x, "X", 1)
-    check_shape(y, "Y", x.shape)
+    check_rank("X", x, 1)
+    check_shape("Y", y, x.shape)
     candidates = x.shape if dim == _FIRST_AXIS_OF_THREE else (x.shape[axis_of(dim, len(x.shape))],)
     if 3 not in candidates and -1 not in candidates:
         raise InvalidArgumentError("a cross product needs an axis of length 3")
@@ -77,10 +77,10 @@ def _trace(x: Array, offset: int, axis1: int, axis2: int) -> Any:
 
 def _multi_dot_infer(factors: list[TensorSpec]) -> TensorSpec:
     shape = factors[0].shape
-    check_rank(factors[0], "the first factor", 1, 2)
+    check_rank("the first factor", factors[0], 1, 2)
     for position, factor in enumerate(factors[1:], 2):
         is_last_vector = position == len(factors) and len(factor.shape) == 1
-        check_shape(factor, f"factor {position}", shape[-1:] if is_last_vector else (shape[-1], -1))
+        check_shape(f"factor {position}", factor, shape[-1:] if is_last_vector else (shape[-1], -1))
         shape = shape[:-1] + factor.shape[1:]
     return TensorSpec(shape, common_dtype(*factors))
 
@@ -89,8 +89,8 @@ math_op("multi_dot", _multi_dot_infer, inputs="X+")(lambda factors: reduce(np.ma
 
 
 def _square_infer(x: TensorSpec, **attrs: Any) -> TensorSpec:
-    check_rank(x, "the matrix", 2)
-    check_shape(x, "the matrix", (*x.shape[:-2], x.shape[-1], x.shape[-2]))
+    check_rank("the matrix", x, 2)
+    check_shape("the matrix", x, (*x.shape[:-2], x.shape[-1], x.shape[-2]))
     return like_first(x)
 
 
@@ -130,7 +130,7 @@ def _slogdeterminant(x: Array) -> Any:
 def _solve_infer(x: TensorSpec, y: TensorSpec, **attrs: bool) -> TensorSpec:
     size = _square_infer(x).shape[-1]
     own = y.shape[-2:]
-    check_shape(y, "Y", (size,) if len(own) < 2 else (*y.shape[:-2], size, -1))
+    check_shape("Y", y, (size,) if len(own) < 2 else (*y.shape[:-2], size, -1))
     return TensorSpec(broadcast_shape(x.shape[:-2], y.shape[:-2]) + own, common_dtype(x, y))
 
 

@@ -9,18 +9,9 @@ from paddle_core.core.errors import InvalidArgumentError
 from paddle_core.core.op_attrs import Attr, required
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import NUMBERS, no_gradient
-from paddle_core.ops.math.numpy_support import (
-    Decorator,
-    axis_of,
-    broadcast_shape,
-    check_count,
-    common_dtype,
-    grad_of,
-    like_first,
-    math_op,
-    numel,
-    sum_to,
-)
+from paddle_core.ops.broadcasting import sum_to
+from paddle_core.ops.math.defining import Decorator, grad_of, math_op
+from paddle_core.ops.shape_rules import axis_of, broadcast_shape, check_count, common_dtype, like_first, numel
 
 _BOOL = np.dtype(bool)
 
@@ -44,7 +35,7 @@ def _parse_tolerances(attrs: dict[str, Any]) -> None:
 def _isclose_infer(x: TensorSpec, y: TensorSpec, *tolerances: TensorSpec | None, **attrs: Any) -> TensorSpec:
     common_dtype(x, y)
     for tolerance in tolerances:
-        check_count(tolerance, "a tolerance", 1)
+        check_count("a tolerance", tolerance, 1)
     return TensorSpec(broadcast_shape(x.shape, y.shape), _BOOL)
 
 

@@ -7,7 +7,10 @@ import numpy as np
 from paddle_core.core.op_attrs import ints, required
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import FLOATS
-from paddle_core.ops.math.numpy_support import (
+from paddle_core.ops.broadcasting import sum_to
+from paddle_core.ops.math.defining import define_grad, grad_of, math_op
+from paddle_core.ops.math.reduction import ATTRS, TENSOR_ATTRS
+from paddle_core.ops.shape_rules import (
     Shape,
     axes_of,
     axis_of,
@@ -15,14 +18,9 @@ from paddle_core.ops.math.numpy_support import (
     check_rank,
     check_shape,
     common_dtype,
-    define_grad,
-    grad_of,
     like_first,
-    math_op,
     reduced_shape,
-    sum_to,
 )
-from paddle_core.ops.math.reduction import ATTRS, TENSOR_ATTRS
 
 
 def _reduced(x: TensorSpec, axes: Shape, keep_dim: bool) -> TensorSpec:
@@ -211,8 +209,8 @@ def _dist_grad(x: Array, y: Array, grad: Array, p: float) -> Any:
 
 
 def _cos_sim_infer(x: TensorSpec, y: TensorSpec) -> tuple[TensorSpec, ...]:
-    check_rank(x, "X", 2)
-    check_shape(y, "Y", (1 if y.shape[:1] == (1,) else x.shape[0], *x.shape[1:]))
+    check_rank("X", x, 2)
+    check_shape("Y", y, (1 if y.shape[:1] == (1,) else x.shape[0], *x.shape[1:]))
     return tuple(TensorSpec((spec.shape[0], 1), common_dtype(x, y)) for spec in (x, x, y))
 
 

@@ -8,23 +8,15 @@ import numpy as np
 from paddle_core.core.op_attrs import choice, required
 from paddle_core.core.op_values import Array, Ragged, TensorSpec
 from paddle_core.core.registry import FLOATS, NUMBERS, numpy_op
+from paddle_core.ops.elementary import sigmoid
 from paddle_core.ops.sequence.spans import Spans, lod_spans, padded_spans
-from paddle_core.ops.vision.rules import (
-    Specs,
-    expect,
-    expect_integers,
-    expect_size,
-    like_first,
-    product,
-    require,
-    sigmoid,
-)
+from paddle_core.ops.shape_rules import Specs, check_count, check_integers, check_shape, like_first, numel, require
 
 _ACTIVATIONS: list[Callable[[Array], Array]] = [lambda x: x, sigmoid, np.tanh, lambda x: np.maximum(x, 0)]
 
 
 def _pool_gradient_spec(x: TensorSpec, out_grad: TensorSpec, **_: Any) -> TensorSpec:
-    expect("Out@GRAD", out_grad, -1, *x.shape[1:], like=x)
+    check_shape("Out@GRAD", out_grad, (-1, *x.shape[1:]), like=x)
     return like_first(x)
 
 
@@ -54,9 +46,9 @@ def _sequence_pool_grad(x: Ragged, out_grad: Ragged, *, pooltype: str) -> Ragged
 
 
 def _scatter_spec(x: TensorSpec, ids: TensorSpec, updates: TensorSpec) -> TensorSpec:
-    expect_integers("Ids", ids)
-    expect("Updates", updates, *expect("Ids", ids, -1, 1), like=x)
-    return TensorSpec(expect("X", x, -1, -1), x.dtype)
+    check_integers("Ids", ids)
+    check_shape("Updates", updates, check_shape("Ids", ids, (-1, 1)), like=x)
+    return TensorSpec(check_shape("X", x, (-1, -1)), x.dtype)
 
 
 @numpy_op("sequence_scatter", inputs="X Ids Updates", dtypes=NUMBERS, infer=_scatter_spec, lod=True)
@@ -82,11 +74,11 @@ def _neighbours(rows: Array, spans: Spans, first: int, count: int, padding: Arra
 def _conv_spec(x: TensorSpec, filters: TensorSpec, padding: TensorSpec | None, **attrs: Any) -> TensorSpec:
     first, count = attrs["contextStart"], attrs["contextLength"]
     require(0 < count < 2**31 and abs(first) < 2**31, "contextLength must be positive, and contextStart in range")
-    rows, width = expect("X", x, -1, -1)
+    rows, width = check_shape("X", x, (-1, -1))
     if attrs["paddingTrainable"]:
         require(padding is not None, "paddingTrainable needs PaddingData")
-        expect("PaddingData", padding or x, max(-first, 0) + max(first + count - 1, 0), width, like=x)
-    return TensorSpec((rows, expect("Filter", filters, product(count, width), -1, like=x)[1]), x.dtype)
+        check_shape("PaddingData", padding or x, (max(-first, 0) + max(first + count - 1, 0), width), like=x)
+    return TensorSpec((rows, check_shape("Filter", filters, (numel((count, width)), -1), like=x)[1]), x.dtype)
 
 
 @numpy_op(
@@ -106,7 +98,7 @@ def _sequence_conv(x: Ragged, filters: Ragged, padding: Ragged | None, **attrs: 
 
 def _row_conv_spec(x: TensorSpec, filters: TensorSpec) -> TensorSpec:
     require(len(x.shape) in (2, 3), "X must have rank 2 and a LoD, or rank 3")
-    expect("Filter", filters, -1, x.shape[-1], like=x)
+    check_shape("Filter", filters, (-1, x.shape[-1]), like=x)
     return like_first(x)
 
 
@@ -124,12 +116,16 @@ def _gru_unit_specs(
     x: TensorSpec, hidden: TensorSpec, weights: TensorSpec, bias: TensorSpec | None, **attrs: Any
 ) -> Specs:
     require({attrs["activation"], attrs["gate_activation"]} <= {0, 1, 2, 3}, "an activation must be from 0 to 3")
-    batch, size = expect("HiddenPrev", hidden, -1, -1, like=x)
-    expect("Weight", weights, size, product(3, size), like=x)
+    batch, size = check_shape("HiddenPrev", hidden, (-1, -1), like=x)
+    check_shape("Weight", weights, (size, numel((3, size))), like=x)
     if bias is not None:
-        expect("Bias", bias, *bias.shape, like=x)
-        expect_size("Bias", bias, product(3, size))
-    return like_first(hidden), TensorSpec(expect("Input", x, batch, product(3, size)), x.dtype), like_first(hidden)
+        check_shape("Bias", bias, bias.shape, like=x)
+        check_count("Bias", bias, numel((3, size)))
+    return (
+        like_first(hidden),
+        TensorSpec(check_shape("Input", x, (batch, numel((3, size)))), x.dtype),
+        like_first(hidden),
+    )
 
 
 @numpy_op(
@@ -153,8 +149,8 @@ def _gru_unit(x: Array, hidden: Array, weights: Array, bias: Array | None, **att
 
 
 def _lstm_unit_specs(x: TensorSpec, cell: TensorSpec, **_: Any) -> Specs:
-    batch, size = expect("C_prev", cell, -1, -1, like=x)
-    expect("X", x, batch, product(4, size))
+    batch, size = check_shape("C_prev", cell, (-1, -1), like=x)
+    check_shape("X", x, (batch, numel((4, size))))
     return like_first(cell), like_first(cell)
 
 

@@ -6,17 +6,17 @@ import numpy as np
 
 from paddle_core.core.op_values import Array, Ragged, TensorSpec
 from paddle_core.core.registry import FLOATS, no_gradient, numpy_op
+from paddle_core.ops.offsets import offsets_of
 from paddle_core.ops.sequence.reductions import best_paths
 from paddle_core.ops.sequence.spans import Spans, either_spans, padded_spans
-from paddle_core.ops.vision.rules import (
+from paddle_core.ops.shape_rules import (
     INT64,
     Specs,
-    expect,
-    expect_integers,
-    expect_size,
+    check_count,
+    check_integers,
+    check_shape,
     like_first,
-    offsets_of,
-    product,
+    numel,
     require,
 )
 
@@ -24,12 +24,12 @@ from paddle_core.ops.vision.rules import (
 def _path_spec(
     emissions: TensorSpec, transitions: TensorSpec, labels: TensorSpec | None, lengths: TensorSpec | None
 ) -> TensorSpec:
-    *steps, tags = expect("Emission", emissions, *[-1] * (2 if lengths is None else 3))
+    *steps, tags = check_shape("Emission", emissions, [-1] * (2 if lengths is None else 3))
     require(tags != 0, "Emission must have a score for at least one tag")
-    expect("Transition", transitions, -1 if tags < 0 else tags + 2, tags, like=emissions)
+    check_shape("Transition", transitions, (-1 if tags < 0 else tags + 2, tags), like=emissions)
     if labels is not None:
-        expect_integers("Label", labels)
-        expect_size("Label", labels, product(*steps))
+        check_integers("Label", labels)
+        check_count("Label", labels, numel(steps))
     return TensorSpec((*steps, 1)[:2], INT64)
 
 
@@ -97,10 +97,10 @@ def _linear_chain_crf(
 
 
 def _viterbi_specs(emissions: TensorSpec, transitions: TensorSpec, lengths: TensorSpec, **attrs: Any) -> Specs:
-    batch, _, tags = expect("Input", emissions, -1, -1, -1)
+    batch, _, tags = check_shape("Input", emissions, (-1, -1, -1))
     require(tags < 0 or tags > attrs["include_bos_eos_tag"], "Input has too few tags")
-    expect("Transition", transitions, tags, tags, like=emissions)
-    expect("Length", lengths, batch)
+    check_shape("Transition", transitions, (tags, tags), like=emissions)
+    check_shape("Length", lengths, (batch,))
     return TensorSpec((batch,), emissions.dtype), TensorSpec((batch, -1), INT64)
 
 
@@ -124,9 +124,9 @@ def _viterbi_decode(
 
 def _aligned_specs(x: TensorSpec, lengths: TensorSpec | None, **_: Any) -> Specs:
     if lengths is None:
-        expect("Input", x, -1, 1)
+        check_shape("Input", x, (-1, 1))
         return TensorSpec((-1, 1), x.dtype), None
-    return TensorSpec(expect("Input", x, -1, -1), x.dtype), TensorSpec((x.shape[0], 1), x.dtype)
+    return TensorSpec(check_shape("Input", x, (-1, -1)), x.dtype), TensorSpec((x.shape[0], 1), x.dtype)
 
 
 @numpy_op(
@@ -153,7 +153,7 @@ def _ctc_align(x: Ragged, lengths: Ragged | None, **attrs: Any) -> tuple[Any, Ar
 
 
 def _tree_spec(ids: TensorSpec, parents: TensorSpec) -> TensorSpec:
-    return TensorSpec(expect("Parents", parents, *expect("Ids", ids, -1, -1, -1), like=ids), ids.dtype)
+    return TensorSpec(check_shape("Parents", parents, check_shape("Ids", ids, (-1, -1, -1)), like=ids), ids.dtype)
 
 
 @numpy_op("gather_tree", inputs="Ids Parents", dtypes="int32 int64", infer=_tree_spec, gradient=no_gradient)

@@ -8,21 +8,21 @@ from paddle_core.core.op_attrs import choice, ints, required
 from paddle_core.core.op_values import Array, Ragged, TensorSpec
 from paddle_core.core.registry import FLOATS, no_gradient, numpy_op
 from paddle_core.ops.sequence.spans import Spans, either_spans
-from paddle_core.ops.vision.rules import FLOAT32, INT64, Specs, expect, expect_integers, expect_size, require
+from paddle_core.ops.shape_rules import FLOAT32, INT64, Specs, check_count, check_integers, check_shape, require
 
 # Each scheme's tags in the order of their numbers: Begin, Inside, End and Single.
 _SCHEMES = {"IOB": "BI", "IOE": "IE", "IOBES": "BIES", "plain": "I"}
 
 
 def _auc_specs(chances: TensorSpec, labels: TensorSpec, *counts: TensorSpec, **attrs: Any) -> Specs:
-    rows, columns = expect("Predict", chances, -1, -1)
+    rows, columns = check_shape("Predict", chances, (-1, -1))
     require(columns in (-1, 1, 2), "Predict must have 1 or 2 columns")
-    expect_size("Label", labels, rows)
+    check_count("Label", labels, rows)
     buckets, window = attrs["num_thresholds"] + 1, attrs["slide_steps"]
     require(buckets > 0 and window >= 0, "num_thresholds and slide_steps must not be negative")
     for spec in counts:
-        expect_integers("StatPos and StatNeg", spec)
-        expect_size("StatPos and StatNeg", spec, (window + 1) * buckets + (window > 0))
+        check_integers("StatPos and StatNeg", spec)
+        check_count("StatPos and StatNeg", spec, (window + 1) * buckets + (window > 0))
     return TensorSpec((), np.dtype(np.float64)), *(TensorSpec(spec.shape, spec.dtype) for spec in counts)
 
 
@@ -67,7 +67,7 @@ def _auc(chances: Array, labels: Array, *stored: Array, num_thresholds: int, sli
 
 def _distance_specs(*specs: TensorSpec | None, **_: Any) -> Specs:
     for spec in specs:
-        expect_integers("each input", spec)
+        check_integers("each input", spec)
     return TensorSpec((-1, 1), FLOAT32), TensorSpec((1,), INT64)
 
 
@@ -118,8 +118,8 @@ def _chunks(labels: Array, is_first: Array, **attrs: Any) -> set[tuple[int, int,
 
 
 def _chunk_specs(guesses: TensorSpec, truths: TensorSpec, _lengths: Any, **_: Any) -> Specs:
-    expect_integers("Inference", guesses)
-    expect("Label", truths, *guesses.shape, like=guesses)
+    check_integers("Inference", guesses)
+    check_shape("Label", truths, guesses.shape, like=guesses)
     return (TensorSpec((1,), FLOAT32),) * 3 + (TensorSpec((1,), INT64),) * 3
 
 
@@ -143,7 +143,7 @@ def _chunk_eval(guesses: Ragged, truths: Ragged, lengths: Ragged | None, **attrs
 
 
 def _cvm_spec(x: TensorSpec, *, use_cvm: bool) -> TensorSpec:
-    rows, width = expect("X", x, -1, -1)
+    rows, width = check_shape("X", x, (-1, -1))
     require(width not in (0, 1), "X must start with a column of shows and one of clicks")
     return TensorSpec((rows, width if use_cvm or width < 0 else width - 2), x.dtype)
 

@@ -8,13 +8,9 @@ from paddle_core.core.op_attrs import ints, required
 from paddle_core.core.op_values import Array, Ragged, TensorSpec
 from paddle_core.core.registry import no_gradient, numpy_op
 from paddle_core.core.vartype import VarType, numpy_dtype
+from paddle_core.ops.offsets import offsets_of
 from paddle_core.ops.sequence.spans import Spans, lod_spans
-from paddle_core.ops.vision.rules import (
-    expect,
-    expect_integers,
-    offsets_of,
-    require,
-)
+from paddle_core.ops.shape_rules import check_integers, check_shape, require
 
 
 def _other_rows(x: TensorSpec, *_inputs: Any, **_attrs: Any) -> TensorSpec:
@@ -33,7 +29,7 @@ def _sequence_slice(x: Ragged, offsets: Ragged, lengths: Ragged) -> Ragged:
 
 
 def _reshape_spec(x: TensorSpec, *, new_dim: int) -> TensorSpec:
-    expect("X", x, -1, -1)
+    check_shape("X", x, (-1, -1))
     require(0 < new_dim < 2**31, "new_dim must be positive")
     return TensorSpec((-1, new_dim), x.dtype)
 
@@ -69,9 +65,9 @@ def _sequence_mask(lengths: Array, **attrs: Any) -> Array:
 
 
 def _ids_spec(x: TensorSpec, width: int = 1) -> TensorSpec:
-    expect_integers("X", x)
+    check_integers("X", x)
     require(0 < width < 2**31, "win_size must be positive")
-    return TensorSpec((expect("X", x, -1, 1)[0], width), x.dtype)
+    return TensorSpec((check_shape("X", x, (-1, 1))[0], width), x.dtype)
 
 
 @numpy_op(

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from paddle_core.core.op_values import Array, Ragged
-from paddle_core.ops.vision.rules import offsets_of, require
+from paddle_core.ops.offsets import offsets_of
+from paddle_core.ops.shape_rules import require
 
 
 class Spans(NamedTuple):

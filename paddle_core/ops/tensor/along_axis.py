@@ -8,32 +8,33 @@ from paddle_core.core.errors import UnsupportedError
 from paddle_core.core.op_attrs import choice, required
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import numpy_op
-from paddle_core.ops.tensor.scattering import last_writes, zeroed_at
-from paddle_core.ops.tensor.specs import (
+from paddle_core.ops.broadcasting import sum_to
+from paddle_core.ops.shape_rules import (
+    axis_of,
     broadcast_shape,
-    check_index,
-    check_same_dtype,
-    find_axis,
-    like,
+    check_integers,
+    common_dtype,
+    like_first,
+    like_inputs,
+    make_spec,
     require,
     shapes_agree,
-    spec,
-    sum_to,
 )
+from paddle_core.ops.tensor.scattering import last_writes, zeroed_at
 
 
 def _along(index: Array, axis: int) -> tuple[Array, ...]:
     """Each element's own coordinates, with its value in the place of the one along `axis`."""
     where = list(np.indices(index.shape, sparse=True)) or [index]
-    where[find_axis(axis, index.ndim)] = index
+    where[axis_of(axis, index.ndim)] = index
     return tuple(where)
 
 
 def _infer_take(x: TensorSpec, index: TensorSpec, Axis: int = 1) -> TensorSpec:
-    check_index(index)
+    check_integers("the indices", index)
     require(len(index.shape) == len(x.shape) > 0, "the input and Index must have one rank, of at least 1")
-    find_axis(Axis, len(x.shape))
-    return spec(index.shape, x.dtype)
+    axis_of(Axis, len(x.shape))
+    return make_spec(index.shape, x.dtype)
 
 
 def _take(x: Array, index: Array, Axis: int = 1) -> Array:
@@ -51,7 +52,7 @@ def _define_taking(type: str, source: str, result: str, attrs: dict[str, Any]) -
     inputs = f"{source} Index"
     numpy_op(type, inputs=inputs, outputs=result, attrs=attrs, infer=_infer_take, gradient=f"{type}_grad")(_take)
     options: dict[str, Any] = {"outputs": f"{source}@GRAD?", "attrs": attrs, "no_need_buffer": source}
-    numpy_op(f"{type}_grad", inputs=f"{inputs} {result}@GRAD", infer=like(0), **options)(_take_grad)
+    numpy_op(f"{type}_grad", inputs=f"{inputs} {result}@GRAD", infer=like_first, **options)(_take_grad)
 
 
 _define_taking("take_along_axis", "Input", "Result", {"Axis": required("int")})
@@ -60,7 +61,7 @@ _define_taking("index_sample", "X", "Out", {})
 
 def _sorted_grad(x: Array, indices: Array, grad: Array, axis: int) -> Array:
     if indices.ndim < x.ndim:
-        axis = find_axis(axis, x.ndim)
+        axis = axis_of(axis, x.ndim)
         indices, grad = np.expand_dims(indices, axis), np.expand_dims(grad, axis)
     return _take_grad(x, indices, grad, axis)
 
@@ -73,7 +74,7 @@ for _type in ("top_k", "top_k_v2", "argsort", "kthvalue", "mode"):
         attrs={"axis": -1},
         ignored_inputs="K",
         no_need_buffer="X",
-        infer=like(0),
+        infer=like_first,
     )(_sorted_grad)
 
 _COMBINE: dict[str, np.ufunc] = {
@@ -89,8 +90,8 @@ _PUT = {"Axis": required("int"), "Reduce": choice("assign", *_COMBINE), "Include
 
 def _infer_put(x: TensorSpec, index: TensorSpec, values: TensorSpec, Axis: int, **attrs: Any) -> TensorSpec:
     _infer_take(x, index, Axis)
-    check_same_dtype(x, values)
-    return spec(x.shape, x.dtype)
+    common_dtype(x, values)
+    return make_spec(x.shape, x.dtype)
 
 
 @numpy_op(
@@ -128,7 +129,7 @@ def _put_along_axis(x: Array, index: Array, values: Array, Axis: int, Reduce: st
     attrs=_PUT,
     ignored_inputs="Input Result",
     no_need_buffer="Value",
-    infer=like(0, 2),
+    infer=like_inputs(0, 2),
 )
 def _put_grad(
     grad: Array, index: Array, values: Array, Axis: int, Reduce: str, Include_self: bool
@@ -145,8 +146,8 @@ def _put_grad(
 
 def _infer_masked(x: TensorSpec, mask: TensorSpec) -> TensorSpec:
     require(mask.dtype == bool, f"Mask must be bool, not {mask.dtype}")
-    broadcast_shape([x.shape, mask.shape])
-    return spec([-1], x.dtype)
+    broadcast_shape(x.shape, mask.shape)
+    return make_spec([-1], x.dtype)
 
 
 @numpy_op("masked_select", inputs="X Mask", outputs="Y", infer=_infer_masked, gradient="masked_select_grad")
@@ -155,17 +156,17 @@ def _masked_select(x: Array, mask: Array) -> Array:
     return np.asarray(x[mask])
 
 
-@numpy_op("masked_select_grad", inputs="X Mask Y@GRAD", outputs="X@GRAD?", no_need_buffer="X", infer=like(0))
+@numpy_op("masked_select_grad", inputs="X Mask Y@GRAD", outputs="X@GRAD?", no_need_buffer="X", infer=like_first)
 def _masked_select_grad(x: Array, mask: Array, grad: Array) -> Array:
     picked = _masked_select(np.arange(x.size).reshape(x.shape), mask.astype(bool))
     return _take_grad(x.reshape(-1), picked, grad, 0).reshape(x.shape)
 
 
 def _infer_multiplex(candidates: list[TensorSpec], ids: TensorSpec) -> TensorSpec:
-    check_index(ids)
-    check_same_dtype(*candidates)
+    check_integers("Ids", ids)
+    common_dtype(*candidates)
     require(candidates[0].shape and shapes_agree(ids.shape, (-1, 1)), "X must have rows, and Ids must be one column")
-    return spec([ids.shape[0], *candidates[0].shape[1:]], candidates[0].dtype)
+    return make_spec([ids.shape[0], *candidates[0].shape[1:]], candidates[0].dtype)
 
 
 @numpy_op("multiplex", inputs="X+ Ids", infer=_infer_multiplex)

@@ -8,26 +8,26 @@ from paddle_core.core.op_attrs import ints, required
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import GradientBuilder, no_gradient, numpy_op
 from paddle_core.core.vartype import numpy_dtype
-from paddle_core.ops.tensor.specs import (
+from paddle_core.ops.broadcasting import sum_to
+from paddle_core.ops.shape_rules import (
+    axis_of,
     broadcast_shape,
-    check_index,
-    check_same_dtype,
-    find_axis,
-    like,
+    check_integers,
+    check_shape,
+    common_dtype,
+    like_first,
+    make_spec,
+    numel,
     require,
-    shapes_agree,
-    size_of,
-    spec,
-    sum_to,
     with_dims,
 )
 
 
 def _infer_spaced(start: TensorSpec, stop: TensorSpec, num: TensorSpec, *base: TensorSpec, dtype: int) -> TensorSpec:
-    require(all(size_of(each.shape) in (1, -1) for each in (start, stop, num, *base)), "each input must be one number")
+    require(all(numel(each.shape) in (1, -1) for each in (start, stop, num, *base)), "each input must be one number")
     count = None if num.value is None else int(num.value.item())
     require(count is None or count >= 0, f"Num is {count}")
-    return spec([count], numpy_dtype(dtype))
+    return make_spec([count], numpy_dtype(dtype))
 
 
 def _spaced(start: Array, stop: Array, num: Array, dtype: int) -> Array:
@@ -53,7 +53,7 @@ def _logspace(start: Array, stop: Array, num: Array, base: Array, dtype: int) ->
 
 def _infer_meshgrid(lines: list[TensorSpec]) -> list[TensorSpec]:
     require(all(len(line.shape) <= 1 for line in lines), "every input must be 0-D or 1-D")
-    return [spec([size_of(each.shape) for each in lines], line.dtype) for line in lines]
+    return [make_spec([numel(each.shape) for each in lines], line.dtype) for line in lines]
 
 
 def _meshgrid_gradient(builder: GradientBuilder) -> None:
@@ -62,7 +62,7 @@ def _meshgrid_gradient(builder: GradientBuilder) -> None:
 
 
 def _infer_list_grad(tensors: list[TensorSpec], grads: list[TensorSpec]) -> list[TensorSpec]:
-    return [spec(tensor.shape, tensor.dtype) for tensor in tensors]
+    return [make_spec(tensor.shape, tensor.dtype) for tensor in tensors]
 
 
 _LIST_GRAD: dict[str, Any] = {"outputs": "X@GRAD*", "no_need_buffer": "X", "infer": _infer_list_grad}
@@ -80,13 +80,13 @@ def _meshgrid(lines: list[Array]) -> list[Array]:
 
 
 def _infer_broadcast(tensors: list[TensorSpec]) -> list[TensorSpec]:
-    shape = broadcast_shape([tensor.shape for tensor in tensors])
-    return [spec(shape, tensor.dtype) for tensor in tensors]
+    shape = broadcast_shape(*(tensor.shape for tensor in tensors))
+    return [make_spec(shape, tensor.dtype) for tensor in tensors]
 
 
 @numpy_op("broadcast_tensors", inputs="X+", outputs="Out+", infer=_infer_broadcast, gradient="broadcast_tensors_grad")
 def _broadcast_tensors(tensors: list[Array]) -> list[Array]:
-    shape = broadcast_shape([tensor.shape for tensor in tensors])
+    shape = broadcast_shape(*(tensor.shape for tensor in tensors))
     return [np.broadcast_to(tensor, shape) for tensor in tensors]
 
 
@@ -98,7 +98,7 @@ def _broadcast_tensors_grad(tensors: list[Array], grads: list[Array]) -> list[Ar
 _ROLL: dict[str, Any] = {
     "attrs": {"shifts": ints(), "axis": ints()},
     "tensor_attrs": {"shifts": ["ShiftsTensor"]},
-    "infer": like(0),
+    "infer": like_first,
 }
 
 
@@ -109,7 +109,7 @@ def _roll(x: Array, shifts: list[int], axis: list[int]) -> Array:
         return x
     if not axis:
         return np.roll(x, shifts[0] % x.size)
-    axes = [find_axis(each, x.ndim) for each in axis]
+    axes = [axis_of(each, x.ndim) for each in axis]
     return np.roll(x, [shift % x.shape[each] for shift, each in zip(shifts, axes, strict=True)], axes)
 
 
@@ -120,16 +120,16 @@ def _roll_grad(grad: Array, shifts: list[int], axis: list[int]) -> Array:
 
 def _infer_repeat(x: TensorSpec, counts: TensorSpec | None, Repeats: int, dim: int) -> TensorSpec:
     require(x.shape, "the input must have at least one axis")
-    length = x.shape[find_axis(dim, len(x.shape))]
+    length = x.shape[axis_of(dim, len(x.shape))]
     if counts is None:
         require(Repeats >= 0, f"Repeats is {Repeats}")
-        return spec(with_dims(x.shape, dim, -1 if length < 0 else length * Repeats), x.dtype)
-    check_index(counts)
+        return make_spec(with_dims(x.shape, dim, -1 if length < 0 else length * Repeats), x.dtype)
+    check_integers("RepeatsTensor", counts)
     if counts.value is None or length < 0:
-        return spec(with_dims(x.shape, dim, -1), x.dtype)
+        return make_spec(with_dims(x.shape, dim, -1), x.dtype)
     each = np.broadcast_to(counts.value, [length]).tolist()
     require(min(each, default=0) >= 0, "a count in RepeatsTensor is negative")
-    return spec(with_dims(x.shape, dim, sum(each)), x.dtype)
+    return make_spec(with_dims(x.shape, dim, sum(each)), x.dtype)
 
 
 _REPEAT = {"Repeats": 0, "dim": 0}
@@ -145,14 +145,14 @@ _REPEAT = {"Repeats": 0, "dim": 0}
 def _repeat_interleave(x: Array, counts: Array | None, Repeats: int, dim: int) -> Array:
     if x.size == 0:  # NumPy would still count out every repeat
         known = None if counts is None else TensorSpec(counts.shape, counts.dtype, counts)
-        return np.zeros(_infer_repeat(spec(x.shape, x.dtype), known, Repeats, dim).shape, x.dtype)
+        return np.zeros(_infer_repeat(make_spec(x.shape, x.dtype), known, Repeats, dim).shape, x.dtype)
     return np.repeat(x, Repeats if counts is None else counts, dim)
 
 
 def _infer_repeat_grad(x: TensorSpec, counts: TensorSpec | None, grad: TensorSpec, **attrs: int) -> TensorSpec:
     repeated = _infer_repeat(x, counts, **attrs)
-    require(shapes_agree(repeated.shape, grad.shape), f"Out@GRAD must have shape {list(repeated.shape)}")
-    return spec(x.shape, grad.dtype)
+    check_shape("Out@GRAD", grad, repeated.shape)
+    return make_spec(x.shape, grad.dtype)
 
 
 @numpy_op(
@@ -183,11 +183,13 @@ def _infer_crop(x: TensorSpec, y: TensorSpec | None, shape: list[Any], offsets: 
         size = dim - offset if size == -1 and y is None else size
         require(offset >= 0 and -1 <= size <= dim - offset >= 0, f"{size} elements from {offset} do not fit in {dim}")
         dims.append(size)
-    return spec(dims, x.dtype)
+    return make_spec(dims, x.dtype)
 
 
 def _crop(x: Array, y: Array | None, shape: list[int], offsets: list[int]) -> Array:
-    sizes = _infer_crop(spec(x.shape, x.dtype), None if y is None else spec(y.shape, y.dtype), shape, offsets).shape
+    sizes = _infer_crop(
+        make_spec(x.shape, x.dtype), None if y is None else make_spec(y.shape, y.dtype), shape, offsets
+    ).shape
     return x[tuple(slice(start, start + size) for start, size in zip(offsets or [0] * x.ndim, sizes, strict=True))]
 
 
@@ -203,9 +205,9 @@ for _type in ("crop", "crop_tensor"):
 
 
 def _infer_pad_like(x: TensorSpec, y: TensorSpec, pad_value: float) -> TensorSpec:
-    check_same_dtype(x, y)
+    common_dtype(x, y)
     require(len(x.shape) == len(y.shape) > 0, "X and Y must have one rank, of at least 1")
-    return spec(x.shape, y.dtype)
+    return make_spec(x.shape, y.dtype)
 
 
 @numpy_op("pad_constant_like", inputs="X Y", attrs={"pad_value": 0.0}, no_need_buffer="X", infer=_infer_pad_like)
@@ -216,9 +218,9 @@ def _pad_constant_like(x: Array, y: Array, pad_value: float) -> Array:
 
 def _infer_windows(x: TensorSpec, axis: int, size: int, step: int) -> TensorSpec:
     require(x.shape and size >= 0 and step > 0, "the input needs an axis, size must not be negative, and step not 0")
-    length = x.shape[find_axis(axis, len(x.shape))]
+    length = x.shape[axis_of(axis, len(x.shape))]
     require(size <= length or length < 0, f"a window of {size} does not fit in an axis of {length}")
-    return spec([*with_dims(x.shape, axis, -1 if length < 0 else (length - size) // step + 1), size], x.dtype)
+    return make_spec([*with_dims(x.shape, axis, -1 if length < 0 else (length - size) // step + 1), size], x.dtype)
 
 
 @numpy_op(
@@ -230,4 +232,4 @@ def _infer_windows(x: TensorSpec, axis: int, size: int, step: int) -> TensorSpec
 )
 def _tensor_unfold(x: Array, axis: int, size: int, step: int) -> Array:
     windows = np.lib.stride_tricks.sliding_window_view(x, size, axis)
-    return np.asarray(windows[(slice(None),) * find_axis(axis, x.ndim) + (slice(None, None, step),)])
+    return np.asarray(windows[(slice(None),) * axis_of(axis, x.ndim) + (slice(None, None, step),)])

@@ -7,12 +7,12 @@ import numpy as np
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import no_gradient, numpy_op
 from paddle_core.core.vartype import VarType, numpy_dtype
-from paddle_core.ops.tensor.specs import check_same_dtype, find_axis, index_dtype, like, require, spec
+from paddle_core.ops.shape_rules import axis_of, common_dtype, index_dtype, like_first, make_spec, require
 
 
 def _infer_triangle(x: TensorSpec, diagonal: int, lower: bool) -> TensorSpec:
     require(len(x.shape) >= 2, "the input must have at least two axes")
-    return spec(x.shape, x.dtype)
+    return make_spec(x.shape, x.dtype)
 
 
 def _triangle(x: Array, diagonal: int, lower: bool) -> Array:
@@ -30,10 +30,10 @@ def _diagonal_length(rows: int, columns: int, offset: int) -> int:
 
 
 def _infer_diagonal(x: TensorSpec, offset: int, axis1: int, axis2: int) -> TensorSpec:
-    first, second = find_axis(axis1, len(x.shape)), find_axis(axis2, len(x.shape))
+    first, second = axis_of(axis1, len(x.shape)), axis_of(axis2, len(x.shape))
     require(first != second, "a diagonal needs two different axes")
     others = [dim for axis, dim in enumerate(x.shape) if axis not in (first, second)]
-    return spec([*others, _diagonal_length(x.shape[first], x.shape[second], offset)], x.dtype)
+    return make_spec([*others, _diagonal_length(x.shape[first], x.shape[second], offset)], x.dtype)
 
 
 def _put_diagonal(target: Array, values: Array, offset: int, axis1: int, axis2: int) -> Array:
@@ -53,7 +53,12 @@ def _diagonal(x: Array, offset: int, axis1: int, axis2: int) -> Array:
 
 
 @numpy_op(
-    "diagonal_grad", inputs="Input Out@GRAD", outputs="Input@GRAD?", attrs=_PLANE, no_need_buffer="Input", infer=like(0)
+    "diagonal_grad",
+    inputs="Input Out@GRAD",
+    outputs="Input@GRAD?",
+    attrs=_PLANE,
+    no_need_buffer="Input",
+    infer=like_first,
 )
 def _diagonal_grad(x: Array, grad: Array, **plane: int) -> Array:
     return _put_diagonal(np.zeros(x.shape, grad.dtype), grad, **plane)
@@ -61,7 +66,7 @@ def _diagonal_grad(x: Array, grad: Array, **plane: int) -> Array:
 
 def _embedded_shape(shape: tuple[int, ...], offset: int, dim1: int, dim2: int) -> list[int]:
     require(shape, "the input must have at least one axis")
-    axes = sorted({find_axis(dim1, len(shape) + 1), find_axis(dim2, len(shape) + 1)})
+    axes = sorted({axis_of(dim1, len(shape) + 1), axis_of(dim2, len(shape) + 1)})
     require(len(axes) == 2, "a diagonal needs two different axes")
     dims = list(shape[:-1])
     for axis in axes:
@@ -73,7 +78,7 @@ def _embedded_shape(shape: tuple[int, ...], offset: int, dim1: int, dim2: int) -
     "diag_embed",
     inputs="Input",
     attrs={"offset": 0, "dim1": -2, "dim2": -1},
-    infer=lambda x, **plane: spec(_embedded_shape(x.shape, **plane), x.dtype),
+    infer=lambda x, **plane: make_spec(_embedded_shape(x.shape, **plane), x.dtype),
 )
 def _diag_embed(x: Array, offset: int, dim1: int, dim2: int) -> Array:
     return _put_diagonal(np.zeros(_embedded_shape(x.shape, offset, dim1, dim2), x.dtype), x, offset, dim1, dim2)
@@ -83,7 +88,7 @@ def _infer_diag(x: TensorSpec, offset: int = 0, padding_value: float = 0.0) -> T
     require(len(x.shape) <= 2, "the input must have at most two axes")
     if len(x.shape) == 2:
         return _infer_diagonal(x, offset, 0, 1)
-    return spec(_embedded_shape(x.shape or (1,), offset, 0, 1), x.dtype)
+    return make_spec(_embedded_shape(x.shape or (1,), offset, 0, 1), x.dtype)
 
 
 @numpy_op("diag", inputs="Diagonal", infer=_infer_diag)
@@ -95,7 +100,7 @@ def _diag(x: Array, offset: int = 0, padding_value: float = 0.0) -> Array:
 
 
 @numpy_op(
-    "diag_v2_grad", inputs="X Out@GRAD", outputs="X@GRAD?", attrs={"offset": 0}, no_need_buffer="X", infer=like(0)
+    "diag_v2_grad", inputs="X Out@GRAD", outputs="X@GRAD?", attrs={"offset": 0}, no_need_buffer="X", infer=like_first
 )
 def _diag_grad(x: Array, grad: Array, offset: int) -> Array:
     if x.ndim == 2:
@@ -103,7 +108,7 @@ def _diag_grad(x: Array, grad: Array, offset: int) -> Array:
     return _diagonal(grad, offset, 0, 1).reshape(x.shape)
 
 
-@numpy_op("fill_diagonal", attrs={"value": 0.0, "offset": 0, "wrap": False}, infer=like(0))
+@numpy_op("fill_diagonal", attrs={"value": 0.0, "offset": 0, "wrap": False}, infer=like_first)
 def _fill_diagonal(x: Array, value: float, offset: int, wrap: bool) -> Array:
     require(x.ndim == 2 or (x.ndim > 2 and len(set(x.shape)) == 1), "the input must be a matrix, or have equal dims")
     out, width = x.copy(), x.shape[1]
@@ -116,9 +121,9 @@ def _fill_diagonal(x: Array, value: float, offset: int, wrap: bool) -> Array:
 
 
 def _infer_filled_diagonal(x: TensorSpec, y: TensorSpec, offset: int, dim1: int, dim2: int) -> TensorSpec:
-    check_same_dtype(x, y)
+    common_dtype(x, y)
     _infer_diagonal(x, offset, dim1, dim2)
-    return spec(x.shape, x.dtype)
+    return make_spec(x.shape, x.dtype)
 
 
 @numpy_op("fill_diagonal_tensor", inputs="X Y", attrs={"offset": 0, "dim1": 0, "dim2": 1}, infer=_infer_filled_diagonal)
@@ -128,7 +133,7 @@ def _fill_diagonal_tensor(x: Array, y: Array, offset: int, dim1: int, dim2: int)
 
 def _infer_eye(num_rows: int | None, num_columns: int | None, dtype: int) -> TensorSpec:
     require((num_rows or 0) >= 0 and (num_columns or 0) >= -1, "num_rows and num_columns must not be negative")
-    return spec([num_rows, num_rows if num_columns == -1 else num_columns], numpy_dtype(dtype))
+    return make_spec([num_rows, num_rows if num_columns == -1 else num_columns], numpy_dtype(dtype))
 
 
 @numpy_op(
@@ -156,7 +161,7 @@ def _define_triangle_indices(type: str, rows: str, columns: str, lower: bool) ->
         height, width = sides[rows], sides[columns]
         require(min(height, width) >= 0, f"{rows} and {columns} must not be negative")
         count = count_lower(height, width, offset) if lower else count_lower(width, height, -offset)
-        return spec([2, count], index_dtype(dtype))
+        return make_spec([2, count], index_dtype(dtype))
 
     attrs = {rows: 0, columns: 0, "offset": 0, "dtype": int(VarType.INT64)}
 

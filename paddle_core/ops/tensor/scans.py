@@ -8,15 +8,15 @@ import numpy as np
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import NUMBERS, numpy_op
 from paddle_core.core.vartype import VarType
-from paddle_core.ops.tensor.specs import find_axis, index_dtype, like, size_of, spec
+from paddle_core.ops.shape_rules import axis_of, index_dtype, like_first, make_spec, numel
 
 _SCAN = {"axis": -1, "flatten": False, "exclusive": False, "reverse": False}
 
 
 def _infer_scan(x: TensorSpec, axis: int | None, flatten: bool, exclusive: bool, reverse: bool) -> TensorSpec:
-    shape = (size_of(x.shape),) if flatten else x.shape
-    find_axis(axis or 0, len(shape))
-    return spec(shape, x.dtype)
+    shape = (numel(x.shape),) if flatten else x.shape
+    axis_of(axis or 0, len(shape))
+    return make_spec(shape, x.dtype)
 
 
 @numpy_op("cumsum", attrs=_SCAN, dtypes=f"{NUMBERS} int16", infer=_infer_scan, gradient="cumsum_grad")
@@ -30,14 +30,14 @@ def _cumsum(x: Array, axis: int, flatten: bool, exclusive: bool, reverse: bool) 
     return out
 
 
-@numpy_op("cumsum_grad", inputs="X Out@GRAD", outputs="X@GRAD?", attrs=_SCAN, no_need_buffer="X", infer=like(0))
+@numpy_op("cumsum_grad", inputs="X Out@GRAD", outputs="X@GRAD?", attrs=_SCAN, no_need_buffer="X", infer=like_first)
 def _cumsum_grad(x: Array, grad: Array, reverse: bool, **attrs: Any) -> Array:
     return _cumsum(grad, reverse=not reverse, **attrs).reshape(x.shape)
 
 
 def _infer_extremes(x: TensorSpec, axis: int, dtype: int) -> tuple[TensorSpec, TensorSpec]:
-    find_axis(axis, len(x.shape))
-    return spec(x.shape, x.dtype), spec(x.shape, index_dtype(dtype))
+    axis_of(axis, len(x.shape))
+    return make_spec(x.shape, x.dtype), make_spec(x.shape, index_dtype(dtype))
 
 
 def _extremes(combine: np.ufunc, x: Array, axis: int, dtype: int) -> tuple[Array, Array]:

@@ -6,23 +6,24 @@ import numpy as np
 
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import NUMBERS, numpy_op
-from paddle_core.ops.tensor.specs import (
-    check_index,
-    check_same_dtype,
-    find_axis,
-    like,
+from paddle_core.ops.broadcasting import sum_to
+from paddle_core.ops.shape_rules import (
+    axis_of,
+    check_integers,
+    check_shape,
+    common_dtype,
+    like_inputs,
+    make_spec,
     require,
     shapes_agree,
-    spec,
-    sum_to,
     with_dims,
 )
 
 
 def _infer_update(x: TensorSpec, index: TensorSpec, values: TensorSpec, **attrs: Any) -> TensorSpec:
-    check_index(index)
-    check_same_dtype(x, values)
-    return spec(x.shape, x.dtype)
+    check_integers("the indices", index)
+    common_dtype(x, values)
+    return make_spec(x.shape, x.dtype)
 
 
 def _infer_scatter(x: TensorSpec, ids: TensorSpec, updates: TensorSpec, overwrite: bool) -> TensorSpec:
@@ -65,7 +66,7 @@ def zeroed_at(grad: Array, where: Any) -> Array:
     outputs="X@GRAD? Updates@GRAD?",
     attrs={"overwrite": True},
     no_need_buffer="Updates",
-    infer=like(0, 2),
+    infer=like_inputs(0, 2),
 )
 def _scatter_grad(grad: Array, ids: Array, updates: Array, overwrite: bool) -> tuple[Array, Array]:
     ids = ids.ravel()
@@ -81,7 +82,7 @@ def _infer_scatter_nd(x: TensorSpec, index: TensorSpec, updates: TensorSpec) -> 
     require(index.shape and index.shape[-1] <= len(x.shape), "the last dim of Index must be at most the rank of X")
     if index.shape[-1] >= 0:
         shape = index.shape[:-1] + x.shape[index.shape[-1] :]
-        require(shapes_agree(updates.shape, shape), f"Updates must have shape {list(shape)}")
+        check_shape("Updates", updates, shape)
     return _infer_update(x, index, updates)
 
 
@@ -104,7 +105,7 @@ def _scatter_nd_add(x: Array, index: Array, updates: Array) -> Array:
     inputs="Out@GRAD Index Updates",
     outputs="X@GRAD? Updates@GRAD?",
     no_need_buffer="Updates",
-    infer=like(0, 2),
+    infer=like_inputs(0, 2),
 )
 def _scatter_nd_add_grad(grad: Array, index: Array, updates: Array) -> tuple[Array, Array]:
     return grad, grad[None][_coordinates(index)]
@@ -112,8 +113,7 @@ def _scatter_nd_add_grad(grad: Array, index: Array, updates: Array) -> tuple[Arr
 
 def _infer_index_add(x: TensorSpec, index: TensorSpec, values: TensorSpec, axis: int) -> TensorSpec:
     require(len(index.shape) == 1, "Index must be 1-D")
-    shape = with_dims(x.shape, axis, index.shape[0])
-    require(shapes_agree(values.shape, shape), f"AddValue must have shape {shape}")
+    check_shape("AddValue", values, with_dims(x.shape, axis, index.shape[0]))
     return _infer_update(x, index, values)
 
 
@@ -137,18 +137,18 @@ def _index_add(x: Array, index: Array, values: Array, axis: int) -> Array:
     outputs="X@GRAD? AddValue@GRAD?",
     attrs={"axis": 0},
     no_need_buffer="AddValue",
-    infer=like(0, 2),
+    infer=like_inputs(0, 2),
 )
 def _index_add_grad(grad: Array, index: Array, values: Array, axis: int) -> tuple[Array, Array]:
-    return grad, np.take(grad, index, find_axis(axis, grad.ndim))
+    return grad, np.take(grad, index, axis_of(axis, grad.ndim))
 
 
 def _infer_index_put(x: TensorSpec, indices: list[TensorSpec], value: TensorSpec, accumulate: bool) -> TensorSpec:
     for index in indices:
         if index.dtype != bool:
-            check_index(index)
-    check_same_dtype(x, value)
-    return spec(x.shape, x.dtype)
+            check_integers("the indices", index)
+    common_dtype(x, value)
+    return make_spec(x.shape, x.dtype)
 
 
 @numpy_op(
@@ -176,7 +176,7 @@ def _index_put(x: Array, indices: list[Array], value: Array, accumulate: bool) -
     attrs={"accumulate": False},
     ignored_inputs="x",
     no_need_buffer="value",
-    infer=like(0, 2),
+    infer=like_inputs(0, 2),
 )
 def _index_put_grad(grad: Array, indices: list[Array], value: Array, accumulate: bool) -> tuple[Array, Array]:
     where = tuple(indices)

@@ -8,20 +8,14 @@ from paddle_core.core.op_attrs import ints, required
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import NUMBERS, no_gradient, numpy_op
 from paddle_core.core.vartype import VarType
-from paddle_core.ops.tensor.specs import (
-    find_axis,
-    index_dtype,
-    like,
-    require,
-    shapes_agree,
-    spec,
-    with_dims,
-)
+from paddle_core.ops.shape_rules import axis_of, index_dtype, like_first, make_spec, require, shapes_agree, with_dims
 
 _INTEGERS = "int32 int64"
 
 
-@numpy_op("where_index", inputs="Condition", infer=lambda x: spec([-1, len(x.shape)], "int64"), gradient=no_gradient)
+@numpy_op(
+    "where_index", inputs="Condition", infer=lambda x: make_spec([-1, len(x.shape)], "int64"), gradient=no_gradient
+)
 def _where_index(condition: Array) -> Array:
     return np.argwhere(condition).astype(np.int64)
 
@@ -34,8 +28,8 @@ def _order(x: Array, axis: int, descending: bool = False) -> Array:
 
 
 def _infer_argsort(x: TensorSpec, axis: int, descending: bool) -> tuple[TensorSpec, TensorSpec]:
-    find_axis(axis, len(x.shape))
-    return spec(x.shape, x.dtype), spec(x.shape, "int64")
+    axis_of(axis, len(x.shape))
+    return make_spec(x.shape, x.dtype), make_spec(x.shape, "int64")
 
 
 @numpy_op(
@@ -53,10 +47,10 @@ def _argsort(x: Array, axis: int, descending: bool) -> tuple[Array, Array]:
 
 
 def _infer_one_per_line(x: TensorSpec, axis: int, keepdim: bool, k: int = 1) -> tuple[TensorSpec, TensorSpec]:
-    length = (x.shape or (1,))[find_axis(axis, len(x.shape))]
+    length = (x.shape or (1,))[axis_of(axis, len(x.shape))]
     require(k >= 1 and (k <= length or length < 0), f"the axis has {length} elements, so there is no number {k}")
     shape = with_dims(x.shape, axis, *[1] * (keepdim and bool(x.shape)))
-    return spec(shape, x.dtype), spec(shape, "int64")
+    return make_spec(shape, x.dtype), make_spec(shape, "int64")
 
 
 def _one_per_line(x: Array, indices: Array, axis: int, keepdim: bool) -> tuple[Array, Array]:
@@ -85,8 +79,8 @@ def _mode(x: Array, axis: int, keepdim: bool) -> tuple[Array, Array]:
 
 
 def _unique_specs(x: TensorSpec, axis: list[int], dtype: int, lists: int) -> tuple[TensorSpec, ...]:
-    out = spec(with_dims(x.shape, axis[0], -1) if axis else [-1], x.dtype)
-    return (out, *[spec([-1], index_dtype(dtype))] * lists)
+    out = make_spec(with_dims(x.shape, axis[0], -1) if axis else [-1], x.dtype)
+    return (out, *[make_spec([-1], index_dtype(dtype))] * lists)
 
 
 def _find_unique(x: Array, axis: list[int], dtype: int, is_sorted: bool) -> tuple[Array, ...]:
@@ -143,7 +137,7 @@ def _unique_consecutive(x: Array, axis: list[int], dtype: int) -> tuple[Array, A
 def _infer_searchsorted(ordered: TensorSpec, values: TensorSpec, out_int32: bool, right: bool) -> TensorSpec:
     rows_match = len(ordered.shape) > 1 and shapes_agree(values.shape, (*ordered.shape[:-1], -1))
     require(len(ordered.shape) == 1 or rows_match, "SortedSequence must be 1-D, or have a row for each row of Values")
-    return spec(values.shape, "int32" if out_int32 else "int64")
+    return make_spec(values.shape, "int32" if out_int32 else "int64")
 
 
 @numpy_op(
@@ -164,7 +158,7 @@ def _searchsorted(ordered: Array, values: Array, out_int32: bool, right: bool) -
 def _infer_bincount(x: TensorSpec, weights: TensorSpec | None, minlength: int | None) -> TensorSpec:
     require(len(x.shape) == 1, "X must be 1-D")
     length = None if x.value is None or minlength is None else max(int(x.value.max(initial=-1)) + 1, minlength)
-    return spec([length], weights.dtype if weights is not None and weights.dtype.kind == "f" else "int64")
+    return make_spec([length], weights.dtype if weights is not None and weights.dtype.kind == "f" else "int64")
 
 
 @numpy_op(
@@ -182,7 +176,7 @@ def _bincount(x: Array, weights: Array | None, minlength: int) -> Array:
 
 def _infer_histogram(x: TensorSpec, bins: int, **bounds: int) -> TensorSpec:
     require(bins >= 1 and bounds["min"] <= bounds["max"], "bins must be positive, and min at most max")
-    return spec([bins], "int64")
+    return make_spec([bins], "int64")
 
 
 @numpy_op(
@@ -204,7 +198,7 @@ def _histogram(x: Array, bins: int, **bounds: int) -> Array:
     "shard_index",
     attrs={**dict.fromkeys(("index_num", "nshards", "shard_id"), required("int")), "ignore_value": -1},
     dtypes=_INTEGERS,
-    infer=like(0),
+    infer=like_first,
     gradient=no_gradient,
 )
 def _shard_index(x: Array, index_num: int, nshards: int, shard_id: int, ignore_value: int) -> Array:

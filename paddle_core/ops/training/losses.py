@@ -9,20 +9,20 @@ from paddle_core.core.errors import InvalidArgumentError, OutOfRangeError
 from paddle_core.core.op_attrs import choice, required
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import FLOATS, no_gradient, numpy_op
-from paddle_core.ops.training.shapes import check_shape
+from paddle_core.ops.shape_rules import check_shape
 
 _REDUCTION = choice("mean", "sum", "none", "batchmean")
 
 
-def _like_first(first: TensorSpec, *others: TensorSpec | None, **attrs: Any) -> TensorSpec:
+def _all_one_shape(first: TensorSpec, *others: TensorSpec | None, **attrs: Any) -> TensorSpec:
     """The shape rule of an op whose inputs and output all have one shape."""
     for other in others:
         if other is not None:
-            check_shape(other, first.shape, "an input")
+            check_shape("an input", other, first.shape)
     return TensorSpec(first.shape, first.dtype)
 
 
-def _loss(type: str, infer: Callable[..., Any] = _like_first, **options: Any) -> Callable[[Callable[..., Any]], Any]:
+def _loss(type: str, infer: Callable[..., Any] = _all_one_shape, **options: Any) -> Callable[[Callable[..., Any]], Any]:
     """Define an op whose results have the dtype of its first input, and in which NaN passes silently."""
 
     def register(function: Callable[..., Any]) -> None:
@@ -64,13 +64,13 @@ def _cross_entropy_infer(x: TensorSpec, label: TensorSpec, soft_label: bool = Fa
         raise InvalidArgumentError("X must have at least one dim")
     squeezed = not soft_label and len(label.shape) < len(x.shape)
     shape = x.shape[:-1] if squeezed else (*x.shape[:-1], 1)
-    check_shape(label, x.shape if soft_label else shape, "Label")
+    check_shape("Label", label, x.shape if soft_label else shape)
     return TensorSpec(shape, x.dtype)
 
 
 def _cross_entropy_grad_infer(x: TensorSpec, label: TensorSpec, gradient: TensorSpec, **attrs: Any) -> TensorSpec:
-    check_shape(gradient, _cross_entropy_infer(x, label, **attrs).shape, "Y@GRAD")
-    return _like_first(x)
+    check_shape("Y@GRAD", gradient, _cross_entropy_infer(x, label, **attrs).shape)
+    return _all_one_shape(x)
 
 
 def _matched(x: Array, label: Array, ignore_index: int) -> tuple[Array, Array]:
@@ -115,7 +115,7 @@ def _cross_entropy2_grad_infer(
     matched: TensorSpec, label: TensorSpec, x_shape: TensorSpec, gradient: TensorSpec, ignore_index: int
 ) -> TensorSpec:
     x = _cross_entropy_grad_infer(TensorSpec(x_shape.shape[:-1], matched.dtype), label, gradient)
-    check_shape(matched, (*x.shape[:-1], 1), "MatchX")
+    check_shape("MatchX", matched, (*x.shape[:-1], 1))
     return x
 
 
@@ -158,20 +158,20 @@ def _cross_entropy2_grad(matched: Array, label: Array, x_shape: Array, gradient:
 def _nll_infer(x: TensorSpec, label: TensorSpec, weight: TensorSpec | None, reduction: str, **attrs: Any) -> Any:
     if len(x.shape) < 2:
         raise InvalidArgumentError("X must have at least two dims")
-    check_shape(label, (x.shape[0], *x.shape[2:]), "Label")
+    check_shape("Label", label, (x.shape[0], *x.shape[2:]))
     if weight is not None:
-        check_shape(weight, x.shape[1:2], "Weight")
+        check_shape("Weight", weight, x.shape[1:2])
     return TensorSpec(label.shape if reduction == "none" else (), x.dtype), TensorSpec((), x.dtype)
 
 
 def _check_loss_gradient(gradient: TensorSpec, loss: TensorSpec) -> None:
     if loss.shape or gradient.shape != (1,):  # a reduced loss had shape [1] before Paddle 2.5
-        check_shape(gradient, loss.shape, "the gradient of the loss")
+        check_shape("the gradient of the loss", gradient, loss.shape)
 
 
 def _nll_grad_infer(x: TensorSpec, label: TensorSpec, weight: Any, gradient: TensorSpec, **attrs: Any) -> TensorSpec:
     _check_loss_gradient(gradient, _nll_infer(x, label, weight, **attrs)[0])
-    return _like_first(x)
+    return _all_one_shape(x)
 
 
 def _nll_weights(x: Array, label: Array, weight: Array | None, ignore_index: int) -> tuple[Array, Array]:
@@ -258,7 +258,7 @@ def _log_loss_grad(x: Array, label: Array, gradient: Array, epsilon: float) -> A
 
 
 def _twice_like_first(*specs: TensorSpec, **attrs: Any) -> tuple[TensorSpec, TensorSpec]:
-    return _like_first(*specs), _like_first(*specs)
+    return _all_one_shape(*specs), _all_one_shape(*specs)
 
 
 _DELTA = {"delta": required("float")}
@@ -277,13 +277,13 @@ def _huber_grad(residual: Array, gradient: Array, delta: float) -> Any:
 
 
 def _kldiv_infer(x: TensorSpec, target: TensorSpec, reduction: str, log_target: bool) -> TensorSpec:
-    spec = _like_first(x, target)
+    spec = _all_one_shape(x, target)
     return spec if reduction == "none" else TensorSpec((), x.dtype)
 
 
 def _kldiv_grad_infer(x: TensorSpec, target: TensorSpec, gradient: TensorSpec, **attrs: Any) -> TensorSpec:
     _check_loss_gradient(gradient, _kldiv_infer(x, target, **attrs))
-    return _like_first(x)
+    return _all_one_shape(x)
 
 
 def _kldiv_divisor(x: Array, reduction: str) -> int:
@@ -312,8 +312,8 @@ def _label_smooth_infer(x: TensorSpec, prior: TensorSpec | None, epsilon: float)
     if not x.shape:
         raise InvalidArgumentError("X must have at least one dim")
     if prior is not None:
-        check_shape(prior, (1,) * (len(prior.shape) - 1) + x.shape[-1:], "PriorDist")
-    return _like_first(x)
+        check_shape("PriorDist", prior, (1,) * (len(prior.shape) - 1) + x.shape[-1:])
+    return _all_one_shape(x)
 
 
 @_loss("label_smooth", _label_smooth_infer, inputs="X PriorDist?", attrs={"epsilon": 0.0})
@@ -327,8 +327,8 @@ def _label_smooth_grad(gradient: Array, epsilon: float) -> Any:
 
 
 def _accuracy_infer(indices: TensorSpec, label: TensorSpec) -> Any:
-    check_shape(indices, (-1, -1), "Indices")
-    check_shape(label, (indices.shape[0], 1)[: max(len(label.shape), 1)], "Label")
+    check_shape("Indices", indices, (-1, -1))
+    check_shape("Label", label, (indices.shape[0], 1)[: max(len(label.shape), 1)])
     return tuple(TensorSpec((), np.dtype(dtype)) for dtype in ("float32", "int32", "int32"))
 
 

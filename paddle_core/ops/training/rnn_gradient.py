@@ -9,7 +9,7 @@ from paddle_core.core.errors import InvalidArgumentError, UnsupportedError
 from paddle_core.core.op_attrs import choice
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import FLOATS, numpy_op
-from paddle_core.ops.training.shapes import check_shape
+from paddle_core.ops.shape_rules import check_shape
 
 States = list[Array]  # the hidden state; for an LSTM, the cell state too
 
@@ -132,16 +132,16 @@ def _infer(
         raise InvalidArgumentError(f"PreState and State@GRAD must each hold {state_count} tensors")
     if any(spec.dtype != x.dtype for spec in (*initial, *weights, of_output, *of_finals)):
         raise InvalidArgumentError("the states, weights and gradients must have the dtype of Input")
-    check_shape(x, (-1, -1, -1), "Input")
+    check_shape("Input", x, (-1, -1, -1))
     steps, batch, width = x.shape
-    check_shape(of_output, (steps, batch, directions * hidden), "Out@GRAD")
+    check_shape("Out@GRAD", of_output, (steps, batch, directions * hidden))
     if lengths is not None:
-        check_shape(lengths, (batch,), "SequenceLength")
+        check_shape("SequenceLength", lengths, (batch,))
     for spec in (*initial, *of_finals):
-        check_shape(spec, (count, batch, hidden), "a state")
+        check_shape("a state", spec, (count, batch, hidden))
     for position, spec in enumerate(weights):
         columns = hidden if position % 2 else width if position < 2 * directions else directions * hidden
-        check_shape(spec, (gates * hidden, columns)[: 2 if position < 2 * count else 1], "an item of WeightList")
+        check_shape("an item of WeightList", spec, (gates * hidden, columns)[: 2 if position < 2 * count else 1])
     (of_input,), *lists = ([spec._replace(value=None) for spec in specs] for specs in ([x], initial, weights))
     return of_input, *lists
 

@@ -10,7 +10,8 @@ import numpy as np
 from paddle_core.core.op_attrs import floats, ints
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import FLOATS, no_gradient, numpy_op
-from paddle_core.ops.vision.rules import Specs, expect, expect_list, product, require, round_half_away
+from paddle_core.ops.elementary import round_half_away
+from paddle_core.ops.shape_rules import Specs, check_list, check_shape, numel, require
 
 _PRIOR_ATTRS = {"variances": [0.1, 0.1, 0.2, 0.2], "clip": True, "step_w": 0.0, "step_h": 0.0, "offset": 0.5}
 _PRIOR_OP: dict[str, Any] = {
@@ -42,7 +43,7 @@ def _remembered(lay_out: _Layout) -> _Layout:
 
 
 def _grid_specs(features: TensorSpec, per_cell: int, variances: list[float]) -> Specs:
-    _, _, height, width = expect("Input", features, -1, -1, -1, -1)
+    _, _, height, width = check_shape("Input", features, (-1, -1, -1, -1))
     require(len(variances) == 4, "variances must have 4 elements")
     return (TensorSpec((height, width, per_cell, 4), features.dtype),) * 2
 
@@ -86,7 +87,7 @@ def _distinct_ratios(aspect_ratios: list[float], flip: bool) -> list[float]:
 
 
 def _prior_box_specs(features: TensorSpec, image: TensorSpec, **attrs: Any) -> Specs:
-    expect("Image", image, -1, -1, -1, -1)
+    check_shape("Image", image, (-1, -1, -1, -1))
     min_sizes, max_sizes = attrs["min_sizes"], attrs["max_sizes"]
     _require_positive(min_sizes=min_sizes, max_sizes=max_sizes, aspect_ratios=attrs["aspect_ratios"])
     require(min_sizes and len(max_sizes) in (0, len(min_sizes)), "min_sizes must be given, and max_sizes match it")
@@ -120,14 +121,14 @@ def _prior_box(features: Array, image: Array, **attrs: Any) -> tuple[Array, Arra
 
 
 def _density_prior_box_specs(features: TensorSpec, image: TensorSpec, **attrs: Any) -> Specs:
-    expect("Image", image, -1, -1, -1, -1)
+    check_shape("Image", image, (-1, -1, -1, -1))
     _require_positive(fixed_sizes=attrs["fixed_sizes"], fixed_ratios=attrs["fixed_ratios"])
-    expect_list("densities", attrs["densities"], len(attrs["fixed_sizes"]))
+    check_list("densities", attrs["densities"], len(attrs["fixed_sizes"]))
     per_cell = len(attrs["fixed_ratios"]) * sum(density**2 for density in attrs["densities"])
     require(0 < per_cell < 2**20, f"a cell cannot have {per_cell} boxes")
     specs = _grid_specs(features, per_cell, attrs["variances"])
     if attrs["flatten_to_2d"]:
-        return (TensorSpec((product(*features.shape[2:], per_cell), 4), features.dtype),) * 2
+        return (TensorSpec((numel((*features.shape[2:], per_cell)), 4), features.dtype),) * 2
     return specs
 
 

@@ -7,18 +7,9 @@ import numpy as np
 from paddle_core.core.op_attrs import choice, floats, ints
 from paddle_core.core.op_values import Array, Ragged, TensorSpec
 from paddle_core.core.registry import FLOATS, no_gradient, numpy_op
-from paddle_core.ops.vision.rules import (
-    Specs,
-    expect,
-    expect_integers,
-    group_numbers,
-    image_offsets,
-    like_first,
-    product,
-    require,
-    round_half_away,
-    sigmoid,
-)
+from paddle_core.ops.elementary import round_half_away, sigmoid
+from paddle_core.ops.offsets import group_numbers, image_offsets
+from paddle_core.ops.shape_rules import Specs, check_integers, check_shape, like_first, numel, require
 
 
 def planes(boxes: Array) -> Array:
@@ -35,15 +26,15 @@ def decode(priors: Array, deltas: Array, edge: int, max_log_growth: float | None
 
 
 def _box_coder_spec(priors: TensorSpec, spread: TensorSpec | None, targets: TensorSpec, **attrs: Any) -> TensorSpec:
-    count, _ = expect("PriorBox", priors, -1, 4)
+    count, _ = check_shape("PriorBox", priors, (-1, 4))
     if spread is not None:
-        expect("PriorBoxVar", spread, count, 4, like=priors)
+        check_shape("PriorBoxVar", spread, (count, 4), like=priors)
     require(len(attrs["variance"]) in (0, 4), "variance must be empty or have 4 elements")
     if attrs["code_type"] == "encode_center_size":
-        return TensorSpec((expect("TargetBox", targets, -1, 4, like=priors)[0], count, 4), priors.dtype)
+        return TensorSpec((check_shape("TargetBox", targets, (-1, 4), like=priors)[0], count, 4), priors.dtype)
     require(attrs["axis"] in (0, 1), "axis must be 0 or 1")
     shape = (count, -1, 4) if attrs["axis"] else (-1, count, 4)
-    return TensorSpec(expect("TargetBox", targets, *shape, like=priors), priors.dtype)
+    return TensorSpec(check_shape("TargetBox", targets, shape, like=priors), priors.dtype)
 
 
 @numpy_op(
@@ -75,7 +66,7 @@ def _box_coder(prior_boxes: Ragged, spread: Ragged | None, target_boxes: Ragged,
 
 def _box_clip_spec(boxes: TensorSpec, images: TensorSpec) -> TensorSpec:
     require(len(boxes.shape) >= 2 and boxes.shape[-1] in (4, -1), "the last dim of Input must be 4")
-    expect("ImInfo", images, -1, 3, like=boxes)
+    check_shape("ImInfo", images, (-1, 3), like=boxes)
     return like_first(boxes)
 
 
@@ -91,7 +82,7 @@ def _box_clip(boxes: Ragged, images: Ragged) -> Array:
 
 
 def _similarity_spec(x: TensorSpec, y: TensorSpec, **_: Any) -> TensorSpec:
-    return TensorSpec((expect("X", x, -1, 4)[0], expect("Y", y, -1, 4, like=x)[0]), x.dtype)
+    return TensorSpec((check_shape("X", x, (-1, 4))[0], check_shape("Y", y, (-1, 4), like=x)[0]), x.dtype)
 
 
 def _shared_sizes(first: Array, second: Array) -> Array:
@@ -114,10 +105,10 @@ def _yolo_specs(x: TensorSpec, image_sizes: TensorSpec, *, anchors: list[int], c
     require(anchors and len(anchors) % 2 == 0, "anchors must be pairs of a width and a height")
     require(class_num > 0 and attrs["downsample_ratio"] > 0, "class_num and downsample_ratio must be positive")
     count = len(anchors) // 2
-    batch, _, height, width = expect("X", x, -1, count * (5 + class_num + attrs["iou_aware"]), -1, -1)
-    expect("ImgSize", image_sizes, batch, 2)
-    expect_integers("ImgSize", image_sizes)
-    return tuple(TensorSpec((batch, product(count, height, width), last), x.dtype) for last in (4, class_num))
+    batch, _, height, width = check_shape("X", x, (-1, count * (5 + class_num + attrs["iou_aware"]), -1, -1))
+    check_shape("ImgSize", image_sizes, (batch, 2))
+    check_integers("ImgSize", image_sizes)
+    return tuple(TensorSpec((batch, numel((count, height, width)), last), x.dtype) for last in (4, class_num))
 
 
 @numpy_op(

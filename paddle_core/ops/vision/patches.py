@@ -9,7 +9,7 @@ import numpy as np
 from paddle_core.core.op_attrs import choice, ints
 from paddle_core.core.op_values import Array, Ragged, TensorSpec
 from paddle_core.core.registry import FLOATS, numpy_op
-from paddle_core.ops.vision.rules import expect, expect_integers, expect_list, product, quotient, require
+from paddle_core.ops.shape_rules import check_integers, check_list, check_shape, numel, quotient, require
 
 _WINDOW_ATTRS = {"kernel_sizes": ints(), "strides": [1, 1], "paddings": [0, 0, 0, 0], "dilations": [1, 1]}
 
@@ -25,8 +25,8 @@ class Windows(NamedTuple):
     def counts(self, sizes: Sequence[int]) -> tuple[int, ...]:
         """How many windows fit along each axis. Also checks the attributes."""
         for name in ("kernel_sizes", "strides", "dilations"):
-            expect_list(name, getattr(self, name), 2)
-        expect_list("paddings", self.paddings, 4, minimum=0)
+            check_list(name, getattr(self, name), 2)
+        check_list("paddings", self.paddings, 4, minimum=0)
         return tuple(-1 if size < 0 else self._count(axis, size) for axis, size in enumerate(sizes))
 
     def _count(self, axis: int, size: int) -> int:
@@ -57,27 +57,27 @@ class Windows(NamedTuple):
 
 
 def _unfold_spec(x: TensorSpec, **attrs: Any) -> TensorSpec:
-    batch, channels, *sizes = expect("X", x, -1, -1, -1, -1)
+    batch, channels, *sizes = check_shape("X", x, (-1, -1, -1, -1))
     counts = Windows(**attrs).counts(sizes)
-    return TensorSpec((batch, product(channels, *attrs["kernel_sizes"]), product(*counts)), x.dtype)
+    return TensorSpec((batch, numel((channels, *attrs["kernel_sizes"])), numel(counts)), x.dtype)
 
 
 @numpy_op("unfold", outputs="Y", attrs=_WINDOW_ATTRS, infer=_unfold_spec)
 def _unfold(x: Array, **attrs: Any) -> Array:
     patches = Windows(**attrs).cut(x)
-    return patches.reshape(len(x), product(*patches.shape[1:4]), product(*patches.shape[4:]))
+    return patches.reshape(len(x), numel(patches.shape[1:4]), numel(patches.shape[4:]))
 
 
 def _fold_spec(x: TensorSpec, *, output_sizes: list[int], **attrs: Any) -> TensorSpec:
-    expect_list("output_sizes", output_sizes, 2)
-    batch, rows, _ = expect("X", x, -1, -1, product(*Windows(**attrs).counts(output_sizes)))
-    return TensorSpec((batch, quotient("dim 1 of X", rows, product(*attrs["kernel_sizes"])), *output_sizes), x.dtype)
+    check_list("output_sizes", output_sizes, 2)
+    batch, rows, _ = check_shape("X", x, (-1, -1, numel(Windows(**attrs).counts(output_sizes))))
+    return TensorSpec((batch, quotient("dim 1 of X", rows, numel(attrs["kernel_sizes"])), *output_sizes), x.dtype)
 
 
 @numpy_op("fold", outputs="Y", attrs=_WINDOW_ATTRS | {"output_sizes": ints()}, dtypes=FLOATS, infer=_fold_spec)
 def _fold(x: Array, *, output_sizes: list[int], **attrs: Any) -> Array:
     windows = Windows(**attrs)
-    image = np.zeros((len(x), x.shape[1] // product(*windows.kernel_sizes), *output_sizes), x.dtype)
+    image = np.zeros((len(x), x.shape[1] // numel(windows.kernel_sizes), *output_sizes), x.dtype)
     patches = x.reshape(*image.shape[:2], *windows.kernel_sizes, *windows.counts(output_sizes))
     for patch, pixels in windows.taps(output_sizes) if x.size else ():
         image[pixels] += patches[patch]
@@ -88,7 +88,7 @@ def _im2sequence_spec(x: TensorSpec, *, kernels: list[int], strides: list[int], 
     batch, rows, count = _unfold_spec(
         x, kernel_sizes=kernels, strides=strides, paddings=paddings, dilations=[1, 1]
     ).shape
-    return TensorSpec((product(batch, count), rows), x.dtype)
+    return TensorSpec((numel((batch, count)), rows), x.dtype)
 
 
 @numpy_op("im2sequence", attrs={"kernels": ints(), "strides": [1, 1], "paddings": [0] * 4}, infer=_im2sequence_spec)
@@ -102,27 +102,27 @@ def _unpooled_shape(shape: tuple[int, ...], *, output_size: list[int | None], **
     axes = len(shape) - 2
     if any(size != 0 for size in output_size):
         sizes = [-1 if size is None else size for size in output_size[-axes:]]
-        expect_list("output_size", [1 if size is None else size for size in output_size[-axes:]], axes)
+        check_list("output_size", [1 if size is None else size for size in output_size[-axes:]], axes)
         return (*shape[:2], *sizes)
     for name in ("ksize", "strides", "paddings"):
-        expect_list(name, attrs[name], axes, minimum=int(name != "paddings"))
+        check_list(name, attrs[name], axes, minimum=int(name != "paddings"))
     windows = zip(shape[2:], attrs["ksize"], attrs["strides"], attrs["paddings"], strict=True)
     return (*shape[:2], *(-1 if n < 0 else max((n - 1) * step - 2 * pad + size, 0) for n, size, step, pad in windows))
 
 
 def _unpool(x: Array, indices: Array, **attrs: Any) -> Array:
     shape = _unpooled_shape(x.shape, **attrs)
-    planes = np.zeros((*shape[:2], product(*shape[2:])), x.dtype)
+    planes = np.zeros((*shape[:2], numel(shape[2:])), x.dtype)
     require(((indices >= 0) & (indices < planes.shape[2])).all(), f"Indices must be from 0 to {planes.shape[2] - 1}")
-    flat = (*shape[:2], product(*x.shape[2:]))
+    flat = (*shape[:2], numel(x.shape[2:]))
     np.put_along_axis(planes, indices.reshape(flat), x.reshape(flat), 2)
     return planes.reshape(shape)
 
 
 def _define_unpool(name: str, axes: int) -> None:
     def infer(x: TensorSpec, indices: TensorSpec, **attrs: Any) -> TensorSpec:
-        shape = expect("Indices", indices, *expect("X", x, *[-1] * (axes + 2)))
-        expect_integers("Indices", indices)
+        shape = check_shape("Indices", indices, check_shape("X", x, [-1] * (axes + 2)))
+        check_integers("Indices", indices)
         return TensorSpec(_unpooled_shape(shape, **attrs), x.dtype)
 
     attrs = {"ksize": ints(), "strides": [1] * axes, "paddings": [0] * axes, "output_size": ints()}

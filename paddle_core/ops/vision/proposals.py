@@ -8,20 +8,10 @@ import numpy as np
 from paddle_core.core.op_attrs import required
 from paddle_core.core.op_values import Array, Ragged, TensorSpec
 from paddle_core.core.registry import FLOATS, no_gradient, numpy_op
+from paddle_core.ops.offsets import group_numbers, image_offsets, offsets_of
+from paddle_core.ops.shape_rules import INT32, Specs, check_count, check_integers, check_shape, numel, require
 from paddle_core.ops.vision.boxes import decode, planes
 from paddle_core.ops.vision.regions import suppress
-from paddle_core.ops.vision.rules import (
-    INT32,
-    Specs,
-    expect,
-    expect_integers,
-    expect_size,
-    group_numbers,
-    image_offsets,
-    offsets_of,
-    product,
-    require,
-)
 from paddle_core.ops.vision.suppression import best_first
 
 _MAX_LOG_GROWTH = math.log(1000 / 16)
@@ -37,13 +27,13 @@ _PROPOSAL_OP: dict[str, Any] = {
 def _proposal_specs(
     scores: TensorSpec, deltas: TensorSpec, images: TensorSpec, *priors: TensorSpec, **attrs: Any
 ) -> Specs:
-    batch, count, height, width = expect("Scores", scores, -1, -1, -1, -1)
-    expect("BboxDeltas", deltas, batch, product(4, count), height, width, like=scores)
-    columns = expect("the images' sizes", images, batch, -1 if "pixel_offset" in attrs else 3, like=scores)[1]
+    batch, count, height, width = check_shape("Scores", scores, (-1, -1, -1, -1))
+    check_shape("BboxDeltas", deltas, (batch, numel((4, count)), height, width), like=scores)
+    columns = check_shape("the images' sizes", images, (batch, -1 if "pixel_offset" in attrs else 3), like=scores)[1]
     require(columns not in (0, 1), "ImShape must hold a height and a width for each image")
     for name, spec in zip(("Anchors", "Variances"), priors, strict=True):
-        expect(name, spec, *spec.shape, like=scores)
-        expect_size(name, spec, product(4, count, height, width))
+        check_shape(name, spec, spec.shape, like=scores)
+        check_count(name, spec, numel((4, count, height, width)))
     return TensorSpec((-1, 4), scores.dtype), TensorSpec((-1, 1), scores.dtype), TensorSpec((batch,), INT32)
 
 
@@ -114,8 +104,8 @@ def _generate_proposals_v2(scores: Array, deltas: Array, sizes: Array, *priors: 
 
 
 def _distribute_specs(rois: TensorSpec, counts: TensorSpec | None, **attrs: Any) -> tuple[Any, ...]:
-    count, _ = expect("FpnRois", rois, -1, 4)
-    expect_integers("RoisNum", counts)
+    count, _ = check_shape("FpnRois", rois, (-1, 4))
+    check_integers("RoisNum", counts)
     levels = attrs["max_level"] - attrs["min_level"] + 1
     require(0 < levels <= _MAX_LEVELS, f"min_level and max_level must span from 1 to {_MAX_LEVELS} levels")
     require(attrs["refer_scale"] > 0, "refer_scale must be positive")
@@ -159,10 +149,10 @@ def _collect_specs(rois: list[TensorSpec], scores: list[TensorSpec], counts: lis
     )
     require(attrs["post_nms_topN"] >= 0, "post_nms_topN must not be negative")
     for level_rois, level_scores in zip(rois, scores, strict=True):
-        count, _ = expect("MultiLevelRois", level_rois, -1, 4, like=rois[0])
-        expect("MultiLevelScores", level_scores, count, 1, like=rois[0])
+        count, _ = check_shape("MultiLevelRois", level_rois, (-1, 4), like=rois[0])
+        check_shape("MultiLevelScores", level_scores, (count, 1), like=rois[0])
     for spec in counts:
-        expect_integers("MultiLevelRoIsNum", spec)
+        check_integers("MultiLevelRoIsNum", spec)
     return TensorSpec((-1, 4), rois[0].dtype), TensorSpec((-1,), INT32)
 
 

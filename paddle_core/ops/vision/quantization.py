@@ -8,7 +8,8 @@ from paddle_core.core.errors import UnsupportedError
 from paddle_core.core.op_attrs import required
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import FLOATS, GradientBuilder, no_gradient, numpy_op
-from paddle_core.ops.vision.rules import Specs, expect_size, like_first, require, round_half_away
+from paddle_core.ops.elementary import round_half_away
+from paddle_core.ops.shape_rules import Specs, check_count, like_first, require
 
 _TIES_TO_EVEN, _TIES_AWAY = 0, 1
 _ROUNDING = {"bit_length": 8, "round_type": _TIES_AWAY}
@@ -68,7 +69,7 @@ def _straight_through(builder: GradientBuilder) -> None:
 def _state_specs(x: TensorSpec, *state: TensorSpec | None, is_test: bool = False, **_: Any) -> Specs:
     for spec in state:
         if spec is not None:
-            expect_size("a scale or a running sum", spec, 1)
+            check_count("a scale or a running sum", spec, 1)
     return like_first(x), *[None if is_test else TensorSpec((1,), x.dtype)] * 3
 
 
@@ -160,7 +161,7 @@ def _observe(x: Array, total: Array | None, weight: Array | None, *, moving_rate
 
 
 def _dequantized_spec(x: TensorSpec, scale: TensorSpec, size: int) -> TensorSpec:
-    expect_size("the scale", scale, size)
+    check_count("the scale", scale, size)
     require(scale.dtype.kind == "f", f"the scale must be a float, not {scale.dtype}")
     return TensorSpec(x.shape, x.dtype if x.dtype.kind == "f" else scale.dtype)
 
@@ -193,7 +194,7 @@ def _channel_axis(scale_count: int, *, quant_axis: int, x_num_col_dims: int, **_
 def _channel_dequantized_spec(x: TensorSpec, scales: list[TensorSpec], **attrs: Any) -> TensorSpec:
     require(len(scales) <= min(2, len(attrs["quant_bits"])), "Scales must be 1 or 2 tensors, each with its quant_bits")
     for scale in scales[1:]:
-        expect_size("the second scale", scale, 1)
+        check_count("the second scale", scale, 1)
     return _dequantized_spec(x, scales[0], _channels(x, _channel_axis(len(scales), **attrs)))
 
 

@@ -9,26 +9,18 @@ import numpy as np
 from paddle_core.core.op_attrs import choice, ints
 from paddle_core.core.op_values import Array, Ragged, TensorSpec
 from paddle_core.core.registry import FLOATS, numpy_op
+from paddle_core.ops.elementary import round_half_away
+from paddle_core.ops.offsets import group_numbers, image_offsets
+from paddle_core.ops.shape_rules import check_integers, check_list, check_shape, numel, quotient, require
 from paddle_core.ops.vision.patches import Windows
-from paddle_core.ops.vision.rules import (
-    expect,
-    expect_integers,
-    expect_list,
-    group_numbers,
-    image_offsets,
-    product,
-    quotient,
-    require,
-    round_half_away,
-)
 
 
 def _sample(image: Array, positions: Sequence[Array], nearest: bool = False) -> Array:
     """Reads `image`, [channels, *sizes], at one coordinate for each axis: [*points, channels]. Outside it lie zeros."""
     channels, *sizes = image.shape
     pixels = np.pad(np.moveaxis(image, 0, -1), [(1, 2)] * len(sizes) + [(0, 0)])
-    steps = [product(*pixels.shape[axis + 1 : -1]) for axis in range(len(sizes))]
-    pixels = pixels.reshape(product(*pixels.shape[:-1]), channels)
+    steps = [numel(pixels.shape[axis + 1 : -1]) for axis in range(len(sizes))]
+    pixels = pixels.reshape(numel(pixels.shape[:-1]), channels)
     positions = [np.fmin(np.fmax(along, -1), size) for along, size in zip(positions, sizes, strict=True)]
     corners = [round_half_away(along) if nearest else np.floor(along) for along in positions]
     origins = sum((corner.astype(np.intp) + 1) * step for corner, step in zip(corners, steps, strict=True))
@@ -47,7 +39,7 @@ def _sample(image: Array, positions: Sequence[Array], nearest: bool = False) -> 
 def _grid_sampler_spec(x: TensorSpec, grid: TensorSpec, **_: Any) -> TensorSpec:
     require(len(x.shape) in (4, 5) and 0 not in x.shape[2:], "X must have rank 4 or 5, and pixels")
     axes = len(x.shape) - 2
-    batch, *sizes, _last = expect("Grid", grid, x.shape[0], *[-1] * axes, axes, like=x)
+    batch, *sizes, _last = check_shape("Grid", grid, (x.shape[0], *[-1] * axes, axes), like=x)
     return TensorSpec((batch, x.shape[1], *sizes), x.dtype)
 
 
@@ -81,8 +73,8 @@ def _grid_sampler(x: Array, grid: Array, *, mode: str, **attrs: Any) -> Array:
 def _affine_grid_spec(theta: TensorSpec, *, output_shape: list[int | None], **_: Any) -> TensorSpec:
     axes = len(output_shape) - 2
     require(axes in (2, 3), "output_shape must have 4 or 5 elements")
-    expect_list("the size in output_shape", [1 if size is None else size for size in output_shape[2:]], axes)
-    batch = expect("Theta", theta, -1, axes, axes + 1)[0]
+    check_list("the size in output_shape", [1 if size is None else size for size in output_shape[2:]], axes)
+    batch = check_shape("Theta", theta, (-1, axes, axes + 1))[0]
     return TensorSpec((batch, *(-1 if size is None else size for size in output_shape[2:]), axes), theta.dtype)
 
 
@@ -112,16 +104,16 @@ def _deformable_windows(kernel_sizes: Sequence[int], attrs: dict[str, Any]) -> W
 def _deformable_spec(
     x: TensorSpec, offsets: TensorSpec, filters: TensorSpec, mask: TensorSpec | None, **attrs: Any
 ) -> TensorSpec:
-    batch, channels, *sizes = expect("Input", x, -1, -1, -1, -1)
+    batch, channels, *sizes = check_shape("Input", x, (-1, -1, -1, -1))
     quotient("the number of channels", channels, attrs["deformable_groups"])
     depth = quotient("the number of channels", channels, attrs["groups"])
-    count, _, *kernel_sizes = expect("Filter", filters, -1, depth, -1, -1, like=x)
+    count, _, *kernel_sizes = check_shape("Filter", filters, (-1, depth, -1, -1), like=x)
     quotient("the number of filters", count, attrs["groups"])
     counts = (-1, -1) if -1 in kernel_sizes else _deformable_windows(kernel_sizes, attrs).counts(sizes)
-    taps = product(attrs["deformable_groups"], *kernel_sizes)
-    expect("Offset", offsets, batch, product(2, taps), *counts, like=x)
+    taps = numel((attrs["deformable_groups"], *kernel_sizes))
+    check_shape("Offset", offsets, (batch, numel((2, taps)), *counts), like=x)
     if mask is not None:
-        expect("Mask", mask, batch, taps, *counts, like=x)
+        check_shape("Mask", mask, (batch, taps, *counts), like=x)
     return TensorSpec((batch, count, *counts), x.dtype)
 
 
@@ -132,7 +124,7 @@ def _deformable_conv(x: Array, offsets: Array, filters: Array, mask: Array | Non
     result = np.zeros((len(x), count, *counts), x.dtype)
     if not x.size:
         return result
-    taps, points, width = product(*kernel_sizes), product(*counts), x.shape[1] // parts
+    taps, points, width = numel(kernel_sizes), numel(counts), x.shape[1] // parts
     cells, places = np.indices(counts).reshape(2, points, 1), np.indices(kernel_sizes).reshape(2, 1, taps)
     stride, dilation, padding = (
         np.reshape(v, (2, 1, 1)) for v in (windows.strides, windows.dilations, attrs["paddings"])
@@ -165,10 +157,10 @@ for _name in ("deformable_conv", "deformable_conv_v1"):
 
 def _psroi_spec(x: TensorSpec, rois: TensorSpec, counts: TensorSpec | None, **attrs: Any) -> TensorSpec:
     shape = [attrs["output_channels"], attrs["pooled_height"], attrs["pooled_width"]]
-    expect_list("output_channels, pooled_height and pooled_width", shape, 3)
-    expect("X", x, -1, product(*shape), -1, -1)
-    expect_integers("RoisNum", counts)
-    return TensorSpec((expect("ROIs", rois, -1, 4, like=x)[0], *shape), x.dtype)
+    check_list("output_channels, pooled_height and pooled_width", shape, 3)
+    check_shape("X", x, (-1, numel(shape), -1, -1))
+    check_integers("RoisNum", counts)
+    return TensorSpec((check_shape("ROIs", rois, (-1, 4), like=x)[0], *shape), x.dtype)
 
 
 def _bin_edges(starts: Array, ends: Array, bins: int, size: int) -> tuple[Array, ...]:

@@ -8,7 +8,7 @@ import numpy as np
 from paddle_core.core.op_attrs import choice, required
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import numpy_op
-from paddle_core.ops.vision.rules import expect, product, quotient, require
+from paddle_core.ops.shape_rules import check_shape, numel, quotient, require
 
 _Shape = tuple[int, ...]
 _Move = tuple[Callable[..., Array], Callable[..., _Shape]]  # a kernel and its shape rule
@@ -20,7 +20,7 @@ def _define(
     """`run` and `rule` see NCHW, whatever the op's format."""
 
     def infer(x: TensorSpec, *, data_format: str, **attrs: Any) -> TensorSpec:
-        dims = expect("X", x, -1, -1, -1, -1)
+        dims = check_shape("X", x, (-1, -1, -1, -1))
         if data_format == "NCHW":
             return TensorSpec(rule(*dims, **attrs), x.dtype)
         batch, channels, height, width = rule(dims[0], dims[3], dims[1], dims[2], **attrs)
@@ -49,7 +49,7 @@ def _shuffled_shape(dims: _Shape, factor: int) -> _Shape:
     batch, channels, height, width = dims
     require(0 < factor < 2**15, "the factor must be positive")
     channels = quotient("the number of channels", channels, factor**2)
-    return batch, channels, product(height, factor), product(width, factor)
+    return batch, channels, numel((height, factor)), numel((width, factor))
 
 
 def _pixel_shuffle(x: Array, factor: int) -> Array:
@@ -66,7 +66,7 @@ def _unshuffled_shape(dims: _Shape, factor: int) -> _Shape:
     batch, channels, height, width = dims
     require(0 < factor < 2**15, "the factor must be positive")
     height, width = quotient("the height", height, factor), quotient("the width", width, factor)
-    return batch, product(channels, factor**2), height, width
+    return batch, numel((channels, factor**2)), height, width
 
 
 def _pixel_unshuffle(x: Array, factor: int) -> Array:

@@ -10,8 +10,9 @@ from paddle_core.core.errors import UnsupportedError
 from paddle_core.core.op_attrs import required
 from paddle_core.core.op_values import Array, Ragged, TensorSpec
 from paddle_core.core.registry import FLOATS, no_gradient, numpy_op
+from paddle_core.ops.offsets import image_offsets, offsets_of
+from paddle_core.ops.shape_rules import INT32, INT64, Specs, check_integers, check_shape
 from paddle_core.ops.vision.regions import decay_scores, suppress
-from paddle_core.ops.vision.rules import INT32, INT64, Specs, expect, expect_integers, image_offsets, offsets_of
 
 _SHARED_ATTRS = {
     "background_label": 0,
@@ -55,13 +56,13 @@ def best_first(scores: Array, limit: int) -> Array:
 def _detection_specs(boxes: TensorSpec, scores: TensorSpec, counts: TensorSpec | None = None, **_: Any) -> Specs:
     if boxes.shape[2:] in ((8,), (16,), (24,), (32,)):
         raise UnsupportedError("BBoxes holds polygons; only upright boxes of 4 coordinates are supported")
-    first, second, _last = expect("BBoxes", boxes, -1, -1, 4)
+    first, second, _last = check_shape("BBoxes", boxes, (-1, -1, 4))
     if len(scores.shape) == 2:
-        expect("Scores", scores, first, second, like=boxes)
-        expect_integers("RoisNum", counts)
+        check_shape("Scores", scores, (first, second), like=boxes)
+        check_integers("RoisNum", counts)
         batch = -1
     else:
-        batch, _classes, _count = expect("Scores", scores, first, -1, second, like=boxes)
+        batch, _classes, _count = check_shape("Scores", scores, (first, -1, second), like=boxes)
     return TensorSpec((-1, 6), boxes.dtype), TensorSpec((-1, 1), INT32), TensorSpec((batch,), INT32)
 
 
@@ -156,7 +157,7 @@ def _decay_image(boxes: Array, scores: Array, start: int, attrs: dict[str, Any])
 
 
 def _matrix_nms_specs(boxes: TensorSpec, scores: TensorSpec, **_: Any) -> Specs:
-    expect("Scores", scores, -1, -1, -1)
+    check_shape("Scores", scores, (-1, -1, -1))
     return _detection_specs(boxes, scores)
 
 
@@ -177,7 +178,7 @@ def _matrix_nms(boxes: Array, scores: Array, **attrs: Any) -> tuple[Ragged, Ragg
 
 
 def _nms_spec(boxes: TensorSpec, **_: Any) -> TensorSpec:
-    expect("Boxes", boxes, -1, 4)
+    check_shape("Boxes", boxes, (-1, 4))
     return TensorSpec((-1,), INT64)
 
 
