@@ -1,13 +1,12 @@
-"""Writing the files that a user asked for, and finding the optional packages that some need."""
+"""Writing the files that a user asked for."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
-from paddle_core.core.errors import AlreadyExistsError, FileAccessError, InvalidArgumentError, NotFoundError
+from paddle_core.core.errors import AlreadyExistsError, FileAccessError, InvalidArgumentError
 
 
 def check_target(path: str | Path, force: bool, *suffixes: str) -> Path:
@@ -36,11 +35,3 @@ def writing(target: Path) -> Iterator[IO[bytes]]:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise FileAccessError(f"cannot write '{target}': {error.strerror or error}") from None
-
-
-def optional_package(module: str, purpose: str) -> Any:
-    try:
-        return import_module(module)
-    except ImportError:
-        package = module.partition(".")[0]
-        raise NotFoundError(f"{purpose} needs {package}; install it with: pip install {package}") from None

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import paddle_core as pc
-from paddle_core.cli.files import check_target, optional_package, writing
+from paddle_core.cli.files import check_target, writing
 from paddle_core.cli.inputs import Inputs
+from paddle_core.cli.optional import optional_package
 from paddle_core.cli.terminal import count_text, say, show, show_json, show_table, size_text
 from paddle_core.core.errors import InvalidArgumentError
 from paddle_core.framework.executor import OpEvent

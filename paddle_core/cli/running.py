@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 import paddle_core as pc
-from paddle_core.cli.files import check_target, optional_package, writing
+from paddle_core.cli.files import check_target, writing
 from paddle_core.cli.inputs import Inputs, Sample
+from paddle_core.cli.optional import optional_package
 from paddle_core.cli.terminal import count_text, say, shape_text, show, show_json, show_table
 from paddle_core.core.errors import InvalidArgumentError, NotFoundError, PaddleCoreError
 from paddle_core.core.op_values import Array

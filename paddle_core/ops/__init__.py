@@ -23,7 +23,7 @@ _COMMON = {
 _RARE = {
     "control": "assertion gradients layout printing stacking",
     "linear": "conv_nd products",
-    "math": "einsum layer_extras linear_algebra tensor_extras vector_norms",
+    "math": "einsum layer_extras linear_algebra norm_gradients tensor_extras vector_norms",
     "sequence": "arithmetic decoding metrics recurrent reductions restructuring rows",
     "tensor": "along_axis arranging matrices scans scattering searching",
     "training": "flow_gradients losses rnn_gradient softmax_loss updates",
