@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from paddle_core.core.errors import InvalidArgumentError
+from paddle_core.core.errors import InvalidArgumentError, UnsupportedError
 from paddle_core.core.op_attrs import required
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.ops.math.channels import channel_axis, per_channel_infer
@@ -88,13 +88,19 @@ def _data_norm(
     return y, means, scales
 
 
+# A run's deadline is checked only between ops, so one op must not loop for long. Real models use a few iterations.
+_MAX_POWER_ITERS = 100
+
+
 def _spectral_norm_infer(
     weight: TensorSpec, u: TensorSpec, v: TensorSpec, dim: int, power_iters: int, eps: float
 ) -> Any:
     check_rank("Weight", weight, 2)
     dim = axis_of(dim, len(weight.shape))
-    if not 0 <= power_iters <= 10_000:
-        raise InvalidArgumentError(f"power_iters is {power_iters}, but must be from 0 to 10000")
+    if power_iters < 0:
+        raise InvalidArgumentError(f"power_iters is {power_iters}, but must not be negative")
+    if power_iters > _MAX_POWER_ITERS:
+        raise UnsupportedError(f"power_iters is {power_iters}, but at most {_MAX_POWER_ITERS} are supported")
     check_count("U", u, weight.shape[dim])
     check_count("V", v, numel(weight.shape[:dim] + weight.shape[dim + 1 :]))
     return TensorSpec(weight.shape, common_dtype(weight, u, v))
