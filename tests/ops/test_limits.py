@@ -22,3 +22,27 @@ def test_spectral_norm_takes_100_iterations():
 def test_spectral_norm_refuses_other_counts(power_iters, error):
     with pytest.raises(error, match=f"power_iters is {power_iters}"):
         spectral_norm(power_iters)
+
+
+def conv3d(depth, **attrs):
+    """Ones, under a kernel of ones that is 3 deep and moves by 4."""
+    inputs = {"Input": np.ones((1, 1, depth, 1, 1), np.float32), "Filter": np.ones((1, 1, 3, 1, 1), np.float32)}
+    (result,) = run_case(Case("conv3d", inputs, {"strides": [4, 1, 1], **attrs}, "Output")).values()
+    return result.ravel().tolist()
+
+
+@pytest.mark.parametrize(
+    "attrs",
+    [{}, {"paddings": [1, 0, 0]}, {"paddings": [2, 0, 0], "dilations": [2, 1, 1]}, {"padding_algorithm": "SAME"}],
+)
+def test_a_convolution_refuses_an_empty_dim_that_the_kernel_overhangs(attrs):
+    with pytest.raises(InvalidArgumentError, match="spatial dim 0 of the input is empty"):
+        conv3d(0, **attrs)
+
+
+def test_a_convolution_takes_an_empty_dim_whose_padding_holds_the_kernel():
+    assert conv3d(0, paddings=[1, 2, 0, 0, 0, 0]) == [0]
+
+
+def test_a_kernel_may_overhang_a_dim_that_is_not_empty_by_less_than_a_stride():
+    assert conv3d(2) == [2]

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from paddle_core.core.errors import InvalidArgumentError
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import FLOATS, numpy_op
 from paddle_core.ops.linear.conv_attrs import ONLY, conv_attrs
@@ -63,6 +64,11 @@ def _axis(size: int, kernel: int, index: int, transposed: bool, attrs: dict[str,
     output = -1
     if size >= 0 and kernel >= 0:
         excess = dilation * (kernel - 1) + 1 - before - after
+        if size == 0 and excess > 0 and not transposed:  # truncating toward zero, as Paddle does, could make it 1
+            raise InvalidArgumentError(
+                f"spatial dim {index} of the input is empty, and padded to {before + after} "
+                f"it is below the kernel's reach of {excess + before + after}"
+            )
         output = (size - 1) * stride + excess if transposed else int((size - excess) / stride) + 1
         require(0 < output < 2**31, f"a dim of the output would be {output}")
     if transposed:
