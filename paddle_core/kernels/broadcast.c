@@ -172,6 +172,22 @@ int pck_map_run(const pc_cpu* cpu, const pck_map* map) {
     return plan.failed;
 }
 
+int pck_map_run_short(const pck_map* map, const void* const* inputs, int input_count) {
+    _Alignas(64) double temporaries[PCK_MAP_TEMPORARIES][PCK_SHORT_RUN];
+    const void* registers[REGISTERS];
+    int64_t count = pc_tensor_numel(map->output);
+    int failed = 0;
+    for (int k = 0; k < input_count; k++) registers[k] = inputs[k];
+    for (int k = 0; k < PCK_MAP_TEMPORARIES; k++) registers[PCK_MAP_INPUTS + k] = temporaries[k];
+    for (int s = 0; s < map->step_count; s++) {
+        const pck_step* step = &map->steps[s];
+        void* target = s == map->step_count - 1 ? map->output->data : temporaries[step->result - PCK_MAP_INPUTS];
+        failed |= pck_step_run(step, target, registers[step->operands[0]], registers[step->operands[1]],
+                               registers[step->operands[2]], count);
+    }
+    return failed;
+}
+
 /* A small output, one operand that is as large, and one that is a scalar or repeats as the last
  * rows do, such as a bias: planning tiles would take longer than the arithmetic. Returns -1 for any
  * other case. */

@@ -11,7 +11,7 @@
 #include "row_split.h"
 
 /* Registers are numbered: the inputs, then the temporaries. The last step writes the output. */
-enum { PCK_MAP_INPUTS = 8, PCK_MAP_TEMPORARIES = 4, PCK_MAP_STEPS = 16 };
+enum { PCK_MAP_INPUTS = 8, PCK_MAP_TEMPORARIES = 4, PCK_MAP_STEPS = 16, PCK_SHORT_RUN = 256 };
 
 typedef struct pck_map_input {
     const char* data;
@@ -38,6 +38,10 @@ void pck_map_add_input(pck_map* map, const pc_tensor* input, int first_axis);
 
 /* Returns nonzero if an integer was divided by zero. */
 int pck_map_run(const pc_cpu* cpu, const pck_map* map);
+
+/* The same for at most PCK_SHORT_RUN elements, as in the body of a loop, where planning tiles would take
+ * longer than the arithmetic. Each of `inputs` has the output's size and layout, and none was added. */
+int pck_map_run_short(const pck_map* map, const void* const* inputs, int input_count);
 
 int pck_apply_broadcast(const pc_cpu* cpu, const pck_step* step, const pc_tensor* output,
                         const pc_tensor* const* inputs, const int* first_axes);

@@ -22,14 +22,28 @@ PCK_INLINE vf round_down(vf x) {
     return vf_select(vf_abs(x) < 0x1p23f, nearest - keep(nearest > x, ONE), x);
 }
 
-/* A masked load has to wait until the stores before it are done, which is most of the time of an op
- * on a few elements. A load of the size that was just stored does not. */
+/* A load has to wait until the stores before it are done if either is masked, which is most of the time
+ * of an op on a few elements. A plain load of the size that was just stored does not. */
 PCK_INLINE vf load_tail(const float* source, int count) {
-#if VF_NATIVE_256
+#if VF_NATIVE_512
+    if (count == 1) return _mm512_zextps128_ps512(_mm_load_ss(source));
+    if (count == 4) return _mm512_zextps128_ps512(_mm_loadu_ps(source));
+    if (count == 8) return _mm512_zextps256_ps512(_mm256_loadu_ps(source));
+#elif VF_NATIVE_256
     if (count == 1) return _mm256_zextps128_ps256(_mm_load_ss(source));
     if (count == 4) return _mm256_zextps128_ps256(_mm_loadu_ps(source));
 #endif
     return vf_load_first(source, count);
+}
+
+PCK_INLINE void store_tail(float* target, vf value, int count) {
+#if VF_NATIVE_512
+    if (count == 1) _mm_store_ss(target, _mm512_castps512_ps128(value));
+    else if (count == 4) _mm_storeu_ps(target, _mm512_castps512_ps128(value));
+    else if (count == 8) _mm256_storeu_ps(target, _mm512_castps512_ps256(value));
+    else
+#endif
+    vf_store_first(target, value, count);
 }
 
 #define LOOP(name, value)                                                                                       \
@@ -49,7 +63,7 @@ PCK_INLINE vf load_tail(const float* source, int count) {
         if (i < count) {                                                                                        \
             int rest = (int)(count - i);                                                                        \
             vf last = name##_of(load_tail(x + i, rest), load_tail(y + i, rest), load_tail(z + i, rest), p, q, r); \
-            vf_store_first((float*)out + i, last, rest);                                                        \
+            store_tail((float*)out + i, last, rest);                                                            \
         }                                                                                                       \
         return 0;                                                                                               \
     }

@@ -13,6 +13,7 @@ cdef extern from "paddle_core/kernels/broadcast.h" nogil:
         PCK_MAP_INPUTS
         PCK_MAP_TEMPORARIES
         PCK_MAP_STEPS
+        PCK_SHORT_RUN
         PCK_FN_add
         PCK_FN_atan2
         PCK_FN_clip
@@ -57,6 +58,7 @@ cdef extern from "paddle_core/kernels/broadcast.h" nogil:
     void pck_map_begin(pck_map* map, const pc_tensor* output) noexcept
     void pck_map_add_input(pck_map* map, const pc_tensor* input, int first_axis) noexcept
     int pck_map_run(const pc_cpu* cpu, const pck_map* map) noexcept
+    int pck_map_run_short(const pck_map* map, const void* const* inputs, int input_count) noexcept
 
 
 cdef extern from "paddle_core/kernels/reduce.h" nogil:

@@ -44,6 +44,7 @@ from paddle_core.ops.math.arithmetic cimport (
     PCK_MAP_TEMPORARIES,
     PCK_MAX_ARITY,
     PCK_MAX_PARAMETERS,
+    PCK_SHORT_RUN,
     PCK_SUM,
     pck_apply,
     pck_function,
@@ -53,6 +54,7 @@ from paddle_core.ops.math.arithmetic cimport (
     pck_map_add_input,
     pck_map_begin,
     pck_map_run,
+    pck_map_run_short,
     pck_step,
     pck_step_init,
 )

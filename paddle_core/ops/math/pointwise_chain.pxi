@@ -65,6 +65,9 @@ cdef int chain_run(pc_op* op) noexcept nogil:
     cdef pc_tensor* reused = NULL
     cdef pck_map chain
     cdef pck_step* step
+    cdef const void* data[PCK_MAP_INPUTS]
+    cdef int64_t count = pc_tensor_numel(out)
+    cdef bint is_short = count <= PCK_SHORT_RUN
     cdef int index, k
     for index in range(pc_op_input_count(op, 0)):
         x = pc_op_input_at(op, 0, index)
@@ -72,10 +75,12 @@ cdef int chain_run(pc_op* op) noexcept nogil:
             return PC_FAILED
         if reused == NULL and attrs.disposable.i >> index & 1 and can_overwrite(x, out):
             reused = x
+        is_short = is_short and x.layout == out.layout and pc_tensor_numel(x) == count
+        data[index] = x.data
     if pc_op_alloc(op, out) if reused == NULL else pc_op_alloc_over(op, out, reused):
         return PC_FAILED
     pck_map_begin(&chain, out)
-    for index in range(pc_op_input_count(op, 0)):
+    for index in range(0 if is_short else pc_op_input_count(op, 0)):
         pck_map_add_input(&chain, pc_op_input_at(op, 0, index), (<int*>op.notes)[index])
     chain.step_count = link_count(attrs)
     for index in range(chain.step_count):
@@ -87,4 +92,4 @@ cdef int chain_run(pc_op* op) noexcept nogil:
             step.operands[k] = link.operands[k]
         for k in range(PCK_MAX_PARAMETERS):
             step.parameters[k] = attrs.parameters.floats[index * PCK_MAX_PARAMETERS + k]
-    return pck_map_run(op.cpu, &chain)
+    return pck_map_run_short(&chain, data, pc_op_input_count(op, 0)) if is_short else pck_map_run(op.cpu, &chain)
