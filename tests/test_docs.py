@@ -5,22 +5,19 @@ import runpy
 import shlex
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 import paddle_core as pc
 from paddle_core.cli import digits
 from paddle_core.cli.main import main
+from tests.manual import PROJECT, code_of
 
-PROJECT = Path(__file__).resolve().parents[1]
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
 # Each page's Python runs as one script, in a folder where "model" is the demo's model.
-RUN_HERE = ["README.md", "docs/python-api.md", "docs/running.md", "docs/limits.md", "docs/training.md"]
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (PROJECT / page).read_text("utf-8"), re.S | re.M)
+RUN_HERE = ["README.md"] + [
+    f"docs/{name}.md" for name in ("python-api", "running", "limits", "training", "programs", "speed", "adding-an-op")
+]
 
 
 @pytest.fixture
@@ -32,15 +29,29 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", RUN_HERE)
 def test_python_examples_run(page, folder):
-    code = "\n".join(blocks(page, "python"))
+    code = code_of(page)
     assert code
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
 
+def test_the_surgery_example_runs(shared, folder):
+    (folder / "blazeface_v2").symlink_to(shared / "models/blazeface_v2")
+    exec(code_of("docs/surgery.md"), {})
+    assert pc.load("out/blazeface_no_nms").fetch_names == ["boxes", "scores"]
+
+
+def test_the_script_that_made_the_demo_trains_a_reader():
+    script = runpy.run_path(str(PROJECT / "examples/train_demo.py"))
+    try:
+        assert script["accuracy"](script["train"](steps=120), 500) > 0.5
+    finally:
+        pc.seed()
+
+
 @pytest.mark.parametrize("page", ["README.md", "docs/cli.md"])
 def test_command_examples_run(page, folder):
-    lines = [line for block in blocks(page, "sh") for line in block.splitlines() if line.startswith("paddle-core ")]
+    lines = [line for line in code_of(page, "sh").splitlines() if line.startswith("paddle-core ")]
     assert lines
     for line in lines:
         assert main(shlex.split(line, comments=True)[1:]) == 0, line

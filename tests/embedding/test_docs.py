@@ -4,11 +4,9 @@ import re
 import shlex
 import sys
 
-from .building import PROJECT, build_extension, run, run_python
+from tests.manual import blocks_of, code_of
 
-
-def blocks_of(page):
-    return re.findall(r"^```(\w+)\n(.*?)^```", (PROJECT / "docs" / page).read_text(), re.S | re.M)
+from .building import build_extension, run, run_python
 
 
 def promised_output(script):
@@ -16,13 +14,13 @@ def promised_output(script):
 
 
 def test_the_scopes_page(tmp_path):
-    code = "\n".join(code for _, code in blocks_of("scopes.md"))
+    code = code_of("docs/scopes.md")
     assert run_python(code + "print(weights.kids())", tmp_path) == "[]\n"
 
 
 def test_the_embedding_page(tmp_path):
     commands = []
-    for language, code in blocks_of("embedding.md"):
+    for language, code in blocks_of("docs/embedding.md"):
         if language == "sh":
             commands += [shlex.split(line)[1:] for line in code.splitlines()]
         else:
