@@ -5,8 +5,8 @@ from paddle_core.core.buffer cimport buffer_release
 from paddle_core.core.memory cimport mem_resize
 from paddle_core.core.op cimport pc_op
 from paddle_core.core.structs cimport (
-    PC_DENSE_TENSOR, PC_FAILED, PC_OUT_OF_MEMORY, PC_PRECONDITION, PC_ROW_MAJOR, pc_buffer, pc_fail, pc_tensor,
-    pc_value,
+    PC_DENSE_TENSOR, PC_FAILED, PC_OUT_OF_MEMORY, PC_PRECONDITION, PC_ROW_MAJOR, PC_UNSUPPORTED, pc_buffer, pc_fail,
+    pc_tensor, pc_value,
 )
 from paddle_core.core.value cimport tensor_set_lod, value_clear, value_drop_data, value_move, value_share
 from paddle_core.runtime.control_flow cimport run_control_flow
@@ -93,6 +93,7 @@ cdef inline int run_op(Run* run, const Step* step) noexcept nogil:
     clear_outputs(run, step)
     if (
         check_inputs(run, step, op, &found)
+        or (found & FOUND_LOD and step.kind == STEP_FUSED)  # only the original ops know whose LoD goes where
         or (step.attr_inputs.count != 0 and read_tensor_attrs(run, op))
         or step.infer(op)
     ):
@@ -101,7 +102,9 @@ cdef inline int run_op(Run* run, const Step* step) noexcept nogil:
         # An input whose data is not read keeps its layout, which a shape rule may have copied.
         for index in range(step.outputs.count if found & FOUND_OTHER_LAYOUT else 0):
             op.outputs[index].tensor.layout = PC_ROW_MAJOR
-        status = PC_FAILED if step.run(op) else 0
+        status = 0
+        if step.run(op):
+            status = DECLINED if run.error.status == PC_UNSUPPORTED else PC_FAILED
     release_scratch(run)
     if status != 0:
         run.taken_over = NULL

@@ -22,10 +22,13 @@ def fold(graph: Graph) -> None:
     )
     for body in bodies:
         remaining = []
+        already_read: set[int] = set()  # from the scope, so writing it sooner would show
         for node in body.nodes:
-            # In a sub-block that never runs, an op that could fail must not run either.
+            already_read.update(node.reads())
+            # In a sub-block that never runs, an op that could fail on its inputs must not run either.
             if _is_foldable(graph, node, from_weights=body is graph.body) and all(
-                writers[var] == 1 and var in body.locals and var not in graph.persistable for var in node.writes()
+                writers[var] == 1 and var in body.locals and var not in graph.persistable and var not in already_read
+                for var in node.writes()
             ):
                 graph.prologue.nodes.append(node)
                 graph.constants.update(node.writes())

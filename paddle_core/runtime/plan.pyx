@@ -132,8 +132,8 @@ cdef class Encoder:
         cdef Plan* plan = self.plan
         cdef Name* name
         graph = self.graph
-        bound = (graph.scoped & read_first) - set(graph.feeds.values())
         folded = graph.constants - graph.persistable
+        bound = (graph.scoped & read_first) - set(graph.feeds.values()) - folded
         plan.variable_count = len(graph.names)
         plan.names = <Name*>self.arena.take(plan.variable_count, sizeof(Name))
         for var in range(plan.variable_count):

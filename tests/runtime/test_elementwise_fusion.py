@@ -78,12 +78,16 @@ GATED = [("scale", ["x"], {"bias": 1.0}), ("sigmoid", ["t0"], {}), ("elementwise
 
 
 def test_a_value_read_twice_stays_inside_the_chain():
-    feed = {"x": Lod(floats(4, 3), [[0, 1, 4]])}
+    feed = {"x": floats(4, 3)}
     (result,), types = run(program_of(feed, GATED), feed, ["t2"])
-    shifted = feed["x"].data + 1
+    shifted = feed["x"] + 1
     assert types == ["fused_elementwise"]
-    assert result.lod == [[0, 1, 4]]
-    np.testing.assert_allclose(result.data, shifted / (1 + np.exp(-shifted)), rtol=1e-6)
+    np.testing.assert_allclose(result, shifted / (1 + np.exp(-shifted)), rtol=1e-6)
+
+
+def test_a_lod_passes_through_a_chain():
+    feed = {"x": Lod(floats(4, 3), [[0, 1, 4]])}
+    assert run(program_of(feed, GATED), feed, ["t2"])[0][0].lod == [[0, 1, 4]]
 
 
 def test_other_values_than_declared_fall_back():

@@ -6,7 +6,9 @@ from paddle_core.core.op cimport pc_op, pc_op_as_layout, pc_op_derived, pc_op_in
 from paddle_core.core.structs cimport PC_ROW_MAJOR, pc_tensor
 from paddle_core.kernels.conv cimport pck_conv_layer, pck_conv_pack, pck_conv_packed_floats, pck_conv_packing
 from paddle_core.kernels.gemm cimport PCK_SLACK
-from paddle_core.ops.linear.steps cimport MOST_SOURCES, Steps, steps_epilogue, steps_floats, steps_fold, weight_sources
+from paddle_core.ops.linear.steps cimport (
+    MOST_SOURCES, Steps, steps_check_folded, steps_epilogue, steps_floats, steps_fold, weight_sources,
+)
 
 
 cdef struct Layers:
@@ -45,7 +47,14 @@ cdef inline const float* layers_pack(pc_op* op, bint has_operands) noexcept nogi
         floats += layer_floats(op, layer)
     cdef int count = weight_sources(op, has_operands, sources)
     cdef uint64_t variant = pck_conv_packing(&layers.layers[0].conv)
-    return <const float*>pc_op_derived(op, sources, count, variant, floats * sizeof(float), fill_layers, op)
+    cdef const float* packed = <const float*>pc_op_derived(op, sources, count, variant, floats * sizeof(float),
+                                                           fill_layers, op)
+    floats = 0
+    for layer in range(layers.count):
+        if packed == NULL or steps_check_folded(&layers.steps[layer], packed + floats):
+            return NULL
+        floats += layer_floats(op, layer)
+    return packed
 
 
 cdef inline void layers_ready(pc_op* op, const float* packed) noexcept nogil:

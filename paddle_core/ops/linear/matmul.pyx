@@ -31,6 +31,7 @@ from paddle_core.ops.linear.steps cimport (
     Steps,
     alloc_result,
     steps_check,
+    steps_check_folded,
     steps_epilogue,
     steps_floats,
     steps_fold,
@@ -288,7 +289,7 @@ cdef int run_packed(pc_op* op) noexcept nogil:
     cdef int64_t size = steps_floats(&notes.steps) + pck_packed_floats(op.cpu, plain.k, plain.n)
     cdef const float* folded = <const float*>pc_op_derived(op, sources, count, plain.k, size * sizeof(float),
                                                            pack_weights, op)
-    if folded == NULL:
+    if folded == NULL or steps_check_folded(&notes.steps, folded):
         return PC_FAILED
     product.epilogue = steps_epilogue(&notes.steps, folded)
     if alloc_result(&notes.steps, result, True):

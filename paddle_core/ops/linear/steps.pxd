@@ -43,6 +43,8 @@ cdef int steps_check(Steps* steps, pc_op* op, const pc_attr* codes, int first_op
 # The size of the folded form, which starts with a factor for each channel's weights. A multiple of 16.
 cdef int64_t steps_floats(const Steps* steps) noexcept nogil
 cdef void steps_fold(const Steps* steps, float* folded) noexcept nogil
+# Refuses an infinite or NaN factor, which folded into weights would spoil sums that the original ops get right.
+cdef int steps_check_folded(const Steps* steps, const float* folded) noexcept nogil
 # Reads the addend's data pointer, so its layout must be settled.
 cdef pck_epilogue steps_epilogue(const Steps* steps, const float* folded) noexcept nogil
 # Lists the filters of slot 1 and all operands, for pc_op_derived, and returns their number.

@@ -1,5 +1,5 @@
 """Checks and folds the steps of a fused convolution or matrix product."""
-from libc.math cimport sqrt
+from libc.math cimport isfinite, sqrt
 from libc.stdint cimport int64_t
 from libc.string cimport memset
 
@@ -12,6 +12,7 @@ from paddle_core.core.op cimport (
     pc_op_input_at,
     pc_op_input_count,
     pc_op_invalid,
+    pc_op_unsupported,
 )
 from paddle_core.core.structs cimport PC_FP32, pc_tensor, pc_tensor_numel
 from paddle_core.kernels.gemm cimport PCK_GATE_NONE, PCK_GATE_PRELU, PCK_SLACK, pck_epilogue
@@ -111,7 +112,7 @@ cdef inline int64_t array_floats(const Steps* steps) noexcept nogil:
 
 
 cdef int64_t steps_floats(const Steps* steps) noexcept nogil:
-    return ARRAYS * array_floats(steps)
+    return ARRAYS * array_floats(steps)  # the last float, which no channel has, flags a factor that is not finite
 
 
 cdef inline double value_at(const Steps* steps, int operand, int64_t channel) noexcept nogil:
@@ -156,6 +157,12 @@ cdef void steps_fold(const Steps* steps, float* folded) noexcept nogil:
     memset(folded, 0, steps_floats(steps) * sizeof(float))
     for channel in range(steps.channels):
         fold_channel(steps, folded + channel, array_floats(steps), channel)
+        if not isfinite(folded[FACTORS * array_floats(steps) + channel]):
+            folded[steps_floats(steps) - 1] = 1
+
+
+cdef int steps_check_folded(const Steps* steps, const float* folded) noexcept nogil:
+    return pc_op_unsupported(steps.op, "a factor is not finite") if folded[steps_floats(steps) - 1] else 0
 
 
 cdef pck_epilogue steps_epilogue(const Steps* steps, const float* folded) noexcept nogil:

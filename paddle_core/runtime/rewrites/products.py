@@ -1,5 +1,6 @@
 """Fuses a product with weights and its epilogue; and any other with the transposes and factors around it."""
 
+import math
 from typing import Any
 
 from paddle_core.ops.linear.step_codes import Step
@@ -67,7 +68,7 @@ class _Absorbed:
     def absorb(self, node: Node | None, is_input: bool) -> bool:
         if node is None or node.attr_inputs:
             return False
-        if node.type == "scale" and node.attrs["bias"] == 0:
+        if node.type == "scale" and node.attrs["bias"] == 0 and math.isfinite(node.attrs["scale"]):
             self.factor *= node.attrs["scale"]
         elif node.type not in ("transpose", "transpose2") or not self._permute(node.attrs["axis"], is_input):
             return False
