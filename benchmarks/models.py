@@ -16,7 +16,7 @@ from harness.worker import Worker, WorkerError, alternate
 
 # The convolutions and matrix products, counted by their definitions.
 GFLOP = {"ocr_v4_det": 4.60, "ocr_v4_rec": 1.36, "ocr_v4_cls": 0.033}
-DEFAULT_PADDLE = "Paddle 2.6.2"
+PLAIN_PADDLE = "Paddle 2.6.2, plain"
 QUICK_ENGINES = ("ours", "ONNX Runtime", "OpenVINO")
 
 
@@ -54,8 +54,8 @@ def compare_group(report: Report, title: str, names: list[str], each: float, mea
             if name in GFLOP and threads == 1:
                 rate, peak = GFLOP[name] / ours, fma_peak()
                 report.note(f"    {rate:.0f} GFLOP/s, {rate / peak:.0%} of one core's FMA peak of {peak:.0f}")
-            if name in zoo.OCR and threads == 1 and DEFAULT_PADDLE in times:
-                report.compare(f"{work}, default Paddle", ours, DEFAULT_PADDLE, times[DEFAULT_PADDLE], 4)
+            if name in zoo.OCR and threads == 1 and PLAIN_PADDLE in times:
+                report.compare(f"{work}, without oneDNN", ours, PLAIN_PADDLE, times[PLAIN_PADDLE], 4)
     if len(ratios) == 2 * len(names):
         report.ratio(f"{title}: geometric mean", geometric_mean(ratios), mean)
 

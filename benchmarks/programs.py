@@ -99,9 +99,12 @@ def compare_with_paddle(report: Report, works: list[str]) -> None:
 
 
 def measure_growth(report: Report) -> None:
-    with Worker("ours", __name__) as ours:
-        ours.call("time_chain", 10)  # imports the op table
-        rounds = [[ours.call("time_chain", size) for size in SIZES] for _ in range(1 if report.quick else 3)]
+    def time_in_new_process(size: int) -> Any:  # or the small size would reuse memory that the large one faulted in
+        with Worker("ours", __name__) as ours:
+            ours.call("time_chain", 10)  # imports the op table
+            return ours.call("time_chain", size)
+
+    rounds = [[time_in_new_process(size) for size in SIZES] for _ in range(1 if report.quick else 3)]
     for work in rounds[0][0]:
         small, large = (min(times[work] for times in size) for size in zip(*rounds, strict=True))
         detail = f"{seconds(large):>9}  against {seconds(small)}"

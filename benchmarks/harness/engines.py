@@ -27,6 +27,8 @@ def _paddle(model: dict[str, Any], threads: int, onednn: bool = False) -> Runner
     config.set_cpu_math_library_num_threads(threads)
     if onednn:
         config.enable_mkldnn()
+    else:
+        config.disable_mkldnn()  # a new Config turns it on where it finds AVX2
     predictor = inference.create_predictor(config)
 
     def run(feed: dict[str, Any]) -> list[Any]:
@@ -62,7 +64,7 @@ def _openvino(model: dict[str, Any], threads: int) -> Runner:
 # By name: the environment, and how to load a model.
 ENGINES: dict[str, tuple[str, Callable[[dict[str, Any], int], Runner]]] = {
     "ours": ("ours", _ours),
-    "Paddle 2.6.2": ("paddle2", _paddle),
+    "Paddle 2.6.2, plain": ("paddle2", _paddle),
     "Paddle 2.6.2 + oneDNN": ("paddle2", lambda model, threads: _paddle(model, threads, onednn=True)),
     "Paddle 3.3.1 + oneDNN": ("paddle3", lambda model, threads: _paddle(model, threads, onednn=True)),
     "ONNX Runtime": ("onnxruntime", _onnxruntime),

@@ -201,6 +201,8 @@ cdef int adopt(NodeDesc desc, NodeDesc made) except -1:
     raise errors.PreconditionError(f"{desc!r} is already initialised")
 
 
+# A handle refers only to its program, which keeps none. Tracking a large program's would slow every collection.
+@cython.no_gc
 cdef class NodeDesc:
     """The base of VarDesc and OpDesc. Two handles are equal if they lead to the same one."""
 

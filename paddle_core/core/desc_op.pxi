@@ -35,6 +35,7 @@ cdef object block_attr(OpDesc op, name, int32_t expected):
 
 
 @cython.final
+@cython.no_gc
 cdef class OpDesc(NodeDesc):
     """An op's type, slots and attributes. `OpDesc()` makes one that belongs to no block of yours."""
 

@@ -109,6 +109,7 @@ cdef list var_names(variables):
 
 
 @cython.final
+@cython.no_gc
 cdef class VarDesc(NodeDesc):
     """A variable's declaration. `VarDesc(name)` makes one that belongs to no block of yours."""
 

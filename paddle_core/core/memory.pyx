@@ -21,6 +21,18 @@ cdef extern from "<pthread.h>" nogil:
     void pc_unlock(int* flag) noexcept
     uint64_t thread_id "(uintptr_t)pthread_self"() noexcept
 
+cdef extern from "<sys/mman.h>" nogil:
+    """
+    /* As NumPy does for large arrays. One fault then brings 2 MB, and walking the block misses the TLB less. */
+    static void pc_prefer_huge_pages(char* block, size_t size) {
+    #ifdef MADV_HUGEPAGE
+        size_t offset = (uintptr_t)block % 4096;
+        if (size >= 4 << 20) madvise(block - offset, size + offset, MADV_HUGEPAGE);
+    #endif
+    }
+    """
+    void pc_prefer_huge_pages(char* block, size_t size) noexcept
+
 cdef enum:
     HEADER = 16  # holds the block's size, and keeps malloc's alignment
     GRAIN = 16
@@ -41,6 +53,11 @@ cdef struct Shard:
 cdef Shard shards[1 << SHARD_BITS]
 cdef int64_t until_failure = 0
 cdef bint keep_failing = False
+
+# glibc gives freed pages back to the system unless it has seen a larger block freed. Without this, each parse or
+# clone of a program of ordinary size spends more time on faulting them back than on its work.
+cdef volatile size_t large_block = <size_t>malloc(SPARE_BYTES)
+free(<void*>large_block)
 
 
 cdef inline Shard* own_shard() noexcept nogil:
@@ -96,6 +113,7 @@ cdef inline bint refused(size_t count, size_t item_size) noexcept nogil:
 cdef inline void* counted(Shard* shard, char* block, int64_t size, int64_t old_size, bint is_new) noexcept nogil:
     if block == NULL:
         return NULL
+    pc_prefer_huge_pages(block, size)
     (<int64_t*>block)[0] = size
     pc_atomic_add(&shard.bytes, size - old_size)
     if is_new:

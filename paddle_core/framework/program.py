@@ -235,7 +235,7 @@ class Program:
         new_index = {old: new for new, old in enumerate(old_blocks or range(desc.num_blocks()))}
         translate = partial(_counterpart, self, copy, new_index)
         if old_blocks is None:
-            for key, attributes in list(self._state.items()):
+            for key, attributes in self._state.copy().items():  # a list of pairs would keep the collector busy
                 if attributes:
                     copy._state.setdefault(key, {}).update(copy_attributes(attributes, translate=translate))
         else:
