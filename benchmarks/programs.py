@@ -70,22 +70,25 @@ def time_work(engine: str, path: str, work: str) -> float:
     return best_time(workloads(engine, path)[work], 0.1)
 
 
-def time_chain(length: int) -> dict[str, float]:
-    """A chain of ops, of which pruning keeps the first half."""
+def chain_of(length: int) -> Any:
     program = program_class("ours")()
     block = program.global_block()
-    begin = time.perf_counter()
     last = block.create_var(name="v0", shape=[-1, 4], dtype="float32")
     for index in range(1, length + 1):
         source, last = last, block.create_var(name=f"v{index}")
         block.append_op(type="relu", inputs={"X": source}, outputs={"Out": last})
-    build = time.perf_counter() - begin
-    clones = []  # kept, so that a clone of either size gets fresh memory from the system
-    begin = time.perf_counter()
-    for _ in range(5):
-        clones.append(program.clone())
-    clone = (time.perf_counter() - begin) / len(clones)
-    return {"build": build, "clone": clone, "prune": best_time(partial(program.prune, f"v{length // 2}"))}
+    return program
+
+
+def time_chain(length: int, count: int) -> dict[str, float]:
+    """The mean times for `count` chains of ops, of which pruning keeps the first half."""
+    marks = [time.perf_counter()]
+    kept = [[chain_of(length) for _ in range(count)]]
+    marks.append(time.perf_counter())
+    for copy in (lambda program: program.clone(), lambda program: program.prune(f"v{length // 2}")):
+        kept.append(list(map(copy, kept[0])))
+        marks.append(time.perf_counter())
+    return {work: (marks[step + 1] - marks[step]) / count for step, work in enumerate(("build", "clone", "prune"))}
 
 
 def compare_with_paddle(report: Report, works: list[str]) -> None:
@@ -99,12 +102,13 @@ def compare_with_paddle(report: Report, works: list[str]) -> None:
 
 
 def measure_growth(report: Report) -> None:
-    def time_in_new_process(size: int) -> Any:  # or the small size would reuse memory that the large one faulted in
+    def time_in_new_process(size: int) -> Any:
+        # Ten small programs stand against one large, so that both take as much fresh memory and meet as much noise.
         with Worker("ours", __name__) as ours:
-            ours.call("time_chain", 10)  # imports the op table
-            return ours.call("time_chain", size)
+            ours.call("time_chain", 10, 1)  # imports the op table
+            return ours.call("time_chain", size, max(SIZES) // size)
 
-    rounds = [[time_in_new_process(size) for size in SIZES] for _ in range(1 if report.quick else 3)]
+    rounds = [[time_in_new_process(size) for size in SIZES] for _ in range(1 if report.quick else 5)]
     for work in rounds[0][0]:
         small, large = (min(times[work] for times in size) for size in zip(*rounds, strict=True))
         detail = f"{seconds(large):>9}  against {seconds(small)}"

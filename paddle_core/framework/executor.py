@@ -113,14 +113,21 @@ class Executor:
         timeout: seconds after which the run stops with a DeadlineError.
         trace: a list to which an OpEvent is appended for each op that ran.
         """
-        desc = program if type(program) is ProgramDesc else _desc_of(program)
+        # The usual arguments take no call, since each would be a twentieth of a small program's run.
+        desc = getattr(program, "_desc", program)
+        if type(desc) is not ProgramDesc:
+            desc = _desc_of(program)
         values = feed if type(feed) is dict else _feed_dict(feed)
         if timeout is not None and not (isinstance(timeout, Real) and timeout > 0):
             raise InvalidArgumentError(f"timeout must be a positive number of seconds, not {timeout!r}")
         if trace is not None and not isinstance(trace, list):
             raise WrongTypeError(f"trace must be a list, not {type(trace).__name__}")
         options = self._options._replace(fetches_only=True) if use_prune else self._options
-        names, unseen = (None, 0) if fetch_list is None else _fetch_names(fetch_list, use_prune)
+        names: tuple[str, ...] | None
+        if type(fetch_list) is list and len(fetch_list) == 1 and type(fetch_list[0]) is str:
+            names, unseen = (fetch_list[0],), 0
+        else:
+            names, unseen = (None, 0) if fetch_list is None else _fetch_names(fetch_list, use_prune)
         prepared = prepare(desc, tuple(values), names, options)
         events: list[tuple[Node, int, int, int]] | None = None if trace is None else []
         results, self._peak_bytes, self._current_bytes = prepared.run(

@@ -46,6 +46,14 @@ int pck_map_run_short(const pck_map* map, const void* const* inputs, int input_c
 int pck_apply_broadcast(const pc_cpu* cpu, const pck_step* step, const pc_tensor* output,
                         const pc_tensor* const* inputs, const int* first_axes);
 
+/* A step of one or two operands that have the output's dims and layout. */
+static inline int pck_apply_aligned(const pc_cpu* cpu, const pck_step* step, const pc_tensor* output,
+                                    const pc_tensor* x, const pc_tensor* y) {
+    int64_t count = pc_tensor_numel(output);
+    if (count < 2 * PCK_ELEMENTS_PER_THREAD) return pck_step_run(step, output->data, x->data, y->data, y->data, count);
+    return pck_apply_broadcast(cpu, step, output, (const pc_tensor*[]){x, y}, (int[]){0, 0});
+}
+
 /* A map of one step, with an input and a first axis for each operand. Small tensors of one shape,
  * as in the body of a loop, go straight to the step. */
 static inline int pck_apply(const pc_cpu* cpu, const pck_step* step, const pc_tensor* output,

@@ -53,6 +53,10 @@ cdef extern from "paddle_core/kernels/broadcast.h" nogil:
                        int y_dtype) noexcept
     int pck_step_run(const pck_step* step, void* out, const void* xs, const void* ys, const void* zs,
                      int64_t count) noexcept
+    int pck_step_run(const pck_step* step, void* out, const void* xs, const void* ys, const void* zs,
+                     int64_t count) noexcept
+    int pck_apply_aligned(const pc_cpu* cpu, const pck_step* step, const pc_tensor* output, const pc_tensor* x,
+                          const pc_tensor* y) noexcept
     int pck_apply(const pc_cpu* cpu, const pck_step* step, const pc_tensor* output, const pc_tensor* const* inputs,
                   const int* first_axes) noexcept
     void pck_map_begin(pck_map* map, const pc_tensor* output) noexcept

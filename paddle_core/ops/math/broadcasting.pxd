@@ -46,5 +46,10 @@ cdef inline int match_layout(pc_op* op, pc_tensor* x, const pc_tensor* out) noex
     return 0
 
 
+cdef inline bint lines_up(const pc_tensor* x, const pc_tensor* out, int64_t count) noexcept nogil:
+    # Whether an operand has an element for each of the output's `count`, in the same order.
+    return x.layout == out.layout and pc_tensor_numel(x) == count
+
+
 cdef inline bint can_overwrite(const pc_tensor* x, const pc_tensor* out) noexcept nogil:
     return x.dtype == out.dtype and x.layout == out.layout and same_dims(x, out)

@@ -47,6 +47,7 @@ from paddle_core.ops.math.arithmetic cimport (
     PCK_SHORT_RUN,
     PCK_SUM,
     pck_apply,
+    pck_apply_aligned,
     pck_function,
     pck_functions,
     pck_is_real,
@@ -57,8 +58,9 @@ from paddle_core.ops.math.arithmetic cimport (
     pck_map_run_short,
     pck_step,
     pck_step_init,
+    pck_step_run,
 )
-from paddle_core.ops.math.broadcasting cimport broadcast, can_overwrite, match_layout
+from paddle_core.ops.math.broadcasting cimport broadcast, can_overwrite, lines_up, match_layout
 from paddle_core.ops.math.operands cimport apply_aligned, check_operand, is_number, reduce_into, same_dims
 
 include "pointwise_unary.pxi"

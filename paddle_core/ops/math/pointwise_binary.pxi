@@ -78,6 +78,10 @@ cdef int binary_infer(pc_op* op) noexcept nogil:
     return 0
 
 
+cdef int division_by_zero(pc_op* op) noexcept nogil:
+    return pc_op_invalid(op, "integer division by zero")
+
+
 cdef int binary_run(pc_op* op) noexcept nogil:
     cdef pc_tensor* x = pc_op_input(op, 0)
     cdef pc_tensor* y = pc_op_input(op, 1)
@@ -85,9 +89,14 @@ cdef int binary_run(pc_op* op) noexcept nogil:
     cdef const pc_tensor* inputs[3]
     cdef pc_tensor views[2]
     cdef pck_step step
+    cdef int64_t count = pc_tensor_numel(out)
     cdef int index, failed
     inputs[0], inputs[1] = x, y
     pck_step_init(&step, op.cpu, op.variant, out.dtype, x.dtype, y.dtype)
+    if count <= PCK_SHORT_RUN and not is_per_channel(op) and lines_up(x, out, count) and lines_up(y, out, count):
+        if pc_op_alloc_over(op, out, x) if x.dtype == out.dtype else pc_op_alloc(op, out):
+            return PC_FAILED
+        return division_by_zero(op) if pck_step_run(&step, out.data, x.data, y.data, y.data, count) else 0
     if is_per_channel(op):
         for index in range(1, step.arity):
             if as_factor(op, &views[index - 1], pc_op_input(op, index)):
@@ -102,7 +111,7 @@ cdef int binary_run(pc_op* op) noexcept nogil:
     else:
         failed = pc_op_alloc(op, out)
     if not failed and pck_apply(op.cpu, &step, out, inputs, (<Alignment*>op.notes).first_axes):
-        return pc_op_invalid(op, "integer division by zero")
+        return division_by_zero(op)
     return failed
 
 

@@ -33,10 +33,16 @@ cdef int chain_infer(pc_op* op) noexcept nogil:
     cdef int starts[2]
     cdef int index, side, dtype = pc_op_input(op, 0).dtype
     cdef int64_t source
+    cdef bint alike = True
     for index in range(pc_op_input_count(op, 0)):
-        first_axes[index] = -1
         if pc_op_input_at(op, 0, index).dtype != dtype:
             return pc_op_invalid(op, "the dtypes differ")
+        alike = alike and (index == 0 or can_overwrite(pc_op_input_at(op, 0, index), pc_op_input(op, 0)))
+    for index in range(pc_op_input_count(op, 0)):
+        first_axes[index] = 0 if alike else -1
+    if alike:
+        pc_tensor_describe_like(out, pc_op_input(op, 0))
+        return 0
     for index in range(link_count(attrs)):
         link = <const Link*>attrs.steps.ints + index
         for side in range(2):
@@ -75,7 +81,7 @@ cdef int chain_run(pc_op* op) noexcept nogil:
             return PC_FAILED
         if reused == NULL and attrs.disposable.i >> index & 1 and can_overwrite(x, out):
             reused = x
-        is_short = is_short and x.layout == out.layout and pc_tensor_numel(x) == count
+        is_short = is_short and lines_up(x, out, count)
         data[index] = x.data
     if pc_op_alloc(op, out) if reused == NULL else pc_op_alloc_over(op, out, reused):
         return PC_FAILED

@@ -3,17 +3,13 @@
 cdef inline int apply_function(pc_op* op, pc_tensor* out, const pc_tensor* x, const pc_tensor* y) noexcept nogil:
     # The operands have the output's size and layout, and `y` may be overwritten.
     cdef pck_step step
-    cdef const pc_tensor* inputs[2]
-    cdef int first_axes[2]
     cdef int index
-    inputs[0], inputs[1] = x, y
-    first_axes[0] = first_axes[1] = 0
     pck_step_init(&step, op.cpu, op.variant, out.dtype, x.dtype, y.dtype)
     for index in range(pck_functions[op.variant].parameter_count):
         step.parameters[index] = op.attrs[index].f
     if pc_op_alloc_over(op, out, y) if out.dtype == y.dtype else pc_op_alloc(op, out):
         return PC_FAILED
-    return pck_apply(op.cpu, &step, out, inputs, first_axes)
+    return pck_apply_aligned(op.cpu, &step, out, x, y)
 
 
 cdef int unary_infer(pc_op* op) noexcept nogil:
