@@ -11,7 +11,7 @@ from paddle_core.core.registry import FLOATS, no_gradient, numpy_op
 from paddle_core.ops.offsets import group_numbers, image_offsets, offsets_of
 from paddle_core.ops.shape_rules import INT32, Specs, check_count, check_integers, check_shape, numel, require
 from paddle_core.ops.vision.boxes import decode, planes
-from paddle_core.ops.vision.regions import suppress
+from paddle_core.ops.vision.overlaps import suppress
 from paddle_core.ops.vision.suppression import best_first
 
 _MAX_LOG_GROWTH = math.log(1000 / 16)

@@ -12,7 +12,7 @@ from paddle_core.core.op_values import Array, Ragged, TensorSpec
 from paddle_core.core.registry import FLOATS, no_gradient, numpy_op
 from paddle_core.ops.offsets import image_offsets, offsets_of
 from paddle_core.ops.shape_rules import INT32, INT64, Specs, check_integers, check_shape
-from paddle_core.ops.vision.regions import decay_scores, suppress
+from paddle_core.ops.vision.overlaps import decay_scores, suppress
 
 _SHARED_ATTRS = {
     "background_label": 0,
