@@ -119,12 +119,19 @@ def test_a_consumer_of_old_dlpack_counts_as_a_writer():
         tensor.__dlpack__(dl_device=(2, 0))
 
 
-def test_set_takes_what_speaks_only_dlpack():
-    class Foreign:
-        array = np.arange(3)
-        __dlpack__, __dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+class OnlyDLPack:
+    def __init__(self, array):
+        self.array = array
 
-    assert DenseTensor(Foreign()).numpy().tolist() == [0, 1, 2]
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
+
+
+def test_set_takes_what_speaks_only_dlpack():
+    assert DenseTensor(OnlyDLPack(np.arange(3))).numpy().tolist() == [0, 1, 2]
 
 
 def test_a_cleared_tensor_keeps_its_shape_and_refuses_to_be_read():

@@ -5,6 +5,7 @@ import pytest
 
 import paddle_core as pc
 from paddle_core.core import errors
+from tests.core.test_tensor import OnlyDLPack
 from tests.runtime.programs import Writer
 from tests.runtime.test_executor import X, dense_layer
 
@@ -24,10 +25,7 @@ def test_float64_is_rounded_for_a_weight_too():
 
 
 def test_an_object_that_speaks_only_dlpack():
-    class Foreign:
-        __dlpack__, __dlpack_device__ = X.__dlpack__, X.__dlpack_device__
-
-    assert run(*dense_layer(), {"x": Foreign()}).tolist() == [[3, 0], [5, 0]]
+    assert run(*dense_layer(), {"x": OnlyDLPack(X)}).tolist() == [[3, 0], [5, 0]]
 
 
 def test_a_feed_too_large_to_convert_is_our_memory_error():

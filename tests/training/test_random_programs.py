@@ -128,4 +128,5 @@ def test_value_and_gradients(seed):
     assert value == pytest.approx(true_loss(feed), rel=1e-10, abs=1e-12)
     for gradient, expected in zip(gradients, finite_differences(true_loss, feed).values(), strict=True):
         actual = np.zeros((2, 2)) if gradient is None else results.pop(0)
-        np.testing.assert_allclose(actual, expected, rtol=1e-5, atol=1e-7, strict=True)
+        assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+        np.testing.assert_allclose(actual, expected, rtol=1e-5, atol=1e-7)
