@@ -4,20 +4,22 @@ from argparse import Namespace
 from collections import Counter
 from typing import Any
 
-import paddle_core as pc
 from paddle_core.cli.terminal import count_text, shape_text, show, show_json, show_table, size_text
 from paddle_core.cli.variables import declared
 from paddle_core.core import OpDesc, ProgramDesc
 from paddle_core.core.errors import PaddleCoreError, UnsupportedError
-from paddle_core.runtime.binding import bind_op
-from paddle_core.runtime.shapes import definition_of
+from paddle_core.formats.loading import Loaded, load_files
+from paddle_core.formats.weight_map import Weights
+from paddle_core.runtime.binding import bind_op, definition_of
 
 
 def inspect(arguments: Namespace) -> None:
-    model = pc.load(arguments.model, arguments.params)
-    report = describe(model)
+    loaded = load_files(arguments.model, arguments.params, True)  # a Model would cost the import of `framework`
+    report = describe(loaded)
     if arguments.full:
-        report["listing"] = str(model.program).splitlines()
+        from paddle_core.framework import Program
+
+        report["listing"] = str(Program(loaded.program)).splitlines()
     (show_json if arguments.json else _show)(report)
 
 
@@ -40,15 +42,15 @@ def problem_with(op: OpDesc) -> PaddleCoreError | None:
     return None
 
 
-def describe(model: pc.Model) -> dict[str, Any]:
-    program, origin, weights = model.program.desc, model.origin, model.weights
-    assert origin is not None
+def describe(loaded: Loaded) -> dict[str, Any]:
+    program, scope, origin = loaded
+    weights = Weights(program, scope)
     arrays = list(weights.values())
     problems = ((op.type(), problem_with(op)) for op in all_ops(program))
     return {
         **origin._asdict(),
-        "inputs": [declared(program.block(0), name)._asdict() for name in model.feed_names],
-        "outputs": [declared(program.block(0), name)._asdict() for name in model.fetch_names],
+        "inputs": [declared(program.block(0), name)._asdict() for name in program.get_feed_target_names()],
+        "outputs": [declared(program.block(0), name)._asdict() for name in program.get_fetch_target_names()],
         "blocks": program.num_blocks(),
         "ops": dict(sorted(op_counts(program).items(), key=lambda item: (-item[1], item[0]))),
         "weights": {

@@ -1,10 +1,9 @@
 """A model's weights, seen as a mapping of NumPy arrays."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from paddle_core.core.desc import ProgramDesc, VarDesc
 from paddle_core.core.errors import (
@@ -20,6 +19,9 @@ from paddle_core.core.tensor import DenseTensor
 from paddle_core.core.vartype import VarType, numpy_dtype
 from paddle_core.formats.weights import declared_weights, holds, mismatch
 
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
 
 class Weights(Mapping[str, Array]):
     """The weights that have a value. Arrays come out as read-only views; assign to a name to change a weight."""
@@ -34,7 +36,7 @@ class Weights(Mapping[str, Array]):
             raise MissingKeyError(f"weight {name!r} has no value: the model was loaded without it")
         return self._tensor(variable).numpy()
 
-    def __setitem__(self, name: str, value: ArrayLike) -> None:
+    def __setitem__(self, name: str, value: "ArrayLike") -> None:
         """`value` must have the weight's shape. It is copied, and converted if that keeps its kind of number."""
         variable = self._variable(name)
         dtype = numpy_dtype(variable.dtype())
@@ -54,7 +56,7 @@ class Weights(Mapping[str, Array]):
         staged._allocate(shape, variable.dtype())[...] = array.reshape(shape)
         self._tensor(variable).share_data_with(staged)
 
-    def update(self, arrays: Mapping[str, ArrayLike]) -> None:
+    def update(self, arrays: Mapping[str, "ArrayLike"]) -> None:
         for name, value in arrays.items():
             self[name] = value
 

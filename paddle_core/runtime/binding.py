@@ -1,12 +1,16 @@
-"""Matches a stored op against its definition: slots, attributes, and tensors that stand for attributes."""
+"""Reads stored ops and variables in the op table's terms: definitions, slots, attributes and specs."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from paddle_core.core.desc import AttrType, OpDesc
-from paddle_core.core.errors import InvalidArgumentError, UnsupportedError
-from paddle_core.core.registry import EMPTY_NAME, OpDef
+import paddle_core.ops  # noqa: F401  (fills the op table)
+from paddle_core.core.desc import AttrType, OpDesc, VarDesc
+from paddle_core.core.errors import InvalidArgumentError, PaddleCoreError, UnsupportedError
+from paddle_core.core.op_values import TensorSpec
+from paddle_core.core.registry import EMPTY_NAME, OpDef, find_op
+from paddle_core.core.vartype import VarType, numpy_dtype
 
+SHAPED = (VarType.DENSE_TENSOR, VarType.SELECTED_ROWS, VarType.DENSE_TENSOR_ARRAY)
 _NUMERIC_LISTS = ("bools", "ints", "floats", "numbers")
 _NUMERIC = ("bool", "int", "float", "number", *_NUMERIC_LISTS)
 
@@ -18,6 +22,22 @@ class BoundOp(NamedTuple):
     outputs: dict[str, list[str]]  # EMPTY_NAME where the program wants nothing
     attrs: dict[str, Any]
     attr_inputs: dict[str, list[str]]
+
+
+def declared_spec(desc: VarDesc | None) -> TensorSpec | None:
+    if desc is None or desc.type() not in SHAPED:
+        return None
+    try:
+        return TensorSpec(tuple(desc.shape()), numpy_dtype(desc.dtype()), None, desc.type())
+    except PaddleCoreError:
+        return None
+
+
+def definition_of(op_type: str) -> OpDef:
+    definition = find_op(op_type)
+    if definition is None:
+        raise UnsupportedError(f"op {op_type!r} is not supported")
+    return definition
 
 
 def bind_op(definition: OpDef, op: OpDesc) -> BoundOp:

@@ -4,20 +4,18 @@ from collections.abc import Callable, Mapping, Sequence
 from math import prod
 from typing import Any
 
-import paddle_core.ops  # noqa: F401  (fills the op table)
-from paddle_core.core.desc import BlockDesc, OpDesc, VarDesc
+from paddle_core.core.desc import BlockDesc, OpDesc
 from paddle_core.core.errors import PaddleCoreError, UnsupportedError
 from paddle_core.core.op_values import TensorSpec
-from paddle_core.core.registry import EMPTY_NAME, NumpyKernel, OpDef, find_op
+from paddle_core.core.registry import EMPTY_NAME, NumpyKernel, OpDef
 from paddle_core.core.vartype import VarType, element_type, numpy_dtype
-from paddle_core.runtime.binding import BoundOp, bind, bind_op, is_list_attr
+from paddle_core.runtime.binding import SHAPED, BoundOp, bind, bind_op, declared_spec, definition_of, is_list_attr
 from paddle_core.runtime.native_shapes import infer_native
 from paddle_core.runtime.numpy_call import call_by_slot, in_context
 
 Specs = dict[str, list[TensorSpec | None]]
 Lookup = Callable[[str], TensorSpec | None]
 
-_SHAPED = (VarType.DENSE_TENSOR, VarType.SELECTED_ROWS, VarType.DENSE_TENSOR_ARRAY)
 _LONGEST_UNKNOWN_LIST = 1024
 
 
@@ -30,7 +28,7 @@ def infer_op(block: BlockDesc, op: OpDesc) -> None:
     sequences = [desc for desc in sources if desc and desc.type() == VarType.DENSE_TENSOR and desc.lod_level()]
     for name, spec in inferred.items():
         desc = block.find_var_recursive(name)
-        if desc is None or desc.type() not in _SHAPED:
+        if desc is None or desc.type() not in SHAPED:
             continue
         if spec.kind != VarType.DENSE_TENSOR:
             desc.set_type(spec.kind)
@@ -75,22 +73,6 @@ def infer_specs(
     known = {name: spec for slot in inputs for name, spec in zip(names[slot], inputs[slot], strict=True)}
     outputs = {slot: [slot] * count for slot, count in output_counts.items()}
     return _infer(definition, bind(definition, names, outputs, attrs, {}), known.get)
-
-
-def declared_spec(desc: VarDesc | None) -> TensorSpec | None:
-    if desc is None or desc.type() not in _SHAPED:
-        return None
-    try:
-        return TensorSpec(tuple(desc.shape()), numpy_dtype(desc.dtype()), None, desc.type())
-    except PaddleCoreError:
-        return None
-
-
-def definition_of(op_type: str) -> OpDef:
-    definition = find_op(op_type)
-    if definition is None:
-        raise UnsupportedError(f"op {op_type!r} is not supported")
-    return definition
 
 
 def _infer(definition: OpDef, bound: BoundOp, lookup: Lookup) -> Specs:
