@@ -88,7 +88,8 @@ def time_chain(length: int, count: int) -> dict[str, float]:
     for copy in (lambda program: program.clone(), lambda program: program.prune(f"v{length // 2}")):
         kept.append(list(map(copy, kept[0])))
         marks.append(time.perf_counter())
-    return {work: (marks[step + 1] - marks[step]) / count for step, work in enumerate(("build", "clone", "prune"))}
+    times = {work: (marks[step + 1] - marks[step]) / count for step, work in enumerate(("build", "clone", "prune"))}
+    return {**times, "all three,": sum(times.values())}
 
 
 def compare_with_paddle(report: Report, works: list[str]) -> None:

@@ -2,14 +2,13 @@
 
 import gc
 import os
+import time
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from harness import peers
 from harness.report import Report, megabytes
-from harness.timing import best_time
 from harness.worker import Worker
 
 
@@ -44,29 +43,43 @@ def load_and_drop(count: int) -> tuple[int, int]:
     return growth(lambda: pc.load(peers.real_model("ocr_v4_cls")).run([image]), count)
 
 
-def cost_at(layers: int, width: int, batch: int) -> tuple[float, int]:
-    """Time and memory to load and run a stack of dense layers, each with weights of 256 by `width`."""
-    import numpy as np
-
+def save_layers(layers: int, width: int) -> str:
+    """A stack of dense layers, each with weights of 256 by `width`."""
     import paddle_core as pc
     from paddle_core import framework as F
-    from paddle_core.core.memory import allocated
 
-    pc.set_num_threads(1)
     main, startup, scope = F.Program(), F.Program(), pc.Scope()
     with F.program_guard(main, startup):
         x = F.data("x", [-1, 256], "float32")
         for _ in range(layers):
             x = F.fc(F.fc(x, width, activation="tanh"), 256)
     pc.Executor().run(startup, scope=scope)
-    prefix = peers.work_folder("soak") / "layers"
+    prefix = peers.work_folder("soak") / f"layers_{layers}_{width}"
     pc.Model(main, scope).extract(["x"], [x.name]).save(prefix)
+    return str(prefix)
+
+
+def load_and_run(prefix: str, batch: int) -> tuple[float, int]:
+    """The time that it takes, and the memory that the model then holds."""
+    import numpy as np
+
+    import paddle_core as pc
+    from paddle_core.core.memory import allocated
+
+    pc.set_num_threads(1)
     feed: dict[str, Any] = {"x": np.ones((batch, 256), "float32")}
     gc.collect()
-    before = allocated()[0]
+    before, begin = allocated()[0], time.perf_counter()
     model = pc.load(prefix)
     model.run(feed)
-    return best_time(lambda: pc.load(prefix).run(feed), 1.0), allocated()[0] - before
+    return time.perf_counter() - begin, allocated()[0] - before
+
+
+def cost_in_new_process(prefix: str, batch: int) -> list[float]:
+    """Repeated in one process, only the smaller size would find its memory mapped and in the cache."""
+    with Worker("ours", __name__) as ours:
+        ours.call("load_and_run", save_layers(1, 1), 1)  # imports everything
+        return list(ours.call("load_and_run", prefix, batch))
 
 
 def main(report: Report) -> None:
@@ -76,10 +89,11 @@ def main(report: Report) -> None:
             early, late = ours.call(work, count // share)
         detail = f"{megabytes(late):>9}  at first {megabytes(early)}"
         report.ratio(f"RSS after {count // share:,} {what}", late / early, detail=detail, at_most=1.05)
-    with Worker("ours", __name__) as ours:
-        cost = partial(ours.call, "cost_at")
-        sizes = {"ops": ([20, 64, 1], [200, 64, 1]), "weight size": ([2, 2048, 1], [2, 20480, 1]),
-                 "batch": ([2, 256, 1000], [2, 256, 10_000])}  # fmt: skip
-        for what, (usual, larger) in sizes.items():
-            for measure, small, large in zip(("time", "memory"), cost(*usual), cost(*larger), strict=True):
-                report.ratio(f"{measure} at ten times the {what}", large / small, at_most=15)
+    sizes = {"ops": ([20, 64, 1], [200, 64, 1]), "weight size": ([2, 2048, 1], [2, 20480, 1]),
+             "batch": ([2, 256, 1000], [2, 256, 10_000])}  # fmt: skip
+    for what, pair in sizes.items():
+        cases = [(save_layers(layers, width), batch) for layers, width, batch in pair]
+        rounds = [[cost_in_new_process(*case) for case in cases] for _ in range(1 if report.quick else 7)]
+        for index, measure in enumerate(("time", "memory")):
+            small, large = (min(cost[index] for cost in costs) for costs in zip(*rounds, strict=True))
+            report.ratio(f"{measure} at ten times the {what}", large / small, at_most=15)
