@@ -191,7 +191,7 @@ def define_op(
         internal,
         builtin,
     )
-    if not builtin:
+    if tensor_attrs or no_need_buffer or updates:
         _check_references(definition)
     _table[type] = definition
     if not builtin:
