@@ -87,7 +87,10 @@ def test_a_value_read_twice_stays_inside_the_chain():
 
 def test_a_lod_passes_through_a_chain():
     feed = {"x": Lod(floats(4, 3), [[0, 1, 4]])}
-    assert run(program_of(feed, GATED), feed, ["t2"])[0][0].lod == [[0, 1, 4]]
+    (result,), _ = run(program_of(feed, GATED), feed, ["t2"])
+    shifted = feed["x"].data + 1
+    assert result.lod == [[0, 1, 4]]
+    np.testing.assert_allclose(result.data, shifted / (1 + np.exp(-shifted)), rtol=1e-6)
 
 
 def test_other_values_than_declared_fall_back():

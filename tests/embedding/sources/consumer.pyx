@@ -161,8 +161,14 @@ def failures(Scope scope not None, ProgramDesc program not None):
     ]
 
 
+cdef tuple fresh_failure(int64_t result):
+    recorded = failure(result < 0)
+    pc_clear_failure()
+    return recorded
+
+
 def null_pointers(Scope scope not None, ProgramDesc program not None, prepared):
-    """The result of each call, all of which must fail."""
+    """The status and message of each call, all of which must fail."""
     cdef pc_var* var = pc_scope_var(scope.ptr, b"v", 1)
     cdef pc_var_desc desc
     cdef pc_op_desc op
@@ -171,18 +177,31 @@ def null_pointers(Scope scope not None, ProgramDesc program not None, prepared):
     ok(pc_var_set_bytes(var, NULL, 0))
     pc_end_read(NULL)
     pc_end_write(NULL)
-    return [failure(result < 0) for result in [
-        pc_scope_kids(scope.ptr, NULL, 1), pc_var_get_int(var, NULL), pc_var_get_float(var, NULL),
-        pc_var_get_bytes(var, NULL, 1), pc_var_set_bytes(var, NULL, 1), pc_var_begin_read(var, NULL),
-        pc_var_begin_read_item(var, 0, NULL), pc_var_begin_write(var, NULL), pc_var_rows(var, NULL, 0, NULL),
-        pc_var_begin_fill(var, PC_FP32, 0, NULL, NULL), pc_var_set_lod(var, 1, &one, NULL),
-        pc_block_parent(program.ptr, 0, NULL), pc_block_op(program.ptr, 0, 0, NULL),
-        pc_block_vars(program.ptr, 0, NULL, 1), pc_block_find_var(program.ptr, 0, b"x", 1, NULL),
-        pc_block_var(program.ptr, 0, b"x", 1, NULL), pc_var_desc_name(&desc, NULL), pc_var_desc_shape(&desc, NULL, 1),
-        pc_op_desc_type(&op, NULL), pc_op_desc_field(&op, 0, NULL), pc_op_desc_item(&op, 0, 0, NULL),
-        pc_prepared_run(pc_prepared_of(prepared), scope.ptr, NULL, 1, &var, 1, 0),
-        pc_prepared_run(pc_prepared_of(prepared), scope.ptr, &var, 1, NULL, 1, 0),
-    ]]
+    return [
+        fresh_failure(pc_scope_kids(scope.ptr, NULL, 1)),
+        fresh_failure(pc_var_get_int(var, NULL)),
+        fresh_failure(pc_var_get_float(var, NULL)),
+        fresh_failure(pc_var_get_bytes(var, NULL, 1)),
+        fresh_failure(pc_var_set_bytes(var, NULL, 1)),
+        fresh_failure(pc_var_begin_read(var, NULL)),
+        fresh_failure(pc_var_begin_read_item(var, 0, NULL)),
+        fresh_failure(pc_var_begin_write(var, NULL)),
+        fresh_failure(pc_var_rows(var, NULL, 0, NULL)),
+        fresh_failure(pc_var_begin_fill(var, PC_FP32, 0, NULL, NULL)),
+        fresh_failure(pc_var_set_lod(var, 1, &one, NULL)),
+        fresh_failure(pc_block_parent(program.ptr, 0, NULL)),
+        fresh_failure(pc_block_op(program.ptr, 0, 0, NULL)),
+        fresh_failure(pc_block_vars(program.ptr, 0, NULL, 1)),
+        fresh_failure(pc_block_find_var(program.ptr, 0, b"x", 1, NULL)),
+        fresh_failure(pc_block_var(program.ptr, 0, b"x", 1, NULL)),
+        fresh_failure(pc_var_desc_name(&desc, NULL)),
+        fresh_failure(pc_var_desc_shape(&desc, NULL, 1)),
+        fresh_failure(pc_op_desc_type(&op, NULL)),
+        fresh_failure(pc_op_desc_field(&op, 0, NULL)),
+        fresh_failure(pc_op_desc_item(&op, 0, 0, NULL)),
+        fresh_failure(pc_prepared_run(pc_prepared_of(prepared), scope.ptr, NULL, 1, &var, 1, 0)),
+        fresh_failure(pc_prepared_run(pc_prepared_of(prepared), scope.ptr, &var, 1, NULL, 1, 0)),
+    ]
 
 
 def status_of_a_miss(Scope scope not None):
