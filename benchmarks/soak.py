@@ -4,6 +4,7 @@ import gc
 import os
 import time
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,7 @@ def load_and_drop(count: int) -> tuple[int, int]:
     return growth(lambda: pc.load(peers.real_model("ocr_v4_cls")).run([image]), count)
 
 
+@cache
 def save_layers(layers: int, width: int) -> str:
     """A stack of dense layers, each with weights of 256 by `width`."""
     import paddle_core as pc

@@ -1,10 +1,9 @@
 """PaddlePaddle's static-graph core as a small, embeddable Cython library."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from paddle_core import _hooks
-from paddle_core._forks import late_import
+from paddle_core._forks import import_late
 
 if TYPE_CHECKING:
     from paddle_core import core, framework
@@ -69,17 +68,12 @@ _NAMES_BY_MODULE = {
 }
 
 
-def _import(module: str) -> Any:
-    with late_import:
-        return import_module(f"{__name__}.{module}")
-
-
 def _attribute(name: str) -> Any:
     if name in ("core", "framework", "inference"):
-        return _import(name)
+        return import_late(name)
     for module, names in _NAMES_BY_MODULE.items():
         if name in names.split():
-            return globals().setdefault(name, getattr(_import(module), name))
+            return globals().setdefault(name, getattr(import_late(module), name))
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
@@ -88,11 +82,11 @@ def __dir__() -> list[str]:
 
 
 def _fill_op_table() -> None:
-    _import("ops")
+    import_late("ops")
 
 
 def _infer_op(block: Any, op: Any) -> None:
-    _import("runtime.shapes").infer_op(block, op)
+    import_late("runtime.shapes").infer_op(block, op)
 
 
 _hooks.fill_op_table, _hooks.infer_op = _fill_op_table, _infer_op

@@ -2,12 +2,20 @@
 
 import os
 from _thread import LockType, RLock, allocate_lock
+from importlib import import_module
+from typing import Any
 
 # Held around each import that waits for first use. Python's own locks are one for each module: two threads that
 # enter a package by different modules can deadlock on them, and a child forked meanwhile hangs. No module may take
 # this while it is itself being imported, because that would reverse the order of the two locks.
 late_import = RLock()
 os.register_at_fork(before=late_import.acquire, after_in_parent=late_import.release, after_in_child=late_import.release)
+
+
+def import_late(module: str) -> Any:
+    """The module `paddle_core.<module>`."""
+    with late_import:
+        return import_module(f"paddle_core.{module}")
 
 
 def lock_freed_by_fork() -> LockType:

@@ -93,8 +93,7 @@ def _add_inputs(command: argparse.ArgumentParser) -> None:
     add("--timeout", type=_at_least(1e-9, float), metavar="SECONDS", help="stop a run that takes longer")
 
 
-def build_parser(wanted: str | None = None) -> argparse.ArgumentParser:
-    """`wanted` is the first argument. For `inspect`, which must start quickly, the later subcommands are left out."""
+def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="paddle-core", description="Open, edit and run Paddle models.", epilog=_EXIT_CODES)
     parser.add_argument("--version", action="version", version=f"paddle-core {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
@@ -123,8 +122,6 @@ def build_parser(wanted: str | None = None) -> argparse.ArgumentParser:
 
     add = command("inspection:inspect", "describe a model", report=True).add_argument
     add("--full", action="store_true", help="also list every variable and op")
-    if wanted == "inspect":
-        return parser
     command("checking:check", "verify a model's program and weights", report=True)
 
     run = command("running:run", "run a model", report=True, writes=True)

@@ -1,10 +1,9 @@
 """Programs, blocks, variables and operators, as in `paddle.base.framework`."""
 
-from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from paddle_core._forks import late_import
+from paddle_core._forks import import_late
 from paddle_core.core.vartype import element_type as convert_np_dtype_to_dtype_
 from paddle_core.framework import unique_name
 from paddle_core.framework.block import Block
@@ -67,18 +66,14 @@ if TYPE_CHECKING:
 else:
     _OWN_NAMES = globals().pop("__all__")  # so that asking for it reaches __getattr__
 
-    def _import(module: str) -> Any:
-        with late_import:
-            return import_module(f"{__name__}.{module}")
-
     def __getattr__(name: str) -> Any:
         """The graph builders load on first use, since running a model needs none of them."""
         if name == "__all__":
-            return [*_OWN_NAMES, *_import("builders.public").__all__]
+            return [*_OWN_NAMES, *import_late("framework.builders.public").__all__]
         if name.isidentifier() and not name.startswith("_"):
             if find_spec(f"{__name__}.{name}"):
-                return _import(name)
-            builders = _import("builders.public")
+                return import_late(f"framework.{name}")
+            builders = import_late("framework.builders.public")
             if name in builders.__all__:
                 return globals().setdefault(name, getattr(builders, name))
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -3,14 +3,13 @@
 import threading
 import typing
 from collections.abc import Callable, Iterator
-from importlib import import_module
 from numbers import Number
 from typing import TYPE_CHECKING, Any
 from weakref import ref
 
 import numpy as np
 
-from paddle_core._forks import late_import
+from paddle_core._forks import import_late
 from paddle_core.core.errors import PaddleCoreError, WrongTypeError
 from paddle_core.core.vartype import VarType
 
@@ -22,8 +21,7 @@ _latest = threading.local()  # `comparison`: the result of the last == or !=, wh
 
 def _builders(module: str = "public") -> Any:
     """The builders need Variable, which needs this module."""
-    with late_import:
-        return import_module(f"paddle_core.framework.builders.{module}")
+    return import_late(f"framework.builders.{module}")
 
 
 def _method(builder: str) -> Callable[..., "Variable"]:

@@ -24,9 +24,10 @@ def fold(graph: Graph) -> None:
         remaining = []
         already_read: set[int] = set()  # from the scope, so writing it sooner would show
         for node in body.nodes:
-            already_read.update(node.reads())
+            reads = node.reads()
+            already_read.update(reads)
             # In a sub-block that never runs, an op that could fail on its inputs must not run either.
-            if _is_foldable(graph, node, from_weights=body is graph.body) and all(
+            if _is_foldable(graph, node, reads, from_weights=body is graph.body) and all(
                 writers[var] == 1 and var in body.locals and var not in graph.persistable and var not in already_read
                 for var in node.writes()
             ):
@@ -37,11 +38,10 @@ def fold(graph: Graph) -> None:
         body.nodes = remaining
 
 
-def _is_foldable(graph: Graph, node: Node, from_weights: bool) -> bool:
+def _is_foldable(graph: Graph, node: Node, reads: list[int], from_weights: bool) -> bool:
     definition = node.definition
     if node.control is not None or definition is None or not definition.pure or definition.updates:
         return False
-    reads = node.reads()
     if reads:
         return from_weights and graph.constants.issuperset(reads)
     shape = node.attrs.get("shape")

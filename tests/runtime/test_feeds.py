@@ -10,8 +10,8 @@ from tests.runtime.programs import Writer
 from tests.runtime.test_executor import X, dense_layer
 
 
-def run(main, scope, feed, fetch="y", **options):
-    return pc.Executor().run(main.program, feed, [fetch], scope=scope, **options)[0]
+def run(main, scope, feed):
+    return main.run(feed, "y", scope)[0]
 
 
 def test_a_failure_points_to_the_input_of_another_size():

@@ -55,7 +55,7 @@ class Refusing:
 
     __exit__ = None
 
-forks.late_import = importlib.import_module("paddle_core").late_import = Refusing()
+forks.late_import = Refusing()
 for module in pkgutil.walk_packages(importlib.import_module("paddle_core").__path__, "paddle_core."):
     if not any(part in module.name for part in ("._", ".cli", ".ops.")):  # only `ops` imports its modules
         importlib.import_module(module.name)

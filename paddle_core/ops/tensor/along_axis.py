@@ -91,7 +91,7 @@ _PUT = {"Axis": required("int"), "Reduce": choice("assign", *_COMBINE), "Include
 def _infer_put(x: TensorSpec, index: TensorSpec, values: TensorSpec, Axis: int, **attrs: Any) -> TensorSpec:
     _infer_take(x, index, Axis)
     common_dtype(x, values)
-    return make_spec(x.shape, x.dtype)
+    return like_first(x)
 
 
 @numpy_op(

@@ -62,7 +62,7 @@ def _meshgrid_gradient(builder: GradientBuilder) -> None:
 
 
 def _infer_list_grad(tensors: list[TensorSpec], grads: list[TensorSpec]) -> list[TensorSpec]:
-    return [make_spec(tensor.shape, tensor.dtype) for tensor in tensors]
+    return [like_first(tensor) for tensor in tensors]
 
 
 _LIST_GRAD: dict[str, Any] = {"outputs": "X@GRAD*", "no_need_buffer": "X", "infer": _infer_list_grad}

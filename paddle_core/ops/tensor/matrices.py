@@ -12,7 +12,7 @@ from paddle_core.ops.shape_rules import axis_of, common_dtype, index_dtype, like
 
 def _infer_triangle(x: TensorSpec, diagonal: int, lower: bool) -> TensorSpec:
     require(len(x.shape) >= 2, "the input must have at least two axes")
-    return make_spec(x.shape, x.dtype)
+    return like_first(x)
 
 
 def _triangle(x: Array, diagonal: int, lower: bool) -> Array:
@@ -123,7 +123,7 @@ def _fill_diagonal(x: Array, value: float, offset: int, wrap: bool) -> Array:
 def _infer_filled_diagonal(x: TensorSpec, y: TensorSpec, offset: int, dim1: int, dim2: int) -> TensorSpec:
     common_dtype(x, y)
     _infer_diagonal(x, offset, dim1, dim2)
-    return make_spec(x.shape, x.dtype)
+    return like_first(x)
 
 
 @numpy_op("fill_diagonal_tensor", inputs="X Y", attrs={"offset": 0, "dim1": 0, "dim2": 1}, infer=_infer_filled_diagonal)

@@ -37,7 +37,7 @@ def _cumsum_grad(x: Array, grad: Array, reverse: bool, **attrs: Any) -> Array:
 
 def _infer_extremes(x: TensorSpec, axis: int, dtype: int) -> tuple[TensorSpec, TensorSpec]:
     axis_of(axis, len(x.shape))
-    return make_spec(x.shape, x.dtype), make_spec(x.shape, index_dtype(dtype))
+    return like_first(x), make_spec(x.shape, index_dtype(dtype))
 
 
 def _extremes(combine: np.ufunc, x: Array, axis: int, dtype: int) -> tuple[Array, Array]:

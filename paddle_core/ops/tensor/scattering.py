@@ -12,8 +12,8 @@ from paddle_core.ops.shape_rules import (
     check_integers,
     check_shape,
     common_dtype,
+    like_first,
     like_inputs,
-    make_spec,
     require,
     shapes_agree,
     with_dims,
@@ -23,7 +23,7 @@ from paddle_core.ops.shape_rules import (
 def _infer_update(x: TensorSpec, index: TensorSpec, values: TensorSpec, **attrs: Any) -> TensorSpec:
     check_integers("the indices", index)
     common_dtype(x, values)
-    return make_spec(x.shape, x.dtype)
+    return like_first(x)
 
 
 def _infer_scatter(x: TensorSpec, ids: TensorSpec, updates: TensorSpec, overwrite: bool) -> TensorSpec:
@@ -148,7 +148,7 @@ def _infer_index_put(x: TensorSpec, indices: list[TensorSpec], value: TensorSpec
         if index.dtype != bool:
             check_integers("the indices", index)
     common_dtype(x, value)
-    return make_spec(x.shape, x.dtype)
+    return like_first(x)
 
 
 @numpy_op(

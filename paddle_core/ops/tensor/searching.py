@@ -29,7 +29,7 @@ def _order(x: Array, axis: int, descending: bool = False) -> Array:
 
 def _infer_argsort(x: TensorSpec, axis: int, descending: bool) -> tuple[TensorSpec, TensorSpec]:
     axis_of(axis, len(x.shape))
-    return make_spec(x.shape, x.dtype), make_spec(x.shape, "int64")
+    return like_first(x), make_spec(x.shape, "int64")
 
 
 @numpy_op(
