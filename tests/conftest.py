@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import paddle_core.framework  # noqa: F401  (its default programs and scope are not a test's leak)
+from paddle_core.core import registry
 from paddle_core.core.memory import allocated
 
 SHARED = Path(os.environ.get("PADDLE_CORE_SHARED", Path(__file__).resolve().parents[2] / "shared"))
@@ -24,6 +25,18 @@ def no_leaks():
         gc.collect()
         gc.freeze()  # what pytest keeps of earlier tests need not be searched again
     assert allocated() == before, "(bytes, blocks) held by the C allocator changed"
+
+
+@pytest.fixture
+def own_ops():
+    """Ops that a test defines go away after it."""
+    import paddle_core.ops  # noqa: F401
+
+    registry.all_ops()  # a built-in family that loaded during the test would go away too
+    before = dict(registry._table)
+    yield
+    registry._table.clear()
+    registry._table.update(before)
 
 
 @pytest.fixture

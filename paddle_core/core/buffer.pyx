@@ -5,6 +5,7 @@ from libc.string cimport memset
 from paddle_core.core.internal cimport PC_ALIGNMENT, PC_POOL_CLASSES, pc_atomic_add, pc_drop_reference
 from paddle_core.core.memory cimport mem_alloc, mem_free, mem_zeroed
 from paddle_core.core.structs cimport PC_OUT_OF_MEMORY, pc_buffer, pc_error, pc_fail, pc_pool
+from paddle_core.core.threads cimport SHARD_BITS, thread_shard
 
 
 cdef extern from * nogil:
@@ -35,11 +36,18 @@ cdef enum:
     CLASSES_TRIED = 5  # a buffer up to twice the size that is needed beats a cold, new one
     IDLE_FLOOR = 1 << 20
 
-cdef int64_t last_version = 0
+# Every run draws versions, so threads draw from counters that lie on different cache lines.
+cdef struct VersionCounter:
+    char before[64]
+    int64_t drawn
+    char after[56]
+
+cdef VersionCounter version_counters[1 << SHARD_BITS]
 
 
 cdef uint64_t fresh_version() noexcept nogil:
-    return pc_atomic_add(&last_version, 1)
+    cdef size_t shard = thread_shard()
+    return <uint64_t>pc_atomic_add(&version_counters[shard].drawn, 1) << SHARD_BITS | shard
 
 
 cdef inline int size_class(size_t size) noexcept nogil:

@@ -8,15 +8,17 @@ enum { PC_ALIGNMENT = 64, PC_POOL_CLASSES = 256 };
 
 struct pc_buffer {
     int64_t refs;    /* atomic. Data may be written only at 1, or through a writable view */
-    void* data;
     size_t size;     /* the bytes in use */
     size_t capacity;
+    uint64_t run;    /* the run whose live bytes count this buffer, or 0 */
+    pc_buffer* next; /* while it waits in a pool */
+    void* owner;
+    /* Every run that uses a weight writes `refs` and reads what follows, so they lie a cache line apart. */
+    char padding[16];
+    void* data;
     uint64_t version; /* unique to these contents; 0 if nothing derived from them may be kept */
     int64_t writers;  /* atomic: live writable views */
-    uint64_t run;     /* the run whose live bytes count this buffer, or 0 */
     void (*release_owner)(void* owner); /* set if `data` is borrowed from `owner`; never written */
-    void* owner;
-    pc_buffer* next; /* while it waits in a pool */
 };
 
 struct pc_payload {

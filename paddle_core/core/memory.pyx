@@ -1,25 +1,21 @@
 """The counting allocator, which lets tests find leaks and fail any allocation on purpose."""
-from libc.stdint cimport INT64_MAX, int64_t, uint64_t
+from libc.stdint cimport INT64_MAX, int64_t
 from libc.stdlib cimport calloc, free, malloc, realloc
 from libc.string cimport memset
 
 from paddle_core.core.internal cimport mul_overflows, pc_atomic_add, pc_atomic_load
+from paddle_core.core.threads cimport SHARD_BITS, pc_try_lock, pc_unlock, thread_shard
 
 
-cdef extern from "<pthread.h>" nogil:
+cdef extern from * nogil:
     """
     #if defined(__SANITIZE_ADDRESS__)
     #define PC_LARGEST_SPARE 0  /* so that the sanitizer sees every block's true size and end of life */
     #else
     #define PC_LARGEST_SPARE 256
     #endif
-    #define pc_try_lock(flag) (!__atomic_exchange_n(flag, 1, __ATOMIC_ACQUIRE))
-    #define pc_unlock(flag) __atomic_store_n(flag, 0, __ATOMIC_RELEASE)
     """
     const size_t PC_LARGEST_SPARE
-    bint pc_try_lock(int* flag) noexcept
-    void pc_unlock(int* flag) noexcept
-    uint64_t thread_id "(uintptr_t)pthread_self"() noexcept
 
 cdef extern from "<sys/mman.h>" nogil:
     """
@@ -36,7 +32,6 @@ cdef extern from "<sys/mman.h>" nogil:
 cdef enum:
     HEADER = 16  # holds the block's size, and keeps malloc's alignment
     GRAIN = 16
-    SHARD_BITS = 8
     SPARE_BYTES = 2 << 20
 
 # Threads count apart, or they would fight over one cache line. Only the sum means anything.
@@ -45,7 +40,7 @@ cdef enum:
 cdef struct Shard:
     int64_t bytes
     int64_t blocks
-    int busy  # guards the spares. Tried and never waited for, so a fork cannot jam it
+    int busy  # guards the spares
     size_t spare_bytes
     char* spares[17]  # by size in grains, linked through their headers
     char padding[88]
@@ -61,7 +56,7 @@ free(<void*>large_block)
 
 
 cdef inline Shard* own_shard() noexcept nogil:
-    return &shards[thread_id() * 0x9E3779B97F4A7C15ull >> (64 - SHARD_BITS)]
+    return &shards[thread_shard()]
 
 
 cdef inline bint is_small(size_t size) noexcept nogil:

@@ -10,7 +10,7 @@ cdef extern from "paddle_core/core/internal.h":
     pass
 
 cdef enum:
-    IDLE_RUNS = 16
+    RUN_SLOTS = 16
     REPORT_SIZE = 2048
 
 cdef enum StepKind:
@@ -91,6 +91,13 @@ cdef struct Step:
 
 cdef struct Run
 
+# Keeps a run state from one call to the next, on a cache line of its own.
+cdef struct RunSlot:
+    char before[64]
+    Run* run  # or NULL
+    int busy  # guards `run`, and is held for as long as it runs
+    char after[52]
+
 cdef struct Plan:
     uint64_t id
     Block prologue
@@ -109,7 +116,8 @@ cdef struct Plan:
     int32_t* is_stored  # by variable
     bint poison
     SharedCache* caches
-    Run* idle[IDLE_RUNS]  # atomic
+    uint64_t last_users[RUN_SLOTS]  # hints: the thread that took each slot last
+    RunSlot slots[RUN_SLOTS]
 
 cdef struct TraceEvent:
     int32_t step

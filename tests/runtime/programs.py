@@ -75,6 +75,19 @@ class Writer:
         return (executor or Executor()).run(self.program, feed, fetch.split(), scope=scope, **options)
 
 
+def dense_layer():
+    """y = relu(x @ w + reshape(b)), whose weights are packed and whose reshape is folded."""
+    main = Writer()
+    main.var("x", shape=[-1, 2], fed=True)
+    main.var("w", shape=[2, 2], persistable=True)
+    main.var("b", shape=[2], persistable=True)
+    main.binary("matmul_v2", "x", "w", "product")
+    main.unary("scale", "b", "doubled", scale=2.0)
+    main.binary("elementwise_add", "product", "doubled", "sum")
+    main.unary("relu", "sum", "y")
+    return main, scope_with(w=np.eye(2, dtype=np.float32), b=np.ones(2, np.float32))
+
+
 def tanh_loop(with_gradient):
     """h = tanh(h * w), n times from x, with the gradient of sum(h) as Paddle would write it."""
     main = Writer()

@@ -8,22 +8,9 @@ import paddle_core as pc
 from paddle_core.core import DenseTensor, Scope, errors
 from paddle_core.core.memory import allocated
 from paddle_core.framework import global_scope, scope_guard
-from tests.runtime.programs import Writer, scope_with
+from tests.runtime.programs import Writer, dense_layer, scope_with
 
 X = np.array([[1, -2], [3, -4]], np.float32)
-
-
-def dense_layer():
-    """y = relu(x @ w + reshape(b)), whose weights are packed and whose reshape is folded."""
-    main = Writer()
-    main.var("x", shape=[-1, 2], fed=True)
-    main.var("w", shape=[2, 2], persistable=True)
-    main.var("b", shape=[2], persistable=True)
-    main.binary("matmul_v2", "x", "w", "product")
-    main.unary("scale", "b", "doubled", scale=2.0)
-    main.binary("elementwise_add", "product", "doubled", "sum")
-    main.unary("relu", "sum", "y")
-    return main, scope_with(w=np.eye(2, dtype=np.float32), b=np.ones(2, np.float32))
 
 
 def test_any_variable_can_be_fetched_and_the_program_is_untouched():
