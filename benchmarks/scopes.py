@@ -5,14 +5,12 @@ import importlib
 import random
 import shutil
 import sys
-import time
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
 from harness import peers
 from harness.report import Report
+from harness.scaling import two_threads_over_one
 from harness.timing import best_time
 from harness.worker import Worker, alternate
 
@@ -73,18 +71,6 @@ def compare_lookups(report: Report, native: Any, rounds: int) -> None:
     report.compare("lookup by string from Cython", ours, "std::unordered_map", peer, 1.5)
 
 
-def compare_threads(report: Report, work: str, jobs: list[Callable[[], None]], rounds: int) -> None:
-    with ThreadPoolExecutor(2) as threads:
-
-        def seconds_for_each(count: int) -> float:
-            begin = time.perf_counter()
-            list(threads.map(lambda job: job(), jobs[:count]))
-            return (time.perf_counter() - begin) / count
-
-        times = alternate({"one": partial(seconds_for_each, 1), "two": partial(seconds_for_each, 2)}, rounds)
-    report.ratio(f"two threads over one, {work}", times["one"] / times["two"], 1.7)
-
-
 def small_network() -> tuple[Any, list[Any]]:
     """Three 64-wide layers, prepared once, and two child scopes of their weights with an input each."""
     import numpy as np
@@ -107,9 +93,25 @@ def small_network() -> tuple[Any, list[Any]]:
     return pc.prepare(program, ["x"], [hidden]), scopes
 
 
-def main(report: Report) -> None:
+def compare_threads(report: Report, native: Any, rounds: int) -> None:
     import paddle_core as pc
 
+    (prepared, siblings), (_, others) = small_network(), small_network()
+    pairs = {
+        "own weights": [siblings[0], others[0]],
+        "copied weights": [copy.deepcopy(scope) for scope in siblings],  # copies share their data until one is written
+        "shared weights": siblings,
+    }
+    works = {work: [partial(native.run_many, prepared, scope, 200) for scope in pair] for work, pair in pairs.items()}
+    works["scope edits"] = [partial(native.churn, pc.Scope(), 500) for _ in range(2)]
+    threads = pc.get_num_threads()
+    pc.set_num_threads(1)
+    for work, ratio in two_threads_over_one(works, rounds).items():
+        report.ratio(f"two threads over one, {work}", ratio, 1.7)
+    pc.set_num_threads(threads)
+
+
+def main(report: Report) -> None:
     rounds = 3 if report.quick else 9
     if wanted := [work for work in TARGETS if report.only in work]:
         with Worker(peers.OURS, __name__) as ours, Worker("paddle2", __name__) as paddle:
@@ -123,9 +125,4 @@ def main(report: Report) -> None:
     if report.only in "lookup":
         compare_lookups(report, build_native(), rounds)
     if report.only in "threads":
-        native, (prepared, scopes), threads = build_native(), small_network(), pc.get_num_threads()
-        pc.set_num_threads(1)
-        for work, pair in {"own weights": map(copy.deepcopy, scopes), "shared weights": scopes}.items():
-            compare_threads(report, work, [partial(native.run_many, prepared, scope, 5000) for scope in pair], rounds)
-        compare_threads(report, "scope edits", [partial(native.churn, pc.Scope(), 50_000) for _ in range(2)], rounds)
-        pc.set_num_threads(threads)
+        compare_threads(report, build_native(), 10 * rounds)
