@@ -4,7 +4,7 @@ from libc.stdlib cimport calloc, free, malloc, realloc
 from libc.string cimport memset
 
 from paddle_core.core.internal cimport mul_overflows, pc_atomic_add, pc_atomic_load
-from paddle_core.core.threads cimport SHARD_BITS, pc_try_lock, pc_unlock, thread_shard
+from paddle_core.core.threads cimport SHARD_BITS, thread_shard
 
 
 cdef extern from * nogil:
@@ -14,8 +14,12 @@ cdef extern from * nogil:
     #else
     #define PC_LARGEST_SPARE 256
     #endif
+    #define pc_try_lock(flag) (!__atomic_exchange_n(flag, 1, __ATOMIC_ACQUIRE))
+    #define pc_unlock(flag) __atomic_store_n(flag, 0, __ATOMIC_RELEASE)
     """
     const size_t PC_LARGEST_SPARE
+    bint pc_try_lock(int* flag) noexcept
+    void pc_unlock(int* flag) noexcept
 
 cdef extern from "<sys/mman.h>" nogil:
     """
@@ -40,7 +44,7 @@ cdef enum:
 cdef struct Shard:
     int64_t bytes
     int64_t blocks
-    int busy  # guards the spares
+    int busy  # guards the spares. Tried and never waited for, so a fork cannot jam it
     size_t spare_bytes
     char* spares[17]  # by size in grains, linked through their headers
     char padding[88]

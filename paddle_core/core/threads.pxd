@@ -1,20 +1,8 @@
-# Private: the means by which threads keep off each other's cache lines.
+# Private: tells threads apart, so that each can keep to cache lines of its own.
 from libc.stdint cimport uint64_t
 
 
 cdef extern from "<pthread.h>" nogil:
-    """
-    #define pc_try_lock(flag) (!__atomic_exchange_n(flag, 1, __ATOMIC_ACQUIRE))
-    #define pc_unlock(flag) __atomic_store_n(flag, 0, __ATOMIC_RELEASE)
-    #define pc_read_hint(hint) __atomic_load_n(hint, __ATOMIC_RELAXED)
-    #define pc_write_hint(hint, value) __atomic_store_n(hint, value, __ATOMIC_RELAXED)
-    """
-    # A lock that is tried and never waited for, so a fork cannot jam it.
-    bint pc_try_lock(int* flag) noexcept
-    void pc_unlock(int* flag) noexcept
-    # A number that threads share without a lock, because a stale one costs only time.
-    uint64_t pc_read_hint(const uint64_t* hint) noexcept
-    void pc_write_hint(uint64_t* hint, uint64_t value) noexcept
     uint64_t thread_id "(uintptr_t)pthread_self"() noexcept
 
 cdef enum:

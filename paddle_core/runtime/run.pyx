@@ -13,7 +13,6 @@ from paddle_core.core.structs cimport (
     PC_DENSE_TENSOR, PC_DENSE_TENSOR_ARRAY, PC_EMPTY, PC_FAILED, PC_OUT_OF_MEMORY, PC_ROW_MAJOR, PC_STEP_SCOPES,
     pc_buffer, pc_dtype_size, pc_tensor, pc_tensor_numel, pc_value,
 )
-from paddle_core.core.threads cimport pc_read_hint, pc_try_lock, pc_unlock, pc_write_hint, thread_id
 from paddle_core.core.value cimport (
     list_edit, tensor_copy_data, value_clear, value_init, value_make_storable, value_share,
 )
@@ -23,9 +22,10 @@ from paddle_core.runtime.control_flow cimport Tape, frame_before, frame_values, 
 from paddle_core.runtime.derived cimport cache_clear, mix_tensor
 from paddle_core.runtime.engine cimport run_block
 from paddle_core.runtime.failure cimport report_failure
+from paddle_core.runtime.idle_runs cimport empty_slot, home_slot, keep_idle_run, take_idle_run
 from paddle_core.runtime.services cimport change_layout, now_ns, op_services
 from paddle_core.runtime.structs cimport (
-    REPORT_SIZE, RUN_SLOTS, Block, CacheEntry, Destination, Ints, Name, Plan, Run, RunOptions, RunReport, RunSlot, Step,
+    IDLE_RUNS, REPORT_SIZE, Block, CacheEntry, Destination, Ints, Name, Plan, Run, RunOptions, RunReport, Step,
 )
 
 
@@ -90,38 +90,10 @@ cdef void free_run(Run* run) noexcept nogil:
     mem_free(run)
 
 
-cdef RunSlot* take_slot(Plan* plan) noexcept nogil:
-    # A thread returns to the slot that it had, so that the run state and its buffers stay in one core's cache.
-    # Failing that it takes the first free one, so that threads which take turns need only one state.
-    cdef uint64_t thread = thread_id()
-    cdef int index
-    for index in range(RUN_SLOTS):
-        if pc_read_hint(&plan.last_users[index]) == thread and pc_try_lock(&plan.slots[index].busy):
-            return &plan.slots[index]
-    for index in range(RUN_SLOTS):
-        if pc_try_lock(&plan.slots[index].busy):
-            pc_write_hint(&plan.last_users[index], thread)
-            return &plan.slots[index]
-    return NULL
-
-
-cdef void give_back(RunSlot* slot, Run* run) noexcept nogil:
-    if slot == NULL:
-        free_run(run)
-    else:
-        slot.run = run
-        pc_unlock(&slot.busy)
-
-
 cdef void plan_drop_idle_runs(Plan* plan) noexcept nogil:
-    cdef RunSlot* slot
     cdef int index
-    for index in range(RUN_SLOTS):
-        slot = &plan.slots[index]
-        if pc_try_lock(&slot.busy):
-            free_run(slot.run)
-            slot.run = NULL
-            pc_unlock(&slot.busy)
+    for index in range(IDLE_RUNS):
+        free_run(empty_slot(&plan.idle.slots[index].run))
 
 
 cdef void plan_finish(Plan* plan) noexcept nogil:
@@ -276,14 +248,14 @@ cdef int execute(Run* run, const pc_value* feeds, pc_value* results) noexcept no
 
 cdef int plan_run(Plan* plan, pc_scope* scope, const pc_value* feeds, pc_value* results,
                   const RunOptions* options, RunReport* report) noexcept nogil:
-    cdef RunSlot* slot = take_slot(plan)
-    cdef Run* run = new_run(plan) if slot == NULL or slot.run == NULL else slot.run
-    cdef int index, status
+    cdef int index, status, home = home_slot(&plan.idle)
+    cdef Run* run = take_idle_run(&plan.idle, home)
+    if run == NULL:
+        run = new_run(plan)
     report.peak_bytes = report.current_bytes = report.event_count = report.status = 0
     report.events = NULL
     report.exception = NULL
     if run == NULL:
-        give_back(slot, NULL)
         report.status = PC_OUT_OF_MEMORY
         snprintf(report.message, REPORT_SIZE, "out of memory: could not start a run")
         return PC_FAILED
@@ -310,5 +282,6 @@ cdef int plan_run(Plan* plan, pc_scope* scope, const pc_value* feeds, pc_value* 
     if run.folded_from == 0:
         clear(run, &plan.folded)
     pool_end_run(&run.pool)
-    give_back(slot, run)
+    if not keep_idle_run(&plan.idle, home, run):
+        free_run(run)
     return status

@@ -10,7 +10,7 @@ cdef extern from "paddle_core/core/internal.h":
     pass
 
 cdef enum:
-    RUN_SLOTS = 16
+    IDLE_RUNS = 16
     REPORT_SIZE = 2048
 
 cdef enum StepKind:
@@ -91,12 +91,14 @@ cdef struct Step:
 
 cdef struct Run
 
-# Keeps a run state from one call to the next, on a cache line of its own.
-cdef struct RunSlot:
+cdef struct IdleSlot:  # on a cache line of its own
     char before[64]
-    Run* run  # or NULL
-    int busy  # guards `run`, and is held for as long as it runs
-    char after[52]
+    Run* run  # atomic; may be NULL
+    char after[56]
+
+cdef struct IdleRuns:
+    uint64_t last_users[IDLE_RUNS]  # atomic: the thread that last filled each slot. A stale one costs only time
+    IdleSlot slots[IDLE_RUNS]
 
 cdef struct Plan:
     uint64_t id
@@ -116,8 +118,7 @@ cdef struct Plan:
     int32_t* is_stored  # by variable
     bint poison
     SharedCache* caches
-    uint64_t last_users[RUN_SLOTS]  # hints: the thread that took each slot last
-    RunSlot slots[RUN_SLOTS]
+    IdleRuns idle
 
 cdef struct TraceEvent:
     int32_t step

@@ -76,7 +76,7 @@ class Writer:
 
 
 def dense_layer():
-    """y = relu(x @ w + reshape(b)), whose weights are packed and whose reshape is folded."""
+    """y = relu(x @ w + 2 * b), whose weights are packed and whose 2 * b is folded."""
     main = Writer()
     main.var("x", shape=[-1, 2], fed=True)
     main.var("w", shape=[2, 2], persistable=True)

@@ -1,14 +1,14 @@
 """A plan keeps run states between calls, and lends each to one thread at a time."""
 
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
-from threading import Barrier
+from contextlib import ExitStack
+from threading import Barrier, Event
 
 import numpy as np
 import pytest
 
 import paddle_core as pc
-from paddle_core.core.memory import _fail_allocation, allocated
+from paddle_core.core.memory import allocated
 from paddle_core.runtime.planner import release_memory
 from tests.runtime.programs import Writer, dense_layer
 
@@ -45,41 +45,58 @@ def test_weights_set_by_different_threads_are_never_taken_for_each_other():
     assert seen == [turn + 2 for turn in range(MORE_THAN_THE_SLOTS)]
 
 
-@pytest.mark.usefixtures("own_ops")
-def test_more_threads_than_slots_run_at_once_while_memory_is_released():
-    main = Writer()
-    all_inside = Barrier(MORE_THAN_THE_SLOTS, action=lambda: release_memory(main.program), timeout=60)
+@pytest.fixture
+def waiting_layer(own_ops):
+    """y = 4 * x + 1. Unless x is 0, a run calls `main.wait` half-way."""
 
-    @pc.numpy_op("meet", infer=lambda x: x)
-    def meet(x):
-        all_inside.wait()
+    @pc.numpy_op("wait", infer=lambda x: x)
+    def wait(x):
+        if x.any():
+            main.wait()
         return x + 1
 
+    main = Writer()
     main.var("x", shape=[-1, 2], fed=True)
     main.unary("scale", "x", "doubled", scale=2.0)
-    main.unary("meet", "doubled", "met")
-    main.binary("elementwise_add", "met", "doubled", "y")
-    held = []
-    with ThreadPoolExecutor(MORE_THAN_THE_SLOTS) as pool:
-        for _ in range(3):
-            sums = pool.map(lambda turn: main.run({"x": turn * X}, "y")[0].sum(), range(MORE_THAN_THE_SLOTS))
-            assert list(sums) == [X.size * (4 * turn + 1) for turn in range(MORE_THAN_THE_SLOTS)]
-            held.append(allocated())
-    assert held[1] == held[2]
-    release_memory(main.program)
-    assert allocated() < held[2]
+    main.unary("wait", "doubled", "waited")
+    main.binary("elementwise_add", "waited", "doubled", "y")
+    yield main
+    del main.program, main.block  # pytest still holds `main` when it looks for leaks
 
 
-def test_a_state_that_could_not_be_made_does_not_use_up_its_slot():
-    main, scope = dense_layer()
-    main.run({"x": X}, "y", scope)
-    for nth in [1, 2, 3] * MORE_THAN_THE_SLOTS:
+def test_a_burst_of_threads_leaves_nothing_behind_once_memory_is_released(waiting_layer):
+    main = waiting_layer
+    main.wait = Barrier(MORE_THAN_THE_SLOTS, action=lambda: release_memory(main.program), timeout=60).wait
+
+    def run(factor):
+        return main.run({"x": factor * X}, "y")[0].sum()
+
+    run(0)
+    with_one_state = allocated()
+    with ExitStack() as stack:
+        threads = [stack.enter_context(ThreadPoolExecutor(1)) for _ in range(MORE_THAN_THE_SLOTS)]
+        sums = [thread.submit(run, factor) for factor, thread in enumerate(threads, 1)]
+        assert [each.result() for each in sums] == [X.size * (4 * factor + 1) for factor in range(1, len(sums) + 1)]
+        assert allocated() > with_one_state
         release_memory(main.program)
-        _fail_allocation(nth)
-        with suppress(MemoryError):
-            main.run({"x": X}, "y", scope)
-        assert _fail_allocation(0) == 0
-    release_memory(main.program)
-    without_a_state = allocated()
-    main.run({"x": X}, "y", scope)
-    assert allocated() > without_a_state
+        for thread in threads:
+            thread.submit(run, 0).result()
+    assert allocated() == with_one_state
+
+
+def test_a_thread_keeps_its_state_however_many_others_are_running(waiting_layer):
+    main = waiting_layer
+    all_inside, finish = Barrier(MORE_THAN_THE_SLOTS + 1, timeout=60), Event()
+    main.wait = lambda: (all_inside.wait(), finish.wait())
+    with ThreadPoolExecutor(MORE_THAN_THE_SLOTS) as pool:
+        try:
+            for _ in range(MORE_THAN_THE_SLOTS):
+                pool.submit(main.run, {"x": X}, "y")
+            all_inside.wait()
+            held = [allocated()]
+            for _ in range(2):
+                main.run({"x": 0 * X}, "y")
+                held.append(allocated())
+        finally:
+            finish.set()
+    assert held[0] < held[1] == held[2]
