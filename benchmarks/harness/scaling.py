@@ -10,15 +10,23 @@ import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 WINDOW_SECONDS = 0.02
 Job = Callable[[], object]
 
 
+def _core_of(cpu: int) -> str:
+    siblings = Path(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list")
+    return siblings.read_text() if siblings.exists() else str(cpu)
+
+
 def _pin(position: int) -> None:
+    """To the first or the second physical core: two hyperthreads of one share its arithmetic units."""
     if sys.platform == "linux":
-        cores = sorted(os.sched_getaffinity(0))
-        os.sched_setaffinity(0, {cores[position * len(cores) // 2]})
+        cpus = list({_core_of(cpu): cpu for cpu in sorted(os.sched_getaffinity(0))}.values())
+        if len(cpus) > 1:
+            os.sched_setaffinity(0, {cpus[position]})
 
 
 def _repeat_until(job: Job, deadline: float) -> int:
