@@ -81,6 +81,7 @@ def test_threads_may_each_be_the_first_to_use_a_name():
     assert [output_of("-c", RACE) for _ in range(3)] == ["6\n"] * 3
 
 
+@pytest.mark.busy_fork
 def test_a_child_forked_during_a_first_run_can_run():
     assert output_of("-c", FORK) == "0\n"
 

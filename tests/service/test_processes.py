@@ -45,7 +45,7 @@ def output_of(*arguments):
     return done.stdout
 
 
-@pytest.mark.parametrize(("method", "children"), [("fork", 5), ("spawn", 1)])
+@pytest.mark.parametrize(("method", "children"), [pytest.param("fork", 5, marks=pytest.mark.busy_fork), ("spawn", 1)])
 def test_a_model_works_in_a_child_process(tmp_path, method, children):
     if method == "fork" and not hasattr(os, "fork"):
         pytest.skip("this platform cannot fork")
