@@ -86,7 +86,7 @@ def _fill_op_table() -> None:
 
 
 def _infer_op(block: Any, op: Any) -> None:
-    import_late("runtime.shapes").infer_op(block, op)
+    import_late("graph.shapes").infer_op(block, op)
 
 
 _hooks.fill_op_table, _hooks.infer_op = _fill_op_table, _infer_op

@@ -6,7 +6,10 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).resolve().parents[1] / "paddle_core"
-LAYERS = ["core", "kernels", "ops", "runtime", "framework", "formats", "surgery", "model", "inference", "cli"]
+LAYERS = [
+    *("core", "kernels", "ops", "graph", "runtime", "planner"),
+    *("framework", "formats", "surgery", "model", "inference", "cli"),
+]
 IMPORT = re.compile(r"(?:from|import|cimport|include)\s+\"?paddle_core[./](\w+)|from paddle_core import ([\w, ]+)")
 
 

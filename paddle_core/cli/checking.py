@@ -13,7 +13,7 @@ from paddle_core.core.errors import FormatError, InvalidArgumentError, LimitErro
 from paddle_core.core.registry import EMPTY_NAME
 from paddle_core.core.vartype import VarType
 from paddle_core.formats.weights import listing
-from paddle_core.runtime.planner import Options, prepare
+from paddle_core.planner.plans import Options, prepare
 
 _MOST_SHOWN = 40
 

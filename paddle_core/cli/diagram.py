@@ -12,7 +12,7 @@ from paddle_core.cli.variables import declared
 from paddle_core.core import BlockDesc, OpDesc, ProgramDesc
 from paddle_core.core.errors import LimitError
 from paddle_core.core.limits import limits
-from paddle_core.runtime.pairing import sub_block
+from paddle_core.graph.pairing import sub_block
 
 _LONGEST_RUN = 12
 _CONSTANTS = ("fill_constant", "assign_value")

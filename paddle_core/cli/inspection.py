@@ -10,7 +10,7 @@ from paddle_core.core import OpDesc, ProgramDesc
 from paddle_core.core.errors import PaddleCoreError, UnsupportedError
 from paddle_core.formats.loading import Loaded, load_files
 from paddle_core.formats.weight_map import Weights
-from paddle_core.runtime.binding import bind_op, definition_of
+from paddle_core.graph.binding import bind_op, definition_of
 
 
 def inspect(arguments: Namespace) -> None:

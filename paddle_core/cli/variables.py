@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from paddle_core.core import BlockDesc
 from paddle_core.core.vartype import VarType
-from paddle_core.runtime.binding import declared_spec
+from paddle_core.graph.binding import declared_spec
 
 
 class Declared(NamedTuple):

@@ -9,8 +9,8 @@ from typing import Any
 
 from paddle_core.core.desc import OpDesc, ProgramDesc
 from paddle_core.core.errors import InvalidArgumentError, WrongTypeError
+from paddle_core.graph import pairing
 from paddle_core.ops.control.names import SKIP_EAGER_DELETION_VARS
-from paddle_core.runtime import pairing
 
 
 def prepare_safe_eager_deletion(

@@ -10,10 +10,10 @@ from paddle_core.core.desc import OpDesc, ProgramDesc
 from paddle_core.core.errors import InvalidArgumentError, WrongTypeError
 from paddle_core.core.scope import Scope
 from paddle_core.core.vartype import VarType
-from paddle_core.runtime.planner import Options, prepare
+from paddle_core.planner.plans import Options, prepare
 
 if TYPE_CHECKING:
-    from paddle_core.runtime.graph import Node
+    from paddle_core.graph.nodes import Node
 
 _TYPED_WHEN_MADE = (
     VarType.DENSE_TENSOR,

@@ -14,9 +14,9 @@ from paddle_core.framework.autodiff.tape import set_exactly
 from paddle_core.framework.backward import Names, backward_pass
 from paddle_core.framework.builders.base import check_variable, dtype_of, fresh_name
 from paddle_core.framework.builders.creation import initialize
+from paddle_core.framework.clipping_and_decay import L2Decay, Pairs, Regularizer
 from paddle_core.framework.defaults import default_startup_program, program_guard
 from paddle_core.framework.executor import global_scope
-from paddle_core.framework.gradient_limits import L2Decay, Pairs, Regularizer
 from paddle_core.framework.initializer import Constant
 from paddle_core.framework.op_role import OpRole
 from paddle_core.framework.operator import Operator

@@ -4,7 +4,7 @@ from typing import Any
 
 from paddle_core.core.desc import ProgramDesc
 from paddle_core.framework.executor import _desc_of, _fetch_names
-from paddle_core.runtime import planner
+from paddle_core.planner import plans
 from paddle_core.runtime.c_program import CProgram
 
 
@@ -19,5 +19,5 @@ def prepare(
     desc = program if isinstance(program, ProgramDesc) else _desc_of(program)
     feed_names, _ = _fetch_names(desc.get_feed_target_names() if feed_list is None else feed_list, use_prune=False)
     fetch_names = None if fetch_list is None else _fetch_names(fetch_list, use_prune=False)[0]
-    options = planner.Options(bool(eager_deletion), bool(optimize))
-    return CProgram(planner.prepare(desc, feed_names, fetch_names, options))
+    options = plans.Options(bool(eager_deletion), bool(optimize))
+    return CProgram(plans.prepare(desc, feed_names, fetch_names, options))

@@ -24,7 +24,7 @@ from paddle_core.core.tensor import DenseTensor
 from paddle_core.core.vartype import VarType, numpy_dtype
 from paddle_core.inference.config import Config
 from paddle_core.model import Model
-from paddle_core.runtime.planner import release_memory
+from paddle_core.planner.plans import release_memory
 
 
 class DataType(IntEnum):

@@ -21,16 +21,16 @@ static pck_conv_method best_method(const pck_conv* conv, int is_planar) {
 
 void pck_conv_choose(pck_conv* conv, int is_planar) { conv->method = best_method(conv, is_planar); }
 
-static const pck_conv_steps* steps_of(const pck_conv* conv) {
+static const pck_conv_algorithm* algorithm_of(const pck_conv* conv) {
     switch (conv->method) {
-    case PCK_CONV_DEPTHWISE: return &pck_depthwise_steps;
-    case PCK_CONV_WINOGRAD: return &pck_winograd_steps;
-    case PCK_CONV_TRANSPOSED: return &pck_transposed_steps;
-    default: return &pck_patch_steps;
+    case PCK_CONV_DEPTHWISE: return &pck_depthwise_algorithm;
+    case PCK_CONV_WINOGRAD: return &pck_winograd_algorithm;
+    case PCK_CONV_TRANSPOSED: return &pck_transposed_algorithm;
+    default: return &pck_patch_algorithm;
     }
 }
 
-int pck_conv_adds_in_place(const pck_conv* conv) { return steps_of(conv) == &pck_patch_steps; }
+int pck_conv_adds_in_place(const pck_conv* conv) { return algorithm_of(conv) == &pck_patch_algorithm; }
 
 uint64_t pck_conv_packing(const pck_conv* conv) {
     int is_stacked = conv->transposed && pck_stacked_taps(conv) > 1;
@@ -38,19 +38,19 @@ uint64_t pck_conv_packing(const pck_conv* conv) {
 }
 
 int64_t pck_conv_packed_floats(const pc_cpu* cpu, const pck_conv* conv) {
-    return steps_of(conv)->packed_floats(cpu, conv);
+    return algorithm_of(conv)->packed_floats(cpu, conv);
 }
 
 void pck_conv_pack(const pc_cpu* cpu, const pck_conv* conv, float* packed, const float* filter, const float* scales) {
-    steps_of(conv)->pack(cpu, conv, packed, filter, scales);
+    algorithm_of(conv)->pack(cpu, conv, packed, filter, scales);
 }
 
 int64_t pck_conv_scratch_floats(const pc_cpu* cpu, const pck_conv* conv) {
-    return steps_of(conv)->scratch_floats(cpu, conv);
+    return algorithm_of(conv)->scratch_floats(cpu, conv);
 }
 
 void pck_conv_run(const pc_cpu* cpu, const pck_conv_layer* layer, float* output, const float* input, float* scratch) {
-    steps_of(&layer->conv)->run(&(pck_conv_job){cpu, layer, output, input, scratch});
+    algorithm_of(&layer->conv)->run(&(pck_conv_job){cpu, layer, output, input, scratch});
 }
 
 typedef struct wrapped_task {

@@ -31,11 +31,11 @@ static band_job plan_bands(const pc_cpu* cpu, const pck_conv* conv, const pck_co
     double per_output = 2.0 * (double)pck_conv_taps(conv) + (pointwise ? (double)pointwise->outputs : 0.0);
     double work = (double)pck_conv_pixels(conv) * (double)conv->outputs * per_output;
     band_job plan = {.threads = pck_threads_for(cpu, work)};
-    int64_t rows = pck_most(BAND_FLOATS / row_floats, pck_pieces(LEAST_BAND_PIXELS, conv->x.output));
-    int64_t bands = pck_pieces(conv->y.output, rows);
+    int64_t rows = pck_max(BAND_FLOATS / row_floats, pck_ceil_div(LEAST_BAND_PIXELS, conv->x.output));
+    int64_t bands = pck_ceil_div(conv->y.output, rows);
     if (plan.threads > 1 && conv->batch < plan.threads * BANDS_PER_THREAD) bands = pck_round_up(bands, plan.threads);
-    plan.bands = pck_least(bands, conv->y.output);
-    plan.rows = pck_pieces(conv->y.output, plan.bands);
+    plan.bands = pck_min(bands, conv->y.output);
+    plan.rows = pck_ceil_div(conv->y.output, plan.bands);
     return plan;
 }
 
@@ -47,14 +47,14 @@ static int64_t band_floats(const pck_conv* conv, const band_job* plan) {
 static pck_upcoming next_band(const pck_conv* conv, const float* image, int64_t first, int64_t rows,
                               const pck_product* current) {
     pck_upcoming upcoming = {0};
-    rows = pck_least(rows, conv->y.output - first);
+    rows = pck_min(rows, conv->y.output - first);
     int64_t row_floats = conv->x.input * conv->inputs;
     int64_t unread = (first - 1) * conv->y.stride + (conv->y.kernel - 1) * conv->y.dilation - conv->y.padding + 1;
-    if (pck_is_distant(conv->y.input * row_floats) && pck_is_inside(unread, conv->y.input)) {
+    if (pck_exceeds_cache(conv->y.input * row_floats) && pck_is_inside(unread, conv->y.input)) {
         upcoming.data[0] = image + unread * row_floats;
-        upcoming.floats[0] = pck_least(rows * conv->y.stride, conv->y.input - unread) * row_floats;
+        upcoming.floats[0] = pck_min(rows * conv->y.stride, conv->y.input - unread) * row_floats;
     }
-    if (pck_is_distant(pck_conv_pixels(conv) * current->n)) {
+    if (pck_exceeds_cache(pck_conv_pixels(conv) * current->n)) {
         upcoming.data[1] = current->c + current->m * current->n;
         upcoming.floats[1] = rows * conv->x.output * current->n;
     }
@@ -99,11 +99,11 @@ static int64_t scratch_floats(const pc_cpu* cpu, const pck_conv* conv) {
 
 static void run(const pck_conv_job* job) { run_bands(job, NULL); }
 
-const pck_conv_steps pck_depthwise_steps = {packed_floats, pack, scratch_floats, run};
+const pck_conv_algorithm pck_depthwise_algorithm = {packed_floats, pack, scratch_floats, run};
 
 /* Rows too few to share evenly are better left to each layer's own way of splitting the work. */
 static int runs_in_bands(const pck_conv* conv, const band_job* plan) {
-    int64_t rows = conv->batch * conv->y.output, busiest = pck_pieces(rows, plan->threads);
+    int64_t rows = conv->batch * conv->y.output, busiest = pck_ceil_div(rows, plan->threads);
     int is_even = (double)busiest * plan->threads <= 1.125 * (double)rows;
     return plan->threads == 1 || (is_even && busiest * conv->x.output >= LEAST_BAND_PIXELS);
 }

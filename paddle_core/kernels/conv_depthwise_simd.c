@@ -57,10 +57,10 @@ PCK_INLINE void run_tiles(const tile_row* t, uint32_t inside, int width, int ker
     const pck_conv* conv = t->conv;
     const int64_t channels = conv->inputs, weight_stride = pck_round_up(channels, PCK_SLACK);
     const int64_t row_step = conv->y.dilation * conv->x.input * channels, weight_step = conv->x.kernel * weight_stride;
-    const float* input = kernel && inside ? t->input + pck_most(t->x, 0) * channels : t->input;
+    const float* input = kernel && inside ? t->input + pck_max(t->x, 0) * channels : t->input;
     for (int64_t next = 0; next < channels; next += VF_LANES) {
         int overlaps = VF_LANES < 16 && kernel; /* the last vector moves back to end at the last channel */
-        int64_t channel = overlaps ? pck_least(next, channels - VF_LANES) : next;
+        int64_t channel = overlaps ? pck_min(next, channels - VF_LANES) : next;
         int lanes = overlaps ? VF_LANES : vf_lanes_for(channels - next);
         vf sums[WIDEST], bias = t->epilogue.bias ? vf_load(t->epilogue.bias + channel) : vf_splat(0.0f);
         PCK_UNROLL for (int pixel = 0; pixel < width; pixel++) sums[pixel] = bias;
@@ -80,7 +80,7 @@ PCK_INLINE void run_tiles(const tile_row* t, uint32_t inside, int width, int ker
 
 /* Bit j tells whether input column x + j exists. */
 static inline uint32_t columns_inside(int64_t x, int64_t columns) {
-    int64_t begin = pck_least(pck_most(-x, 0), 31), end = pck_least(pck_most(columns - x, 0), 31);
+    int64_t begin = pck_min(pck_max(-x, 0), 31), end = pck_min(pck_max(columns - x, 0), 31);
     return ((1u << end) - 1) & ~((1u << begin) - 1);
 }
 

@@ -14,14 +14,14 @@ typedef struct pck_conv_job {
 } pck_conv_job;
 
 /* One way to compute a convolution. The functions are those of conv.h. */
-typedef struct pck_conv_steps {
+typedef struct pck_conv_algorithm {
     int64_t (*packed_floats)(const pc_cpu* cpu, const pck_conv* conv);
     void (*pack)(const pc_cpu* cpu, const pck_conv* conv, float* packed, const float* filter, const float* scales);
     int64_t (*scratch_floats)(const pc_cpu* cpu, const pck_conv* conv);
     void (*run)(const pck_conv_job* job);
-} pck_conv_steps;
+} pck_conv_algorithm;
 
-extern const pck_conv_steps pck_patch_steps, pck_depthwise_steps, pck_winograd_steps, pck_transposed_steps;
+extern const pck_conv_algorithm pck_patch_algorithm, pck_depthwise_algorithm, pck_winograd_algorithm, pck_transposed_algorithm;
 
 int pck_winograd_pays(const pck_conv* conv);
 /* How many y taps of a transposed convolution share one matrix. */

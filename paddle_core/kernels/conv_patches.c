@@ -80,13 +80,13 @@ static void multiply_block(void* argument, int64_t index, int worker) {
         }
     }
     pck_upcoming upcoming = {0};
-    int64_t pixels = patches->first_group.m, next = row + part.m, next_rows = pck_least(part.m, pixels - next);
+    int64_t pixels = patches->first_group.m, next = row + part.m, next_rows = pck_min(part.m, pixels - next);
     int is_whole_rows = part.n == conv->outputs;
-    if (is_whole_rows && conv->method == PCK_CONV_POINTWISE && pck_is_distant(pixels * conv->inputs)) {
+    if (is_whole_rows && conv->method == PCK_CONV_POINTWISE && pck_exceeds_cache(pixels * conv->inputs)) {
         upcoming.data[0] = input + next * conv->inputs;
         upcoming.floats[0] = next_rows * conv->inputs;
     }
-    if (is_whole_rows && pck_is_distant(pixels * conv->outputs)) {
+    if (is_whole_rows && pck_exceeds_cache(pixels * conv->outputs)) {
         upcoming.data[1] = (part.epilogue.addend ? part.epilogue.addend : part.c) + part.m * conv->outputs;
         upcoming.floats[1] = next_rows * conv->outputs;
     }
@@ -103,4 +103,4 @@ static void run(const pck_conv_job* job) {
     pck_run_conv_tasks(job->cpu, patches.partition.threads, blocks, multiply_block, &patches);
 }
 
-const pck_conv_steps pck_patch_steps = {packed_floats, pack, scratch_floats, run};
+const pck_conv_algorithm pck_patch_algorithm = {packed_floats, pack, scratch_floats, run};

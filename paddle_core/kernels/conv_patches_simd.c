@@ -102,7 +102,7 @@ void PCK_NAME(pck_gather_planar_patches)(const pck_conv* conv, float* patches, i
     for (int64_t done = 0, run; done < count; done += run) {
         int64_t row = (first + done) / conv->x.output, x = (first + done) % conv->x.output;
         const float* image = input + row / conv->y.output * conv->inputs * conv->y.input * conv->x.input;
-        run = pck_least(count - done, conv->x.output - x);
+        run = pck_min(count - done, conv->x.output - x);
         gather_planar_run(conv, patches + done, stride, image, row % conv->y.output, x, run);
     }
 }

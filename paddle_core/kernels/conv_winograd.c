@@ -12,7 +12,7 @@ enum {
     SHARED_BLOCK_TILES = 96
 };
 
-static int64_t tiles_along(const pck_conv_axis* axis) { return pck_pieces(axis->output, PCK_WINOGRAD_TILE); }
+static int64_t tiles_along(const pck_conv_axis* axis) { return pck_ceil_div(axis->output, PCK_WINOGRAD_TILE); }
 static int64_t tiles_of(const pck_conv* conv) { return conv->batch * tiles_along(&conv->y) * tiles_along(&conv->x); }
 static int fits(const pck_conv_axis* axis) { return axis->kernel == 3 && axis->stride == 1 && axis->dilation == 1; }
 
@@ -83,12 +83,12 @@ static block_job plan_blocks(const pc_cpu* cpu, const pck_conv* conv) {
     block_job plan = {.threads = pck_threads_for(cpu, (double)tiles * POSITIONS * (double)pairs)};
     plan.block_tiles = pck_panel_columns(cpu) == 2 * pck_lanes(cpu) ? 12 : conv->outputs > 3 * pck_lanes(cpu) ? 24 : 16;
     plan.shared = pairs > CACHED_CHANNEL_PAIRS || tiles < plan.block_tiles * plan.threads;
-    if (plan.shared) plan.block_tiles = pck_pieces(tiles, pck_pieces(tiles, SHARED_BLOCK_TILES));
+    if (plan.shared) plan.block_tiles = pck_ceil_div(tiles, pck_ceil_div(tiles, SHARED_BLOCK_TILES));
     plan.input_row = pck_round_up(conv->inputs, PCK_SLACK);
     plan.output_row = pck_round_up(conv->outputs, pck_lanes(cpu));
     /* An odd number of cache lines keeps the 36 positions in different cache sets. */
-    plan.input_stride = (pck_pieces(plan.block_tiles * plan.input_row, PCK_SLACK) | 1) * PCK_SLACK;
-    plan.output_stride = (pck_pieces(plan.block_tiles * plan.output_row, PCK_SLACK) | 1) * PCK_SLACK;
+    plan.input_stride = (pck_ceil_div(plan.block_tiles * plan.input_row, PCK_SLACK) | 1) * PCK_SLACK;
+    plan.output_stride = (pck_ceil_div(plan.block_tiles * plan.output_row, PCK_SLACK) | 1) * PCK_SLACK;
     return plan;
 }
 
@@ -124,9 +124,9 @@ static void fetch_next_tile(const block_job* plan, int64_t position, pck_upcomin
     enum { PARTS = POSITIONS / PCK_WINOGRAD_TILE };
     const pck_conv* conv = &plan->job.layer->conv;
     int64_t row_floats = conv->x.input * conv->inputs, floats = conv->batch * conv->y.input * row_floats;
-    if (!pck_is_distant(floats)) return;
+    if (!pck_exceeds_cache(floats)) return;
     place at = plan->next;
-    int64_t part_floats = pck_pieces(plan->block_tiles * PCK_WINOGRAD_TILE * conv->inputs, PARTS);
+    int64_t part_floats = pck_ceil_div(plan->block_tiles * PCK_WINOGRAD_TILE * conv->inputs, PARTS);
     int64_t y = at.image * conv->y.input + at.y + 2 - conv->y.padding + position / PARTS;
     int64_t offset = (at.x + 2 - conv->x.padding) * conv->inputs + position % PARTS * part_floats;
     if (offset >= row_floats) offset += (PCK_WINOGRAD_TILE - 1) * row_floats;
@@ -165,7 +165,7 @@ static void transform_output(void* argument, int64_t tile, int worker) {
 static void run_block(void* argument, int64_t block, int worker) {
     block_job plan = *(const block_job*)argument;
     plan.first = block * plan.block_tiles;
-    plan.count = pck_least(plan.block_tiles, tiles_of(&plan.job.layer->conv) - plan.first);
+    plan.count = pck_min(plan.block_tiles, tiles_of(&plan.job.layer->conv) - plan.first);
     plan.next = place_of(&plan.job.layer->conv, plan.first + plan.count);
     plan.job.scratch += worker * block_floats(&plan);
     void (*loop)(const pc_cpu*, int, int64_t, pc_task_fn, void*) = plan.shared ? pck_run_conv_tasks : pck_run_tasks;
@@ -178,8 +178,8 @@ static void run_block(void* argument, int64_t block, int worker) {
 static void run(const pck_conv_job* job) {
     block_job plan = plan_blocks(job->cpu, &job->layer->conv);
     plan.job = *job;
-    int64_t blocks = pck_pieces(tiles_of(&job->layer->conv), plan.block_tiles);
+    int64_t blocks = pck_ceil_div(tiles_of(&job->layer->conv), plan.block_tiles);
     pck_run_conv_tasks(job->cpu, plan.shared ? 1 : plan.threads, blocks, run_block, &plan);
 }
 
-const pck_conv_steps pck_winograd_steps = {packed_floats, pack, scratch_floats, run};
+const pck_conv_algorithm pck_winograd_algorithm = {packed_floats, pack, scratch_floats, run};

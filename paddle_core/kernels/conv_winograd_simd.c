@@ -41,7 +41,7 @@ void PCK_NAME(pck_winograd_input)(const pck_conv* conv, float* data, int64_t str
         }
     }
     for (int64_t next = 0; next < channels; next += VF_LANES) {
-        int64_t channel = pck_least(next, channels - VF_LANES);
+        int64_t channel = pck_min(next, channels - VF_LANES);
         vf half[SPAN][SPAN], line[SPAN], points[SPAN];
         PCK_UNROLL for (int column = 0; column < SPAN; column++) {
             PCK_UNROLL for (int row = 0; row < SPAN; row++) line[row] = vf_load(pixels[row][column] + channel);
@@ -59,7 +59,7 @@ void PCK_NAME(pck_winograd_input)(const pck_conv* conv, float* data, int64_t str
 void PCK_NAME(pck_winograd_output)(const pck_conv* conv, const pck_epilogue* epilogue, float* output,
                                    const float* data, int64_t stride, int64_t y, int64_t x) {
     const int64_t channels = conv->outputs, row_floats = conv->x.output * channels;
-    const int64_t rows = pck_least(TILE, conv->y.output - y), columns = pck_least(TILE, conv->x.output - x);
+    const int64_t rows = pck_min(TILE, conv->y.output - y), columns = pck_min(TILE, conv->x.output - x);
     pck_epilogue first, second;
     int second_pass = pck_epilogue_divide(epilogue, 0, &first, &second);
     for (int64_t channel = 0; channel < channels; channel += VF_LANES) {

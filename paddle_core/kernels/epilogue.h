@@ -10,27 +10,27 @@
 /* Per-channel arrays and packed weights are followed by this many readable floats. */
 enum { PCK_SLACK = 16 };
 
-typedef enum pck_gate {
-    PCK_GATE_NONE,
-    PCK_GATE_RELU,
-    PCK_GATE_CLAMP,        /* to alpha .. beta */
-    PCK_GATE_HARD_SWISH,   /* x * clamp(alpha * x + beta, 0, 1) */
-    PCK_GATE_HARD_SIGMOID, /* clamp(alpha * x + beta, 0, 1); this and later ones take a second pass */
-    PCK_GATE_LEAKY_RELU,   /* slope alpha */
-    PCK_GATE_PRELU,        /* `slopes` */
-    PCK_GATE_SIGMOID,
-    PCK_GATE_SWISH,
-    PCK_GATE_TANH,
-    PCK_GATE_GELU,
-    PCK_GATE_GELU_TANH
-} pck_gate;
+typedef enum pck_activation {
+    PCK_ACT_NONE,
+    PCK_ACT_RELU,
+    PCK_ACT_CLAMP,        /* to alpha .. beta */
+    PCK_ACT_HARD_SWISH,   /* x * clamp(alpha * x + beta, 0, 1) */
+    PCK_ACT_HARD_SIGMOID, /* clamp(alpha * x + beta, 0, 1); this and later ones take a second pass */
+    PCK_ACT_LEAKY_RELU,   /* slope alpha */
+    PCK_ACT_PRELU,        /* `slopes` */
+    PCK_ACT_SIGMOID,
+    PCK_ACT_SWISH,
+    PCK_ACT_TANH,
+    PCK_ACT_GELU,
+    PCK_ACT_GELU_TANH
+} pck_activation;
 
-/* gate(sum + bias + addend) * scale + shift + late_addend. Any pointer may be NULL, `scale` and
+/* activation(sum + bias + addend) * scale + shift + late_addend. Any pointer may be NULL, `scale` and
  * `shift` only together. The addends are laid out like the result. */
 typedef struct pck_epilogue {
     const float* bias;
     const float* addend;
-    int gate; /* a pck_gate: the activation */
+    int activation; /* a pck_activation */
     float alpha, beta;
     const float* slopes;
     const float* scale;
@@ -56,7 +56,7 @@ static inline pck_epilogue pck_epilogue_at(const pck_epilogue* whole, int64_t of
 static inline int pck_epilogue_divide(const pck_epilogue* whole, int kernel_adds, pck_epilogue* first,
                                       pck_epilogue* second) {
     *second = *whole;
-    if (whole->gate < PCK_GATE_HARD_SIGMOID && !whole->late_addend && (kernel_adds || !whole->addend)) {
+    if (whole->activation < PCK_ACT_HARD_SIGMOID && !whole->late_addend && (kernel_adds || !whole->addend)) {
         *first = *whole;
         return 0;
     }

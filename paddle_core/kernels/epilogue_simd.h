@@ -9,14 +9,14 @@ PCK_INLINE vf vf_hard_sigmoid(vf x, float slope, float offset) {
     return vf_clamp(vf_fma(x, vf_splat(slope), vf_splat(offset)), 0.0f, 1.0f);
 }
 
-/* The gate, scale and shift, on `rows` by `vectors` sums whose first lane is in `channel`. */
+/* The activation, scale and shift, on `rows` by `vectors` sums whose first lane is in `channel`. */
 PCK_INLINE void finish_tile(const pck_epilogue* epilogue, int64_t channel, vf* sums, int rows, int vectors) {
     int count = rows * vectors;
-    if (epilogue->gate == PCK_GATE_RELU) {
+    if (epilogue->activation == PCK_ACT_RELU) {
         PCK_UNROLL for (int i = 0; i < count; i++) sums[i] = vf_max(vf_splat(0.0f), sums[i]);
-    } else if (epilogue->gate == PCK_GATE_HARD_SWISH) {
+    } else if (epilogue->activation == PCK_ACT_HARD_SWISH) {
         PCK_UNROLL for (int i = 0; i < count; i++) sums[i] *= vf_hard_sigmoid(sums[i], epilogue->alpha, epilogue->beta);
-    } else if (epilogue->gate == PCK_GATE_CLAMP) {
+    } else if (epilogue->activation == PCK_ACT_CLAMP) {
         PCK_UNROLL for (int i = 0; i < count; i++) sums[i] = vf_clamp(sums[i], epilogue->alpha, epilogue->beta);
     }
     if (!epilogue->scale) return;

@@ -9,20 +9,20 @@ enum {
 
 pck_partition pck_partition_product(const pc_cpu* cpu, int64_t m, int64_t n, int64_t k) {
     /* A product of few rows waits for memory, and costs as much as one with more. */
-    pck_partition partition = {.threads = pck_threads_for(cpu, (double)pck_most(m, 4) * (double)n * (double)(k + 8))};
+    pck_partition partition = {.threads = pck_threads_for(cpu, (double)pck_max(m, 4) * (double)n * (double)(k + 8))};
     int large_weights = (double)k * (double)n > CACHED_WEIGHT_FLOATS;
-    int64_t rows = large_weights ? 9 * PCK_ROW_UNIT : pck_most(2 * PCK_ROW_UNIT, LEVEL_1_FLOATS / (k + n + 1));
-    int64_t blocks = pck_pieces(m, rows), wanted = partition.threads > 1 ? partition.threads * TASKS_PER_THREAD : 1;
-    if (m >= n) blocks = pck_most(blocks, wanted); /* each thread reads all of the smaller factor */
+    int64_t rows = large_weights ? 9 * PCK_ROW_UNIT : pck_max(2 * PCK_ROW_UNIT, LEVEL_1_FLOATS / (k + n + 1));
+    int64_t blocks = pck_ceil_div(m, rows), wanted = partition.threads > 1 ? partition.threads * TASKS_PER_THREAD : 1;
+    if (m >= n) blocks = pck_max(blocks, wanted); /* each thread reads all of the smaller factor */
     partition.row_unit = m < 4 * PCK_ROW_UNIT * wanted ? PCK_ROW_UNIT / 2 : PCK_ROW_UNIT;
-    int64_t units = pck_most(m / partition.row_unit, 1);
-    blocks = pck_least(blocks, pck_most(m / PCK_ROW_UNIT, 1));
+    int64_t units = pck_max(m / partition.row_unit, 1);
+    blocks = pck_min(blocks, pck_max(m / PCK_ROW_UNIT, 1));
     partition.row_blocks = m >= n && blocks > partition.threads ? blocks - blocks % partition.threads : blocks;
-    partition.most_rows = pck_round_up((pck_pieces(units, partition.row_blocks) + 1) * partition.row_unit, PCK_SLACK);
+    partition.most_rows = pck_round_up((pck_ceil_div(units, partition.row_blocks) + 1) * partition.row_unit, PCK_SLACK);
     partition.column_blocks = 1;
     if (partition.row_blocks < partition.threads || (partition.row_blocks < wanted && m < n)) {
-        int64_t column_blocks = pck_round_up(pck_pieces(wanted, partition.row_blocks), partition.threads);
-        partition.column_blocks = pck_most(1, pck_least(column_blocks, n / pck_panel_columns(cpu)));
+        int64_t column_blocks = pck_round_up(pck_ceil_div(wanted, partition.row_blocks), partition.threads);
+        partition.column_blocks = pck_max(1, pck_min(column_blocks, n / pck_panel_columns(cpu)));
     }
     return partition;
 }
@@ -32,7 +32,7 @@ static int64_t first_column_of(const pc_cpu* cpu, int64_t n, const pck_partition
     if (block == partition->column_blocks) return n;
     /* The last block keeps a full panel, since a narrow one at the end is packed with its neighbour. */
     int64_t width = pck_panel_columns(cpu), latest = n / width - (partition->column_blocks - block);
-    return pck_least(pck_pieces(n, width) * block / partition->column_blocks, latest) * width;
+    return pck_min(pck_ceil_div(n, width) * block / partition->column_blocks, latest) * width;
 }
 
 static int64_t first_row_of(int64_t m, const pck_partition* partition, int64_t block) {

@@ -8,24 +8,24 @@ cdef extern from "paddle_core/kernels/gemm.h" nogil:
     enum:
         PCK_SLACK
 
-    ctypedef enum pck_gate:
-        PCK_GATE_NONE
-        PCK_GATE_RELU
-        PCK_GATE_CLAMP
-        PCK_GATE_HARD_SWISH
-        PCK_GATE_HARD_SIGMOID
-        PCK_GATE_LEAKY_RELU
-        PCK_GATE_PRELU
-        PCK_GATE_SIGMOID
-        PCK_GATE_SWISH
-        PCK_GATE_TANH
-        PCK_GATE_GELU
-        PCK_GATE_GELU_TANH
+    ctypedef enum pck_activation:
+        PCK_ACT_NONE
+        PCK_ACT_RELU
+        PCK_ACT_CLAMP
+        PCK_ACT_HARD_SWISH
+        PCK_ACT_HARD_SIGMOID
+        PCK_ACT_LEAKY_RELU
+        PCK_ACT_PRELU
+        PCK_ACT_SIGMOID
+        PCK_ACT_SWISH
+        PCK_ACT_TANH
+        PCK_ACT_GELU
+        PCK_ACT_GELU_TANH
 
     ctypedef struct pck_epilogue:
         const float* bias
         const float* addend
-        int gate
+        int activation
         float alpha
         float beta
         const float* slopes

@@ -13,7 +13,7 @@ static void multiply_rows(void* argument, int64_t block, int worker) {
     const product_job* job = argument;
     pck_product_f64 part = job->whole;
     int64_t row = block * BLOCK_ROWS;
-    part.m = pck_least(BLOCK_ROWS, part.m - row);
+    part.m = pck_min(BLOCK_ROWS, part.m - row);
     part.a += row * part.a_row_stride;
     part.c += row * part.c_stride;
     PCK_PICK(job->cpu, pck_multiply_block_f64)(&part);
@@ -27,5 +27,5 @@ void pck_gemm_f64(const pc_cpu* cpu, int64_t m, int64_t n, int64_t k, double alp
         cpu,
         {m, n, k, alpha, a, a_row_stride, a_column_stride, b, b_row_stride, b_column_stride, c, c_stride, accumulate}};
     int threads = pck_threads_for(cpu, 2.0 * (double)m * (double)n * (double)k);
-    pck_run_tasks(cpu, threads, pck_pieces(m, BLOCK_ROWS), multiply_rows, &job);
+    pck_run_tasks(cpu, threads, pck_ceil_div(m, BLOCK_ROWS), multiply_rows, &job);
 }

@@ -21,14 +21,14 @@ static void copy_panel(vd (*panel)[VECTORS], const pck_product_f64* p, const dou
 void PCK_NAME(pck_multiply_block_f64)(const pck_product_f64* p) {
     vd panel[DEPTH][VECTORS];
     for (int64_t done = 0; done == 0 || done < p->k; done += DEPTH) {
-        int64_t depth = pck_least(DEPTH, p->k - done);
+        int64_t depth = pck_min(DEPTH, p->k - done);
         for (int64_t column = 0; column < p->n; column += WIDTH) {
-            int64_t width = pck_least(WIDTH, p->n - column);
+            int64_t width = pck_min(WIDTH, p->n - column);
             copy_panel(panel, p, p->b + done * p->b_row_stride + column * p->b_column_stride, depth, width);
             for (int64_t row = 0; row < p->m; row += ROWS) {
                 const double* a[ROWS];
                 vd sums[ROWS][VECTORS] = {0};
-                PCK_UNROLL for (int r = 0; r < ROWS; r++) a[r] = p->a + pck_least(row + r, p->m - 1) * p->a_row_stride;
+                PCK_UNROLL for (int r = 0; r < ROWS; r++) a[r] = p->a + pck_min(row + r, p->m - 1) * p->a_row_stride;
                 for (int64_t step = 0; step < depth; step++) {
                     PCK_UNROLL for (int r = 0; r < ROWS; r++) {
                         double x = a[r][(done + step) * p->a_column_stride];
@@ -37,7 +37,7 @@ void PCK_NAME(pck_multiply_block_f64)(const pck_product_f64* p) {
                 }
                 double tile[ROWS][WIDTH];
                 memcpy(tile, sums, sizeof tile);
-                for (int64_t r = 0; r < pck_least(ROWS, p->m - row); r++) {
+                for (int64_t r = 0; r < pck_min(ROWS, p->m - row); r++) {
                     double* c = p->c + (row + r) * p->c_stride + column;
                     for (int64_t i = 0; i < width; i++) {
                         c[i] = p->alpha * tile[r][i] + (done || p->accumulate ? c[i] : 0.0);

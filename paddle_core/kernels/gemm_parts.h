@@ -7,10 +7,10 @@
 /* A multiple of the rows of every register tile. */
 enum { PCK_ROW_UNIT = 24 };
 
-static inline int64_t pck_least(int64_t a, int64_t b) { return a < b ? a : b; }
-static inline int64_t pck_most(int64_t a, int64_t b) { return a > b ? a : b; }
-static inline int64_t pck_pieces(int64_t total, int64_t piece) { return (total + piece - 1) / piece; }
-static inline int64_t pck_round_up(int64_t total, int64_t piece) { return pck_pieces(total, piece) * piece; }
+static inline int64_t pck_min(int64_t a, int64_t b) { return a < b ? a : b; }
+static inline int64_t pck_max(int64_t a, int64_t b) { return a > b ? a : b; }
+static inline int64_t pck_ceil_div(int64_t total, int64_t piece) { return (total + piece - 1) / piece; }
+static inline int64_t pck_round_up(int64_t total, int64_t piece) { return pck_ceil_div(total, piece) * piece; }
 
 static inline int pck_lanes(const pc_cpu* cpu) {
     return cpu->isa == PC_ISA_AVX512 ? 16 : cpu->isa == PC_ISA_AVX2 ? 8 : 4;
@@ -57,7 +57,7 @@ typedef struct pck_upcoming {
 } pck_upcoming;
 
 /* Whether a tensor is too large to have stayed in the cache since it was last touched. */
-static inline int pck_is_distant(int64_t floats) { return floats > 131072; }
+static inline int pck_exceeds_cache(int64_t floats) { return floats > 131072; }
 
 static inline int pck_is_streamed(int64_t k, int64_t n) { return k * n > 32768; }
 

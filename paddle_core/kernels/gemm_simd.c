@@ -20,8 +20,8 @@ enum {
 
 /* A last panel of one vector would be slow, so the one before it takes or shares that vector. */
 static inline int panel_vectors(int64_t columns_left) {
-    int64_t vectors = pck_pieces(columns_left, VF_LANES);
-    return vectors == PANEL_VECTORS + 1 ? 3 : (int)pck_least(vectors, PANEL_VECTORS);
+    int64_t vectors = pck_ceil_div(columns_left, VF_LANES);
+    return vectors == PANEL_VECTORS + 1 ? 3 : (int)pck_min(vectors, PANEL_VECTORS);
 }
 
 /* Some rows of the left factor times one panel. The epilogue fits in registers. */
@@ -36,7 +36,7 @@ typedef struct strip {
 
 PCK_INLINE void fetch_ahead(strip* s) {
     PCK_UNROLL for (int stream = 0; stream < 2; stream++) {
-        int64_t floats = pck_least(s->fetch_floats[stream], s->upcoming.floats[stream]);
+        int64_t floats = pck_min(s->fetch_floats[stream], s->upcoming.floats[stream]);
         if (floats <= 0) continue;
         for (int64_t at = 0; at < floats; at += LINE_FLOATS) __builtin_prefetch(s->upcoming.data[stream] + at, 0, 2);
         s->upcoming.data[stream] += floats;
@@ -47,7 +47,7 @@ PCK_INLINE void fetch_ahead(strip* s) {
 static inline void plan_fetches(strip* s, int stream, const float* data, int64_t floats, int64_t tiles) {
     s->upcoming.data[stream] = data;
     s->upcoming.floats[stream] = floats;
-    s->fetch_floats[stream] = pck_pieces(floats, tiles * LINE_FLOATS) * LINE_FLOATS;
+    s->fetch_floats[stream] = pck_ceil_div(floats, tiles * LINE_FLOATS) * LINE_FLOATS;
 }
 
 PCK_INLINE void start_tile(const pck_product* p, vf* sums, int rows, int vectors) {
@@ -193,20 +193,20 @@ void PCK_NAME(pck_multiply_block)(const pck_product* p, const pck_upcoming* upco
     }
     pck_epilogue first, second;
     int second_pass = pck_epilogue_divide(&p->epilogue, 1, &first, &second);
-    int64_t depth = p->k <= MOST_DEPTH || p->m == 1 ? p->k : pck_pieces(p->k, pck_pieces(p->k, MOST_DEPTH));
+    int64_t depth = p->k <= MOST_DEPTH || p->m == 1 ? p->k : pck_ceil_div(p->k, pck_ceil_div(p->k, MOST_DEPTH));
     int fetches = p->streams && p->m > MOST_ROWS;
     strip s;
     s.next_panel = 0;
-    s.panel_step = fetches ? pck_least(pck_pieces(PANEL_FLOATS * sizeof(float), pck_most(p->m / 6 - 1, 1)), 64) : 0;
+    s.panel_step = fetches ? pck_min(pck_ceil_div(PANEL_FLOATS * sizeof(float), pck_max(p->m / 6 - 1, 1)), 64) : 0;
     s.product = *p;
     for (int stream = 0; stream < 2; stream++) {
         s.fetch_floats[stream] = s.upcoming.floats[stream] = 0;
         if (!upcoming || !upcoming->floats[stream]) continue;
-        int64_t tiles = pck_most(p->m * pck_pieces(p->n, VF_LANES) / (6 * PANEL_VECTORS), 1);
+        int64_t tiles = pck_max(p->m * pck_ceil_div(p->n, VF_LANES) / (6 * PANEL_VECTORS), 1);
         plan_fetches(&s, stream, upcoming->data[stream], upcoming->floats[stream], tiles);
     }
     for (int64_t done = 0; done < p->k; done += depth) {
-        s.product.k = pck_least(depth, p->k - done);
+        s.product.k = pck_min(depth, p->k - done);
         s.product.a = p->a + done * p->a_column_stride;
         int is_last = done + depth >= p->k;
         pck_epilogue stage = is_last ? first : (pck_epilogue){.bias = first.bias, .addend = first.addend};
@@ -217,7 +217,7 @@ void PCK_NAME(pck_multiply_block)(const pck_product* p, const pck_upcoming* upco
         for (int64_t column = 0; column < p->n; column += s.b_stride) {
             int vectors = panel_vectors(p->n - column);
             s.b_stride = vectors * VF_LANES;
-            s.product.n = pck_least(s.b_stride, p->n - column);
+            s.product.n = pck_min(s.b_stride, p->n - column);
             s.product.packed = p->packed + column * p->k + done * s.b_stride;
             s.product.c = p->c + column;
             s.product.epilogue = pck_epilogue_at(&stage, column, column);
@@ -263,7 +263,7 @@ void PCK_NAME(pck_pack_block)(const pc_cpu* cpu, float* packed, int64_t k, int64
     for (int64_t column = 0, width; column < n && count; column += width) {
         width = panel_vectors(n - column) * VF_LANES;
         float* panel = packed + column * k + first * width;
-        pack_panel(cpu, panel, (int)width, count, (int)pck_least(width, n - column), b + column * column_stride,
+        pack_panel(cpu, panel, (int)width, count, (int)pck_min(width, n - column), b + column * column_stride,
                    row_stride, column_stride);
         for (int64_t lane = 0; scales && lane < width; lane += VF_LANES) {
             vf scale = vf_load_first(scales + column + lane, vf_lanes_for(n - column - lane));
@@ -279,7 +279,7 @@ static void dot_rows(float* c, int64_t c_step, int accumulate, float alpha, cons
     for (int64_t first = 0; first < rows; first += ROWS) {
         const float* row[ROWS];
         vf sums[ROWS] = {0};
-        PCK_UNROLL for (int r = 0; r < ROWS; r++) row[r] = matrix + pck_least(first + r, rows - 1) * row_stride;
+        PCK_UNROLL for (int r = 0; r < ROWS; r++) row[r] = matrix + pck_min(first + r, rows - 1) * row_stride;
         for (int64_t at = 0; at < k; at += VF_LANES) {
             int lanes = vf_lanes_for(k - at);
             vf x = vf_load_most(vector + at, lanes);
@@ -322,12 +322,12 @@ void PCK_NAME(pck_multiply_unpacked)(const pc_cpu* cpu, const pck_product* p, fl
     int64_t depth = STACK_PANEL_FLOATS / (MOST_VECTORS * VF_LANES);
     strip s = {.product = *p};
     for (int64_t done = 0; done < p->k; done += depth) {
-        s.product.k = pck_least(depth, p->k - done);
+        s.product.k = pck_min(depth, p->k - done);
         s.product.a = p->a + done * p->a_column_stride;
         for (int64_t column = 0, width; column < p->n; column += width) {
             int vectors = panel_vectors(p->n - column);
             width = vectors * VF_LANES;
-            s.product.n = pck_least(width, p->n - column);
+            s.product.n = pck_min(width, p->n - column);
             s.product.c = p->c + column;
             s.product.epilogue.addend = done || p->epilogue.addend ? s.product.c : NULL;
             s.product.packed = p->packed + done * row_stride + column * column_stride;

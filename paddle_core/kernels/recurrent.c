@@ -68,7 +68,7 @@ static workspace lay_out(const pck_recurrence* layer) {
 
 static void sum_biases(const pck_recurrence* layer, const workspace* space) {
     memset(space->bias, 0, (size_t)(4 * space->row));
-    for (int64_t k = 0; k < pck_gate_count(layer->cell) * layer->hidden; k++) {
+    for (int64_t k = 0; k < pck_activation_count(layer->cell) * layer->hidden; k++) {
         int64_t apart = layer->cell == PCK_GRU_CELL && k >= 2 * layer->hidden ? layer->hidden : 0;
         if (layer->input_bias) {
             pck_add_real(layer->dtype, space->bias, k, pck_read_real(layer->dtype, layer->input_bias, k));
@@ -97,7 +97,7 @@ static void run_cells(const pc_cpu* cpu, const pck_recurrence* layer, const work
     for (int64_t k = 0; k < active; k++) {
         pck_sequence sequence = layer->sequences[k];
         int64_t row = sequence.first_row + (layer->reverse ? sequence.length - 1 - time : time) * layer->row_step;
-        pck_step step = {(const char*)layer->inputs + row * pck_gate_count(layer->cell) * space->row,
+        pck_step step = {(const char*)layer->inputs + row * pck_activation_count(layer->cell) * space->row,
                          space->bias,
                          space->products + k * layer->weights.columns * space->item,
                          space->hidden + k * space->row,

@@ -60,7 +60,7 @@ typedef struct pck_recurrence {
 
 enum { PCK_RECURRENCE_SCRATCH_ROWS = 8 };
 
-static inline int pck_gate_count(int cell) {
+static inline int pck_activation_count(int cell) {
     return cell == PCK_SIMPLE_CELL ? 1 : cell == PCK_LSTM_CELL || cell == PCK_SEQUENCE_LSTM_CELL ? 4 : 3;
 }
 

@@ -66,7 +66,7 @@ static void gru_cell(const pck_recurrence* layer, const pck_step step) {
 static void run_cell(const pck_recurrence* layer, const pck_step* step) {
     if (layer->cell == PCK_SIMPLE_CELL) {
         simple_cell(layer, *step);
-    } else if (pck_gate_count(layer->cell) == 4) {
+    } else if (pck_activation_count(layer->cell) == 4) {
         lstm_cell(layer, *step);
     } else if (layer->cell == PCK_SEQUENCE_GRU_CELL && !step->candidate_products) {
         reset_state(layer, *step);

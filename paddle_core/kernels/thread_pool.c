@@ -10,7 +10,7 @@
 /* Waking a sleeper takes tens of microseconds, so a worker stays awake across the gaps in a run. */
 enum { AWAKE_NANOSECONDS = 1000000, SPINS_PER_YIELD = 256 };
 
-/* The gate is one word: the loop's number, its thread count, whether workers may still join it,
+/* The state is one word: the loop's number, its thread count, whether workers may still join it,
  * and how many are inside. The caller waits only for those inside, never for one that is asleep. */
 enum { INSIDE_MASK = 0xfff, OPEN = 0x1000, THREADS_SHIFT = 16, THREADS_MASK = 0xfff, LOOP_SHIFT = 32 };
 
@@ -21,7 +21,7 @@ typedef struct share {
 } share;
 
 static struct {
-    _Alignas(128) _Atomic uint64_t gate;
+    _Alignas(128) _Atomic uint64_t state;
     pc_task_fn task;
     void* argument;
     _Alignas(128) atomic_bool busy;
@@ -49,10 +49,10 @@ static int64_t now(void) {
     return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
-static int threads_of(uint64_t gate) { return (int)(gate >> THREADS_SHIFT) & THREADS_MASK; }
+static int threads_of(uint64_t state) { return (int)(state >> THREADS_SHIFT) & THREADS_MASK; }
 
-static int invites(uint64_t gate, int worker, uint64_t last_loop) {
-    return (gate & OPEN) && gate >> LOOP_SHIFT != last_loop && worker < threads_of(gate);
+static int invites(uint64_t state, int worker, uint64_t last_loop) {
+    return (state & OPEN) && state >> LOOP_SHIFT != last_loop && worker < threads_of(state);
 }
 
 static void run_shares(int worker, int threads) {
@@ -65,13 +65,13 @@ static void run_shares(int worker, int threads) {
     }
 }
 
-/* Returns once a loop that could use this worker has been opened since `gate` was read. */
-static void sleep_through(uint64_t gate, int worker) {
+/* Returns once a loop that could use this worker has been opened since `state` was read. */
+static void sleep_through(uint64_t state, int worker) {
     pthread_mutex_lock(&sleep_lock);
     atomic_fetch_add(&pool.sleepers, 1);
     for (;;) {
-        uint64_t current = atomic_load(&pool.gate);
-        if (current >> LOOP_SHIFT != gate >> LOOP_SHIFT && worker < threads_of(current)) break;
+        uint64_t current = atomic_load(&pool.state);
+        if (current >> LOOP_SHIFT != state >> LOOP_SHIFT && worker < threads_of(current)) break;
         pthread_cond_wait(&wake, &sleep_lock);
     }
     atomic_fetch_sub(&pool.sleepers, 1);
@@ -83,12 +83,12 @@ static void* work(void* argument) {
     uint64_t last_loop = UINT64_MAX;
     int64_t idle_since = 0;
     for (unsigned spins = 1;; spins++) {
-        uint64_t gate = atomic_load(&pool.gate);
-        if (invites(gate, worker, last_loop)) {
-            if (!atomic_compare_exchange_weak(&pool.gate, &gate, gate + 1)) continue;
-            run_shares(worker, threads_of(gate));
-            atomic_fetch_sub(&pool.gate, 1);
-            last_loop = gate >> LOOP_SHIFT;
+        uint64_t state = atomic_load(&pool.state);
+        if (invites(state, worker, last_loop)) {
+            if (!atomic_compare_exchange_weak(&pool.state, &state, state + 1)) continue;
+            run_shares(worker, threads_of(state));
+            atomic_fetch_sub(&pool.state, 1);
+            last_loop = state >> LOOP_SHIFT;
             idle_since = 0;
             spins = 0;
             continue;
@@ -97,7 +97,7 @@ static void* work(void* argument) {
         if (spins % SPINS_PER_YIELD) continue;
         if (!idle_since) idle_since = now();
         if (now() - idle_since > AWAKE_NANOSECONDS) {
-            sleep_through(gate, worker);
+            sleep_through(state, worker);
             idle_since = 0;
         }
     }
@@ -144,8 +144,8 @@ void pck_pool_parallel_for(const pc_cpu* cpu, int64_t count, pc_task_fn task, vo
         begin += count / threads + (worker < count % threads);
         pool.shares[worker].end = begin;
     }
-    uint64_t loop = (atomic_load(&pool.gate) >> LOOP_SHIFT) + 1;
-    atomic_store(&pool.gate, loop << LOOP_SHIFT | (uint64_t)threads << THREADS_SHIFT | OPEN);
+    uint64_t loop = (atomic_load(&pool.state) >> LOOP_SHIFT) + 1;
+    atomic_store(&pool.state, loop << LOOP_SHIFT | (uint64_t)threads << THREADS_SHIFT | OPEN);
     if (atomic_load(&pool.sleepers)) {
         pthread_mutex_lock(&sleep_lock);
         pthread_mutex_unlock(&sleep_lock);
@@ -153,7 +153,7 @@ void pck_pool_parallel_for(const pc_cpu* cpu, int64_t count, pc_task_fn task, vo
     }
 
     run_shares(0, threads);
-    atomic_fetch_and(&pool.gate, ~(uint64_t)OPEN);
-    for (unsigned spins = 1; atomic_load(&pool.gate) & INSIDE_MASK; spins++) relax(spins);
+    atomic_fetch_and(&pool.state, ~(uint64_t)OPEN);
+    for (unsigned spins = 1; atomic_load(&pool.state) & INSIDE_MASK; spins++) relax(spins);
     atomic_store(&pool.busy, 0);
 }

@@ -1,1 +1,1 @@
-"""Plans and runs programs, given as descs."""
+"""Encodes a plan as C structs, and runs it."""

@@ -9,7 +9,7 @@ from libc.stdio cimport snprintf
 from paddle_core.core.prepared cimport PC_PREPARED_CAPSULE, pc_long_error, pc_prepared
 from paddle_core.core.scope cimport pc_scope
 from paddle_core.core.structs cimport PC_DENSE_TENSOR, PC_FAILED, PC_INVALID_ARGUMENT, pc_dtype_name, pc_value
-from paddle_core.runtime.arena cimport Arena
+from paddle_core.core.arena cimport Arena
 from paddle_core.runtime.prepared cimport PreparedProgram
 from paddle_core.runtime.run cimport plan_run
 from paddle_core.runtime.structs cimport Plan, RunOptions, RunReport

@@ -13,12 +13,12 @@ from paddle_core.core.value cimport value_clear, value_drop_data, value_init, va
 from paddle_core.runtime.failure cimport fail_unreadable
 from paddle_core.runtime.services cimport poll_run
 from paddle_core.runtime.structs cimport (
-    SAVE_AT_START, SAVE_DATA, STEP_BRANCH_IF_NONEMPTY, STEP_LOOP, STEP_REPLAY, Run, Step,
+    SAVE_AT_START, SAVE_DATA, KIND_BRANCH_IF_NONEMPTY, KIND_LOOP, KIND_REPLAY, Run, Instruction,
 )
 
 cdef enum:
     DEEPEST_TAPE = 256  # freeing a tape recurses into those it holds
-    MOST_STEPS_UNPOLLED = 16
+    MAX_ITERATIONS_UNPOLLED = 16
 
 
 cdef void pop_frame(Tape* tape, pc_pool* pool) noexcept nogil:
@@ -41,15 +41,15 @@ cdef Tape* tape_of(const pc_value* value) noexcept nogil:
     return <Tape*>value.payload if value.payload != NULL and value.payload.destroy == destroy_tape else NULL
 
 
-cdef int start_tape(Run* run, const Step* step, pc_value* steps) noexcept nogil:
+cdef int start_tape(Run* run, const Instruction* instruction, pc_value* scopes) noexcept nogil:
     cdef Tape* tape = <Tape*>mem_zeroed(1, sizeof(Tape))
     if tape == NULL:
         return pc_fail(&run.error, PC_OUT_OF_MEMORY, "out of memory: could not allocate step scopes")
     tape.head.refs = 1
     tape.head.destroy = destroy_tape
-    tape.id = step.tape
-    tape.width = step.saved.count // 2
-    steps.payload = &tape.head
+    tape.id = instruction.tape
+    tape.width = instruction.saved.count // 2
+    scopes.payload = &tape.head
     return 0
 
 
@@ -67,13 +67,13 @@ cdef int push_frame(Run* run, Tape* tape) noexcept nogil:
     return 0
 
 
-cdef int save(Run* run, const Step* step, Tape* tape, int moment) noexcept nogil:
+cdef int save(Run* run, const Instruction* instruction, Tape* tape, int moment) noexcept nogil:
     cdef const int32_t* entry
     cdef pc_value* saved
     cdef Tape* inner
     cdef int index
     for index in range(tape.width):
-        entry = &step.saved.items[2 * index]
+        entry = &instruction.saved.items[2 * index]
         if entry[1] & SAVE_AT_START != moment:
             continue
         saved = &frame_values(tape.last)[index]
@@ -88,27 +88,27 @@ cdef int save(Run* run, const Step* step, Tape* tape, int moment) noexcept nogil
     return 0
 
 
-cdef inline void leave_body(Run* run, const Step* step) noexcept nogil:
+cdef inline void leave_body(Run* run, const Instruction* instruction) noexcept nogil:
     cdef pc_value* value
     cdef int index
-    for index in range(step.body.locals.count):
-        value = &run.values[step.body.locals.items[index]]
+    for index in range(instruction.body.locals.count):
+        value = &run.values[instruction.body.locals.items[index]]
         if value.tensor.buffer != NULL or value.tensor.lod != NULL or value.payload != NULL:
             value_clear(value, &run.pool)
         value.kind = PC_EMPTY
         value.tensor.freed = False
-    run.step = step
+    run.instruction = instruction
 
 
-cdef int condition(Run* run, const Step* step) noexcept nogil:
+cdef int condition(Run* run, const Instruction* instruction) noexcept nogil:
     # 1, 0 or PC_FAILED.
     cdef const pc_value* value
     cdef int index
-    for index in range(step.inputs.count):
-        value = &run.values[step.inputs.items[index]]
+    for index in range(instruction.inputs.count):
+        value = &run.values[instruction.inputs.items[index]]
         if value.kind != PC_DENSE_TENSOR or value.tensor.data == NULL:
-            return fail_unreadable(run, step.inputs.items[index])
-        if step.kind == STEP_BRANCH_IF_NONEMPTY:
+            return fail_unreadable(run, instruction.inputs.items[index])
+        if instruction.kind == KIND_BRANCH_IF_NONEMPTY:
             if pc_tensor_numel(&value.tensor) == 0:
                 return 0
         elif value.tensor.dtype != PC_BOOL or pc_tensor_numel(&value.tensor) != 1:
@@ -119,76 +119,76 @@ cdef int condition(Run* run, const Step* step) noexcept nogil:
 
 
 cdef inline int poll_now_and_then(Run* run) noexcept nogil:
-    # Reading the clock costs as much as a small op, so quick steps share one reading.
-    run.loop_steps += 1
-    return poll_run(run) if run.loop_steps % MOST_STEPS_UNPOLLED == 0 or run.pool.peak_bytes > 1 << 16 else 0
+    # Reading the clock costs as much as a small op, so quick iterations share one reading.
+    run.iterations += 1
+    return poll_run(run) if run.iterations % MAX_ITERATIONS_UNPOLLED == 0 or run.pool.peak_bytes > 1 << 16 else 0
 
 
-cdef int run_steps(Run* run, const Step* step, Tape* tape) noexcept nogil:
-    cdef int holds = condition(run, step)
+cdef int run_iterations(Run* run, const Instruction* instruction, Tape* tape) noexcept nogil:
+    cdef int holds = condition(run, instruction)
     while holds == 1:
-        if tape != NULL and (push_frame(run, tape) or save(run, step, tape, SAVE_AT_START)):
+        if tape != NULL and (push_frame(run, tape) or save(run, instruction, tape, SAVE_AT_START)):
             return PC_FAILED
-        if run.run_block(run, &step.body) or (tape != NULL and save(run, step, tape, 0)):
+        if run.run_block(run, &instruction.body) or (tape != NULL and save(run, instruction, tape, 0)):
             return PC_FAILED
-        leave_body(run, step)
-        if step.kind != STEP_LOOP:
+        leave_body(run, instruction)
+        if instruction.kind != KIND_LOOP:
             return 0
         if poll_now_and_then(run):
             return PC_FAILED
-        holds = condition(run, step)
+        holds = condition(run, instruction)
     return holds
 
 
-cdef int run_forward(Run* run, const Step* step) noexcept nogil:
+cdef int run_forward(Run* run, const Instruction* instruction) noexcept nogil:
     # The tape stays out of its variable until it is complete, so that it can never hold itself.
-    cdef pc_value steps
-    value_init(&steps, PC_STEP_SCOPES)
-    value_clear(&run.values[step.outputs.items[0]], &run.pool)
-    if step.tape != 0 and start_tape(run, step, &steps):
+    cdef pc_value scopes
+    value_init(&scopes, PC_STEP_SCOPES)
+    value_clear(&run.values[instruction.outputs.items[0]], &run.pool)
+    if instruction.tape != 0 and start_tape(run, instruction, &scopes):
         return PC_FAILED
-    cdef int status = run_steps(run, step, <Tape*>steps.payload)
-    value_move(&run.values[step.outputs.items[0]], &steps, &run.pool)
+    cdef int status = run_iterations(run, instruction, <Tape*>scopes.payload)
+    value_move(&run.values[instruction.outputs.items[0]], &scopes, &run.pool)
     return status
 
 
-cdef int replay(Run* run, const Step* step, Tape* tape, bint consume) noexcept nogil:
+cdef int replay(Run* run, const Instruction* instruction, Tape* tape, bint consume) noexcept nogil:
     cdef pc_buffer* frame = tape.last
     cdef const int32_t* entry
     cdef int index
     while frame != NULL:
-        for index in range(0, step.saved.count, 2):
-            entry = &step.saved.items[index]
+        for index in range(0, instruction.saved.count, 2):
+            entry = &instruction.saved.items[index]
             value_share(&run.values[entry[1]], &frame_values(frame)[entry[0]], &run.pool)
         frame = frame_before(frame)
         if consume:
             pop_frame(tape, &run.pool)
-        if run.run_block(run, &step.body):
+        if run.run_block(run, &instruction.body):
             return PC_FAILED
-        leave_body(run, step)
+        leave_body(run, instruction)
         if poll_now_and_then(run):
             return PC_FAILED
     return 0
 
 
-cdef int run_gradient(Run* run, const Step* step) noexcept nogil:
-    cdef int variable = step.inputs.items[0], index
+cdef int run_gradient(Run* run, const Instruction* instruction) noexcept nogil:
+    cdef int variable = instruction.inputs.items[0], index
     cdef Tape* tape = tape_of(&run.values[variable])
     cdef bint last_reader = False
-    cdef pc_value steps
+    cdef pc_value scopes
     if run.values[variable].tensor.freed:
         return fail_unreadable(run, variable)
-    if tape == NULL or tape.id != step.tape:
+    if tape == NULL or tape.id != instruction.tape:
         return pc_fail(&run.error, PC_PRECONDITION, "its forward op has not run, so there are no step scopes")
-    for index in range(step.frees.count):
-        last_reader = last_reader or step.frees.items[index] == variable
+    for index in range(instruction.frees.count):
+        last_reader = last_reader or instruction.frees.items[index] == variable
     last_reader = last_reader and pc_atomic_load(&tape.head.refs) == 1
-    value_init(&steps, PC_EMPTY)
-    value_share(&steps, &run.values[variable], &run.pool)  # whatever the body writes, the tape lasts
-    cdef int status = replay(run, step, tape, last_reader)
-    value_clear(&steps, &run.pool)
+    value_init(&scopes, PC_EMPTY)
+    value_share(&scopes, &run.values[variable], &run.pool)  # whatever the body writes, the tape lasts
+    cdef int status = replay(run, instruction, tape, last_reader)
+    value_clear(&scopes, &run.pool)
     return status
 
 
-cdef int run_control_flow(Run* run, const Step* step) noexcept nogil:
-    return run_gradient(run, step) if step.kind == STEP_REPLAY else run_forward(run, step)
+cdef int run_control_flow(Run* run, const Instruction* instruction) noexcept nogil:
+    return run_gradient(run, instruction) if instruction.kind == KIND_REPLAY else run_forward(run, instruction)

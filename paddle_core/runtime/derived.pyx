@@ -87,8 +87,8 @@ cdef const void* derived(pc_op* op, const pc_tensor* const* sources, int count, 
     cdef Run* run = run_of(op)
     cdef uint64_t kind = pc_mix(pc_mix(variant, bytes), run.cpu.isa) | 1
     cdef CacheEntry wanted = CacheEntry(NULL, pc_mix(kind, <uintptr_t>run.scope), kind, run.derived_count, NULL)
-    cdef CacheEntry** own = &run.caches[run.step.id]
-    cdef SharedCache* shared = &run.plan.caches[run.step.id]
+    cdef CacheEntry** own = &run.caches[run.instruction.id]
+    cdef SharedCache* shared = &run.plan.caches[run.instruction.id]
     cdef void* memory
     cdef int index
     run.derived_count += 1

@@ -13,7 +13,7 @@ from paddle_core.runtime.control_flow cimport run_control_flow
 from paddle_core.runtime.failure cimport fail_dtype, fail_unreadable
 from paddle_core.runtime.services cimport change_layout, now_ns, poll_run
 from paddle_core.runtime.structs cimport (
-    INPUT_DIMS_ONLY, INPUT_DYING, STEP_ASSIGN, STEP_FUSED, STEP_OP, Block, Run, RunReport, Step, TraceEvent,
+    INPUT_DIMS_ONLY, INPUT_DYING, KIND_ASSIGN, KIND_FUSED, KIND_OP, Block, Run, RunReport, Instruction, TraceEvent,
 )
 from paddle_core.runtime.tensor_attrs cimport read_tensor_attrs
 
@@ -25,35 +25,35 @@ cdef enum:  # what check_inputs may find
     FOUND_OTHER_LAYOUT = 2
 
 
-cdef inline int check_inputs(Run* run, const Step* step, pc_op* op, int* found) noexcept nogil:
+cdef inline int check_inputs(Run* run, const Instruction* instruction, pc_op* op, int* found) noexcept nogil:
     cdef pc_value* value
     cdef int index
-    for index in range(step.inputs.count):
+    for index in range(instruction.inputs.count):
         value = op.inputs[index]
         if value.tensor.data == NULL or value.kind != PC_DENSE_TENSOR:
-            if step.input_flags[index] & INPUT_DIMS_ONLY:
-                if not step.raw and value.kind != PC_DENSE_TENSOR:
-                    return fail_unreadable(run, step.inputs.items[index])
-            elif not step.raw or value.tensor.freed:
-                return fail_unreadable(run, step.inputs.items[index])
-        elif value.tensor.layout != PC_ROW_MAJOR and not step.channels_last:
-            if not step.input_flags[index] & INPUT_DIMS_ONLY and change_layout(run, &value.tensor, PC_ROW_MAJOR):
+            if instruction.input_flags[index] & INPUT_DIMS_ONLY:
+                if not instruction.raw and value.kind != PC_DENSE_TENSOR:
+                    return fail_unreadable(run, instruction.inputs.items[index])
+            elif not instruction.raw or value.tensor.freed:
+                return fail_unreadable(run, instruction.inputs.items[index])
+        elif value.tensor.layout != PC_ROW_MAJOR and not instruction.channels_last:
+            if not instruction.input_flags[index] & INPUT_DIMS_ONLY and change_layout(run, &value.tensor, PC_ROW_MAJOR):
                 return PC_FAILED
         if value.tensor.lod != NULL:
             found[0] |= FOUND_LOD
-        if value.tensor.layout != PC_ROW_MAJOR and not step.channels_last:
+        if value.tensor.layout != PC_ROW_MAJOR and not instruction.channels_last:
             found[0] |= FOUND_OTHER_LAYOUT
-    if step.dtypes != 0 and step.inputs.count > 0 and op.inputs[0].kind == PC_DENSE_TENSOR:
-        if not (step.dtypes >> op.inputs[0].tensor.dtype) & 1:
-            return fail_dtype(run, step.inputs.items[0])
+    if instruction.dtypes != 0 and instruction.inputs.count > 0 and op.inputs[0].kind == PC_DENSE_TENSOR:
+        if not (instruction.dtypes >> op.inputs[0].tensor.dtype) & 1:
+            return fail_dtype(run, instruction.inputs.items[0])
     return 0
 
 
-cdef inline void clear_outputs(Run* run, const Step* step) noexcept nogil:
+cdef inline void clear_outputs(Run* run, const Instruction* instruction) noexcept nogil:
     cdef pc_value* value
     cdef int index
-    for index in range(step.cleared.count):
-        value = &run.values[step.cleared.items[index]]
+    for index in range(instruction.cleared.count):
+        value = &run.values[instruction.cleared.items[index]]
         if value.tensor.buffer != NULL or value.tensor.lod != NULL or value.payload != NULL:
             value_clear(value, &run.pool)
         value.kind = PC_DENSE_TENSOR
@@ -62,16 +62,16 @@ cdef inline void clear_outputs(Run* run, const Step* step) noexcept nogil:
         value.tensor.freed = False
 
 
-cdef void pass_on_lod(const Step* step, pc_op* op) noexcept nogil:
+cdef void pass_on_lod(const Instruction* instruction, pc_op* op) noexcept nogil:
     # Rows that an op maps one to one still belong to the same sequences.
     cdef pc_tensor* output
     cdef pc_tensor* source
     cdef int position, index
-    for position in range(step.outputs.count):
+    for position in range(instruction.outputs.count):
         output = &op.outputs[position].tensor
         if op.outputs[position].kind != PC_DENSE_TENSOR or output.lod != NULL or output.rank == 0:
             continue
-        for index in range(step.inputs.count):
+        for index in range(instruction.inputs.count):
             source = &op.inputs[index].tensor
             if source.lod != NULL and source.rank > 0 and source.dims[0] == output.dims[0]:
                 tensor_set_lod(output, source.lod)
@@ -86,42 +86,43 @@ cdef inline void release_scratch(Run* run) noexcept nogil:
         buffer_release(buffer, &run.pool)
 
 
-cdef inline int run_op(Run* run, const Step* step) noexcept nogil:
-    cdef pc_op* op = &run.ops[step.id]
+cdef inline int run_op(Run* run, const Instruction* instruction) noexcept nogil:
+    cdef pc_op* op = &run.ops[instruction.id]
     cdef int index, status, found = 0
     run.derived_count = 0
-    clear_outputs(run, step)
+    clear_outputs(run, instruction)
     if (
-        check_inputs(run, step, op, &found)
-        or (found & FOUND_LOD and step.kind == STEP_FUSED)  # only the original ops know whose LoD goes where
-        or (step.attr_inputs.count != 0 and read_tensor_attrs(run, op))
-        or step.infer(op)
+        check_inputs(run, instruction, op, &found)
+        or (found & FOUND_LOD and instruction.kind == KIND_FUSED)  # only the original ops know whose LoD goes where
+        or (instruction.attr_inputs.count != 0 and read_tensor_attrs(run, op))
+        or instruction.infer(op)
     ):
         status = DECLINED
     else:
         # An input whose data is not read keeps its layout, which a shape rule may have copied.
-        for index in range(step.outputs.count if found & FOUND_OTHER_LAYOUT else 0):
+        for index in range(instruction.outputs.count if found & FOUND_OTHER_LAYOUT else 0):
             op.outputs[index].tensor.layout = PC_ROW_MAJOR
         status = 0
-        if step.run(op):
+        if instruction.run(op):
             status = DECLINED if run.error.status == PC_UNSUPPORTED else PC_FAILED
     release_scratch(run)
     if status != 0:
         run.taken_over = NULL
         return status
     if found & FOUND_LOD:
-        pass_on_lod(step, op)
-    for index in range(0, step.moves.count, 2):
-        value_move(&run.values[step.moves.items[index + 1]], &run.values[step.moves.items[index]], &run.pool)
+        pass_on_lod(instruction, op)
+    for index in range(0, instruction.moves.count, 2):
+        move = &instruction.moves.items[index]
+        value_move(&run.values[move[1]], &run.values[move[0]], &run.pool)
     return 0
 
 
-cdef inline bint assign_directly(Run* run, const Step* step) noexcept nogil:
-    cdef pc_value* source = &run.values[step.inputs.items[0]]
-    cdef pc_value* target = &run.values[step.outputs.items[0]]
-    if source.tensor.data == NULL or source.kind != PC_DENSE_TENSOR or step.moves.count != 0:
+cdef inline bint assign_directly(Run* run, const Instruction* instruction) noexcept nogil:
+    cdef pc_value* source = &run.values[instruction.inputs.items[0]]
+    cdef pc_value* target = &run.values[instruction.outputs.items[0]]
+    if source.tensor.data == NULL or source.kind != PC_DENSE_TENSOR or instruction.moves.count != 0:
         return False
-    if step.input_flags[0] & INPUT_DYING and source.tensor.lod == NULL:
+    if instruction.input_flags[0] & INPUT_DYING and source.tensor.lod == NULL:
         value_move(target, source, &run.pool)
         source.kind = PC_DENSE_TENSOR  # as eager deletion leaves it: the dims stay
         source.tensor.freed = True
@@ -130,11 +131,11 @@ cdef inline bint assign_directly(Run* run, const Step* step) noexcept nogil:
     return True
 
 
-cdef inline void free_inputs(Run* run, const Step* step) noexcept nogil:
+cdef inline void free_inputs(Run* run, const Instruction* instruction) noexcept nogil:
     cdef pc_value* value
     cdef int index
-    for index in range(step.frees.count):
-        value = &run.values[step.frees.items[index]]
+    for index in range(instruction.frees.count):
+        value = &run.values[instruction.frees.items[index]]
         if &value.tensor == run.taken_over and value.tensor.buffer != NULL and value.tensor.buffer.refs == 2:
             value.tensor.buffer.refs = 1
             value.tensor.buffer, value.tensor.data, value.tensor.freed = NULL, NULL, True
@@ -143,7 +144,7 @@ cdef inline void free_inputs(Run* run, const Step* step) noexcept nogil:
     run.taken_over = NULL
 
 
-cdef int record(Run* run, const Step* step, int64_t begin_ns) noexcept nogil:
+cdef int record(Run* run, const Instruction* instruction, int64_t begin_ns) noexcept nogil:
     cdef RunReport* report = run.report
     cdef TraceEvent* grown
     if report.event_count == run.event_capacity:
@@ -152,34 +153,34 @@ cdef int record(Run* run, const Step* step, int64_t begin_ns) noexcept nogil:
             return pc_fail(&run.error, PC_OUT_OF_MEMORY, "out of memory: could not extend the trace")
         report.events = grown
         run.event_capacity = 2 * run.event_capacity + 256
-    report.events[report.event_count] = TraceEvent(step.id, begin_ns, now_ns(), run.pool.live_bytes)
+    report.events[report.event_count] = TraceEvent(instruction.id, begin_ns, now_ns(), run.pool.live_bytes)
     report.event_count += 1
     return 0
 
 
 cdef int run_block(Run* run, const Block* block) noexcept nogil:
-    cdef const Step* step
+    cdef const Instruction* instruction
     cdef int64_t begin_ns = 0
     cdef int position, status
     for position in range(block.count):
-        step = &block.steps[position]
-        run.step = step
+        instruction = &block.instructions[position]
+        run.instruction = instruction
         if run.options.trace:
             begin_ns = now_ns()
-        if step.kind == STEP_ASSIGN and assign_directly(run, step):
+        if instruction.kind == KIND_ASSIGN and assign_directly(run, instruction):
             status = 0
-        elif step.kind == STEP_OP or step.kind == STEP_FUSED or step.kind == STEP_ASSIGN:
+        elif instruction.kind == KIND_OP or instruction.kind == KIND_FUSED or instruction.kind == KIND_ASSIGN:
             run.error.status = 0
-            status = run_op(run, step)
-            if status == DECLINED and step.kind == STEP_FUSED:
-                status = run_block(run, &step.body)
+            status = run_op(run, instruction)
+            if status == DECLINED and instruction.kind == KIND_FUSED:
+                status = run_block(run, &instruction.body)
         else:
-            status = run_control_flow(run, step)
+            status = run_control_flow(run, instruction)
         if status != 0:
             if run.error.status == 0:
                 pc_fail(&run.error, PC_PRECONDITION, "its kernel failed without saying why")
             return PC_FAILED
-        if run.watched and (poll_run(run) or (run.options.trace and record(run, step, begin_ns))):
+        if run.watched and (poll_run(run) or (run.options.trace and record(run, instruction, begin_ns))):
             return PC_FAILED
-        free_inputs(run, step)
+        free_inputs(run, instruction)
     return 0

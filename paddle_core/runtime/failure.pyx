@@ -6,7 +6,7 @@ from paddle_core.core.structs cimport (
     PC_DENSE_TENSOR, PC_DENSE_TENSOR_ARRAY, PC_EMPTY, PC_INVALID_ARGUMENT, PC_PRECONDITION, PC_PYTHON_ERROR,
     PC_SELECTED_ROWS, PC_STEP_SCOPES, PC_UNSUPPORTED, pc_dtype_name, pc_fail, pc_value,
 )
-from paddle_core.runtime.structs cimport REPORT_SIZE, Run, Step
+from paddle_core.runtime.structs cimport REPORT_SIZE, Run, Instruction
 
 cdef enum:
     MOST_INPUTS_SHOWN = 12
@@ -44,7 +44,7 @@ cdef int fail_dtype(Run* run, int variable) noexcept nogil:
     cdef size_t used = 0
     cdef int dtype
     for dtype in range(64):
-        if (run.step.dtypes >> dtype) & 1 and used < sizeof(allowed):
+        if (run.instruction.dtypes >> dtype) & 1 and used < sizeof(allowed):
             used += snprintf(allowed + used, sizeof(allowed) - used, ", %s", pc_dtype_name(dtype))
     return pc_fail(&run.error, PC_UNSUPPORTED, "it does not take %s; it takes %s",
                    pc_dtype_name(run.values[variable].tensor.dtype), allowed + 2)
@@ -78,16 +78,17 @@ cdef void append_input(char* message, const char* name, const pc_value* value) n
 
 cdef void report_failure(Run* run) noexcept nogil:
     cdef char* message = run.report.message
-    cdef const Step* step = run.step
+    cdef const Instruction* instruction = run.instruction
     cdef int index, variable
     run.report.status = run.error.status
     message[0] = 0
-    if step != NULL:
-        snprintf(message, REPORT_SIZE, "op '%.100s' (block %d, op %d", step.type, step.block_index, step.op_index)
-        for index in range(min(step.inputs.count, <int>MOST_INPUTS_SHOWN)):
-            variable = step.inputs.items[index]
+    if instruction != NULL:
+        snprintf(message, REPORT_SIZE, "op '%.100s' (block %d, op %d",
+                 instruction.type, instruction.block_index, instruction.op_index)
+        for index in range(min(instruction.inputs.count, <int>MOST_INPUTS_SHOWN)):
+            variable = instruction.inputs.items[index]
             append(message, <const char*>", " if index > 0 else <const char*>"; inputs ")
             append_input(message, run.plan.names[variable].text, &run.values[variable])
-        append(message, <const char*>", ...): " if step.inputs.count > MOST_INPUTS_SHOWN else <const char*>"): ")
+        append(message, <const char*>", ...): " if instruction.inputs.count > MOST_INPUTS_SHOWN else <const char*>"): ")
     if run.error.status != PC_PYTHON_ERROR:
         append(message, run.error.message)

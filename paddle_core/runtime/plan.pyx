@@ -5,15 +5,15 @@ from libc.stdint cimport intptr_t, uint64_t
 from paddle_core.core.buffer cimport fresh_version
 from paddle_core.core.kernel cimport NativeKernel
 from paddle_core.core.scope cimport name_hash
-from paddle_core.runtime.arena cimport Arena
+from paddle_core.core.arena cimport Arena
 from paddle_core.runtime.numpy_kernel cimport numpy_infer, numpy_run
 from paddle_core.runtime.structs cimport (
-    INPUT_DIMS_ONLY, INPUT_DYING, SAVE_AT_START, SAVE_DATA, STEP_ASSIGN, STEP_FUSED, Block, Name, Plan, SharedCache,
-    Step, StepKind,
+    INPUT_DIMS_ONLY, INPUT_DYING, SAVE_AT_START, SAVE_DATA, KIND_ASSIGN, KIND_FUSED, Block, Name, Plan, SharedCache,
+    Instruction, InstructionKind,
 )
 
-from paddle_core.runtime.binding import is_list_attr
-from paddle_core.runtime.graph import external_reads
+from paddle_core.graph.binding import is_list_attr
+from paddle_core.graph.nodes import external_reads
 from paddle_core.runtime.numpy_call import NumpyCall
 
 
@@ -28,55 +28,55 @@ cdef class Encoder:
     cdef dict tapes
 
     cdef int block(self, Block* block, list nodes, object local_variables) except -1:
-        cdef Step* step
-        block.steps = <Step*>self.arena.take(len(nodes), sizeof(Step))
+        cdef Instruction* instruction
+        block.instructions = <Instruction*>self.arena.take(len(nodes), sizeof(Instruction))
         block.locals = self.arena.ints(local_variables)
         for node in nodes:
-            step = &block.steps[block.count]
+            instruction = &block.instructions[block.count]
             block.count += 1
-            step.id = len(self.nodes)
+            instruction.id = len(self.nodes)
             self.nodes.append(node)
-            step.type = self.arena.text(node.type)
-            step.block_index = node.block
-            step.op_index = node.index
-            step.frees = self.arena.ints(node.frees)
+            instruction.type = self.arena.text(node.type)
+            instruction.block_index = node.block
+            instruction.op_index = node.index
+            instruction.frees = self.arena.ints(node.frees)
             if node.control is None:
-                self.op(step, node, node.definition)
+                self.op(instruction, node, node.definition)
             else:
-                self.control(step, node, node.control)
-            self.plan.argument_count += step.inputs.count + step.outputs.count
+                self.control(instruction, node, node.control)
+            self.plan.argument_count += instruction.inputs.count + instruction.outputs.count
         return 0
 
-    cdef int op(self, Step* step, node, definition) except -1:
+    cdef int op(self, Instruction* instruction, node, definition) except -1:
         cdef NativeKernel native
-        self.outputs(step, node, self.inputs(step, node))
-        step.attrs = self.arena.attrs(definition.attrs, node.attrs)
-        step.attr_count = len(definition.attrs)
-        step.raw = definition.raw
-        step.channels_last = definition.channels_last
+        self.outputs(instruction, node, self.inputs(instruction, node))
+        instruction.attrs = self.arena.attrs(definition.attrs, node.attrs)
+        instruction.attr_count = len(definition.attrs)
+        instruction.raw = definition.raw
+        instruction.channels_last = definition.channels_last
         for dtype in definition.dtypes or ():
-            step.dtypes |= <uint64_t>1 << <int>dtype
+            instruction.dtypes |= <uint64_t>1 << <int>dtype
         cdef list attr_inputs = []
         for name, variables in node.attr_inputs.items():
             attr_inputs += [list(definition.attrs).index(name), is_list_attr(definition, name), len(variables)]
             attr_inputs += variables
-        step.attr_inputs = self.arena.ints(attr_inputs)
+        instruction.attr_inputs = self.arena.ints(attr_inputs)
 
         if isinstance(definition.kernel, NativeKernel):
             native = definition.kernel
-            step.infer, step.run, step.variant = native.infer, native.run, native.variant
+            instruction.infer, instruction.run, instruction.variant = native.infer, native.run, native.variant
         else:
             call = NumpyCall(definition, node.attrs, node.attr_inputs)
             self.calls.append(call)
-            step.infer, step.run, step.variant = numpy_infer, numpy_run, <intptr_t><void*>call
+            instruction.infer, instruction.run, instruction.variant = numpy_infer, numpy_run, <intptr_t><void*>call
         if node.fallback is not None:
-            step.kind = STEP_FUSED
-            self.block(&step.body, node.fallback, ())
-        elif node.type == "assign" and definition.builtin and step.inputs.count == 1:
-            step.kind = STEP_ASSIGN
+            instruction.kind = KIND_FUSED
+            self.block(&instruction.body, node.fallback, ())
+        elif node.type == "assign" and definition.builtin and instruction.inputs.count == 1:
+            instruction.kind = KIND_ASSIGN
         return 0
 
-    cdef list inputs(self, Step* step, node):
+    cdef list inputs(self, Instruction* instruction, node):
         cdef list variables = [], flags = [], starts = [0]
         no_need_buffer, dying = node.definition.no_need_buffer, node.dying
         for slot, members in (<dict>node.inputs).items():
@@ -84,19 +84,19 @@ cdef class Encoder:
                 variables.append(var)
                 flags.append(INPUT_DIMS_ONLY if slot in no_need_buffer else INPUT_DYING if var in dying else 0)
             starts.append(len(variables))
-        step.inputs = self.arena.ints(variables)
-        step.input_flags = self.arena.ints(flags).items
-        step.input_starts = self.arena.ints(starts).items
+        instruction.inputs = self.arena.ints(variables)
+        instruction.input_flags = self.arena.ints(flags).items
+        instruction.input_starts = self.arena.ints(starts).items
         return variables
 
-    cdef int outputs(self, Step* step, node, list inputs) except -1:
+    cdef int outputs(self, Instruction* instruction, node, list inputs) except -1:
         cdef list variables = [], cleared = [], moves = [], starts = [0]
         cdef set taken = set(inputs if node.fallback is None else node.reads())
         unwanted = node.unwanted
         for slot, members in (<dict>node.outputs).items():
             for var in <list>members:
                 if len(variables) < 64 and var in unwanted:
-                    step.unwanted |= <uint64_t>1 << len(variables)
+                    instruction.unwanted |= <uint64_t>1 << len(variables)
                 target = var
                 if slot not in node.definition.updates:
                     if var in taken:
@@ -106,27 +106,27 @@ cdef class Encoder:
                 taken.add(var)
                 variables.append(target)
             starts.append(len(variables))
-        step.outputs = self.arena.ints(variables)
-        step.cleared = self.arena.ints(cleared)
-        step.moves = self.arena.ints(moves)
-        step.output_starts = self.arena.ints(starts).items
+        instruction.outputs = self.arena.ints(variables)
+        instruction.cleared = self.arena.ints(cleared)
+        instruction.moves = self.arena.ints(moves)
+        instruction.output_starts = self.arena.ints(starts).items
         return 0
 
-    cdef int control(self, Step* step, node, control) except -1:
+    cdef int control(self, Instruction* instruction, node, control) except -1:
         cdef list saved = []
-        step.kind = <StepKind><int>control.flow
-        step.inputs = self.arena.ints([var for members in node.inputs.values() for var in members])
-        step.outputs = self.arena.ints(node.outputs.get("Steps", ()))
+        instruction.kind = <InstructionKind><int>control.kind
+        instruction.inputs = self.arena.ints([var for members in node.inputs.values() for var in members])
+        instruction.outputs = self.arena.ints(node.outputs.get("Steps", ()))
         if control.forward is not None:
-            step.tape = self.tapes.get(control.forward, 0)
+            instruction.tape = self.tapes.get(control.forward, 0)
             for var, original in control.shadows.items():
                 saved += (control.forward.saved[original], var)
         elif control.saved is not None:
-            step.tape = self.tapes[control] = fresh_version()
+            instruction.tape = self.tapes[control] = fresh_version()
             for var in control.saved:
                 saved += (var, SAVE_AT_START * (var in control.at_start) + SAVE_DATA * (var in control.saved_data))
-        step.saved = self.arena.ints(saved)
-        return self.block(&step.body, control.body.nodes, control.body.locals - self.graph.constants)
+        instruction.saved = self.arena.ints(saved)
+        return self.block(&instruction.body, control.body.nodes, control.body.locals - self.graph.constants)
 
     cdef int variables(self, set read_first) except -1:
         cdef Plan* plan = self.plan
@@ -167,6 +167,6 @@ cdef tuple encode_plan(Plan* plan, Arena arena, object graph, set read_first):
     encoder.block(&plan.body, graph.body.nodes, ())
     encoder.variables(read_first)
     plan.caches = <SharedCache*>arena.take(len(encoder.nodes), sizeof(SharedCache))
-    plan.step_count = len(encoder.nodes)
+    plan.instruction_count = len(encoder.nodes)
     saved = {tape: [graph.names[var] for var in control.saved] for control, tape in encoder.tapes.items()}
     return encoder.nodes, encoder.calls, saved

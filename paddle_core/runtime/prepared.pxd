@@ -1,6 +1,6 @@
 cimport cython
 
-from paddle_core.runtime.arena cimport Arena
+from paddle_core.core.arena cimport Arena
 from paddle_core.runtime.structs cimport Plan
 
 

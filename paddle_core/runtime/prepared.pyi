@@ -1,11 +1,11 @@
 from typing import Any, final
 
 from paddle_core.core.scope import Scope
-from paddle_core.runtime.graph import Graph, Node
+from paddle_core.graph.nodes import Graph, Node
 
 @final
 class PreparedProgram:
-    def __new__(cls, graph: Graph, read_first: set[int], poison: bool) -> PreparedProgram: ...
+    def __new__(cls, graph: Graph, read_first: set[int], poison: bool = False) -> PreparedProgram: ...
     @property
     def feed_names(self) -> tuple[str, ...]: ...
     @property

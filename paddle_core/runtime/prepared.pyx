@@ -13,7 +13,7 @@ from paddle_core.core.structs cimport (
 )
 from paddle_core.core.value cimport list_length, value_clear, value_init, value_share
 from paddle_core.core.variable cimport Variable, raise_error, var_of, var_store
-from paddle_core.runtime.arena cimport Arena
+from paddle_core.core.arena cimport Arena
 from paddle_core.runtime.control_flow cimport Tape, frame_before, frame_values, tape_of
 from paddle_core.runtime.plan cimport encode_plan
 from paddle_core.runtime.run cimport plan_drop_idle_runs, plan_finish, plan_run
@@ -28,9 +28,9 @@ from paddle_core.core.errors import (
     InvalidArgumentError, LimitError, OutOfMemoryError, PaddleCoreError, UnsupportedError, from_status,
 )
 from paddle_core.core.limits import limits
+from paddle_core.core.op_calls import in_context
 from paddle_core.core.scope import _append_step_scope
 from paddle_core.runtime.feeds import feed_spec
-from paddle_core.runtime.numpy_call import in_context
 
 cdef enum:
     VALUES_ON_STACK = 16
@@ -118,7 +118,7 @@ cdef object failure_of(RunReport* report, list specs, const pc_value* feeds):
 cdef class PreparedProgram:
     """An immutable plan. It does not follow later edits of its program."""
 
-    def __cinit__(self, graph, set read_first not None, bint poison):
+    def __cinit__(self, graph, set read_first not None, bint poison=False):
         self.arena = Arena()
         self.nodes, self.calls, self.step_names = encode_plan(&self.plan, self.arena, graph, read_first)
         self.plan.poison = poison
@@ -174,7 +174,7 @@ cdef class PreparedProgram:
                 raise failure_of(&report, self.feed_specs, values)
             for index in range(report.event_count):
                 event = &report.events[index]
-                trace.append((self.nodes[event.step], event.begin_ns, event.end_ns, event.live_bytes))
+                trace.append((self.nodes[event.instruction], event.begin_ns, event.end_ns, event.live_bytes))
             results = [
                 step_scopes(&values[index], scope, self.step_names)
                 if values[index].kind == PC_STEP_SCOPES

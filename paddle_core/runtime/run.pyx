@@ -2,6 +2,7 @@
 from libc.stdint cimport int64_t, uint64_t
 from libc.stdio cimport snprintf
 
+from paddle_core.core.arena cimport Ints
 from paddle_core.core.buffer cimport (
     buffer_is_exclusive, pool_begin_run, pool_clear, pool_disown, pool_end_run,
 )
@@ -25,34 +26,34 @@ from paddle_core.runtime.failure cimport report_failure
 from paddle_core.runtime.idle_runs cimport empty_slot, home_slot, keep_idle_run, take_idle_run
 from paddle_core.runtime.services cimport change_layout, now_ns, op_services
 from paddle_core.runtime.structs cimport (
-    IDLE_RUNS, REPORT_SIZE, Block, CacheEntry, Destination, Ints, Name, Plan, Run, RunOptions, RunReport, Step,
+    IDLE_RUNS, REPORT_SIZE, Block, CacheEntry, Destination, Name, Plan, Run, RunOptions, RunReport, Instruction,
 )
 
 
 cdef pc_value** wire(Run* run, const Block* block, pc_value** arguments) noexcept nogil:
     # Every op's arguments are found once, here, and never again.
-    cdef const Step* step
+    cdef const Instruction* instruction
     cdef int position, index
     for position in range(block.count):
-        step = &block.steps[position]
-        run.ops[step.id] = pc_op(
-            inputs=arguments, outputs=arguments + step.inputs.count, input_starts=step.input_starts,
-            output_starts=step.output_starts, attrs=step.attrs, variant=step.variant, unwanted=step.unwanted,
-            building=False, notes=<void*>&run.notes[0], cpu=&run.cpu, error=&run.error, services=op_services(),
-            pool=&run.pool,
+        instruction = &block.instructions[position]
+        run.ops[instruction.id] = pc_op(
+            inputs=arguments, outputs=arguments + instruction.inputs.count, input_starts=instruction.input_starts,
+            output_starts=instruction.output_starts, attrs=instruction.attrs, variant=instruction.variant,
+            unwanted=instruction.unwanted, building=False, notes=<void*>&run.notes[0], cpu=&run.cpu, error=&run.error,
+            services=op_services(), pool=&run.pool,
         )
-        for index in range(step.inputs.count):
-            arguments[index] = &run.values[step.inputs.items[index]]
-        for index in range(step.outputs.count):
-            arguments[step.inputs.count + index] = &run.values[step.outputs.items[index]]
-        arguments = wire(run, &step.body, arguments + step.inputs.count + step.outputs.count)
+        for index in range(instruction.inputs.count):
+            arguments[index] = &run.values[instruction.inputs.items[index]]
+        for index in range(instruction.outputs.count):
+            arguments[instruction.inputs.count + index] = &run.values[instruction.outputs.items[index]]
+        arguments = wire(run, &instruction.body, arguments + instruction.inputs.count + instruction.outputs.count)
     return arguments
 
 
 cdef Run* new_run(Plan* plan) noexcept nogil:
     cdef size_t size = sizeof(Run) + plan.variable_count * sizeof(pc_value) + plan.argument_count * sizeof(void*)
     size += plan.stored.count * sizeof(Destination)
-    cdef Run* run = <Run*>mem_zeroed(size + plan.step_count * (sizeof(pc_op) + sizeof(void*)), 1)
+    cdef Run* run = <Run*>mem_zeroed(size + plan.instruction_count * (sizeof(pc_op) + sizeof(void*)), 1)
     cdef int variable
     if run == NULL:
         return NULL
@@ -60,11 +61,11 @@ cdef Run* new_run(Plan* plan) noexcept nogil:
     run.run_block = run_block
     run.values = <pc_value*>(run + 1)
     run.ops = <pc_op*>(run.values + plan.variable_count)
-    run.destinations = <Destination*>(run.ops + plan.step_count)
+    run.destinations = <Destination*>(run.ops + plan.instruction_count)
     run.caches = <CacheEntry**>(run.destinations + plan.stored.count)
     for variable in range(plan.variable_count):
         value_init(&run.values[variable], PC_EMPTY)
-    wire(run, &plan.body, wire(run, &plan.prologue, <pc_value**>(run.caches + plan.step_count)))
+    wire(run, &plan.body, wire(run, &plan.prologue, <pc_value**>(run.caches + plan.instruction_count)))
     return run
 
 
@@ -84,7 +85,7 @@ cdef void free_run(Run* run) noexcept nogil:
     if run == NULL:
         return
     clear(run, &run.plan.folded)
-    for index in range(run.plan.step_count):
+    for index in range(run.plan.instruction_count):
         cache_clear(&run.caches[index])
     pool_clear(&run.pool)
     mem_free(run)
@@ -99,7 +100,7 @@ cdef void plan_drop_idle_runs(Plan* plan) noexcept nogil:
 cdef void plan_finish(Plan* plan) noexcept nogil:
     cdef int index
     plan_drop_idle_runs(plan)
-    for index in range(plan.step_count):
+    for index in range(plan.instruction_count):
         cache_clear(&plan.caches[index].entries)
 
 
@@ -234,7 +235,7 @@ cdef int execute(Run* run, const pc_value* feeds, pc_value* results) noexcept no
     read_inputs(run, feeds)
     if (plan.prologue.count != 0 and run_prologue(run)) or run_block(run, &plan.body):
         return PC_FAILED
-    run.step = NULL
+    run.instruction = NULL
     run.report.peak_bytes = run.pool.peak_bytes
     run.report.current_bytes = run.pool.live_bytes
     for index in range(plan.fetches.count):
@@ -262,7 +263,7 @@ cdef int plan_run(Plan* plan, pc_scope* scope, const pc_value* feeds, pc_value* 
     run.scope = scope
     run.options = options[0]
     run.report = report
-    run.step = NULL
+    run.instruction = NULL
     run.deadline_ns = now_ns() + options.timeout_ns if options.timeout_ns != 0 else 0
     run.next_signal_check_ns = run.event_capacity = 0
     run.watched = options.trace or options.timeout_ns != 0

@@ -72,7 +72,7 @@ cdef int check_signals(Run* run) noexcept with gil:
     try:
         return PyErr_CheckSignals()
     except BaseException as exception:
-        run.step = NULL  # no op is to blame
+        run.instruction = NULL  # no op is to blame
         return keep_exception(run, exception)
 
 
@@ -125,13 +125,13 @@ cdef inline int dying_variable(pc_op* op, const pc_tensor* output, const pc_tens
     cdef Run* run = run_of(op)
     cdef int64_t size = 0
     cdef int index
-    for index in range(run.step.inputs.count):
-        if &op.inputs[index].tensor == source and run.step.input_flags[index] & INPUT_DYING:
+    for index in range(run.instruction.inputs.count):
+        if &op.inputs[index].tensor == source and run.instruction.input_flags[index] & INPUT_DYING:
             if source.buffer == NULL or source.data != source.buffer.data:
                 break
             if mul_overflows(pc_tensor_numel(output), pc_dtype_size(output.dtype), &size) or size <= 0:
                 break
-            return run.step.inputs.items[index] if <size_t>size == source.buffer.size else -1
+            return run.instruction.inputs.items[index] if <size_t>size == source.buffer.size else -1
     return -1
 
 
@@ -155,8 +155,8 @@ cdef bint only_its_variable_holds(Run* run, int variable, const pc_buffer* buffe
     cdef const Name* name = &run.plan.names[variable]
     cdef bint replaced = False
     cdef int index
-    for index in range(1, run.step.moves.count, 2):
-        replaced = replaced or run.step.moves.items[index] == variable
+    for index in range(1, run.instruction.moves.count, 2):
+        replaced = replaced or run.instruction.moves.items[index] == variable
     if not replaced or not run.plan.is_stored[variable]:
         return False
     if buffer_is_volatile(buffer) or pc_atomic_load(&buffer.refs) != 2:

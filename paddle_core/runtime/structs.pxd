@@ -2,6 +2,7 @@
 from cpython.object cimport PyObject
 from libc.stdint cimport int32_t, int64_t, intptr_t, uint64_t
 
+from paddle_core.core.arena cimport Ints
 from paddle_core.core.op cimport pc_attr, pc_cpu, pc_op, pc_op_fn
 from paddle_core.core.structs cimport pc_buffer, pc_error, pc_pool, pc_tensor, pc_value
 
@@ -13,27 +14,23 @@ cdef enum:
     IDLE_RUNS = 16
     REPORT_SIZE = 2048
 
-cdef enum StepKind:
-    STEP_OP = 0
-    # These four are graph.Flow.
-    STEP_LOOP = 1
-    STEP_BRANCH = 2
-    STEP_BRANCH_IF_NONEMPTY = 3
-    STEP_REPLAY = 4
-    STEP_FUSED = 5   # an op, with `body` as its fallback
-    STEP_ASSIGN = 6  # an op that needs no call when its input is an ordinary tensor
+cdef enum InstructionKind:
+    KIND_OP = 0
+    # These four are graph.nodes.ControlKind.
+    KIND_LOOP = 1
+    KIND_BRANCH = 2
+    KIND_BRANCH_IF_NONEMPTY = 3
+    KIND_REPLAY = 4
+    KIND_FUSED = 5   # an op, with `body` as its fallback
+    KIND_ASSIGN = 6  # an op that needs no call when its input is an ordinary tensor
 
-cdef enum:  # what Step.input_flags may hold
+cdef enum:  # what Instruction.input_flags may hold
     INPUT_DIMS_ONLY = 1
     INPUT_DYING = 2
 
-cdef enum:  # what the second number of a Step.saved entry may hold
+cdef enum:  # what the second number of a Instruction.saved entry may hold
     SAVE_AT_START = 1
     SAVE_DATA = 2
-
-cdef struct Ints:
-    int32_t* items
-    int32_t count
 
 cdef struct Name:
     const char* text
@@ -52,15 +49,15 @@ cdef struct SharedCache:
     int64_t users  # atomic: a lock that is tried and never waited for, so a fork cannot jam it
     CacheEntry* entries
 
-cdef struct Step
+cdef struct Instruction
 
 cdef struct Block:
-    Step* steps
+    Instruction* instructions
     int32_t count
     Ints locals  # cleared each time the block has run
 
-cdef struct Step:
-    StepKind kind
+cdef struct Instruction:
+    InstructionKind kind
     int32_t id             # its place in Run.ops, and in Plan.caches
     pc_op_fn infer
     pc_op_fn run
@@ -81,7 +78,7 @@ cdef struct Step:
     pc_attr* attrs
     int32_t attr_count
     Block body
-    # Control flow. `tape` names the pair: a forward step keeps step scopes only if it is not 0.
+    # Control flow. `tape` names the pair: a forward instruction keeps step scopes only if it is not 0.
     uint64_t tape
     Ints saved             # forward: (variable, flags); replay: (position, stand-in)
     # For messages.
@@ -105,7 +102,7 @@ cdef struct Plan:
     Block prologue
     Block body
     int32_t variable_count
-    int32_t step_count
+    int32_t instruction_count
     int64_t argument_count
     Name* names     # by variable
     Ints feeds
@@ -121,7 +118,7 @@ cdef struct Plan:
     IdleRuns idle
 
 cdef struct TraceEvent:
-    int32_t step
+    int32_t instruction
     int64_t begin_ns
     int64_t end_ns
     int64_t live_bytes
@@ -150,14 +147,14 @@ cdef struct Run:
     pc_pool pool  # first, so that an op finds its run through op.pool
     Plan* plan
     pc_value* values  # by variable
-    pc_op* ops        # by step
+    pc_op* ops        # by instruction
     Destination* destinations  # as Plan.stored
-    CacheEntry** caches  # by step: what this run used last, found without a lock
+    CacheEntry** caches  # by instruction: what this run used last, found without a lock
     uint64_t folded_from  # the versions of the weights that `folded` was made from, or 0
     void* scope
     pc_cpu cpu
     # Of the op that is running.
-    const Step* step
+    const Instruction* instruction
     pc_buffer* scratch
     const pc_tensor* taken_over  # an input whose buffer an output now uses too
     int32_t derived_count
@@ -167,9 +164,9 @@ cdef struct Run:
     RunReport* report
     int64_t deadline_ns
     int64_t next_signal_check_ns
-    uint64_t loop_steps
+    uint64_t iterations
     int64_t event_capacity
-    bint watched  # has a deadline or a trace, so each step needs a look at the clock
+    bint watched  # has a deadline or a trace, so each instruction needs a look at the clock
     int (*run_block)(Run* run, const Block* block) noexcept nogil
     int64_t notes[256]  # PC_OP_NOTES_SIZE bytes
 

@@ -7,7 +7,7 @@ from paddle_core.core.structs cimport (
     PC_BOOL, PC_DENSE_TENSOR, PC_FAILED, PC_FP32, PC_FP64, PC_INT8, PC_INT16, PC_INT32, PC_INT64, PC_ROW_MAJOR,
     PC_UINT8, pc_dtype_name, pc_tensor, pc_tensor_numel, pc_value,
 )
-from paddle_core.runtime.arena cimport toward_zero
+from paddle_core.core.arena cimport toward_zero
 from paddle_core.runtime.failure cimport fail_unreadable
 from paddle_core.runtime.services cimport change_layout
 from paddle_core.runtime.structs cimport Run
@@ -67,12 +67,12 @@ cdef int read_attr(Run* run, pc_op* op, pc_attr* attr, bint is_list, const int32
 
 
 cdef int read_tensor_attrs(Run* run, pc_op* op) noexcept nogil:
-    cdef const int32_t* entry = run.step.attr_inputs.items
-    cdef const int32_t* end = entry + run.step.attr_inputs.count
-    cdef pc_attr* attrs = <pc_attr*>pc_op_scratch(op, run.step.attr_count, sizeof(pc_attr))
+    cdef const int32_t* entry = run.instruction.attr_inputs.items
+    cdef const int32_t* end = entry + run.instruction.attr_inputs.count
+    cdef pc_attr* attrs = <pc_attr*>pc_op_scratch(op, run.instruction.attr_count, sizeof(pc_attr))
     if attrs == NULL:
         return PC_FAILED
-    memcpy(attrs, run.step.attrs, run.step.attr_count * sizeof(pc_attr))
+    memcpy(attrs, run.instruction.attrs, run.instruction.attr_count * sizeof(pc_attr))
     op.attrs = attrs
     while entry < end:
         if read_attr(run, op, &attrs[entry[0]], entry[1], entry + 3, entry[2]):

@@ -8,10 +8,10 @@ import numpy as np
 from paddle_core.core.op_values import Array
 from paddle_core.core.scope import Scope
 from paddle_core.framework import Block, Operator, Program
-from paddle_core.ops.linear.step_codes import Step
-from paddle_core.runtime.graph import Graph, Node
-from paddle_core.runtime.rewrites.dataflow import Dataflow
-from paddle_core.runtime.rewrites.epilogues import Link, follow, nodes_of
+from paddle_core.graph.dataflow import Dataflow
+from paddle_core.graph.nodes import Graph, Node
+from paddle_core.ops.linear.stage_codes import Stage
+from paddle_core.planner.rewrites.epilogues import Link, follow, nodes_of
 from paddle_core.surgery.parts import unused_name
 
 _CONVOLUTIONS = ("conv2d", "depthwise_conv2d", "conv2d_transpose", "depthwise_conv2d_transpose")
@@ -55,33 +55,33 @@ class _Convolution:
     def apply(self, affine: _Affine, link: Link) -> _Affine | None:
         """`affine` followed by the link, or None unless that is affine in each channel too."""
         operands = iter(map(self.weight, link.operands))
-        for step, first, second in link.codes:
-            change = self._change(step, first, second, operands)
+        for stage, first, second in link.codes:
+            change = self._change(stage, first, second, operands)
             if change is None:
                 return None
             affine = affine.then(*change)
         return affine if np.isfinite(affine).all() else None
 
     def _change(
-        self, step: Step, first: float, second: float, operands: Iterator[Array]
+        self, stage: Stage, first: float, second: float, operands: Iterator[Array]
     ) -> tuple[Array | float, Array | float] | None:
-        if step == Step.SCALE:
+        if stage == Stage.SCALE:
             return first, second
-        if step == Step.BATCH_NORM:
+        if stage == Stage.BATCH_NORM:
             statistics = [next(operands).astype(np.float64) for _ in range(4)]
             if any(item.shape != (self.channels,) for item in statistics) or second % _RANK != self.axis:
                 return None
             gain, bias, mean, variance = statistics
             scale = gain / np.sqrt(variance + first)
             return scale, bias - mean * scale
-        if step not in (Step.ADD, Step.SUBTRACT, Step.MULTIPLY, Step.DIVIDE):
+        if stage not in (Stage.ADD, Stage.SUBTRACT, Stage.MULTIPLY, Stage.DIVIDE):
             return None
         operand = self._per_channel(next(operands), int(first))
         if operand is None:
             return None
-        if step in (Step.ADD, Step.SUBTRACT):
-            return 1, operand if step == Step.ADD else -operand
-        return operand if step == Step.MULTIPLY else 1 / operand, 0
+        if stage in (Stage.ADD, Stage.SUBTRACT):
+            return 1, operand if stage == Stage.ADD else -operand
+        return operand if stage == Stage.MULTIPLY else 1 / operand, 0
 
     def _per_channel(self, operand: Array, axis: int) -> Array | None:
         start = _RANK - operand.ndim if axis == -1 else axis

@@ -14,8 +14,8 @@ from paddle_core.core.scope import Scope
 from paddle_core.core.vartype import VarType
 from paddle_core.formats.weights import holds
 from paddle_core.framework.prune import Pruner, sub_blocks
-from paddle_core.runtime.binding import bind_op, declared_spec
-from paddle_core.runtime.shapes import infer_outputs
+from paddle_core.graph.binding import bind_op, declared_spec
+from paddle_core.graph.shapes import infer_outputs
 from paddle_core.surgery.evaluation import Partial, evaluate
 
 _MOST_ELEMENTS = 64  # of a tensor whose value is followed

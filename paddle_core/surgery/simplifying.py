@@ -5,9 +5,9 @@ from paddle_core.core.vartype import VarType
 from paddle_core.formats.weights import holds
 from paddle_core.framework import Executor, Program
 from paddle_core.framework.prune import all_blocks
-from paddle_core.runtime import folding
-from paddle_core.runtime.graph import Graph
-from paddle_core.runtime.lowering import lower
+from paddle_core.graph.lowering import lower
+from paddle_core.graph.nodes import Graph
+from paddle_core.planner import folding
 from paddle_core.surgery.affine_folding import fold_into_convolutions
 from paddle_core.surgery.parts import Parts, copy_weights, set_interface, without_dead_ops
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import atheris
 
 # Python code is traced only where it parses or plans; C code is traced by the build.
-with atheris.instrument_imports(include=["paddle_core.formats", "paddle_core.runtime"]):
+with atheris.instrument_imports(include=["paddle_core.formats", "paddle_core.graph", "paddle_core.planner"]):
     import paddle_core as pc
     import paddle_core.formats.pir
     import paddle_core.formats.state_dict

@@ -4,7 +4,7 @@ import numpy as np
 
 from paddle_core.core.desc import ProgramDesc
 from paddle_core.framework.executor import Executor
-from paddle_core.runtime.shapes import infer_op
+from paddle_core.graph.shapes import infer_op
 from tests.ops.harness.on_core import append_op, declare, store_weights
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from paddle_core.kernels.cpu import available_isas, get_isa, get_num_threads, set_isa, set_num_threads
-from paddle_core.runtime.testing import allow_internal_ops
 from tests.ops.case import Case
 from tests.ops.harness import on_core
+from tests.switches import allow_internal_ops
 
 
 @pytest.fixture(autouse=True, params=available_isas())

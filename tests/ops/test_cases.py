@@ -6,13 +6,13 @@ import pytest
 from paddle_core.core.errors import PaddleCoreError
 from paddle_core.core.op_values import TensorSpec
 from paddle_core.core.registry import find_op
+from paddle_core.graph.shapes import infer_specs
 from paddle_core.kernels.cpu import available_isas, get_isa, set_isa
-from paddle_core.runtime.shapes import infer_specs
-from paddle_core.runtime.testing import allow_internal_ops
 from tests.ops.case import Rows, TensorArray, arrays_of, data_of, load_family
 from tests.ops.harness import on_core
 from tests.ops.harness.catalog import expected_outputs, select
 from tests.ops.harness.compare import assert_outputs
+from tests.switches import allow_internal_ops
 
 
 def arrivals(case):

@@ -10,12 +10,12 @@ import pytest
 from paddle_core.core.errors import PaddleCoreError
 from paddle_core.core.limits import limits
 from paddle_core.core.registry import EMPTY_NAME, find_op
-from paddle_core.runtime.shapes import infer_op
-from paddle_core.runtime.testing import allow_internal_ops
+from paddle_core.graph.shapes import infer_op
 from tests.ops.case import Case, cotangent, data_of, load_family
 from tests.ops.harness import on_core
 from tests.ops.harness.catalog import recorded, select
 from tests.ops.harness.mutate import mutate, summary
+from tests.switches import allow_internal_ops
 
 MUTATIONS = int(os.environ.get("PADDLE_CORE_OP_MUTATIONS", "20"))
 

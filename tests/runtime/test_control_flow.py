@@ -7,8 +7,8 @@ import pytest
 import paddle_core as pc
 from paddle_core.core import errors
 from paddle_core.framework import prepare_safe_eager_deletion
-from paddle_core.runtime.testing import poison_freed_buffers, without_skip_sets
 from tests.runtime.programs import VarType, Writer, loop_feed, scope_with, tanh_loop
+from tests.switches import poison_freed_buffers, without_skip_sets
 
 FOREVER = {"x": np.ones(4), "w": np.ones(4), "n": np.array([2**62])}
 

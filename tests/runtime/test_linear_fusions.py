@@ -8,7 +8,7 @@ from tests.kernels.network import Network, assert_close
 from tests.kernels.settings import running_on
 from tests.ops.harness.on_core import store_weights
 
-GATES = [
+ACTIVATIONS = [
     ("relu", {}),
     ("relu6", {"threshold": 0.7}),
     ("clip", {"min": -0.3, "max": 0.4}),
@@ -28,9 +28,9 @@ GATES = [
 def add_elementwise(network, x, channel_axis):
     shape, pick = network.shape(x), network.pick
     layout = "NCHW" if channel_axis == 1 else "NHWC"
-    match pick("gate", "gate", "operand", "operand", "norm", "affine", "scale", "addend", "prelu", "self"):
-        case "gate":
-            type, attrs = pick(*GATES)
+    match pick("activation", "activation", "operand", "operand", "norm", "affine", "scale", "addend", "prelu", "self"):
+        case "activation":
+            type, attrs = pick(*ACTIVATIONS)
             return network.op(type, x, **attrs)
         case "operand":
             axis = pick(channel_axis, channel_axis, int(network.random.integers(len(shape))))

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from paddle_core.graph.shapes import infer_op
 from paddle_core.kernels import cpu
-from paddle_core.runtime.shapes import infer_op
 from tests.kernels.network import Network, assert_close
 from tests.kernels.settings import running_on
 from tests.ops.harness.on_core import append_op, declare

@@ -9,7 +9,7 @@ import pytest
 
 import paddle_core as pc
 from paddle_core.core.memory import allocated
-from paddle_core.runtime.planner import release_memory
+from paddle_core.planner.plans import release_memory
 from tests.runtime.programs import Writer, dense_layer
 
 MORE_THAN_THE_SLOTS = 24

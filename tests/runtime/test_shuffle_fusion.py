@@ -6,9 +6,9 @@ import pytest
 from paddle_core.core.desc import ProgramDesc
 from paddle_core.core.scope import Scope
 from paddle_core.framework import Executor
-from paddle_core.runtime.testing import allow_internal_ops
 from tests.ops.case import floats
 from tests.ops.harness.on_core import append_op, declare
+from tests.switches import allow_internal_ops
 
 SHUFFLES = {
     "channels": ((2, 12, 3, 5), (2, 2, 6, 3, 5), (0, 2, 1, 3, 4), (2, 12, 3, 5)),

@@ -31,7 +31,7 @@ model, feed, importing = pc.load(digits.MODEL), [np.zeros((1, 1, 9, 8), "float32
 
 class SlowFinder:
     def find_spec(name, *rest):
-        if name == "paddle_core.runtime.liveness":
+        if name == "paddle_core.planner.liveness":
             importing.set()
             time.sleep(0.2)
 

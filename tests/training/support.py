@@ -5,7 +5,7 @@ import numpy as np
 from paddle_core import framework as F
 from paddle_core.core.scope import Scope
 from paddle_core.core.tensor import SelectedRows
-from paddle_core.runtime.testing import poison_freed_buffers
+from tests.switches import poison_freed_buffers
 
 X = np.array([[0.5, -0.3], [0.8, 1.1]])
 W = np.array([[0.9, 0.4], [-0.7, 1.2]])

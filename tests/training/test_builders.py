@@ -212,7 +212,7 @@ def test_no_module_hides_a_builder():
     assert [name for name in public.__all__ if getattr(F, name) is not getattr(public, name)] == []
 
 
-@pytest.mark.parametrize("module", ["optimizer", "backward", "initializer", "gradient_limits", "nn"])
+@pytest.mark.parametrize("module", ["optimizer", "backward", "initializer", "clipping_and_decay", "nn"])
 def test_any_module_can_be_imported_first(module):
     subprocess.run([sys.executable, "-c", f"import paddle_core.framework.{module}"], check=True)
 

@@ -6,7 +6,7 @@ import pytest
 from paddle_core import framework as F
 from paddle_core.core.errors import PaddleCoreError
 from paddle_core.core.scope import Scope
-from paddle_core.runtime.testing import without_skip_sets
+from tests.switches import without_skip_sets
 from tests.training.support import W, X, build, check, op_types, repeat, run, run_every_way
 
 

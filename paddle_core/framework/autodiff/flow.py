@@ -8,7 +8,7 @@ from paddle_core.core.errors import InvalidArgumentError, LimitError
 from paddle_core.core.limits import limits
 from paddle_core.core.registry import EMPTY_NAME, find_op
 from paddle_core.core.vartype import VarType
-from paddle_core.runtime import pairing
+from paddle_core.graph import pairing
 
 ENTRY = -1  # in place of an op's index: the value was there before the block began
 

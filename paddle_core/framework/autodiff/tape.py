@@ -14,8 +14,8 @@ from paddle_core.core.registry import EMPTY_NAME, GRAD_SUFFIX, Arguments
 from paddle_core.core.vartype import VarType
 from paddle_core.framework.autodiff.flow import AttrVariables, Flow, Step
 from paddle_core.framework.op_role import OP_ROLE, OpRole
+from paddle_core.graph import pairing
 from paddle_core.ops.control.names import STEP_BLOCK
-from paddle_core.runtime import pairing
 
 _TENSOR_TYPES = (VarType.DENSE_TENSOR, VarType.SELECTED_ROWS, VarType.DENSE_TENSOR_ARRAY)
 

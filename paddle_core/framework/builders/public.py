@@ -175,7 +175,7 @@ from paddle_core.framework.builders.manipulation import (
     unstack,
     where,
 )
-from paddle_core.framework.gradient_limits import (
+from paddle_core.framework.clipping_and_decay import (
     ClipGradByGlobalNorm,
     ClipGradByNorm,
     ClipGradByValue,

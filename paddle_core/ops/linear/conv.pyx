@@ -31,7 +31,9 @@ from paddle_core.kernels.conv cimport (
     pck_separable_scratch_floats,
 )
 from paddle_core.ops.linear.layers cimport Layers, layers_pack, layers_ready
-from paddle_core.ops.linear.steps cimport ADD, ADDEND_SLOT, GATE, OPERANDS_SLOT, Steps, alloc_result, steps_check
+from paddle_core.ops.linear.stages cimport (
+    ACTIVATION, ADD, ADDEND_SLOT, OPERANDS_SLOT, Stages, alloc_result, stages_check,
+)
 
 from paddle_core.core.op_attrs import floats
 from paddle_core.core.registry import FLOATS, define_op
@@ -65,13 +67,13 @@ cdef struct ConvAttrs:
     pc_attr data_format
     pc_attr output_padding  # these two are there if the op is transposed or fused
     pc_attr output_size
-    pc_attr steps
-    pc_attr pointwise_steps
+    pc_attr stages
+    pc_attr pointwise_stages
 
 
 cdef struct PlainConvAttrs:
     pc_attr geometry[6]
-    pc_attr fuse_activation  # its choices are in the order of pck_gate
+    pc_attr fuse_activation  # its choices are in the order of pck_activation
     pc_attr fuse_alpha
 
 
@@ -208,19 +210,19 @@ cdef int add_pointwise_layer(pc_op* op, Notes* notes) noexcept nogil:
         return PC_FAILED
     notes.all.count = 2
     describe_result(op, conv, notes.is_nhwc)
-    return steps_check(&notes.all.steps[1], op, &(<const ConvAttrs*>op.attrs).pointwise_steps,
-                       notes.all.steps[0].operands, pc_op_output(op, 0), 3 if notes.is_nhwc else 1)
+    return stages_check(&notes.all.stages[1], op, &(<const ConvAttrs*>op.attrs).pointwise_stages,
+                        notes.all.stages[0].operands, pc_op_output(op, 0), 3 if notes.is_nhwc else 1)
 
 
-cdef const pc_attr* own_steps(pc_op* op, pc_attr* codes, int channel_axis) noexcept nogil:
+cdef const pc_attr* own_stages(pc_op* op, pc_attr* codes, int channel_axis) noexcept nogil:
     """The bias and activation that oneDNN's passes leave in a plain convolution, or NULL."""
     cdef const PlainConvAttrs* attrs = <const PlainConvAttrs*>op.attrs
     cdef Notes* notes = <Notes*>op.notes
-    cdef bint has_bias = pc_op_input(op, OPERANDS_SLOT) != NULL, has_gate = attrs.fuse_activation.i != 0
+    cdef bint has_bias = pc_op_input(op, OPERANDS_SLOT) != NULL, has_activation = attrs.fuse_activation.i != 0
     notes.own_codes[0] = [ADD, channel_axis, 0]
-    notes.own_codes[1] = [GATE + attrs.fuse_activation.i, 0, attrs.fuse_alpha.f]
+    notes.own_codes[1] = [ACTIVATION + attrs.fuse_activation.i, 0, attrs.fuse_alpha.f]
     codes.floats = &notes.own_codes[0][0] if has_bias else &notes.own_codes[1][0]
-    codes.count = 3 * (has_bias + has_gate)
+    codes.count = 3 * (has_bias + has_activation)
     return codes if codes.count and not op.building else NULL
 
 
@@ -247,10 +249,10 @@ cdef int conv_infer(pc_op* op) noexcept nogil:
         return PC_FAILED
     describe_result(op, conv, notes.is_nhwc)
     cdef pc_attr own
-    cdef const pc_attr* codes = &attrs.steps if op.variant & FUSED else NULL
+    cdef const pc_attr* codes = &attrs.stages if op.variant & FUSED else NULL
     if not op.variant:
-        codes = own_steps(op, &own, channel_axis)
-    if steps_check(&notes.all.steps[0], op, codes, 0, pc_op_output(op, 0), channel_axis):
+        codes = own_stages(op, &own, channel_axis)
+    if stages_check(&notes.all.stages[0], op, codes, 0, pc_op_output(op, 0), channel_axis):
         return PC_FAILED
     return add_pointwise_layer(op, notes) if op.variant & SEPARABLE else 0
 
@@ -293,10 +295,10 @@ cdef int run_layers(pc_op* op, const pck_conv_layer* layers, int count, float* r
 cdef int conv_run(pc_op* op) noexcept nogil:
     cdef Notes* notes = <Notes*>op.notes
     cdef pck_conv* conv = &notes.all.layers[0].conv
-    cdef const Steps* last_steps = &notes.all.steps[notes.all.count - 1]
+    cdef const Stages* last_stages = &notes.all.stages[notes.all.count - 1]
     cdef pc_tensor* x = pc_op_input(op, 0)
     cdef pc_tensor* result = pc_op_output(op, 0)
-    cdef pc_tensor* addend = pc_op_input(op, ADDEND_SLOT) if last_steps.has_addend else NULL
+    cdef pc_tensor* addend = pc_op_input(op, ADDEND_SLOT) if last_stages.has_addend else NULL
     if conv.batch == 0:
         return pc_op_alloc(op, result)
     if x.dtype != PC_FP32:
@@ -309,7 +311,7 @@ cdef int conv_run(pc_op* op) noexcept nogil:
     if conv.method != PCK_CONV_PLANAR_PATCHES and put_channels_last(op, x, notes.is_nhwc):
         return PC_FAILED
     layers_ready(op, packed)
-    if alloc_result(last_steps, result, pck_conv_adds_in_place(&notes.all.layers[notes.all.count - 1].conv)):
+    if alloc_result(last_stages, result, pck_conv_adds_in_place(&notes.all.layers[notes.all.count - 1].conv)):
         return PC_FAILED
     return run_layers(op, notes.all.layers, notes.all.count, <float*>result.data, <const float*>x.data)
 
@@ -317,7 +319,7 @@ cdef int conv_run(pc_op* op) noexcept nogil:
 cdef define_conv(str type, int variant):
     attrs = conv_attrs(2, variant != 0)
     if variant & FUSED:
-        attrs.update(steps=floats(), pointwise_steps=floats())
+        attrs.update(stages=floats(), pointwise_stages=floats())
         options = {"inputs": "Input Filter+ Operands* Addend?", "internal": True}
     elif variant & TRANSPOSED:
         options = {"inputs": "Input Filter", "only": ONLY, "gradient": f"{type}_grad"}

@@ -13,9 +13,9 @@ from paddle_core.core.op cimport (
 )
 from paddle_core.core.structs cimport PC_CHANNELS_LAST, PC_FAILED, PC_FP32, pc_tensor, pc_tensor_numel
 from paddle_core.kernels.conv cimport pck_conv, pck_conv_layer, pck_conv_run, pck_pointwise_conv
-from paddle_core.kernels.gemm cimport PCK_GATE_NONE, PCK_SLACK, pck_gemm_f32
+from paddle_core.kernels.gemm cimport PCK_ACT_NONE, PCK_SLACK, pck_gemm_f32
 from paddle_core.ops.linear.layers cimport Layers, layers_pack, layers_ready
-from paddle_core.ops.linear.steps cimport steps_check
+from paddle_core.ops.linear.stages cimport stages_check
 
 from paddle_core.core import op_attrs
 from paddle_core.core.registry import define_op
@@ -29,7 +29,7 @@ cdef enum:  # the layers
 
 
 cdef struct ExciteAttrs:
-    pc_attr steps[3]  # of each layer
+    pc_attr stages[3]  # of each layer
     pc_attr adds_input  # the result is y + y * gates
 
 
@@ -53,13 +53,13 @@ cdef int excite_infer(pc_op* op) noexcept nogil:
             return pc_op_invalid(op, "a filter is not pointwise")
         shape.dims[1] = filter.dims[0]
         layers.layers[layer].conv = pck_pointwise_conv(1, filter.dims[1], filter.dims[0], 1, 1)
-        if steps_check(&layers.steps[layer], op, &attrs.steps[layer], operands, &shape, 1):
+        if stages_check(&layers.stages[layer], op, &attrs.stages[layer], operands, &shape, 1):
             return PC_FAILED
-        operands += layers.steps[layer].operands
+        operands += layers.stages[layer].operands
         if layer == MAIN:
             pc_tensor_describe_like(result, &shape)
             shape.dims[2] = shape.dims[3] = 1
-    if shape.dims[1] != result.dims[1] or layers.steps[<int>MAIN].gate != PCK_GATE_NONE:
+    if shape.dims[1] != result.dims[1] or layers.stages[<int>MAIN].activation != PCK_ACT_NONE:
         return pc_op_invalid(op, "there is not one gate for each channel of an affine layer")
     result.layout = PC_CHANNELS_LAST
     return 0
@@ -108,7 +108,7 @@ define_op(
     "fused.excited_conv",
     inputs="Input Filter+ Operands*",
     outputs="Output",
-    attrs={**dict.fromkeys(["steps", "squeeze_steps", "excite_steps"], op_attrs.floats()), "adds_input": False},
+    attrs={**dict.fromkeys(["stages", "squeeze_stages", "excite_stages"], op_attrs.floats()), "adds_input": False},
     dtypes="float32",
     channels_last=True,
     internal=True,

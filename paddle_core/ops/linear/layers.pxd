@@ -1,26 +1,26 @@
 # The convolutions of one op, which its shape rule leaves at the start of op.notes. Their filters
-# fill input slot 1, and are packed together with their folded steps.
+# fill input slot 1, and are packed together with their folded stages.
 from libc.stdint cimport int64_t, uint64_t
 
 from paddle_core.core.op cimport pc_op, pc_op_as_layout, pc_op_derived, pc_op_input_at
 from paddle_core.core.structs cimport PC_ROW_MAJOR, pc_tensor
 from paddle_core.kernels.conv cimport pck_conv_layer, pck_conv_pack, pck_conv_packed_floats, pck_conv_packing
 from paddle_core.kernels.gemm cimport PCK_SLACK
-from paddle_core.ops.linear.steps cimport (
-    MOST_SOURCES, Steps, steps_check_folded, steps_epilogue, steps_floats, steps_fold, weight_sources,
+from paddle_core.ops.linear.stages cimport (
+    MOST_SOURCES, Stages, stages_check_folded, stages_epilogue, stages_floats, stages_fold, weight_sources,
 )
 
 
 cdef struct Layers:
     int count
     pck_conv_layer layers[3]
-    Steps steps[3]
+    Stages stages[3]
 
 
 cdef inline int64_t layer_floats(const pc_op* op, int layer) noexcept nogil:
     cdef const Layers* layers = <const Layers*>op.notes
     cdef int64_t packed = pck_conv_packed_floats(op.cpu, &layers.layers[layer].conv)
-    return steps_floats(&layers.steps[layer]) + (packed // PCK_SLACK + 2) * PCK_SLACK
+    return stages_floats(&layers.stages[layer]) + (packed // PCK_SLACK + 2) * PCK_SLACK
 
 
 cdef inline void fill_layers(void* memory, const void* argument) noexcept nogil:
@@ -29,8 +29,8 @@ cdef inline void fill_layers(void* memory, const void* argument) noexcept nogil:
     cdef float* folded = <float*>memory
     cdef int layer
     for layer in range(layers.count):
-        steps_fold(&layers.steps[layer], folded)
-        pck_conv_pack(op.cpu, &layers.layers[layer].conv, folded + steps_floats(&layers.steps[layer]),
+        stages_fold(&layers.stages[layer], folded)
+        pck_conv_pack(op.cpu, &layers.layers[layer].conv, folded + stages_floats(&layers.stages[layer]),
                       <const float*>pc_op_input_at(op, 1, layer).data, folded)
         folded += layer_floats(op, layer)
 
@@ -51,7 +51,7 @@ cdef inline const float* layers_pack(pc_op* op, bint has_operands) noexcept nogi
                                                            fill_layers, op)
     floats = 0
     for layer in range(layers.count):
-        if packed == NULL or steps_check_folded(&layers.steps[layer], packed + floats):
+        if packed == NULL or stages_check_folded(&layers.stages[layer], packed + floats):
             return NULL
         floats += layer_floats(op, layer)
     return packed
@@ -62,6 +62,6 @@ cdef inline void layers_ready(pc_op* op, const float* packed) noexcept nogil:
     cdef Layers* layers = <Layers*>op.notes
     cdef int layer
     for layer in range(layers.count):
-        layers.layers[layer].epilogue = steps_epilogue(&layers.steps[layer], packed)
-        layers.layers[layer].packed = packed + steps_floats(&layers.steps[layer])
+        layers.layers[layer].epilogue = stages_epilogue(&layers.stages[layer], packed)
+        layers.layers[layer].packed = packed + stages_floats(&layers.stages[layer])
         packed += layer_floats(op, layer)

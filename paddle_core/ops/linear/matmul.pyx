@@ -26,15 +26,15 @@ from paddle_core.kernels.gemm cimport (
     pck_product,
     pck_transposed,
 )
-from paddle_core.ops.linear.steps cimport (
+from paddle_core.ops.linear.stages cimport (
     MOST_SOURCES,
-    Steps,
+    Stages,
     alloc_result,
-    steps_check,
-    steps_check_folded,
-    steps_epilogue,
-    steps_floats,
-    steps_fold,
+    stages_check,
+    stages_check_folded,
+    stages_epilogue,
+    stages_floats,
+    stages_fold,
     weight_sources,
 )
 
@@ -61,7 +61,7 @@ cdef struct MatmulAttrs:
     pc_attr x_option  # whether to transpose; for mul, how many dims make the rows
     pc_attr y_option
     pc_attr alpha
-    pc_attr steps  # these four are of fused ops only
+    pc_attr stages  # these four are of fused ops only
     pc_attr x_order
     pc_attr y_order
     pc_attr out_order
@@ -76,7 +76,7 @@ cdef struct View:
 cdef struct Notes:
     pck_batched_product product
     View result
-    Steps steps
+    Stages stages
 
 
 cdef inline void set_strides(View* view) noexcept nogil:
@@ -263,7 +263,7 @@ cdef int matmul_infer(pc_op* op) noexcept nogil:
         return 0
     if notes.product.batch_rank or result.rank < 2 or result.dims[result.rank - 1] != notes.product.n:
         return pc_op_invalid(op, "only a product with one matrix of weights is fused")
-    return steps_check(&notes.steps, op, &(<const MatmulAttrs*>op.attrs).steps, 0, result, result.rank - 1)
+    return stages_check(&notes.stages, op, &(<const MatmulAttrs*>op.attrs).stages, 0, result, result.rank - 1)
 
 
 cdef void pack_weights(void* memory, const void* argument) noexcept nogil:
@@ -272,10 +272,10 @@ cdef void pack_weights(void* memory, const void* argument) noexcept nogil:
     cdef const pck_batched_product* product = &notes.product
     cdef float* folded = <float*>memory
     cdef int64_t column
-    steps_fold(&notes.steps, folded)
+    stages_fold(&notes.stages, folded)
     for column in range(product.n):
         folded[column] *= <float>product.alpha
-    pck_pack_rows(op.cpu, folded + steps_floats(&notes.steps), product.k, product.n, 0, product.k,
+    pck_pack_rows(op.cpu, folded + stages_floats(&notes.stages), product.k, product.n, 0, product.k,
                   <const float*>pc_op_input(op, 1).data, product.b.row_stride, product.b.column_stride, folded)
 
 
@@ -286,24 +286,24 @@ cdef int run_packed(pc_op* op) noexcept nogil:
     cdef pc_tensor* result = pc_op_output(op, 0)
     cdef pck_product product
     cdef int count = weight_sources(op, op.variant & WITH_STEPS, sources)
-    cdef int64_t size = steps_floats(&notes.steps) + pck_packed_floats(op.cpu, plain.k, plain.n)
+    cdef int64_t size = stages_floats(&notes.stages) + pck_packed_floats(op.cpu, plain.k, plain.n)
     cdef const float* folded = <const float*>pc_op_derived(op, sources, count, plain.k, size * sizeof(float),
                                                            pack_weights, op)
-    if folded == NULL or steps_check_folded(&notes.steps, folded):
+    if folded == NULL or stages_check_folded(&notes.stages, folded):
         return PC_FAILED
-    product.epilogue = steps_epilogue(&notes.steps, folded)
-    if alloc_result(&notes.steps, result, True):
+    product.epilogue = stages_epilogue(&notes.stages, folded)
+    if alloc_result(&notes.stages, result, True):
         return PC_FAILED
     product.m, product.n, product.k = plain.m, plain.n, plain.k
     product.a = <const float*>pc_op_input(op, 0).data
     product.a_row_stride, product.a_column_stride = plain.a.row_stride, plain.a.column_stride
-    product.packed = folded + steps_floats(&notes.steps)
+    product.packed = folded + stages_floats(&notes.stages)
     product.c, product.c_stride, product.streams = <float*>result.data, plain.n, False
     pck_multiply(op.cpu, &product)
     return 0
 
 
-cdef inline bint repays_packing(const pc_op* op, const pck_batched_product* product) noexcept nogil:
+cdef inline bint is_worth_packing(const pc_op* op, const pck_batched_product* product) noexcept nogil:
     if product.dtype != PC_FP32 or product.batch_rank or product.n == 1 or op.variant == PERMUTED:
         return False
     return product.k * product.n > SMALL_WEIGHTS and buffer_trusted_version(pc_op_input(op, 1).buffer) != 0
@@ -317,9 +317,9 @@ cdef int matmul_run(pc_op* op) noexcept nogil:
     cdef int64_t elements = pc_tensor_numel(result)
     if elements > 0 and op.variant & WITH_STEPS:
         return run_packed(op)
-    if elements > 0 and repays_packing(op, product):
+    if elements > 0 and is_worth_packing(op, product):
         matrix.dims[0] = product.n
-        steps_check(&notes.steps, op, NULL, 0, &matrix, 0)
+        stages_check(&notes.stages, op, NULL, 0, &matrix, 0)
         return run_packed(op)
     if pc_op_alloc(op, result):
         return PC_FAILED
@@ -374,7 +374,7 @@ cdef define_product(str type, int form, dict attrs, str dtypes, str second="Y", 
 
 
 cdef define_fused(str type, int variant):
-    attrs = {"x_option": 0, "y_option": 0, "alpha": 1.0, "steps": floats()}
+    attrs = {"x_option": 0, "y_option": 0, "alpha": 1.0, "stages": floats()}
     attrs.update(x_order=ints(), y_order=ints(), out_order=ints())
     define_op(type, inputs="X Y Operands* Addend?", attrs=attrs, dtypes=FLOATS, internal=True,
               kernel=native_kernel(matmul_infer, matmul_run, variant))

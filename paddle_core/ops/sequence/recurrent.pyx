@@ -48,7 +48,7 @@ cdef extern from "paddle_core/kernels/recurrent.h" nogil:
         void* outputs
         void* scratch
 
-    int pck_gate_count(int cell)
+    int pck_activation_count(int cell)
     void pck_sort_longest_first(pck_sequence* sequences, int64_t count)
     void pck_apply_factor(const pc_cpu* cpu, int dtype, void* result, const void* left, int64_t rows,
                           const pck_factor* factor)
@@ -131,7 +131,7 @@ cdef inline int cell_of(const RnnAttrs* attrs) noexcept nogil:
 
 cdef int check_rnn_weights(pc_op* op, int directions) noexcept nogil:
     cdef const RnnAttrs* attrs = <const RnnAttrs*>op.attrs
-    cdef int64_t hidden = attrs.hidden_size.i, gates = pck_gate_count(cell_of(attrs)) * hidden, columns
+    cdef int64_t hidden = attrs.hidden_size.i, gates = pck_activation_count(cell_of(attrs)) * hidden, columns
     cdef int64_t matrices = 2 * directions * attrs.num_layers.i
     cdef int count = pc_op_input_count(op, WEIGHT_LIST), k
     if count != matrices and count != 2 * matrices:
@@ -228,7 +228,7 @@ cdef int start_direction(pc_op* op, pck_recurrence* layer, const pck_sequence* s
     layer.candidate_activation = PCK_CELL_RELU if attrs.mode.i == RNN_RELU else PCK_CELL_TANH
     layer.update_keeps, layer.reverse, layer.row_step, layer.output_stride = True, reverse, out.dims[1], out.dims[2]
     layer.inputs = pc_op_scratch(op, out.dims[0] * out.dims[1] + 1,
-                                 pck_gate_count(layer.cell) * layer.hidden * pc_dtype_size(out.dtype))
+                                 pck_activation_count(layer.cell) * layer.hidden * pc_dtype_size(out.dtype))
     return PC_FAILED if layer.inputs == NULL else 0
 
 
@@ -289,7 +289,7 @@ cdef int sequence_infer(pc_op* op) noexcept nogil:
     cdef const pc_tensor* x = pc_op_input(op, 0)
     cdef const pc_tensor* weights = pc_op_input(op, WEIGHT)
     cdef bint is_lstm = op.variant == PCK_SEQUENCE_LSTM_CELL
-    cdef int gates = pck_gate_count(op.variant), k
+    cdef int gates = pck_activation_count(op.variant), k
     cdef const int64_t* offsets
     if weights.rank != 2 or weights.dims[0] == 0 or weights.dims[0] > INT32_MAX:
         return pc_op_invalid(op, "Weight must have the shape [hidden size, %d * hidden size]", gates)

@@ -78,7 +78,7 @@ static void check_convolution(int trial, int* methods_seen) {
             scratch = draw(pck_conv_scratch_floats(&cpu, conv));
     pck_conv_pack(&cpu, conv, packed.single, filter.single, scales.single);
     layer.packed = packed.single;
-    layer.epilogue = (pck_epilogue){.bias = bias.single, .gate = trial % 2 ? PCK_GATE_RELU : PCK_GATE_TANH};
+    layer.epilogue = (pck_epilogue){.bias = bias.single, .activation = trial % 2 ? PCK_ACT_RELU : PCK_ACT_TANH};
     pck_conv_run(&cpu, &layer, output.single, input.single, scratch.single);
 
     int is_planar = conv->method == PCK_CONV_PLANAR_PATCHES;

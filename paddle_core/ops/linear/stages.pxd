@@ -1,0 +1,53 @@
+# The stages that a fused op applies after a convolution or a matrix product, and how they fold into
+# its weights and its epilogue. Each is three numbers: a Stage and two parameters.
+from libc.stdint cimport int64_t
+
+from paddle_core.core.op cimport pc_attr, pc_op
+from paddle_core.core.structs cimport pc_tensor
+from paddle_core.kernels.gemm cimport pck_epilogue
+
+cdef enum:
+    OPERANDS_SLOT = 2  # of every op that has stages
+    ADDEND_SLOT = 3
+    MOST_SOURCES = 32  # filters and operands
+
+cdef enum:  # as stage_codes.Stage
+    SCALE
+    ADD
+    SUBTRACT
+    MULTIPLY
+    DIVIDE
+    BATCH_NORM
+    ADDEND
+    ACTIVATION  # plus a pck_activation
+
+cdef struct Stages:
+    const double* codes
+    int64_t count
+    pc_op* op
+    int first_operand
+    int64_t channels
+    # What stages_check found:
+    int operands
+    bint has_bias
+    bint has_scale  # after the activation or the addend
+    bint has_addend
+    bint addend_is_late
+    int activation
+    float alpha
+    float beta
+
+# `codes` may be NULL for no stages. `result` is the described tensor that they apply to.
+cdef int stages_check(Stages* stages, pc_op* op, const pc_attr* codes, int first_operand, const pc_tensor* result,
+                      int channel_axis) noexcept nogil
+# The size of the folded form, which starts with a factor for each channel's weights. A multiple of 16.
+cdef int64_t stages_floats(const Stages* stages) noexcept nogil
+cdef void stages_fold(const Stages* stages, float* folded) noexcept nogil
+# Refuses an infinite or NaN factor, which folded into weights would spoil sums that the original ops get right.
+cdef int stages_check_folded(const Stages* stages, const float* folded) noexcept nogil
+# Reads the addend's data pointer, so its layout must be settled.
+cdef pck_epilogue stages_epilogue(const Stages* stages, const float* folded) noexcept nogil
+# Lists the filters of slot 1 and all operands, for pc_op_derived, and returns their number.
+cdef int weight_sources(pc_op* op, bint has_operands, const pc_tensor** sources) noexcept nogil
+# Gives the output data: the addend's, if `in_place` allows that and nothing else needs it.
+cdef int alloc_result(const Stages* stages, pc_tensor* result, bint in_place) noexcept nogil

@@ -1,0 +1,1 @@
+"""Checks and folds the stages of a fused convolution or matrix product."""

@@ -1,0 +1,201 @@
+"""Checks and folds the stages of a fused convolution or matrix product."""
+from libc.math cimport isfinite, sqrt
+from libc.stdint cimport int64_t
+from libc.string cimport memset
+
+from paddle_core.core.op cimport (
+    pc_attr,
+    pc_op,
+    pc_op_alloc,
+    pc_op_alloc_over,
+    pc_op_input,
+    pc_op_input_at,
+    pc_op_input_count,
+    pc_op_invalid,
+    pc_op_unsupported,
+)
+from paddle_core.core.structs cimport PC_FP32, pc_tensor, pc_tensor_numel
+from paddle_core.kernels.gemm cimport PCK_ACT_NONE, PCK_ACT_PRELU, PCK_SLACK, pck_epilogue
+
+
+cdef enum:  # the arrays of the folded form
+    FACTORS
+    BIAS
+    LATE_FACTORS
+    LATE_BIAS
+    SLOPES
+    ARRAYS
+
+
+cdef inline const pc_tensor* operand_at(const Stages* stages, int index) noexcept nogil:
+    return pc_op_input_at(stages.op, OPERANDS_SLOT, stages.first_operand + index)
+
+
+cdef inline int operands_of(int stage) noexcept nogil:
+    return 4 if stage == BATCH_NORM else ADD <= stage <= DIVIDE or stage == ACTIVATION + PCK_ACT_PRELU
+
+
+cdef bint is_per_channel(const pc_tensor* operand, double axis, const pc_tensor* result,
+                         int channel_axis) noexcept nogil:
+    """Whether an elementwise op with this `axis` gives each channel one value, and keeps the shape."""
+    cdef int dim, spare = result.rank - operand.rank
+    if spare < 0 or not -1 <= axis <= spare:
+        return False
+    cdef int first = spare if axis == -1 else <int>axis
+    for dim in range(operand.rank):
+        if operand.dims[dim] != 1 and (first + dim != channel_axis or operand.dims[dim] != result.dims[channel_axis]):
+            return False
+    return True
+
+
+cdef bint operand_fits(const pc_tensor* operand, const double* code, const pc_tensor* result,
+                       int channel_axis) noexcept nogil:
+    cdef int stage = <int>code[0]
+    if operand.dtype != PC_FP32:
+        return False
+    if stage <= DIVIDE:
+        return is_per_channel(operand, code[1], result, channel_axis)
+    # Batch norm and PReLU name the channel axis: 1, or -1 for the last, or 0 for one shared value.
+    if code[2] == 0:
+        return pc_tensor_numel(operand) == 1
+    if channel_axis != (1 if code[2] == 1 else result.rank - 1) or result.rank > 5:
+        return False
+    return pc_tensor_numel(operand) == result.dims[channel_axis] and (stage != BATCH_NORM or operand.rank == 1)
+
+
+cdef bint addend_fits(const pc_tensor* addend, const pc_tensor* result) noexcept nogil:
+    cdef int axis
+    if addend == NULL or addend.dtype != PC_FP32 or addend.rank != result.rank:
+        return False
+    for axis in range(result.rank):
+        if addend.dims[axis] != result.dims[axis]:
+            return False
+    return True
+
+
+cdef int stages_check(Stages* stages, pc_op* op, const pc_attr* codes, int first_operand, const pc_tensor* result,
+                      int channel_axis) noexcept nogil:
+    cdef const double* code
+    cdef int stage
+    cdef int64_t index
+    memset(stages, 0, sizeof(Stages))
+    stages.op = op
+    stages.channels = result.dims[channel_axis]
+    if codes == NULL:
+        return 0
+    stages.codes, stages.count, stages.first_operand = codes.floats, codes.count // 3, first_operand
+    if result.dtype != PC_FP32 or pc_op_input_count(op, 1) + pc_op_input_count(op, OPERANDS_SLOT) > MOST_SOURCES:
+        return pc_op_invalid(op, "a fused bias or activation needs float32")
+    for index in range(stages.count):
+        code = stages.codes + 3 * index
+        stage = <int>code[0]
+        for _ in range(operands_of(stage)):
+            if not operand_fits(operand_at(stages, stages.operands), code, result, channel_axis):
+                return pc_op_invalid(op, "a bias or factor must be float32, with one value for each channel")
+            stages.operands += 1
+        if stage == ADDEND:
+            if not addend_fits(pc_op_input(op, ADDEND_SLOT), result):
+                return pc_op_invalid(op, "the addend does not have the result's shape")
+            stages.has_addend = True
+            stages.addend_is_late = stages.activation != PCK_ACT_NONE
+        elif stage >= ACTIVATION:
+            stages.activation, stages.alpha, stages.beta = stage - ACTIVATION, <float>code[1], <float>code[2]
+        elif stages.has_addend or stages.activation != PCK_ACT_NONE:
+            stages.has_scale = True
+        else:
+            stages.has_bias = True
+    return 0
+
+
+cdef inline int64_t array_floats(const Stages* stages) noexcept nogil:
+    return (stages.channels // PCK_SLACK + 2) * PCK_SLACK
+
+
+cdef int64_t stages_floats(const Stages* stages) noexcept nogil:
+    return ARRAYS * array_floats(stages)  # the last float, which no channel has, flags a factor that is not finite
+
+
+cdef inline double value_at(const Stages* stages, int operand, int64_t channel) noexcept nogil:
+    cdef const pc_tensor* tensor = operand_at(stages, operand)
+    return (<const float*>tensor.data)[channel if pc_tensor_numel(tensor) > 1 else 0]
+
+
+cdef void fold_channel(const Stages* stages, float* folded, int64_t stride, int64_t channel) noexcept nogil:
+    cdef double[2] factors = [1, 1]  # before the activation or the addend, and after
+    cdef double[2] biases = [0, 0]
+    cdef double factor, bias
+    cdef const double* code
+    cdef int stage, operand = 0, late = 0
+    cdef int64_t index
+    for index in range(stages.count):
+        code = stages.codes + 3 * index
+        stage, factor, bias = <int>code[0], 1, 0
+        if stage == SCALE:
+            factor, bias = code[1], code[2]
+        elif stage == ADD or stage == SUBTRACT:
+            bias = value_at(stages, operand, channel) * (1 if stage == ADD else -1)
+        elif stage == MULTIPLY:
+            factor = value_at(stages, operand, channel)
+        elif stage == DIVIDE:
+            factor = 1 / value_at(stages, operand, channel)
+        elif stage == BATCH_NORM:  # scale, bias, mean, variance
+            factor = value_at(stages, operand, channel) / sqrt(value_at(stages, operand + 3, channel) + code[1])
+            bias = value_at(stages, operand + 1, channel) - value_at(stages, operand + 2, channel) * factor
+        else:
+            late = 1
+            if stage == ACTIVATION + PCK_ACT_PRELU:
+                folded[SLOPES * stride] = <float>value_at(stages, operand, channel)
+        factors[late] *= factor
+        biases[late] = (biases[late] * factor if biases[late] != 0 else 0) + bias
+        operand += operands_of(stage)
+    folded[FACTORS * stride], folded[BIAS * stride] = <float>factors[0], <float>biases[0]
+    folded[LATE_FACTORS * stride], folded[LATE_BIAS * stride] = <float>factors[1], <float>biases[1]
+
+
+cdef void stages_fold(const Stages* stages, float* folded) noexcept nogil:
+    cdef int64_t channel
+    memset(folded, 0, stages_floats(stages) * sizeof(float))
+    for channel in range(stages.channels):
+        fold_channel(stages, folded + channel, array_floats(stages), channel)
+        if not isfinite(folded[FACTORS * array_floats(stages) + channel]):
+            folded[stages_floats(stages) - 1] = 1
+
+
+cdef int stages_check_folded(const Stages* stages, const float* folded) noexcept nogil:
+    return pc_op_unsupported(stages.op, "a factor is not finite") if folded[stages_floats(stages) - 1] else 0
+
+
+cdef pck_epilogue stages_epilogue(const Stages* stages, const float* folded) noexcept nogil:
+    cdef pck_epilogue epilogue
+    cdef int64_t stride = array_floats(stages)
+    memset(&epilogue, 0, sizeof(epilogue))
+    epilogue.activation, epilogue.alpha, epilogue.beta = stages.activation, stages.alpha, stages.beta
+    if stages.has_bias:
+        epilogue.bias = folded + BIAS * stride
+    if stages.has_scale:
+        epilogue.scale = folded + LATE_FACTORS * stride
+        epilogue.shift = folded + LATE_BIAS * stride
+    if stages.activation == PCK_ACT_PRELU:
+        epilogue.slopes = folded + SLOPES * stride
+    if stages.addend_is_late:
+        epilogue.late_addend = <const float*>pc_op_input(stages.op, ADDEND_SLOT).data
+    elif stages.has_addend:
+        epilogue.addend = <const float*>pc_op_input(stages.op, ADDEND_SLOT).data
+    return epilogue
+
+
+cdef int weight_sources(pc_op* op, bint has_operands, const pc_tensor** sources) noexcept nogil:
+    cdef int slot, index, count = 0
+    for slot in range(1, OPERANDS_SLOT + 1 if has_operands else OPERANDS_SLOT):
+        for index in range(pc_op_input_count(op, slot)):
+            sources[count] = pc_op_input_at(op, slot, index)
+            count += 1
+    return count
+
+
+cdef int alloc_result(const Stages* stages, pc_tensor* result, bint in_place) noexcept nogil:
+    cdef pc_op* op = stages.op
+    if in_place and stages.has_addend and not stages.addend_is_late:
+        if pc_op_input(op, ADDEND_SLOT).buffer != pc_op_input(op, 0).buffer:
+            return pc_op_alloc_over(op, result, pc_op_input(op, ADDEND_SLOT))
+    return pc_op_alloc(op, result)

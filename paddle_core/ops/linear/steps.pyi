@@ -1,1 +1,0 @@
-"""Checks and folds the steps of a fused convolution or matrix product."""

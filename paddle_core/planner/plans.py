@@ -1,0 +1,50 @@
+"""Gives the plan for a run, from the cache that each program keeps of its plans."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import paddle_core.ops  # noqa: F401  (so that the op table is complete before its revision is read)
+from paddle_core._forks import late_import
+from paddle_core.core import registry
+from paddle_core.core.desc import ProgramDesc
+
+if TYPE_CHECKING:
+    from paddle_core.runtime.prepared import PreparedProgram
+
+_MOST_PLANS = 8  # for one program; each holds its own packed weights
+
+
+class Options(NamedTuple):
+    eager_deletion: bool = True
+    optimize: bool = True
+    fetches_only: bool = False
+
+
+def prepare(
+    program: ProgramDesc, feeds: tuple[str, ...], fetches: tuple[str, ...] | None, options: Options
+) -> "PreparedProgram":
+    """The plan for these feeds and fetches (None: those of its fetch ops), made now or earlier."""
+    revision = (program._revision, registry.revision())
+    cached = program._plans
+    if cached is None or cached[0] != revision:
+        cached = program._plans = (revision, {})
+    plans: dict[object, PreparedProgram] = cached[1]
+    key = (feeds, fetches, options)
+    prepared = plans.get(key)
+    if prepared is None:
+        with late_import:
+            from paddle_core.planner.passes import plan  # opening or editing a model never needs it
+
+        names = tuple(program.get_fetch_target_names()) if fetches is None else fetches
+        prepared = plan(program, feeds, names, **options._asdict())
+        if program._revision != revision[0]:
+            return prepare(program, feeds, fetches, options)  # another thread edited it meanwhile
+        for oldest in list(plans)[: 1 - _MOST_PLANS]:
+            plans.pop(oldest, None)
+        prepared = plans.setdefault(key, prepared)
+    return prepared
+
+
+def release_memory(program: ProgramDesc) -> None:
+    """Free the buffers that the program's plans keep for their next run. Packed weights stay."""
+    for prepared in list(program._plans[1].values()) if program._plans else ():
+        prepared.release_memory()
