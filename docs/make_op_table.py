@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-import paddle_core.ops  # noqa: F401  (fills the op table)
 from paddle_core.core.registry import NumpyKernel, OpDef, all_ops, no_gradient
-from paddle_core.core.vartype import numpy_dtype
+from paddle_core.core.vartype import dtype_name
 
 PAGE = Path(__file__).with_name("ops.md")
 
@@ -49,7 +48,7 @@ def row(op: OpDef, types: set[str]) -> str:
     cells = [
         f"`{op.type}`",
         slots(op),
-        ", ".join(sorted({numpy_dtype(dtype).name for dtype in op.dtypes or ()})),
+        ", ".join(sorted({dtype_name(dtype) for dtype in op.dtypes or ()})),
         "NumPy" if isinstance(op.kernel, NumpyKernel) else "native",
         gradient(op, types),
         ", ".join(f"`{name}={value!r}`" for name, value in op.only.items()),

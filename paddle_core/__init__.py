@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from paddle_core import _hooks
-from paddle_core._forks import import_late
+from paddle_core._forks import import_late, late_import
 
 if TYPE_CHECKING:
     from paddle_core import core, framework
@@ -12,12 +12,12 @@ if TYPE_CHECKING:
     from paddle_core.core.include import get_include
     from paddle_core.core.limits import limits
     from paddle_core.core.op_values import Ragged, TensorSpec
+    from paddle_core.core.user_ops import define_op, numpy_op
     from paddle_core.formats.training_state import load_state, save_state
     from paddle_core.framework import Executor, Program
     from paddle_core.framework.preparation import prepare
     from paddle_core.kernels.cpu import available_isas, get_isa, get_num_threads, set_isa, set_num_threads
     from paddle_core.model import Model, load, loads
-    from paddle_core.ops import define_op, numpy_op
     from paddle_core.runtime.services import seed
 
 __version__ = "0.1.0"
@@ -58,12 +58,12 @@ _NAMES_BY_MODULE = {
     "core.include": "get_include",
     "core.limits": "limits",
     "core.op_values": "Ragged TensorSpec",
+    "core.user_ops": "define_op numpy_op",
     "formats.training_state": "load_state save_state",
     "framework": "Executor Program",
     "framework.preparation": "prepare",
     "kernels.cpu": "available_isas get_isa get_num_threads set_isa set_num_threads",
     "model": "Model load loads",
-    "ops": "define_op numpy_op",
     "runtime.services": "seed",
 }
 
@@ -81,15 +81,16 @@ def __dir__() -> list[str]:
     return [*__all__, "__version__"]
 
 
-def _fill_op_table() -> None:
-    import_late("ops")
+def _load_op(op_type: str | None) -> None:
+    with late_import:
+        import_late("ops").load(op_type)
 
 
 def _infer_op(block: Any, op: Any) -> None:
     import_late("graph.shapes").infer_op(block, op)
 
 
-_hooks.fill_op_table, _hooks.infer_op = _fill_op_table, _infer_op
+_hooks.load_op, _hooks.infer_op = _load_op, _infer_op
 
 if not TYPE_CHECKING:  # a type checker would take any name for valid
     __getattr__ = _attribute

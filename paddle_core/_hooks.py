@@ -1,10 +1,11 @@
 """What a desc needs from later layers, which `core` may not import.
 
+Paddle's `OpDesc` fills in an op's defaults and infers its shapes, so ours must reach the ops and the graph.
 `paddle_core/__init__.py` runs before any layer does, and fills these in.
 """
 
 from collections.abc import Callable
 from typing import Any
 
-fill_op_table: Callable[[], None]
+load_op: Callable[[str | None], None]  # given an op's type, or None for every op
 infer_op: Callable[[Any, Any], None]  # given a BlockDesc and an OpDesc

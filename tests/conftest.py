@@ -30,8 +30,6 @@ def no_leaks():
 @pytest.fixture
 def own_ops():
     """Ops that a test defines go away after it."""
-    import paddle_core.ops  # noqa: F401
-
     registry.all_ops()  # a built-in family that loaded during the test would go away too
     before = dict(registry._table)
     yield

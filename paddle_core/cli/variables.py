@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from paddle_core.core import BlockDesc
-from paddle_core.core.vartype import VarType
+from paddle_core.core.vartype import VarType, dtype_name
 from paddle_core.graph.binding import declared_spec
 
 
@@ -20,5 +20,5 @@ def declared(block: BlockDesc, name: str) -> Declared:
     if desc is None or spec is None:
         return Declared(name)
     return Declared(
-        name, str(spec.dtype), list(spec.shape), desc.lod_level() if spec.kind == VarType.DENSE_TENSOR else 0
+        name, dtype_name(spec.dtype), list(spec.shape), desc.lod_level() if spec.kind == VarType.DENSE_TENSOR else 0
     )

@@ -12,7 +12,7 @@ from paddle_core.core.structs cimport (
 from paddle_core.core.value cimport value_clear, value_init
 
 from paddle_core.core.errors import PreconditionError, WrongTypeError, from_status
-from paddle_core.core.registry import define_op
+from paddle_core.core.user_ops import define_op
 
 
 cdef extern from "paddle_core/api_table.h" nogil:

@@ -31,7 +31,7 @@ import numpy as np
 from paddle_core.core.array_checks import ViewError, as_array, as_indices, as_offsets
 from paddle_core.core.errors import LimitError, OutOfMemoryError, OutOfRangeError, PreconditionError, WrongTypeError
 from paddle_core.core.op_values import Ragged, SparseRows
-from paddle_core.core.vartype import _FROM_NUMPY, _NUMPY, VarType, element_type, numpy_dtype
+from paddle_core.core.vartype import _FROM_NUMPY, _NUMPY, VarType, array_type, numpy_dtype
 
 cdef object ndarray = np.ndarray
 cdef dict type_of_dtype = _FROM_NUMPY
@@ -119,7 +119,7 @@ cdef int tensor_from_array(pc_tensor* tensor, object array, bint borrow) except 
     if type(array) is not ndarray:
         array = as_array(array)
     dtype = type_of_dtype.get(array.dtype)
-    tensor.dtype = element_type(array.dtype) if dtype is None else dtype
+    tensor.dtype = array_type(array.dtype) if dtype is None else dtype
     PyObject_GetBuffer(array, &view, PyBUF_STRIDES)
     try:
         if view.ndim > PC_MAX_RANK:

@@ -2,7 +2,6 @@
 
 from functools import lru_cache
 
-from paddle_core import _hooks
 from paddle_core.core import registry
 from paddle_core.core.attr_values import AttrType, choose_type, encode_items
 from paddle_core.core.errors import NotFoundError, did_you_mean
@@ -15,14 +14,8 @@ class UnknownOpError(NotFoundError, ValueError):
     """An op type is not in the op table."""
 
 
-def _find_op(op_type: str) -> registry.OpDef | None:
-    if registry.find_op(op_type) is None:
-        _hooks.fill_op_table()
-    return registry.find_op(op_type)
-
-
 def require_op(op_type: str) -> registry.OpDef:
-    definition = _find_op(op_type) if isinstance(op_type, str) else None
+    definition = registry.find_op(op_type) if isinstance(op_type, str) else None
     if definition is None or definition.internal:
         known = (op.type for op in registry.all_ops())
         raise UnknownOpError(f"there is no op of type {op_type!r}.{did_you_mean(str(op_type), known)}")
@@ -30,7 +23,7 @@ def require_op(op_type: str) -> registry.OpDef:
 
 
 def declared_attr(op_type: str, name: str) -> Attr | None:
-    definition = _find_op(op_type)
+    definition = registry.find_op(op_type)
     return None if definition is None else definition.attrs.get(name)
 
 

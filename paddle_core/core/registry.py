@@ -1,8 +1,6 @@
 """The op table: one definition for each op, built-in or a user's."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -76,6 +74,8 @@ class OpDef(NamedTuple):
     dtypes: frozenset[int] | None
     tensor_attrs: Mapping[str, Sequence[str]]
     only: Mapping[str, Any]
+    harmless: frozenset[str]
+    moves_data: bool
     normalize: Callable[[dict[str, Any]], None] | None
     ignored_inputs: frozenset[str]
     no_need_buffer: frozenset[str]
@@ -106,9 +106,7 @@ class OpDef(NamedTuple):
 
 
 _table: dict[str, OpDef] = {}
-_deferred: list[Callable[[], None]] = []
 _revision = [0]
-_defining_builtins = ContextVar("defining_builtins", default=False)
 
 
 def define_op(
@@ -122,6 +120,8 @@ def define_op(
     dtypes: str | None = None,
     tensor_attrs: Mapping[str, Sequence[str]] | None = None,
     only: Mapping[str, Any] | None = None,
+    harmless: str = "",
+    moves_data: bool = False,
     normalize: Callable[[dict[str, Any]], None] | None = None,
     ignored_inputs: str = "",
     no_need_buffer: str = "",
@@ -132,6 +132,7 @@ def define_op(
     pure: bool | None = None,
     internal: bool = False,
     replace: bool = False,
+    builtin: bool = True,
 ) -> OpDef:
     """Add an op to the table.
 
@@ -155,41 +156,41 @@ def define_op(
 
     These are for built-in ops, and may change:
 
+    harmless: attributes that Paddle stores and that do not change the result.
+    moves_data: it only rearranges or copies its inputs' elements, and computes nothing from them.
     updates: outputs whose old value is kept and changed, as an array is by a write.
     unwritten: given the attributes, the outputs whose variables keep their values, as batch_norm's
         running statistics do in test mode. The kernel sees them as unwanted.
     raw: inputs may be of any kind, or unset: the op checks them, and sets its outputs' `kind`.
     internal: made by the planner only, and refused in a user's program.
+    builtin: the planner may rely on what it computes. False for a user's op.
     """
-    builtin = _defining_builtins.get()
-    if not builtin:
-        _hooks.fill_op_table()  # so that a clash shows here, and a replacement is not replaced in turn
-        _define_deferred()
-        _check_names(type=type, inputs=inputs, outputs=outputs, no_need_buffer=no_need_buffer, updates=updates)
     if type in _table and not replace:
         raise AlreadyExistsError(f"op {type!r} is already defined; pass replace=True to replace it")
     if kernel is not None and not (isinstance(kernel, NativeKernel | NumpyKernel) and kernel):
         raise WrongTypeError(f"the kernel of op {type!r} must come from pc_native_kernel() or numpy_op()")
     definition = OpDef(
-        type,
-        _slots(inputs),
-        _slots(outputs),
-        {name: declare(default) for name, default in attrs.items()} if attrs else {},
-        kernel,
-        gradient,
-        _dtypes(dtypes) if dtypes else None,
-        tensor_attrs or {},
-        only or {},
-        normalize,
-        _names(ignored_inputs),
-        _names(no_need_buffer),
-        _names(updates),
-        unwritten,
-        channels_last,
-        raw,
-        builtin if pure is None else pure,
-        internal,
-        builtin,
+        type=type,
+        inputs=_slots(inputs),
+        outputs=_slots(outputs),
+        attrs={name: declare(default) for name, default in attrs.items()} if attrs else {},
+        kernel=kernel,
+        gradient=gradient,
+        dtypes=_dtypes(dtypes) if dtypes else None,
+        tensor_attrs=tensor_attrs or {},
+        only=only or {},
+        harmless=_names(harmless),
+        moves_data=moves_data,
+        normalize=normalize,
+        ignored_inputs=_names(ignored_inputs),
+        no_need_buffer=_names(no_need_buffer),
+        updates=_names(updates),
+        unwritten=unwritten,
+        channels_last=channels_last,
+        raw=raw,
+        pure=builtin if pure is None else pure,
+        internal=internal,
+        builtin=builtin,
     )
     if tensor_attrs or no_need_buffer or updates:
         _check_references(definition)
@@ -197,12 +198,6 @@ def define_op(
     if not builtin:
         outdate_plans()
     return definition
-
-
-def _check_names(**options: object) -> None:
-    for option, value in options.items():
-        if not isinstance(value, str):
-            raise WrongTypeError(f"{option} must be a string, such as 'X Y' for two slots, not {value!r:.80}")
 
 
 def _check_references(op: OpDef) -> None:
@@ -234,43 +229,26 @@ def numpy_op(
     return register
 
 
+def is_defined(type: str) -> bool:
+    """Whether the op is in the table already. Unlike `find_op`, this imports nothing."""
+    return type in _table
+
+
 def find_op(type: str) -> OpDef | None:
     if type not in _table:
-        _define_deferred()
+        _hooks.load_op(type)
     return _table.get(type)
 
 
 def all_ops() -> list[OpDef]:
     """The ops that a program may use, by name."""
-    _define_deferred()
+    _hooks.load_op(None)
     return [_table[type] for type in sorted(_table) if not _table[type].internal]
 
 
 def revision() -> int:
     """Changes whenever the table does, which outdates every plan."""
     return _revision[0]
-
-
-@contextmanager
-def defining_builtins() -> Iterator[None]:
-    """Mark the ops defined meanwhile as built in: the planner may rely on what they compute."""
-    token = _defining_builtins.set(True)
-    try:
-        yield
-    finally:
-        _defining_builtins.reset(token)
-
-
-def defer_builtins(define: Callable[[], None]) -> None:
-    """`define` is called when an op is first missed. Threads may call it at once."""
-    _deferred.append(define)
-
-
-def _define_deferred() -> None:
-    pending = list(_deferred)
-    for define in pending:
-        define()
-    del _deferred[: len(pending)]
 
 
 def outdate_plans() -> None:

@@ -52,6 +52,9 @@ class VarType(IntEnum):
         return f"VarType.{self.name}"
 
 
+# NumPy has no bfloat16. This dtype stands for it in a TensorSpec, and equals no other.
+BFLOAT16 = np.dtype([("bfloat16", np.uint16)])
+
 _NUMPY: dict[int, np.dtype[Any]] = {
     var_type: np.dtype(name)
     for var_type, name in {
@@ -66,23 +69,41 @@ _NUMPY: dict[int, np.dtype[Any]] = {
         VarType.UINT32: "uint32",
         VarType.UINT64: "uint64",
         VarType.FP16: "float16",
-        VarType.BF16: "uint16",  # NumPy has no bfloat16; like Paddle, we show its bits
+        VarType.BF16: "uint16",  # its bits, as in Paddle
         VarType.FP32: "float32",
         VarType.FP64: "float64",
         VarType.COMPLEX64: "complex64",
         VarType.COMPLEX128: "complex128",
     }.items()
 }
-_FROM_NUMPY = {dtype: VarType(number) for number, dtype in _NUMPY.items()}  # the later entry wins
+# What an array holds if nothing declares it. The later entry wins, so as in Paddle uint16 data is bfloat16.
+_FROM_NUMPY = {dtype: VarType(number) for number, dtype in _NUMPY.items()} | {BFLOAT16: VarType.BF16}
+_DECLARED = _FROM_NUMPY | {np.dtype(np.uint16): VarType.UINT16}
 
 
 def numpy_dtype(var_type: int) -> np.dtype[Any]:
-    """The NumPy dtype of an element type."""
+    """The dtype of the arrays in which an element type comes and goes."""
     try:
         return _NUMPY[var_type]
     except KeyError:
         name = VarType(var_type).name if var_type in list(VarType) else var_type
         raise UnsupportedError(f"type {name} is not a dtype that a NumPy array can have") from None
+
+
+def spec_dtype(var_type: int) -> np.dtype[Any]:
+    """The dtype of an element type in a TensorSpec."""
+    return BFLOAT16 if var_type == VarType.BF16 else numpy_dtype(var_type)
+
+
+def working_dtype(var_type: int) -> np.dtype[Any]:
+    """The dtype in which a built-in NumPy op takes and returns an element type."""
+    return np.dtype(np.float32) if var_type == VarType.BF16 else numpy_dtype(var_type)
+
+
+def dtype_name(dtype: Any) -> str:
+    """How to spell anything that `element_type` takes."""
+    element = element_type(dtype)
+    return "bfloat16" if element == VarType.BF16 else numpy_dtype(element).name
 
 
 def element_type(dtype: Any) -> VarType:
@@ -92,6 +113,12 @@ def element_type(dtype: Any) -> VarType:
             return VarType(dtype)
         if isinstance(dtype, str) and dtype == "bfloat16":
             return VarType.BF16
-        return _FROM_NUMPY[np.dtype(dtype).newbyteorder("=")]
+        return _DECLARED[np.dtype(dtype).newbyteorder("=")]
     except (KeyError, TypeError, ValueError):
         raise InvalidArgumentError(f"{dtype!r} is not a dtype that a tensor can have") from None
+
+
+def array_type(dtype: np.dtype[Any]) -> VarType:
+    """The element type of an array that nothing declares."""
+    element = element_type(dtype)
+    return VarType.BF16 if element == VarType.UINT16 else element

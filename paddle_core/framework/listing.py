@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from paddle_core.core.desc import AttrType, BlockDesc, OpDesc, VarDesc
-from paddle_core.core.vartype import VarType, numpy_dtype
+from paddle_core.core.vartype import VarType, dtype_name
 from paddle_core.framework.declare import tensor_fields
 from paddle_core.framework.op_role import OP_ROLE, OpRole
 from paddle_core.framework.state import Attributes, State
@@ -79,6 +79,6 @@ def _type_name(var_type: int) -> str:
 
 def _dtype_name(dtype: int) -> str:
     try:
-        return "bfloat16" if dtype == VarType.BF16 else numpy_dtype(dtype).name
+        return dtype_name(dtype)
     except NotImplementedError:
         return _type_name(dtype)

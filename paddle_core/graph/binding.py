@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import paddle_core.ops  # noqa: F401  (fills the op table)
 from paddle_core.core.desc import AttrType, OpDesc, VarDesc
 from paddle_core.core.errors import InvalidArgumentError, PaddleCoreError, UnsupportedError
 from paddle_core.core.op_values import TensorSpec
 from paddle_core.core.registry import EMPTY_NAME, OpDef, find_op
-from paddle_core.core.vartype import VarType, numpy_dtype
+from paddle_core.core.vartype import VarType, spec_dtype
 
 SHAPED = (VarType.DENSE_TENSOR, VarType.SELECTED_ROWS, VarType.DENSE_TENSOR_ARRAY)
 _NUMERIC_LISTS = ("bools", "ints", "floats", "numbers")
@@ -28,7 +27,7 @@ def declared_spec(desc: VarDesc | None) -> TensorSpec | None:
     if desc is None or desc.type() not in SHAPED:
         return None
     try:
-        return TensorSpec(tuple(desc.shape()), numpy_dtype(desc.dtype()), None, desc.type())
+        return TensorSpec(tuple(desc.shape()), spec_dtype(desc.dtype()), None, desc.type())
     except PaddleCoreError:
         return None
 

@@ -17,7 +17,7 @@ from itertools import accumulate
 
 from paddle_core.core.errors import InvalidArgumentError
 from paddle_core.core.op_values import TensorSpec
-from paddle_core.core.vartype import VarType, element_type, numpy_dtype
+from paddle_core.core.vartype import VarType, element_type, spec_dtype
 
 
 cdef int refuse(pc_op* op) noexcept nogil:
@@ -67,7 +67,10 @@ cdef pc_op_services no_services = pc_op_services(
 
 cdef int describe(pc_value* value, spec) except -1:
     if spec.value is not None and spec.kind == VarType.DENSE_TENSOR:
-        return value_from_object(value, spec.value, True)
+        value_from_object(value, spec.value, True)
+        if spec.dtype == "uint16":  # which the array alone does not tell from bfloat16
+            value.tensor.dtype = element_type(spec.dtype)
+        return 0
     if len(spec.shape) > PC_MAX_RANK:
         raise InvalidArgumentError(f"an input has rank {len(spec.shape)}; the most is {<int>PC_MAX_RANK}")
     value.kind = spec.kind
@@ -82,7 +85,7 @@ cdef object spec_of(const pc_value* value):
     if value.kind == PC_EMPTY or pc_dtype_size(value.tensor.dtype) == 0:
         return None
     shape = tuple([max(value.tensor.dims[axis], -1) for axis in range(value.tensor.rank)])
-    return TensorSpec(shape, numpy_dtype(value.tensor.dtype), None, VarType(value.kind))
+    return TensorSpec(shape, spec_dtype(value.tensor.dtype), None, VarType(value.kind))
 
 
 cdef object with_sentinels(value):

@@ -9,7 +9,7 @@ from paddle_core.core.errors import PaddleCoreError, UnsupportedError
 from paddle_core.core.op_calls import call_by_slot, in_context
 from paddle_core.core.op_values import TensorSpec
 from paddle_core.core.registry import EMPTY_NAME, NumpyKernel, OpDef
-from paddle_core.core.vartype import VarType, element_type, numpy_dtype
+from paddle_core.core.vartype import VarType, dtype_name, element_type
 from paddle_core.graph.binding import SHAPED, BoundOp, bind, bind_op, declared_spec, definition_of, is_list_attr
 from paddle_core.graph.native_shapes import infer_native
 
@@ -50,7 +50,7 @@ def infer_outputs(op: OpDesc, lookup: Lookup) -> dict[str, TensorSpec]:
         specs = _infer(definition, bound, lookup)
     except Exception as error:
         known = {name: lookup(name) for name in op.input_arg_names()}
-        shown = ", ".join(f"{name!r} {spec.dtype} {list(spec.shape)}" for name, spec in known.items() if spec)
+        shown = ", ".join(f"{name!r} {spec.describe()}" for name, spec in known.items() if spec)
         context = f"op {op.type()!r}{f' (inputs {shown})' if shown else ''}: "
         raise in_context(error, context) from (None if isinstance(error, PaddleCoreError) else error)
     return {
@@ -87,8 +87,8 @@ def _infer(definition: OpDef, bound: BoundOp, lookup: Lookup) -> Specs:
     if not definition.raw and any(spec.kind != VarType.DENSE_TENSOR for spec in flat):
         return unknown
     if flat and definition.dtypes is not None and element_type(flat[0].dtype) not in definition.dtypes:
-        allowed = ", ".join(str(numpy_dtype(dtype)) for dtype in sorted(definition.dtypes))
-        raise UnsupportedError(f"it does not take {flat[0].dtype}; it takes {allowed}")
+        allowed = ", ".join(dtype_name(dtype) for dtype in sorted(definition.dtypes))
+        raise UnsupportedError(f"it does not take {dtype_name(flat[0].dtype)}; it takes {allowed}")
     if isinstance(definition.kernel, NumpyKernel):
         specs = call_by_slot(definition, definition.kernel.infer, known_inputs, attrs, counts)
     else:

@@ -1,47 +1,32 @@
-"""The built-in ops. Importing this package puts them in the op table.
+"""The built-in ops. Each module defines its ops as it is imported, which the op table does when it first needs one."""
 
-Each module defines its ops as it is imported. Those that most models can do without are imported
-only when the table is first asked for an op that it lacks, which a short-lived process notices.
-"""
-
-from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
 from importlib import import_module
 
-from paddle_core._forks import late_import
-from paddle_core.core.registry import defer_builtins, define_op, defining_builtins, numpy_op
+from paddle_core.core.registry import is_defined
+from paddle_core.ops.index import OPS_BY_MODULE
 
-__all__ = ["define_op", "numpy_op"]
-
-_COMMON = {
-    "control": "arrays blocks selection",
-    "linear": "conv excite matmul",
-    "math": "binary normalization reduction summation unary",
-    "tensor": "choosing creation expanding indexing joining reshaping slicing",
-    "training": "random",
-    "vision": "pooling resize",
-}
-_RARE = {
-    "control": "assertion gradients layout printing stacking",
-    "linear": "conv_nd products",
-    "math": "einsum layer_extras linear_algebra norm_gradients tensor_extras vector_norms",
-    "sequence": "arithmetic decoding metrics recurrent reductions restructuring rows",
-    "tensor": "along_axis arranging matrices scans scattering searching",
-    "training": "flow_gradients losses rnn_gradient softmax_loss updates",
-    "vision": "anchors boxes patches proposals quantization regions rounding sampling shuffles suppression",
-}
+_MODULE_OF = {op_type: module for module, ops in OPS_BY_MODULE.items() for op_type in ops.split()}
 
 
-def _define(modules_by_family: Mapping[str, str]) -> None:
-    with defining_builtins():
-        for family, modules in modules_by_family.items():
-            for module in modules.split():
-                import_module(f"{__name__}.{family}.{module}")
+def load(op_type: str | None) -> None:
+    """Import the module that defines an op. The index is only a shortcut: where it fails, or for None, import all."""
+    if op_type in _MODULE_OF:
+        with suppress(ModuleNotFoundError):
+            import_module(f"{__name__}.{_MODULE_OF[op_type]}")
+    if op_type is None or not is_defined(op_type):
+        _load_all()
 
 
-def _define_rare() -> None:
-    with late_import:
-        _define(_RARE)
+def modules() -> list[str]:
+    """The name of every module in this package, whether it defines ops or not."""
+    from pkgutil import walk_packages  # slow to import, and not needed to run a model
+
+    return sorted(module.name for module in walk_packages(__path__, f"{__name__}.") if not module.ispkg)
 
 
-_define(_COMMON)
-defer_builtins(_define_rare)
+@cache
+def _load_all() -> None:
+    for module in modules():
+        import_module(module)

@@ -1,6 +1,5 @@
 """The steps from a ProgramDesc to a plan, in order."""
 
-import paddle_core.ops  # noqa: F401  (fills the op table)
 from paddle_core.core.desc import ProgramDesc
 from paddle_core.graph.lowering import lower
 from paddle_core.planner import folding, liveness, pruning

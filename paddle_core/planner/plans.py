@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-import paddle_core.ops  # noqa: F401  (so that the op table is complete before its revision is read)
 from paddle_core._forks import late_import
 from paddle_core.core import registry
 from paddle_core.core.desc import ProgramDesc

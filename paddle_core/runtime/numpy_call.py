@@ -1,26 +1,30 @@
 """Calls an op that is written in NumPy, and holds it to its own shape rule."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from math import prod
 from typing import Any
 
 import numpy as np
 
-from paddle_core.core import errors
+from paddle_core.core import bfloat16, errors
 from paddle_core.core.op_calls import call_by_slot
-from paddle_core.core.op_values import Ragged, SparseRows, TensorSpec
+from paddle_core.core.op_values import Array, Ragged, SparseRows, TensorSpec
 from paddle_core.core.registry import NumpyKernel, OpDef
-from paddle_core.core.vartype import VarType
+from paddle_core.core.vartype import BFLOAT16, VarType
 
 
 class NumpyCall:
-    """One use of a NumPy op in a plan."""
+    """One use of a NumPy op in a plan.
+
+    bfloat16 arrives and leaves as `BFLOAT16`. A built-in op computes it in float32, and a user's op sees its bits.
+    """
 
     def __init__(self, definition: OpDef, attrs: Mapping[str, Any], tensor_attrs: Collection[str]) -> None:
         assert isinstance(definition.kernel, NumpyKernel)
         self.definition = definition
         self.kernel = definition.kernel
         self.attrs = attrs
+        self.bfloat16_as = np.dtype(np.float32 if definition.builtin else np.uint16)
         self.tensor_attrs = [(index, name) for index, name in enumerate(definition.attrs) if name in tensor_attrs]
 
     def __call__(
@@ -31,13 +35,46 @@ class NumpyCall:
         attrs = {name: list(value) if type(value) is list else value for name, value in self.attrs.items()}
         attrs.update(overrides)
         with np.errstate(all="ignore"):
-            specs = call_by_slot(self.definition, self.kernel.infer, _each(_spec_of, inputs), attrs, counts)
+            given = _each(_spec_of, inputs)
+            if any(spec is not None and spec.dtype == BFLOAT16 for slot in given for spec in slot):
+                inputs = _each(lambda value: _with_data(self._unpack, value), inputs)
+                given = _each(self._unpack_value, given)
+            specs = call_by_slot(self.definition, self.kernel.infer, given, attrs, counts)
             _check_size(specs, memory_left)
             outputs = call_by_slot(self.definition, self.kernel.run, inputs, attrs, counts)
         for slot, slot_specs, values in zip(self.definition.outputs, specs, outputs, strict=True):
-            for spec, value in zip(slot_specs, values, strict=True):
-                _check_result(slot.name, spec, value)
+            for index, spec in enumerate(slot_specs):
+                if spec is not None and spec.dtype == BFLOAT16:
+                    values[index] = _with_data(self._pack, values[index])
+                _check_result(slot.name, spec, values[index])
         return outputs
+
+    def _unpack(self, data: Array) -> Array:
+        if data.dtype != BFLOAT16:
+            return data
+        unpacked = bfloat16.widen(data) if self.definition.builtin else data.view(np.uint16)
+        unpacked.flags.writeable = False
+        return unpacked
+
+    def _unpack_value(self, spec: TensorSpec | None) -> TensorSpec | None:
+        return spec if spec is None or spec.value is None else spec._replace(value=self._unpack(spec.value))
+
+    def _pack(self, data: Array) -> Array:
+        if data.dtype != self.bfloat16_as:
+            return data  # which then fails the check against the shape rule
+        bits = bfloat16.narrow(data) if self.definition.builtin else np.array(data, order="C")
+        return bits.view(BFLOAT16)
+
+
+def _with_data(change: Callable[[Array], Array], value: Any) -> Any:
+    """`value`, with each array of elements in it changed."""
+    if isinstance(value, Ragged):
+        return value._replace(data=_with_data(change, value.data))
+    if isinstance(value, SparseRows):
+        return value._replace(value=_with_data(change, value.value))
+    if isinstance(value, list):
+        return [_with_data(change, item) for item in value]
+    return change(np.asarray(value)) if isinstance(value, np.ndarray | np.generic) else value
 
 
 def _each(function: Any, slots: Sequence[list[Any]]) -> list[list[Any]]:
@@ -74,5 +111,5 @@ def _check_result(slot: str, spec: TensorSpec | None, value: Any) -> None:
     if not fits or data.dtype != spec.dtype:
         raise errors.InvalidArgumentError(
             f"output {slot!r} is {data.dtype} {list(data.shape)}, "
-            f"but the op's shape rule says {np.dtype(spec.dtype)} {list(spec.shape)}"
+            f"but the op's shape rule says {spec.describe()}"
         )

@@ -6,7 +6,9 @@ from paddle_core.core.internal cimport pc_list, pc_rows
 from paddle_core.core.op cimport (
     pc_attr, pc_op, pc_op_input_count, pc_op_input_value, pc_op_output_count, pc_op_output_value,
 )
-from paddle_core.core.structs cimport PC_DENSE_TENSOR, PC_DENSE_TENSOR_ARRAY, PC_EMPTY, PC_SELECTED_ROWS, pc_value
+from paddle_core.core.structs cimport (
+    PC_BF16, PC_DENSE_TENSOR, PC_DENSE_TENSOR_ARRAY, PC_EMPTY, PC_SELECTED_ROWS, PC_UINT16, pc_value,
+)
 from paddle_core.core.value cimport list_edit, list_length, tensor_copy_data, value_clear
 from paddle_core.core.variable cimport raise_error
 from paddle_core.runtime.services cimport keep_exception
@@ -16,7 +18,7 @@ import numpy as np
 
 from paddle_core.core.errors import InvalidArgumentError
 from paddle_core.core.op_values import Ragged, SparseRows
-from paddle_core.core.vartype import numpy_dtype
+from paddle_core.core.vartype import BFLOAT16, numpy_dtype
 
 
 cdef object to_python(const pc_value* value, bint with_lod, bint dims_only):
@@ -32,10 +34,17 @@ cdef object to_python(const pc_value* value, bint with_lod, bint dims_only):
         return None
     else:
         data = tensor_to_array(&value.tensor, False)
+    if value.tensor.dtype == PC_BF16:
+        data = data.view(BFLOAT16)
     if value.kind == PC_SELECTED_ROWS:
         ids = [] if rows == NULL else [rows.ids[k] for k in range(rows.count)]
         return SparseRows(np.array(ids, np.int64), 0 if rows == NULL else rows.height, data)
     return Ragged(data, lod_to_lists(value.tensor.lod)) if with_lod else data
+
+
+cdef bint holds_uint16(result) except -1:
+    data = result.data if type(result) is Ragged else result.value if type(result) is SparseRows else result
+    return getattr(data, "dtype", None) == np.uint16
 
 
 cdef int from_python(pc_op* op, pc_value* target, object result, bint may_be_array) except -1:
@@ -51,6 +60,8 @@ cdef int from_python(pc_op* op, pc_value* target, object result, bint may_be_arr
     elif result is not None:
         # The copy is the run's own: it is counted, aligned, and beyond the kernel's reach.
         value_from_object(target, result, True)
+        if target.tensor.dtype == PC_BF16 and holds_uint16(result):
+            target.tensor.dtype = PC_UINT16
         if target.tensor.data != NULL and tensor_copy_data(&target.tensor, op.pool, op.error):
             raise_error(op.error)
     return 0

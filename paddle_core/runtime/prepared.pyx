@@ -9,7 +9,8 @@ from paddle_core.core.internal cimport pc_list
 from paddle_core.core.memory cimport mem_alloc, mem_free
 from paddle_core.core.scope cimport Scope, pc_scope, scope_of
 from paddle_core.core.structs cimport (
-    PC_DENSE_TENSOR, PC_DENSE_TENSOR_ARRAY, PC_EMPTY, PC_SELECTED_ROWS, PC_STEP_SCOPES, pc_buffer, pc_error, pc_value,
+    PC_BF16, PC_DENSE_TENSOR, PC_DENSE_TENSOR_ARRAY, PC_EMPTY, PC_SELECTED_ROWS, PC_STEP_SCOPES, PC_UINT16, pc_buffer,
+    pc_error, pc_value,
 )
 from paddle_core.core.value cimport list_length, value_clear, value_init, value_share
 from paddle_core.core.variable cimport Variable, raise_error, var_of, var_store
@@ -58,6 +59,8 @@ cdef int load_feed(pc_value* target, spec, value) except -1:
         value_from_object(target, value, True)
     except PaddleCoreError as error:
         raise type(error)(f"input {spec}: {error}") from None
+    if target.tensor.dtype == PC_BF16 and spec.element == PC_UINT16:
+        target.tensor.dtype = PC_UINT16  # only the declaration tells the two apart
     if target.tensor.rank > limits.rank:
         raise LimitError(f"input {spec} has a rank above {limits.rank} (limits.rank)")
     return 0

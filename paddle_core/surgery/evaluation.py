@@ -10,6 +10,7 @@ from paddle_core.core.errors import PaddleCoreError
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import find_op
 from paddle_core.core.scope import Scope
+from paddle_core.core.vartype import BFLOAT16
 from paddle_core.framework import Executor
 
 # Each element of their results comes from one element of their first slot, whatever its value.
@@ -34,6 +35,8 @@ def evaluate(
     if op.type() == "shape":
         dims = np.array(specs[reads[0]].shape, np.int32)
         return {wanted[0]: Partial(dims, dims >= 0)}
+    if any(specs[name].dtype == BFLOAT16 for name in reads):
+        return {}  # its values are kept as bits, which would be fed as integers
     unsure = {name for name in reads if name not in values or not values[name].known.all()}
     if not unsure:
         results = _run(op, {name: values[name].data for name in reads}, wanted)

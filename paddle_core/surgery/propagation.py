@@ -11,7 +11,7 @@ from paddle_core.core.op_schema import require_op
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import find_op
 from paddle_core.core.scope import Scope
-from paddle_core.core.vartype import VarType
+from paddle_core.core.vartype import VarType, spec_dtype
 from paddle_core.formats.weights import holds
 from paddle_core.framework.prune import Pruner, sub_blocks
 from paddle_core.graph.binding import bind_op, declared_spec
@@ -102,7 +102,9 @@ class Propagation:
 
     def _spec(self, var: VarDesc) -> TensorSpec | None:
         weight = self._weight(var)
-        return self.specs.get(var) or declared_spec(var) if weight is None else TensorSpec(weight.shape, weight.dtype)
+        if weight is None:
+            return self.specs.get(var) or declared_spec(var)
+        return TensorSpec(weight.shape, spec_dtype(self.scope[var.name()].get_tensor().dtype()))
 
     def _value(self, var: VarDesc) -> Partial | None:
         weight = self._weight(var)

@@ -10,7 +10,7 @@ import pytest
 import paddle_core as pc
 from paddle_core import core
 from paddle_core import framework as F
-from paddle_core.core.registry import define_op, numpy_op
+from paddle_core.core.user_ops import define_op, numpy_op
 from paddle_core.framework.preparation import prepare
 
 from .building import SOURCES, build_extension, run_python
@@ -277,7 +277,7 @@ def test_an_option_that_names_no_slot_is_refused(consumer, options, message):
 
 def test_an_op_defined_first_of_all_clashes_with_a_built_in_one(tmp_path):
     code = """
-from paddle_core.core.registry import numpy_op
+from paddle_core import numpy_op
 try:
     numpy_op("relu", infer=lambda x: x)(abs)
 except RuntimeError as error:

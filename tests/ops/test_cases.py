@@ -6,6 +6,7 @@ import pytest
 from paddle_core.core.errors import PaddleCoreError
 from paddle_core.core.op_values import TensorSpec
 from paddle_core.core.registry import find_op
+from paddle_core.core.vartype import array_type, element_type, spec_dtype
 from paddle_core.graph.shapes import infer_specs
 from paddle_core.kernels.cpu import available_isas, get_isa, set_isa
 from tests.ops.case import Rows, TensorArray, arrays_of, data_of, load_family
@@ -65,7 +66,7 @@ def check_with_weights(case, expected):
 def spec_of(value, hide):
     array = next(iter(arrays_of(value)), np.zeros(0, "float32"))
     shape = tuple(-1 if axis < hide else dim for axis, dim in enumerate(array.shape))
-    return TensorSpec(shape, array.dtype, None, on_core.kind_of(value))
+    return TensorSpec(shape, spec_dtype(array_type(array.dtype)), None, on_core.kind_of(value))
 
 
 def check_shape_rule(case, expected):
@@ -85,7 +86,8 @@ def check_shape_rule(case, expected):
                     continue
                 result = data_of(expected[name])
                 message = f"with {way}, {name} is inferred {spec.dtype}{spec.shape}, not {result.dtype}{result.shape}"
-                assert spec.dtype == result.dtype and len(spec.shape) == result.ndim, message
+                assert element_type(spec.dtype) == array_type(result.dtype), message
+                assert len(spec.shape) == result.ndim, message
                 assert all(dim in (-1, true) for dim, true in zip(spec.shape, result.shape, strict=True)), message
 
 

@@ -57,7 +57,7 @@ class Refusing:
 
 forks.late_import = Refusing()
 for module in pkgutil.walk_packages(importlib.import_module("paddle_core").__path__, "paddle_core."):
-    if not any(part in module.name for part in ("._", ".cli", ".ops.")):  # only `ops` imports its modules
+    if not any(part in module.name for part in ("._", ".cli")):
         importlib.import_module(module.name)
 print("done")
 """

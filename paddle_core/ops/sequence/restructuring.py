@@ -7,7 +7,7 @@ import numpy as np
 from paddle_core.core.op_attrs import ints, required
 from paddle_core.core.op_values import Array, Ragged, TensorSpec
 from paddle_core.core.registry import no_gradient, numpy_op
-from paddle_core.core.vartype import VarType, numpy_dtype
+from paddle_core.core.vartype import VarType, spec_dtype, working_dtype
 from paddle_core.ops.offsets import offsets_of
 from paddle_core.ops.sequence.spans import Spans, lod_spans
 from paddle_core.ops.shape_rules import check_integers, check_shape, require
@@ -45,7 +45,7 @@ def _mask_spec(lengths: TensorSpec, *, maxlen: int | None, out_dtype: int) -> Te
     require(maxlen != 0, "maxlen must be positive, or negative for the longest length")
     if maxlen is not None and maxlen < 0 and lengths.value is not None:
         maxlen = max(int(lengths.value.max(initial=0)), 0)
-    return TensorSpec((*lengths.shape, -1 if maxlen is None else max(maxlen, -1)), numpy_dtype(out_dtype))
+    return TensorSpec((*lengths.shape, -1 if maxlen is None else max(maxlen, -1)), spec_dtype(out_dtype))
 
 
 @numpy_op(
@@ -59,9 +59,9 @@ def _mask_spec(lengths: TensorSpec, *, maxlen: int | None, out_dtype: int) -> Te
 def _sequence_mask(lengths: Array, **attrs: Any) -> Array:
     spec = _mask_spec(TensorSpec(lengths.shape, lengths.dtype, lengths), **attrs)
     if not lengths.size:
-        return np.empty(spec.shape, spec.dtype)
+        return np.empty(spec.shape, working_dtype(attrs["out_dtype"]))
     mask: Array = np.arange(spec.shape[-1]) < lengths[..., None]
-    return mask.astype(spec.dtype)
+    return mask.astype(working_dtype(attrs["out_dtype"]))
 
 
 def _ids_spec(x: TensorSpec, width: int = 1) -> TensorSpec:

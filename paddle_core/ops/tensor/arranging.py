@@ -7,7 +7,7 @@ import numpy as np
 from paddle_core.core.op_attrs import ints, required
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import GradientBuilder, no_gradient, numpy_op
-from paddle_core.core.vartype import numpy_dtype
+from paddle_core.core.vartype import spec_dtype, working_dtype
 from paddle_core.ops.broadcasting import sum_to
 from paddle_core.ops.shape_rules import (
     axis_of,
@@ -27,11 +27,11 @@ def _infer_spaced(start: TensorSpec, stop: TensorSpec, num: TensorSpec, *base: T
     require(all(numel(each.shape) in (1, -1) for each in (start, stop, num, *base)), "each input must be one number")
     count = None if num.value is None else int(num.value.item())
     require(count is None or count >= 0, f"Num is {count}")
-    return make_spec([count], numpy_dtype(dtype))
+    return make_spec([count], spec_dtype(dtype))
 
 
 def _spaced(start: Array, stop: Array, num: Array, dtype: int) -> Array:
-    first, last = (float(bound.astype(numpy_dtype(dtype)).item()) for bound in (start, stop))
+    first, last = (float(bound.astype(working_dtype(dtype)).item()) for bound in (start, stop))
     count = int(num.item())
     steps, step = np.arange(count), (last - first) / max(count - 1, 1)
     # Each half counts from its own end, as in Paddle, which decides how integers are truncated.
@@ -43,12 +43,12 @@ _SPACED: dict[str, Any] = {"attrs": {"dtype": required("int")}, "infer": _infer_
 
 @numpy_op("linspace", inputs="Start Stop Num", **_SPACED)
 def _linspace(start: Array, stop: Array, num: Array, dtype: int) -> Array:
-    return _spaced(start, stop, num, dtype).astype(numpy_dtype(dtype))
+    return _spaced(start, stop, num, dtype).astype(working_dtype(dtype))
 
 
 @numpy_op("logspace", inputs="Start Stop Num Base", **_SPACED)
 def _logspace(start: Array, stop: Array, num: Array, base: Array, dtype: int) -> Array:
-    return np.asarray(base.item() ** _spaced(start, stop, num, dtype)).astype(numpy_dtype(dtype))
+    return np.asarray(base.item() ** _spaced(start, stop, num, dtype)).astype(working_dtype(dtype))
 
 
 def _infer_meshgrid(lines: list[TensorSpec]) -> list[TensorSpec]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import no_gradient, numpy_op
-from paddle_core.core.vartype import VarType, numpy_dtype
+from paddle_core.core.vartype import VarType, spec_dtype, working_dtype
 from paddle_core.ops.shape_rules import axis_of, common_dtype, index_dtype, like_first, make_spec, require
 
 
@@ -133,7 +133,7 @@ def _fill_diagonal_tensor(x: Array, y: Array, offset: int, dim1: int, dim2: int)
 
 def _infer_eye(num_rows: int | None, num_columns: int | None, dtype: int) -> TensorSpec:
     require((num_rows or 0) >= 0 and (num_columns or 0) >= -1, "num_rows and num_columns must not be negative")
-    return make_spec([num_rows, num_rows if num_columns == -1 else num_columns], numpy_dtype(dtype))
+    return make_spec([num_rows, num_rows if num_columns == -1 else num_columns], spec_dtype(dtype))
 
 
 @numpy_op(
@@ -144,7 +144,7 @@ def _infer_eye(num_rows: int | None, num_columns: int | None, dtype: int) -> Ten
     gradient=no_gradient,
 )
 def _eye(num_rows: int, num_columns: int, dtype: int) -> Array:
-    return np.eye(num_rows, num_rows if num_columns == -1 else num_columns, dtype=numpy_dtype(dtype))
+    return np.eye(num_rows, num_rows if num_columns == -1 else num_columns, dtype=working_dtype(dtype))
 
 
 def _define_triangle_indices(type: str, rows: str, columns: str, lower: bool) -> None:

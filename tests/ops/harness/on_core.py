@@ -6,7 +6,7 @@ from paddle_core.core.desc import ProgramDesc
 from paddle_core.core.registry import EMPTY_NAME
 from paddle_core.core.scope import Scope
 from paddle_core.core.tensor import DenseTensor, DenseTensorArray, SelectedRows
-from paddle_core.core.vartype import VarType, element_type
+from paddle_core.core.vartype import VarType, array_type
 from paddle_core.framework.executor import Executor
 from tests.ops.case import Lod, Rows, TensorArray, arrays_of, data_of
 
@@ -45,7 +45,7 @@ def declare(block, name, value):
     desc = block.var(name)
     desc.set_type(kind_of(value))
     for array in arrays_of(value)[:1]:
-        desc.set_dtype(element_type(array.dtype))
+        desc.set_dtype(array_type(array.dtype))
         desc.set_shape(list(array.shape))
     if isinstance(value, Lod):
         desc.set_lod_level(len(value.lod))
