@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from paddle_core.core.registry import NumpyKernel, OpDef, all_ops, no_gradient
+from paddle_core.core.registry import Composite, NumpyKernel, OpDef, all_ops, no_gradient
 from paddle_core.core.vartype import dtype_name
 
 PAGE = Path(__file__).with_name("ops.md")
@@ -49,7 +49,7 @@ def row(op: OpDef, types: set[str]) -> str:
         f"`{op.type}`",
         slots(op),
         ", ".join(sorted({dtype_name(dtype) for dtype in op.dtypes or ()})),
-        "NumPy" if isinstance(op.kernel, NumpyKernel) else "native",
+        {NumpyKernel: "NumPy", Composite: "other ops"}.get(type(op.kernel), "native"),
         gradient(op, types),
         ", ".join(f"`{name}={value!r}`" for name, value in op.only.items()),
     ]

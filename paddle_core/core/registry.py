@@ -34,6 +34,12 @@ class NumpyKernel(NamedTuple):
     lod: bool = False
 
 
+class Composite(NamedTuple):
+    """In place of a kernel, a recipe of other ops. See `ops.composite`."""
+
+    expand: Callable[..., Any]
+
+
 class GradientBuilder(Protocol):
     """What an op's `gradient` function is handed. It deals in variable names."""
 
@@ -69,7 +75,7 @@ class OpDef(NamedTuple):
     inputs: tuple[Slot, ...]
     outputs: tuple[Slot, ...]
     attrs: Mapping[str, Attr]
-    kernel: NativeKernel | NumpyKernel | None
+    kernel: NativeKernel | NumpyKernel | Composite | None
     gradient: str | Callable[[GradientBuilder], None] | None
     dtypes: frozenset[int] | None
     tensor_attrs: Mapping[str, Sequence[str]]
@@ -83,6 +89,7 @@ class OpDef(NamedTuple):
     unwritten: Callable[[Mapping[str, Any]], Sequence[str]] | None
     channels_last: bool
     raw: bool
+    exact_dtype: bool
     pure: bool
     internal: bool
     builtin: bool
@@ -112,7 +119,7 @@ _revision = [0]
 def define_op(
     type: str,
     *,
-    kernel: NativeKernel | NumpyKernel | None,
+    kernel: NativeKernel | NumpyKernel | Composite | None,
     inputs: str = "X",
     outputs: str = "Out",
     attrs: Mapping[str, Any] | None = None,
@@ -129,6 +136,7 @@ def define_op(
     unwritten: Callable[[Mapping[str, Any]], Sequence[str]] | None = None,
     channels_last: bool = False,
     raw: bool = False,
+    exact_dtype: bool = False,
     pure: bool | None = None,
     internal: bool = False,
     replace: bool = False,
@@ -162,12 +170,13 @@ def define_op(
     unwritten: given the attributes, the outputs whose variables keep their values, as batch_norm's
         running statistics do in test mode. The kernel sees them as unwanted.
     raw: inputs may be of any kind, or unset: the op checks them, and sets its outputs' `kind`.
+    exact_dtype: the result depends on an input's very type, so float32 may not stand in for half precision.
     internal: made by the planner only, and refused in a user's program.
     builtin: the planner may rely on what it computes. False for a user's op.
     """
     if type in _table and not replace:
         raise AlreadyExistsError(f"op {type!r} is already defined; pass replace=True to replace it")
-    if kernel is not None and not (isinstance(kernel, NativeKernel | NumpyKernel) and kernel):
+    if kernel is not None and not (isinstance(kernel, NativeKernel | NumpyKernel | Composite) and kernel):
         raise WrongTypeError(f"the kernel of op {type!r} must come from pc_native_kernel() or numpy_op()")
     definition = OpDef(
         type=type,
@@ -188,6 +197,7 @@ def define_op(
         unwritten=unwritten,
         channels_last=channels_last,
         raw=raw,
+        exact_dtype=exact_dtype,
         pure=builtin if pure is None else pure,
         internal=internal,
         builtin=builtin,

@@ -7,7 +7,7 @@ from paddle_core._forks import late_import
 from paddle_core.core.desc import ProgramDesc
 from paddle_core.core.errors import PaddleCoreError
 from paddle_core.core.scope import Scope
-from paddle_core.formats import locate
+from paddle_core.formats import dialects, locate
 from paddle_core.formats.files import Bytes, Source, StrPath, as_path, from_bytes, from_file
 from paddle_core.formats.sniff import Kind, identify, wrong_kind
 from paddle_core.formats.weights import declared_weights, read_weight_folder, read_weights
@@ -44,6 +44,7 @@ def load_files(path: StrPath, params: StrPath | None, with_weights: bool) -> Loa
         else:
             with from_file(weights_file) as source:
                 read_weights(source, declared, scope)
+    dialects.upgrade(program, scope)
     if origin.format == "pdmodel" and (separate or not os.path.splitext(program_file)[1]):
         origin = origin._replace(format="fluid-separate" if separate else "fluid-combined")
     return Loaded(program, scope, origin._replace(program_file=program_file, weights_file=weights_file))
@@ -54,6 +55,7 @@ def load_bytes(program_bytes: Bytes, params_bytes: Bytes | None) -> Loaded:
     scope = Scope()
     if params_bytes is not None:
         read_weights(from_bytes(params_bytes, "the params argument"), declared_weights(program), scope)
+    dialects.upgrade(program, scope)
     return Loaded(program, scope, origin)
 
 

@@ -1,6 +1,7 @@
 """Shape inference for graphs, through the same rules that size outputs during a run."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from math import prod
 from typing import Any
 
@@ -8,10 +9,12 @@ from paddle_core.core.desc import BlockDesc, OpDesc
 from paddle_core.core.errors import PaddleCoreError, UnsupportedError
 from paddle_core.core.op_calls import call_by_slot, in_context
 from paddle_core.core.op_values import TensorSpec
-from paddle_core.core.registry import EMPTY_NAME, NumpyKernel, OpDef
+from paddle_core.core.registry import EMPTY_NAME, Composite, NumpyKernel, OpDef
 from paddle_core.core.vartype import VarType, dtype_name, element_type
 from paddle_core.graph.binding import SHAPED, BoundOp, bind, bind_op, declared_spec, definition_of, is_list_attr
+from paddle_core.graph.half_precision import infer_widened
 from paddle_core.graph.native_shapes import infer_native
+from paddle_core.ops.composite import Emitter
 
 Specs = dict[str, list[TensorSpec | None]]
 Lookup = Callable[[str], TensorSpec | None]
@@ -86,14 +89,43 @@ def _infer(definition: OpDef, bound: BoundOp, lookup: Lookup) -> Specs:
     flat = [spec for specs in known_inputs for spec in specs]
     if not definition.raw and any(spec.kind != VarType.DENSE_TENSOR for spec in flat):
         return unknown
-    if flat and definition.dtypes is not None and element_type(flat[0].dtype) not in definition.dtypes:
-        allowed = ", ".join(dtype_name(dtype) for dtype in sorted(definition.dtypes))
-        raise UnsupportedError(f"it does not take {dtype_name(flat[0].dtype)}; it takes {allowed}")
-    if isinstance(definition.kernel, NumpyKernel):
-        specs = call_by_slot(definition, definition.kernel.infer, known_inputs, attrs, counts)
-    else:
-        specs = infer_native(definition, known_inputs, attrs, counts)
+    specs = infer_widened(definition, known_inputs, attrs, partial(_apply_rule, definition, counts))
     return dict(zip(bound.outputs, specs, strict=True))
+
+
+def _apply_rule(
+    definition: OpDef, counts: list[int], inputs: list[list[TensorSpec]], attrs: dict[str, Any]
+) -> list[list[TensorSpec | None]]:
+    first = next((spec for specs in inputs for spec in specs), None)
+    if first is not None and definition.dtypes is not None and element_type(first.dtype) not in definition.dtypes:
+        allowed = ", ".join(dtype_name(dtype) for dtype in sorted(definition.dtypes))
+        raise UnsupportedError(f"it does not take {dtype_name(first.dtype)}; it takes {allowed}")
+    if isinstance(definition.kernel, NumpyKernel):
+        return call_by_slot(definition, definition.kernel.infer, inputs, attrs, counts)
+    if not isinstance(definition.kernel, Composite):
+        return infer_native(definition, inputs, attrs, counts)
+    try:
+        return _SpecEmitter().expand(definition, inputs, attrs, counts)
+    except _UnknownSpecError:
+        return [[None] * count for count in counts]
+
+
+class _UnknownSpecError(Exception):
+    """The rule of one part of a composite op cannot tell its result."""
+
+
+class _SpecEmitter(Emitter):
+    """Follows a composite op's recipe on specs."""
+
+    def declared(self, value: TensorSpec) -> TensorSpec:
+        return value
+
+    def _append(self, definition: OpDef, inputs: dict[str, list[TensorSpec]], attrs: dict[str, Any]) -> list[Any]:
+        specs = infer_specs(definition.type, inputs, attrs, {slot.name: 1 for slot in definition.outputs})
+        results = [spec for (spec,) in specs.values()]
+        if results[0] is None:
+            raise _UnknownSpecError
+        return results
 
 
 def _all_known(names: Sequence[str], lookup: Lookup) -> list[TensorSpec] | None:

@@ -1,6 +1,8 @@
 """The steps from a ProgramDesc to a plan, in order."""
 
 from paddle_core.core.desc import ProgramDesc
+from paddle_core.graph.expansion import expand_composites
+from paddle_core.graph.half_precision import widen_half_precision
 from paddle_core.graph.lowering import lower
 from paddle_core.planner import folding, liveness, pruning
 from paddle_core.planner.rewrites import rewrite
@@ -17,6 +19,8 @@ def plan(
     fetches_only: bool,
 ) -> PreparedProgram:
     graph = lower(program, feeds, fetches, feeds_cut=fetches_only)
+    expand_composites(graph)
+    widen_half_precision(graph)
     if fetches:
         pruning.prune(graph, fetches_only)
     pruning.raise_problems(graph)

@@ -1,12 +1,10 @@
 """The less common products, in NumPy."""
 
-import math
 from typing import Any
 
 import numpy as np
 
 from paddle_core.core.errors import InvalidArgumentError
-from paddle_core.core.op_attrs import choice
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import FLOATS, NUMBERS, numpy_op
 from paddle_core.ops.shape_rules import check_count, common_dtype, dims_differ, numel, shapes_agree
@@ -77,32 +75,3 @@ def _addmm_grad(start: Array, x: Array, y: Array, incoming: Array, **attrs: floa
     repeated = tuple(axis for axis, dim in enumerate(np.atleast_2d(start).shape) if dim == 1)
     scaled = incoming * x.dtype.type(attrs["Alpha"])
     return incoming.sum(repeated).reshape(start.shape) * x.dtype.type(attrs["Beta"]), scaled @ y.T, x.T @ scaled
-
-
-def _fc_infer(x: TensorSpec, w: TensorSpec, bias: TensorSpec | None, in_num_col_dims: int, **attrs: str) -> TensorSpec:
-    common_dtype(x, w, bias)
-    if len(w.shape) != 2 or not 1 <= in_num_col_dims < len(x.shape):
-        raise InvalidArgumentError("W must be a matrix, and in_num_col_dims from 1 to below the rank of Input")
-    depth = x.shape[in_num_col_dims:]
-    if -1 not in depth and dims_differ(math.prod(depth), w.shape[0]):
-        raise InvalidArgumentError(f"Input has {math.prod(depth)} columns, but W has {w.shape[0]} rows")
-    if bias is not None and (len(bias.shape) not in (1, 2) or any(map(dims_differ, bias.shape[::-1], (w.shape[1], 1)))):
-        raise InvalidArgumentError("Bias must hold one value for each column of W")
-    return TensorSpec((*x.shape[:in_num_col_dims], w.shape[1]), x.dtype)
-
-
-@numpy_op(
-    "fc",
-    infer=_fc_infer,
-    inputs="Input W Bias?",
-    attrs={"in_num_col_dims": 1, "activation_type": choice("", "relu")},
-    only={"padding_weights": False},
-    dtypes=FLOATS,
-)
-@np.errstate(all="ignore")
-def _fc(x: Array, w: Array, bias: Array | None, in_num_col_dims: int, activation_type: str) -> Array:
-    """With float32 weights, a rewrite puts the native product in its place."""
-    result: Array = x.reshape(*x.shape[:in_num_col_dims], len(w)) @ w
-    if bias is not None:
-        result += bias.reshape(-1)
-    return np.maximum(result, 0) if activation_type else result

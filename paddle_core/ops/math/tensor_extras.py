@@ -91,7 +91,7 @@ def _right_shift(x: Array, y: Array, is_arithmetic: bool) -> Any:
 
 
 math_op("i0", like_first, inputs="x", outputs="out")(np.i0)
-math_op("nextafter", _pair_infer, inputs="x y", outputs="out")(np.nextafter)
+math_op("nextafter", _pair_infer, inputs="x y", outputs="out", exact_dtype=True)(np.nextafter)
 
 
 def _lerp_infer(x: TensorSpec, y: TensorSpec, weight: TensorSpec) -> TensorSpec:

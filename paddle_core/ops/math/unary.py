@@ -141,6 +141,11 @@ _define(
 )
 _define("increment", {"step": 1.0}, dtypes=REALS_AND_INTEGERS, gradient=_increment_gradient)
 define_op(
-    "cast", kernel=cast_kernel(), attrs={"out_dtype": required("int")}, channels_last=True, gradient=_cast_gradient
+    "cast",
+    kernel=cast_kernel(),
+    attrs={"out_dtype": required("int")},
+    channels_last=True,
+    exact_dtype=True,
+    gradient=_cast_gradient,
 )
 define_op("cast_grad", kernel=cast_grad_kernel(), inputs="Out@GRAD X", outputs="X@GRAD?", no_need_buffer="X")

@@ -36,9 +36,9 @@ def nodes_of(links: Sequence[Link]) -> list[Node]:
     return [node for link in links for node in link.nodes]
 
 
-def follow(flow: Dataflow, var: int, channel_axis: int, start: Sequence[Link] = ()) -> list[Link]:
+def follow(flow: Dataflow, var: int, channel_axis: int) -> list[Link]:
     """The longest chain from `var` that one epilogue can do. `channel_axis` is 1, or -1 for the last."""
-    links = list(start)
+    links: list[Link] = []
     while link := _next_link(flow, var, channel_axis):
         stages = [code[0] for each in (*links, link) for code in each.codes]
         if not _is_one_epilogue(stages) or sum(len(each.operands) for each in (*links, link)) > MOST_OPERANDS:

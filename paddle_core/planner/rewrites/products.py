@@ -5,8 +5,7 @@ from typing import Any
 
 from paddle_core.graph.dataflow import Dataflow
 from paddle_core.graph.nodes import Node
-from paddle_core.ops.linear.stage_codes import Stage
-from paddle_core.planner.rewrites.epilogues import Link, follow, nodes_of, slots_of, stages_of
+from paddle_core.planner.rewrites.epilogues import follow, nodes_of, slots_of, stages_of
 
 _OPTIONS = {
     "matmul_v2": ("trans_x", "trans_y"),
@@ -16,44 +15,29 @@ _OPTIONS = {
 
 
 def fuse_products(flow: Dataflow) -> None:
-    for node in flow.nodes(*_OPTIONS, "fc"):
+    for node in flow.nodes(*_OPTIONS):
         if node.attr_inputs:
-            continue
-        if node.type == "fc":
-            _fuse_fully_connected(flow, node)
             continue
         x_option, y_option = (int(node.attrs[name]) for name in _OPTIONS[node.type])
         attrs = {"x_option": x_option, "y_option": y_option, "alpha": node.attrs.get("alpha", 1.0)}
         if node.type == "mul":
-            _fuse_epilogue(flow, node, "fused.mul", node.inputs, attrs)
+            _fuse_epilogue(flow, node, "fused.mul", attrs)
         elif not flow.is_weight(node.input("Y")):
             _fuse_surroundings(flow, node, attrs)
         elif not x_option and len(flow.declared_shape(node.input("Y")) or ()) == 2:
-            _fuse_epilogue(flow, node, "fused.matmul", node.inputs, attrs)
+            _fuse_epilogue(flow, node, "fused.matmul", attrs)
 
 
-def _fuse_epilogue(
-    flow: Dataflow, node: Node, type: str, factors: dict[str, list[int]], attrs: dict[str, Any], own: Link | None = None
-) -> None:
-    if not flow.is_weight(factors["Y"][0]):
+def _fuse_epilogue(flow: Dataflow, node: Node, type: str, attrs: dict[str, Any]) -> None:
+    if not flow.is_weight(node.input("Y")):
         return
-    links = follow(flow, node.output("Out"), -1, [own] if own else [])
+    links = follow(flow, node.output("Out"), -1)
     while links:
-        inputs, outputs = {**factors, **slots_of(links)}, {"Out": [links[-1].result]}
+        inputs, outputs = {**node.inputs, **slots_of(links)}, {"Out": [links[-1].result]}
         fused = flow.graph.new_node(type, node, inputs, outputs, {**attrs, "stages": stages_of(links)})
         if flow.fuse([node, *nodes_of(links)], fused):
             return
         links.pop()
-
-
-def _fuse_fully_connected(flow: Dataflow, node: Node) -> None:
-    bias = node.inputs["Bias"]
-    if not all(map(flow.is_weight, bias)):
-        return
-    codes = [(Stage.ADD, -1.0, 0.0)] * len(bias) + [(Stage.RELU, 0.0, 0.0)] * bool(node.attrs["activation_type"])
-    factors = {"X": node.inputs["Input"], "Y": node.inputs["W"]}
-    attrs = {"x_option": node.attrs["in_num_col_dims"], "y_option": 1}
-    _fuse_epilogue(flow, node, "fused.mul", factors, attrs, Link([], node.output("Out"), codes, bias))
 
 
 class _Absorbed:

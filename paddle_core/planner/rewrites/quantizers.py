@@ -1,29 +1,38 @@
 """Makes the quantising of a layer's activations one native pass that keeps their layout."""
 
 from paddle_core.graph.dataflow import Dataflow
-from paddle_core.graph.nodes import Node
+from paddle_core.graph.nodes import Node, Slots
 
 _ROUND_TRIP = "fake_quantize_dequantize_moving_average_abs_max"
+_PER_TENSOR = {"quant_axis": -1, "qmin": -128, "qmax": 127, "is_test": True}
 
 
 def fuse_quantizers(flow: Dataflow) -> None:
     for node in flow.nodes(_ROUND_TRIP, "fake_quantize_moving_average_abs_max", "fake_quantize_range_abs_max"):
         if node.attrs.get("is_test", True):
-            scale = node.input("InScale")
-            _fuse(flow, [node], scale, scale if node.type == _ROUND_TRIP else None, node.output("Out"))
+            scale = node.inputs["InScale"]
+            _fuse(flow, [node], {"Scale": scale, "RestoringScale": scale * (node.type == _ROUND_TRIP)}, "Out")
     for node in flow.nodes("quantize_linear"):
         inverse = flow.sole_reader(node.output("Y"))
-        if inverse is not None and inverse.type == "dequantize_linear" and _is_round_trip(node, inverse):
-            _fuse(flow, [node, inverse], node.input("Scale"), inverse.input("Scale"), inverse.output("Y"))
+        if inverse is None or inverse.type != "dequantize_linear" or not _is_round_trip(node, inverse):
+            continue
+        if node.attrs["only_observer"]:
+            copy = flow.graph.new_node("assign", inverse, {"X": node.inputs["X"]}, {"Out": inverse.outputs["Y"]})
+            flow.fuse([node, inverse], copy)
+        else:
+            inputs = {slot: node.inputs[slot] for slot in ("Scale", "ZeroPoint")}
+            _fuse(flow, [node, inverse], inputs | {f"Restoring{slot}": inverse.inputs[slot] for slot in inputs}, "Y")
 
 
 def _is_round_trip(quantize: Node, inverse: Node) -> bool:
     if inverse.reads().count(quantize.output("Y")) != 1 or inverse.input("X") != quantize.output("Y"):
         return False
-    plain = {"quant_axis": -1, "only_observer": False, "qmax": 127, "bit_length": quantize.attrs["bit_length"]}
+    plain = _PER_TENSOR | {name: quantize.attrs[name] for name in ("bit_length", "only_observer")}
     return all(node.attrs[name] == value for node in (quantize, inverse) for name, value in plain.items())
 
 
-def _fuse(flow: Dataflow, nodes: list[Node], scale: int | None, restoring_scale: int | None, result: int) -> None:
-    inputs = {"X": [nodes[0].input("X")], "Scale": [scale], "RestoringScale": [restoring_scale]}
-    flow.fuse(nodes, flow.graph.new_node("fused.quantize", nodes[-1], inputs, {"Out": [result]}, nodes[0].attrs))
+def _fuse(flow: Dataflow, nodes: list[Node], constants: Slots, result_slot: str) -> None:
+    first, last = nodes[0], nodes[-1]
+    inputs, outputs = {"X": first.inputs["X"], **constants}, {"Out": last.outputs[result_slot]}
+    attrs = {name: first.attrs[name] for name in ("bit_length", "round_type")}
+    flow.fuse(nodes, flow.graph.new_node("fused.quantize", last, inputs, outputs, attrs))

@@ -1,12 +1,12 @@
-"""The planner's quick form of quantising a layer's activations by one known scale. quantization.py has the ops."""
+"""The planner's quick form of quantising a layer's activations by one known scale."""
 from libc.math cimport INFINITY
-from libc.stdint cimport int64_t
+from libc.stdint cimport int32_t, int64_t
 
 from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
     pc_attr, pc_cpu, pc_op, pc_op_alloc_over, pc_op_input, pc_op_invalid, pc_op_output, pc_tensor_describe_like,
 )
-from paddle_core.core.structs cimport PC_FAILED, PC_FP32, pc_tensor, pc_tensor_numel
+from paddle_core.core.structs cimport PC_FAILED, PC_FP32, PC_INT32, pc_tensor, pc_tensor_numel
 
 from paddle_core.core.registry import define_op
 
@@ -31,13 +31,26 @@ cdef inline float only_value(const pc_tensor* scale) noexcept nogil:
     return (<const float*>scale.data)[0] if scale.dtype == PC_FP32 and pc_tensor_numel(scale) == 1 else 0
 
 
+cdef bint is_usable_scale(const pc_tensor* scale) noexcept nogil:
+    return scale == NULL or 1e-29 < only_value(scale) < INFINITY
+
+
+cdef bint is_zero(const pc_tensor* zero_point) noexcept nogil:
+    if zero_point == NULL:
+        return True
+    if zero_point.dtype not in (PC_FP32, PC_INT32) or pc_tensor_numel(zero_point) != 1:
+        return False
+    return (<const int32_t*>zero_point.data)[0] == 0
+
+
 cdef int rounding_infer(pc_op* op) noexcept nogil:
-    cdef int slot
     if not 1 <= (<const RoundingAttrs*>op.attrs).bit_length.i <= 16:
         return pc_op_invalid(op, "bit_length must be from 1 to 16")
-    for slot in range(1, 1 if op.building else 3):
-        if pc_op_input(op, slot) != NULL and not 1e-29 < only_value(pc_op_input(op, slot)) < INFINITY:
+    if not op.building:
+        if not (is_usable_scale(pc_op_input(op, 1)) and is_usable_scale(pc_op_input(op, 2))):
             return pc_op_invalid(op, "a scale must be one positive float32")
+        if not (is_zero(pc_op_input(op, 3)) and is_zero(pc_op_input(op, 4))):
+            return pc_op_invalid(op, "a zero point must be one zero")
     if pc_op_input(op, 0).dtype != PC_FP32:
         return pc_op_invalid(op, "X must be float32")
     pc_tensor_describe_like(pc_op_output(op, 0), pc_op_input(op, 0))
@@ -60,5 +73,6 @@ cdef int rounding_run(pc_op* op) noexcept nogil:
     return 0
 
 
-define_op("fused.quantize", inputs="X Scale RestoringScale?", attrs={"bit_length": 8, "round_type": 1},
-          channels_last=True, internal=True, kernel=native_kernel(rounding_infer, rounding_run, 0))
+define_op("fused.quantize", inputs="X Scale RestoringScale? ZeroPoint? RestoringZeroPoint?",
+          attrs={"bit_length": 8, "round_type": 1}, channels_last=True, internal=True,
+          kernel=native_kernel(rounding_infer, rounding_run, 0))

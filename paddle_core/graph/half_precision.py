@@ -1,0 +1,140 @@
+"""Lets every built-in op take float16 and bfloat16, by computing in float32.
+
+An op that has no kernel for half precision reads float32 copies of its inputs, and its results are rounded back. The
+ops after it read the unrounded results, so a whole network stays in float32 between its ends and fuses as usual.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from paddle_core.core.op_values import TensorSpec
+from paddle_core.core.registry import Composite, OpDef
+from paddle_core.core.vartype import VarType, element_type, spec_dtype
+from paddle_core.graph.nodes import Body, Graph, Node
+
+_HALF = (VarType.FP16, VarType.BF16)
+_DTYPE_ATTRS = ("dtype", "out_dtype")
+
+ShapeRule = Callable[[list[list[TensorSpec]], dict[str, Any]], list[list[TensorSpec | None]]]
+
+
+def _may_widen(definition: OpDef) -> bool:
+    is_plain = definition.builtin and not (definition.exact_dtype or definition.updates)
+    return is_plain and definition.kernel is not None and not isinstance(definition.kernel, Composite)
+
+
+def _must_widen(definition: OpDef, halves: Iterable[VarType]) -> bool:
+    if definition.dtypes is None:
+        return not (definition.moves_data or definition.raw)
+    return not definition.dtypes.issuperset(halves)
+
+
+def _widened_attrs(attrs: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: VarType.FP32 if name in _DTYPE_ATTRS and value in _HALF else value for name, value in attrs.items()}
+
+
+def infer_widened(
+    definition: OpDef, inputs: list[list[TensorSpec]], attrs: dict[str, Any], rule: ShapeRule
+) -> list[list[TensorSpec | None]]:
+    """What `rule` says of an op's outputs, given that the op may be widened."""
+    half, single = [spec_dtype(dtype) for dtype in _HALF], spec_dtype(VarType.FP32)
+    halves = [element_type(spec.dtype) for specs in inputs for spec in specs if spec.dtype in half]
+    if not (halves and _may_widen(definition) and _must_widen(definition, halves)):
+        return rule(inputs, attrs)
+    wide = [[TensorSpec(spec.shape, single) if spec.dtype in half else spec for spec in specs] for specs in inputs]
+    asked = [VarType(attrs[name]) for name in _DTYPE_ATTRS if attrs.get(name) in (*_HALF, VarType.FP32)]
+    narrow = spec_dtype([*asked, *halves][0])
+    return [
+        [TensorSpec(spec.shape, narrow) if spec is not None and spec.dtype == single else spec for spec in specs]
+        for specs in rule(wide, _widened_attrs(attrs))
+    ]
+
+
+def widen_half_precision(graph: Graph) -> None:
+    """Call it after `expand_composites`. It goes by declared dtypes."""
+    descs = enumerate(graph.descs)
+    halves = {var: desc.dtype() for var, desc in descs if desc and _is_dense(graph, var) and desc.dtype() in _HALF}
+    if halves:
+        for body in graph.bodies():
+            _Widening(graph, body, halves).run()
+
+
+def _is_dense(graph: Graph, var: int) -> bool:
+    desc = graph.descs[var]
+    return desc is None or desc.type() == VarType.DENSE_TENSOR
+
+
+class _Widening:
+    def __init__(self, graph: Graph, body: Body, halves: dict[int, VarType]) -> None:
+        self._graph, self._body = graph, body
+        self._halves = halves  # the variables that hold half precision, and which
+        self._wide: dict[int, int] = {}  # a variable's present value in float32
+        self._unrounded: set[int] = set()  # those of these that an op computed, rather than a cast
+        self._nodes: list[Node] = []
+        self._roundings: set[Node] = set()
+
+    def run(self) -> None:
+        for node in self._body.nodes:
+            if self._is_widened(node):
+                self._widen(node)
+            else:
+                self._keep(node)
+        read = {var for node in self._nodes for var in node.reads()} | self._graph.observed
+        unread = {
+            node for node in self._roundings if (var := node.output("Out")) in self._body.locals and var not in read
+        }
+        self._body.nodes = [node for node in self._nodes if node not in unread]
+
+    def _half_inputs(self, node: Node) -> list[int]:
+        return [var for variables in node.inputs.values() for var in variables if var in self._halves]
+
+    def _is_widened(self, node: Node) -> bool:
+        inputs, definition = self._half_inputs(node), node.definition
+        if not inputs or definition is None or not _may_widen(definition):
+            return False
+        if not all(_is_dense(self._graph, var) for var in (*node.reads(), *node.writes())):
+            return False
+        follows_widened = any(self._wide.get(var) in self._unrounded for var in inputs)
+        return follows_widened or _must_widen(definition, (self._halves[var] for var in inputs))
+
+    def _keep(self, node: Node) -> None:
+        self._nodes.append(node)
+        inputs = self._half_inputs(node)
+        for var in node.writes():
+            self._wide.pop(var, None)
+            if inputs and node.control is None and node.attrs.get("out_dtype", -1) in (-1, *_HALF):
+                self._inherit(var, inputs[0])
+
+    def _inherit(self, var: int, source: int) -> None:
+        """The parts of a composite op pass floats on in variables that no program declares."""
+        if not self._graph.names[var]:
+            self._halves[var] = self._halves[source]
+
+    def _widen(self, node: Node) -> None:
+        source = self._half_inputs(node)[0]
+        node.attrs = _widened_attrs(node.attrs)
+        node.inputs = {slot: [self._read(node, var) for var in variables] for slot, variables in node.inputs.items()}
+        self._nodes.append(node)
+        for variables in node.outputs.values():
+            for position, var in enumerate(variables):
+                self._inherit(var, source)
+                if var in self._halves:
+                    wide = variables[position] = self._new_wide(var)
+                    self._unrounded.add(wide)
+                    self._roundings.add(self._cast(node, wide, var, self._halves[var]))
+
+    def _read(self, node: Node, var: int) -> int:
+        if var in self._halves and var not in self._wide:
+            self._cast(node, var, self._new_wide(var), VarType.FP32)
+        return self._wide.get(var, var)
+
+    def _new_wide(self, var: int) -> int:
+        """It shares the declaration, whose dims guide the fusions."""
+        wide = self._wide[var] = self._graph.new_variable(self._graph.names[var], self._graph.descs[var])
+        self._body.locals.add(wide)
+        return wide
+
+    def _cast(self, origin: Node, source: int, target: int, dtype: VarType) -> Node:
+        node = self._graph.new_node("cast", origin, {"X": [source]}, {"Out": [target]}, {"out_dtype": dtype})
+        self._nodes.append(node)
+        return node

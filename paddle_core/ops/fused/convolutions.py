@@ -1,0 +1,86 @@
+"""Convolutions that also add a bias and a residual, and apply an activation."""
+
+from functools import partial
+from typing import Any
+
+from paddle_core.core.op_attrs import ints
+from paddle_core.ops.composite import Emitter, Value, composite_op
+from paddle_core.ops.fused import post_ops
+from paddle_core.ops.fused.post_ops import added
+from paddle_core.ops.linear.conv_attrs import conv_attrs
+
+_INPUTS = "Input Filter Bias? ResidualData?"
+_ONEDNN = {
+    **post_ops.POST_OPS,
+    **post_ops.OUTPUT_SCALE,
+    "fuse_relu": False,
+    "fuse_residual_connection": False,
+    "Scale_in": 1.0,
+    "Scale_in_eltwise": 1.0,
+    "Scale_weights": [1.0],
+}
+_ONLY = {"fuse_relu_before_depthwise_conv": False}
+_CUDNN = "exhaustive_search use_addto workspace_size_MB"
+
+
+def _convolve(
+    emit: Emitter, op_type: str, x: Value, filters: Value, bias: Value | None, window: dict[str, Any]
+) -> Value:
+    channel_axis = -1 if window["data_format"] in ("NHWC", "NDHWC") else 1
+    bias = None if bias is None else emit("reshape2", bias, shape=[-1])
+    return added(emit, emit(op_type, x, filters, **window), bias, channel_axis)
+
+
+def _onednn_conv(
+    op_type: str, emit: Emitter, x: Value, filters: Value, bias: Value | None, residual: Value | None, **attrs: Any
+) -> Value:
+    window = {name: value for name, value in attrs.items() if name not in _ONEDNN}
+    if attrs["fuse_relu"]:
+        attrs["fuse_activation"] = "relu"
+    if not attrs["fuse_residual_connection"]:
+        residual = None
+    is_int8 = post_ops.has_scales(attrs["Scale_in"], *attrs["Scale_weights"])
+    if is_int8:
+        x = post_ops.from_levels(emit, x, attrs["Scale_in"])
+        filters = post_ops.rounded_weights(emit, filters, attrs["Scale_weights"], axis=0)
+        residual = None if residual is None else post_ops.from_levels(emit, residual, attrs["Scale_in_eltwise"])
+    result = post_ops.apply_post_ops(
+        emit, added(emit, _convolve(emit, op_type, x, filters, bias, window), residual), attrs
+    )
+    if not is_int8:
+        return result
+    bounds = post_ops.UNSIGNED if attrs["fuse_activation"] in ("relu", "relu6") else post_ops.SIGNED
+    return post_ops.to_output(emit, result, bounds if residual is None else post_ops.EITHER, attrs)
+
+
+for _type, _window in (("conv2d", conv_attrs(2)), ("conv3d", conv_attrs(3)), ("conv2d_transpose", conv_attrs(2, True))):
+    composite_op(
+        f"fused_{_type}", inputs=_INPUTS, outputs="Output", attrs=_window | _ONEDNN, only=_ONLY, harmless=_CUDNN
+    )(partial(_onednn_conv, _type))
+
+
+def _cudnn_conv(
+    emit: Emitter, x: Value, filters: Value, bias: Value | None, residual: Value | None, **attrs: Any
+) -> tuple[Value, list[Value]]:
+    """With `split_channels`, it stands for several convolutions of one input, whose results are in `Outputs`."""
+    window = {name: attrs[name] for name in conv_attrs(2)}
+    total = added(emit, _convolve(emit, "conv2d", x, filters, bias, window), residual)
+    name = attrs["activation"]
+    result = post_ops.activate(emit, total, name, attrs["fuse_alpha"] if name == "leaky_relu" else 0.0)
+    axis, parts, start = 3 if attrs["data_format"] == "NHWC" else 1, [], 0
+    for count in attrs["split_channels"]:
+        parts.append(emit("slice", result, axes=[axis], starts=[start], ends=[start + count]))
+        start += count
+    return result, parts
+
+
+for _type in ("fused_conv2d_add_act", "conv2d_fusion"):
+    composite_op(
+        _type,
+        inputs=_INPUTS,
+        outputs="Output Outputs*",
+        attrs=conv_attrs(2)
+        | {"activation": post_ops.ACTIVATION._replace(default="relu"), "split_channels": ints(), "fuse_alpha": 0.0},
+        only=_ONLY | {"fuse_activation": "", "fuse_relu": False},
+        harmless=f"{_CUDNN} fuse_beta fuse_residual_connection Scale_in Scale_in_eltwise Scale_out Scale_weights",
+    )(_cudnn_conv)

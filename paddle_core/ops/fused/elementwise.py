@@ -1,0 +1,105 @@
+"""Elementwise ops with an activation, a bias or a mask."""
+
+from functools import partial
+from typing import Any
+
+from paddle_core.core.errors import UnsupportedError
+from paddle_core.core.op_attrs import choice, ints, required
+from paddle_core.ops.composite import Emitter, Value, composite_op
+from paddle_core.ops.fused import post_ops
+from paddle_core.ops.shape_rules import require
+
+_SCALES = ("scale_x", "scale_y", "scale_out")
+
+
+def _binary(op_type: str, emit: Emitter, x: Value, y: Value, **attrs: Any) -> Value:
+    # The op that a pass replaced had these attributes with a capital, and the passes differ in which they set.
+    x_scale, y_scale, scale = (attrs[name] if attrs[name] != 1 else attrs[name.capitalize()] for name in _SCALES)
+    is_int8 = post_ops.has_scales(x_scale, y_scale, scale)
+    if is_int8:
+        x, y = post_ops.from_levels(emit, x, x_scale), post_ops.from_levels(emit, y, y_scale)
+    result = post_ops.apply_post_ops(emit, emit(op_type, x, y, axis=attrs["axis"]), attrs)
+    if is_int8:
+        result = post_ops.to_levels(emit, result, scale, post_ops.EITHER)
+    return emit("unsqueeze2", result, axes=attrs["fused_unsqueeze2_axes"]) if attrs["fused_unsqueeze2_axes"] else result
+
+
+for _verb in ("add", "sub", "mul", "div"):
+    composite_op(
+        f"fused_elementwise_{_verb}",
+        inputs="X Y",
+        attrs={
+            "axis": -1,
+            **post_ops.POST_OPS,
+            "fused_unsqueeze2_axes": ints(),
+            **{spelling: 1.0 for name in _SCALES for spelling in (name, name.capitalize())},
+        },
+        harmless="x_data_format y_data_format",
+    )(partial(_binary, f"elementwise_{_verb}"))
+
+
+@composite_op("fused_softplus", attrs={"beta": 1.0, "threshold": 20.0, **post_ops.POST_OPS})
+def _softplus(emit: Emitter, x: Value, *, beta: float, threshold: float, **attrs: Any) -> Value:
+    return post_ops.apply_post_ops(emit, emit("softplus", x, beta=beta, threshold=threshold), attrs)
+
+
+_BINARY_FUNCTORS = ("elementwise_add", "elementwise_mul")
+_UNARY_FUNCTORS = {"relu": "relu", "sigmoid": "sigmoid", "tanh": "tanh", "gelu": "gelu_tanh"}
+
+
+def _compound(
+    emit: Emitter, x: Value, y: Value, *, functor_list: list[str], axis: int, scale: float
+) -> tuple[Value, Value]:
+    """The first functor is the outer one: binary(x, unary(y)), or unary(binary(x, y))."""
+
+    def unary(name: str, value: Value) -> Value:
+        if name != "scale" and name not in _UNARY_FUNCTORS:
+            raise UnsupportedError(f"attribute 'functor_list' names {name!r}")
+        return (
+            emit("scale", value, scale=scale)
+            if name == "scale"
+            else post_ops.activate(emit, value, _UNARY_FUNCTORS[name])
+        )
+
+    is_binary = [name in _BINARY_FUNCTORS for name in functor_list]
+    require(sorted(is_binary) == [False, True], "functor_list must name one binary and one unary functor")
+    outer, inner = functor_list
+    if is_binary[0]:
+        intermediate = unary(inner, y)
+        return emit(outer, x, intermediate, axis=axis), intermediate
+    intermediate = emit(inner, x, y, axis=axis)
+    return unary(outer, intermediate), intermediate
+
+
+for _type in ("fused_elemwise_activation", "fused_elemwise_add_activation"):
+    composite_op(
+        _type,
+        inputs="X Y",
+        outputs="Out IntermediateOut?",
+        attrs={"functor_list": required("strings"), "axis": -1, "scale": 0.0},
+        harmless="save_intermediate_out recomputation",
+    )(_compound)
+
+
+@composite_op(
+    "fused_bias_act",
+    inputs="x bias?",
+    outputs="out",
+    attrs={"act_method": choice("gelu", "relu", "swiglu")},
+    only={"quant_scale": -1.0},
+    harmless="compute_dtype quant_round_type quant_max_bound quant_min_bound",
+)
+def _bias_activation(emit: Emitter, x: Value, bias: Value | None, *, act_method: str) -> Value:
+    return emit(act_method, post_ops.added(emit, x, bias))
+
+
+@composite_op(
+    "fusion_transpose_flatten_concat",
+    inputs="X+",
+    attrs={"trans_axis": required("ints"), "flatten_axis": required("int"), "concat_axis": required("int")},
+)
+def _gather_heads(
+    emit: Emitter, heads: list[Value], *, trans_axis: list[int], flatten_axis: int, concat_axis: int
+) -> Value:
+    flat = [emit("flatten2", emit("transpose2", head, axis=trans_axis), axis=flatten_axis) for head in heads]
+    return emit("concat", flat, axis=concat_axis)
