@@ -12,13 +12,13 @@ if TYPE_CHECKING:
     from paddle_core.core.include import get_include
     from paddle_core.core.limits import limits
     from paddle_core.core.op_values import Ragged, TensorSpec
+    from paddle_core.core.random_state import seed
     from paddle_core.core.user_ops import define_op, numpy_op
     from paddle_core.formats.training_state import load_state, save_state
     from paddle_core.framework import Executor, Program
     from paddle_core.framework.preparation import prepare
     from paddle_core.kernels.cpu import available_isas, get_isa, get_num_threads, set_isa, set_num_threads
     from paddle_core.model import Model, load, loads
-    from paddle_core.runtime.services import seed
 
 __version__ = "0.1.0"
 
@@ -64,7 +64,7 @@ _NAMES_BY_MODULE = {
     "framework.preparation": "prepare",
     "kernels.cpu": "available_isas get_isa get_num_threads set_isa set_num_threads",
     "model": "Model load loads",
-    "runtime.services": "seed",
+    "core.random_state": "seed",
 }
 
 

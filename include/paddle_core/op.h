@@ -133,7 +133,7 @@ static inline int pc_op_share(pc_op* op, pc_tensor* output, const pc_tensor* inp
 }
 
 /* Gives a described output the contents of `input`, to be changed in part. No copy is made if
- * this op is the last reader of `input`, or if it replaces the variable that `input` came from. */
+ * this op is the last reader of `input`, and nothing else, such as a scope, holds that data. */
 static inline int pc_op_update(pc_op* op, pc_tensor* output, const pc_tensor* input) {
     return op->services->update(op, output, input);
 }

@@ -1,6 +1,6 @@
 # Private: counted buffers, and the pool that recycles them within a run.
 # Wherever a function takes a pool, NULL means "outside a run": straight to the allocator.
-from libc.stdint cimport uint64_t
+from libc.stdint cimport int64_t, uint64_t
 
 from paddle_core.core.internal cimport pc_atomic_add, pc_atomic_load
 from paddle_core.core.structs cimport pc_buffer, pc_error, pc_pool
@@ -19,8 +19,11 @@ cdef uint64_t fresh_version() noexcept nogil
 cdef void pool_begin_run(pc_pool* pool, size_t limit, bint poison) noexcept nogil
 # Stops counting a buffer that is about to outlive the run.
 cdef void pool_disown(pc_pool* pool, pc_buffer* buffer) noexcept nogil
+# Has a buffer that only the caller holds recycled once it is released. `pool` may be NULL.
+cdef void pool_adopt(pc_pool* pool, pc_buffer* buffer) noexcept nogil
+# Gives idle buffers back to the system until at most `keep_bytes` remain.
+cdef void pool_trim(pc_pool* pool, int64_t keep_bytes) noexcept nogil
 cdef void pool_end_run(pc_pool* pool) noexcept nogil
-cdef void pool_clear(pc_pool* pool) noexcept nogil
 
 
 cdef inline void buffer_retain(pc_buffer* buffer) noexcept nogil:

@@ -26,7 +26,16 @@ cdef extern from * nogil:
         if (size >= (size_t)2 << 20) madvise((char*)data + skipped, size - skipped, MADV_HUGEPAGE);
     #endif
     }
+
+    /* free() keeps the pages of all but the largest blocks, in an arena for each thread. */
+    static void pc_return_pages(void* data, size_t size) {
+    #if defined(__linux__)
+        size_t page = (size_t)64 << 10, skipped = -(uintptr_t)data % page;  /* a multiple of any page size */
+        if (size >= 4 * page) madvise((char*)data + skipped, (size - skipped) / page * page, MADV_DONTNEED);
+    #endif
+    }
     """
+    void pc_return_pages(void* data, size_t size) noexcept
     const bint PC_RECYCLES
     void pc_advise_huge_pages(void* data, size_t size) noexcept
     int leading_zeros "__builtin_clzll"(uint64_t bits) noexcept
@@ -79,7 +88,11 @@ cdef inline pc_buffer* pop_idle(pc_pool* pool, int index) noexcept nogil:
     return buffer
 
 
-cdef void trim(pc_pool* pool, int64_t keep_bytes) noexcept nogil:
+cdef inline int64_t idle_allowance(const pc_pool* pool) noexcept nogil:
+    return 3 * pool.peak_capacity + IDLE_FLOOR
+
+
+cdef void pool_trim(pc_pool* pool, int64_t keep_bytes) noexcept nogil:
     # Least recently used first: `run` is the last run that an idle buffer served.
     cdef int index, sweep
     cdef pc_buffer** link
@@ -94,11 +107,9 @@ cdef void trim(pc_pool* pool, int64_t keep_bytes) noexcept nogil:
                     continue
                 link[0] = buffer.next
                 pool.idle_bytes -= buffer.capacity
+                if sweep == 0 or keep_bytes < idle_allowance(pool):  # else the next run is likely to want them
+                    pc_return_pages(buffer.data, buffer.capacity)
                 mem_free(buffer)
-
-
-cdef inline int64_t idle_allowance(const pc_pool* pool) noexcept nogil:
-    return 3 * pool.peak_capacity + IDLE_FLOOR
 
 
 cdef pc_buffer* take(pc_pool* pool, size_t size) noexcept nogil:
@@ -106,9 +117,13 @@ cdef pc_buffer* take(pc_pool* pool, size_t size) noexcept nogil:
     for index in range(wanted, wanted + CLASSES_TRIED):
         if pool.idle[index] != NULL:
             return pop_idle(pool, index)
+    # Idle buffers count against the run's limit too, but make way instead of failing it.
+    cdef int64_t room = min(idle_allowance(pool), pool.limit - pool.live_capacity - <int64_t>size)
+    if pool.idle_bytes > room:
+        pool_trim(pool, room)
     cdef pc_buffer* buffer = allocate(class_capacity(wanted))
     if buffer == NULL and pool.idle_bytes > 0:
-        pool_clear(pool)
+        pool_trim(pool, 0)
         buffer = allocate(class_capacity(wanted))
     return buffer
 
@@ -186,10 +201,16 @@ cdef void pool_disown(pc_pool* pool, pc_buffer* buffer) noexcept nogil:
         buffer.run = 0
 
 
+cdef void pool_adopt(pc_pool* pool, pc_buffer* buffer) noexcept nogil:
+    if pool == NULL or not buffer_is_exclusive(buffer) or buffer.run == pool.run:
+        return
+    if buffer.capacity == class_capacity(size_class(buffer.capacity)):
+        buffer.run = pool.run
+        pool.live_bytes += buffer.size
+        pool.live_capacity += buffer.capacity
+
+
 cdef void pool_end_run(pc_pool* pool) noexcept nogil:
-    if pool.idle_bytes > idle_allowance(pool):
-        trim(pool, idle_allowance(pool))
-
-
-cdef void pool_clear(pc_pool* pool) noexcept nogil:
-    trim(pool, 0)
+    cdef int64_t room = min(idle_allowance(pool), pool.limit)
+    if pool.idle_bytes > room:
+        pool_trim(pool, room)

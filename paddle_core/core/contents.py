@@ -1,14 +1,14 @@
-"""What Variables and Scopes hold, as Python objects: views, feeds and fetches, descriptions and pickles."""
+"""What Variables and Scopes hold, as Python objects: views, feeds and fetches, descriptions, snapshots and pickles."""
 
 import json
 import weakref
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, SupportsIndex
 
 from paddle_core.core.errors import OutOfRangeError, PreconditionError, UnsupportedError, WrongTypeError
 from paddle_core.core.scope import Scope, _append_step_scope, _step_scopes
 from paddle_core.core.tensor import PICKLE_VERSION, VIEW_CLASSES, _as_integer, bound_view, check_pickle_version
-from paddle_core.core.variable import Variable
+from paddle_core.core.variable import Variable, _copy_at_one_moment
 from paddle_core.core.vartype import VarType
 
 step_scopes = _step_scopes
@@ -17,6 +17,7 @@ append_step_scope = _append_step_scope
 _BYTE_KINDS = (VarType.RAW, VarType.STRINGS, VarType.VOCAB)
 _MOST_COLUMNS = 1 << 20  # a list grows to reach its column
 _State = tuple[int | None, Any]
+_Entry = tuple[Scope, str, Variable]
 
 
 def view(variable: Variable, kind: int) -> Any:
@@ -139,29 +140,90 @@ def _tree(root: Scope) -> list[Scope]:
     return scopes
 
 
-def reduce_scope(scope: Scope) -> tuple[Any, ...]:
-    """A child needs its ancestors, so it is pickled as a place in its whole tree."""
-    scopes = _tree(scope.root)
+def _lineage(scope: Scope) -> list[Scope]:
+    """From the root down to `scope`."""
+    scopes = [scope]
+    while (parent := scopes[-1].parent) is not None:
+        scopes.append(parent)
+    return scopes[::-1]
+
+
+def _entries(scopes: list[Scope]) -> list[_Entry]:
+    found = [(scope, name, scope.find_var_locally(name)) for scope in scopes for name in scope]
+    return [(scope, name, variable) for scope, name, variable in found if variable is not None]
+
+
+def _unshadowed(lineage: list[Scope]) -> list[_Entry]:
+    entries = _entries(lineage)
+    nearest = {name: scope for scope, name, _ in entries}
+    return [(scope, name, variable) for scope, name, variable in entries if nearest[name] is scope]
+
+
+def _at_one_moment(scopes: list[Scope], choose: Callable[[list[Scope]], list[_Entry]]) -> tuple[list[_Entry], int]:
+    """The chosen entries, with copies for variables; and the position of the random stream at that moment."""
+    while True:
+        additions = scopes[0]._additions()
+        entries = choose(scopes)
+        copies, position = _copy_at_one_moment(tuple(variable for _, _, variable in entries))
+        if scopes[0]._additions() == additions:  # or the copies may lack what a run added as it changed them
+            return [(scope, name, copy) for (scope, name, _), copy in zip(entries, copies, strict=True)], position
+
+
+def snapshot(scope: Scope, local: bool = False) -> tuple[Scope, int]:
+    """What `Scope.snapshot` gives, and the position of the random stream at that moment."""
+    entries, position = _at_one_moment([scope] if local else _lineage(scope), _unshadowed)
+    flat = Scope()
+    for _, name, copy in entries:
+        flat.var(name)._share(copy)
+    return flat, position
+
+
+def _describe_tree(scopes: list[Scope], entries: list[_Entry]) -> tuple[list[int], list[tuple[int, str, _State]]]:
+    """The arguments of `_build_tree`. Each scope comes after its parent."""
     positions = {member: position for position, member in enumerate(scopes)}
-    if scope not in positions:
-        raise PreconditionError("the scope was deleted while it was being pickled")
-    if scope.parent is not None:
-        return _load_member, (PICKLE_VERSION, scopes[0], positions[scope])
     parents = [positions[member.parent or member] for member in scopes[1:]]
-    variables = [(positions[member], name, _state_of(member[name], positions)) for member in scopes for name in member]
-    return _load_tree, (PICKLE_VERSION, parents, variables)
+    return parents, [(positions[member], name, _state_of(copy, positions)) for member, name, copy in entries]
 
 
-def _load_member(version: int, root: Scope, position: int) -> Scope:
-    check_pickle_version(version)
-    return _tree(root)[position]
-
-
-def _load_tree(version: int, parents: list[int], variables: list[tuple[int, str, _State]]) -> Scope:
-    check_pickle_version(version)
+def _build_tree(parents: list[int], variables: list[tuple[int, str, _State]]) -> list[Scope]:
     scopes = [Scope()]
     for parent in parents:
         scopes.append(scopes[parent].new_scope())
     for position, name, state in variables:
         _restore(scopes[position].var(name), state, scopes)
-    return scopes[0]
+    return scopes
+
+
+def copy_tree(scope: Scope, memo: dict[int, Any]) -> Scope:
+    """A deep copy stays in the process, so it has the whole tree."""
+    scopes = _tree(scope.root)
+    if scope not in scopes:
+        raise PreconditionError("the scope was deleted while it was being copied")
+    copies = _build_tree(*_describe_tree(scopes, _at_one_moment(scopes, _entries)[0]))
+    memo.update(zip(map(id, scopes), copies, strict=True))
+    memo.setdefault(id(memo), []).extend(scopes)  # where deepcopy keeps objects alive, so that their ids stay theirs
+    return copies[scopes.index(scope)]
+
+
+def reduce_scope(scope: Scope) -> tuple[Any, ...]:
+    """A pickle may leave the process, so it has only the variables that the scope can see."""
+    lineage = _lineage(scope)
+    return _load_lineage, (PICKLE_VERSION, *_describe_tree(lineage, _at_one_moment(lineage, _unshadowed)[0]))
+
+
+def _load_lineage(version: int, parents: list[int], variables: list[tuple[int, str, _State]]) -> Scope:
+    check_pickle_version(version)
+    return _build_tree(parents, variables)[-1]
+
+
+# Stored pickles of whole trees name these two.
+
+
+def _load_tree(version: int, parents: list[int], variables: list[tuple[int, str, _State]]) -> Scope:
+    check_pickle_version(version)
+    return _build_tree(parents, variables)[0]
+
+
+def _load_member(version: int, root: Scope, position: int) -> Scope:
+    check_pickle_version(version)
+    return _tree(root)[position]

@@ -2,7 +2,8 @@
  *
  * Locks come from a fixed table, so that fork() can take them all and the child never inherits a
  * half-made edit. Each extension that includes this file has a table of its own. A holder never
- * takes a second lock or the GIL, and never runs Python code. */
+ * takes the GIL or runs Python code. It takes a second lock only of a module that was imported
+ * earlier, or of the same table in ascending order, which is the order in which fork() takes them. */
 #ifndef PADDLE_CORE_LOCKS_H
 #define PADDLE_CORE_LOCKS_H
 

@@ -1,4 +1,4 @@
-# Private: see locks.h. Only variable.pyx and scope.pyx cimport this.
+# Private: see locks.h.
 from cpython.object cimport PyObject
 from libc.stdint cimport uint64_t
 

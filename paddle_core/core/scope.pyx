@@ -1,11 +1,11 @@
-"""Scopes: trees of name tables. The tree's functions are in scope_tree.pxi; this is their Python face."""
+"""Scopes: trees of name tables. Their functions are in the two included files; this is their Python face."""
 cimport cython
 from cpython.object cimport PyObject, PyTypeObject, destructor
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 
 from paddle_core.core.locks cimport pc_link_handle, pc_locks_guard_fork, pc_unlink_handle
 from paddle_core.core.variable cimport (
-    Variable, raise_error, var_edit, var_load, var_of, var_unlock, variable_adopt,
+    Variable, contents, raise_error, var_edit, var_load, var_of, var_unlock, variable_adopt,
 )
 
 from paddle_core.core.errors import (
@@ -13,6 +13,7 @@ from paddle_core.core.errors import (
 )
 
 include "scope_tree.pxi"
+include "scope_transaction.pxi"
 
 
 cdef extern from "Python.h":
@@ -74,8 +75,20 @@ cdef Scope scope_adopt(pc_scope* scope):
         scope_release(scope)
         raise
     handle.ptr = scope
-    handle.root = hold_root(scope)
+    handle.held = hold(scope)
     return <Scope>pc_link_handle(&scope.handle, handle)
+
+
+cdef Scope new_transient_scope(Scope parent):
+    cdef Scope handle = parent.new_scope()
+    cdef pc_scope* scope = handle.ptr
+    # The handle's hold on the keeper passes to the scope, and the handle holds the scope instead.
+    if enter(scope, NULL) == 0:
+        if scope.first_kid == NULL:  # or another thread has found it already, and it stays an ordinary child
+            scope.holders = 1
+            handle.held = scope
+        leave_with_scope(scope, scope, scope.holders > 0)
+    return handle
 
 
 cdef inline object find(Scope scope, object name, bint upward):
@@ -114,7 +127,7 @@ cdef class Scope:
             if root == NULL:
                 raise_error(&error)
             root.refs += 1
-            self.root = root
+            self.held = root
             self.ptr = root
             pc_link_handle(&root.handle, self)
 
@@ -229,9 +242,10 @@ cdef class Scope:
 
     @property
     def root(self):
-        scope_of(self)
-        pc_atomic_add(&self.root.refs, 1)
-        return scope_adopt(self.root)
+        cdef pc_error error
+        if enter(pointer_of(self), &error):
+            raise_error(&error)
+        return scope_adopt(leave_with_scope(self.ptr, self.ptr.root, True))
 
     def kids(self):
         """The direct children, oldest first."""
@@ -264,6 +278,48 @@ cdef class Scope:
         cdef pc_error error
         if scope_delete_kids(pointer_of(self), NULL, &error):
             raise_error(&error)
+
+    def snapshot(self):
+        """A new root scope with every variable that this one can see, as they all were at one moment.
+
+        It holds whole steps of any run that is going on. Data is shared until one side writes.
+        """
+        return contents().snapshot(self)[0]
+
+    def update(self, source):
+        """Give each variable that `source` holds locally to the variable of that name which this scope sees.
+
+        One that is missing is made here. A run, on any thread, sees all of the update or none of it.
+        """
+        cdef Scope values = contents().snapshot(as_scope(source), True)[0]
+        cdef Transaction transaction = Transaction(pointer_of(self), TRANSACTION_EDIT, NULL, 0, NULL, 0, NULL)
+        cdef pc_map_entry* entry
+        cdef pc_error error
+        cdef size_t index
+        scope_of(self)
+        transaction.writes = <Write*>mem_zeroed(values.ptr.vars.used, sizeof(Write))
+        if transaction.writes == NULL:
+            out_of_memory(&error)
+            raise_error(&error)
+        transaction.write_count = values.ptr.vars.used
+        for index in range(values.ptr.vars.used):
+            entry = &values.ptr.vars.entries[index]
+            transaction.writes[index].key = Key(pc_entry_name(entry), entry.length, entry.hash)
+            transaction.writes[index].value = &(<pc_var*>entry.item).value
+        cdef int status = transaction_commit(&transaction, NULL, &error)
+        transaction_end(&transaction, NULL)
+        mem_free(transaction.writes)
+        if status:
+            raise_error(&error)
+
+    def _additions(self):
+        """Changes when a run or an update adds variables to the tree."""
+        cdef pc_error error
+        if enter(pointer_of(self), &error):
+            raise_error(&error)
+        cdef int64_t additions = self.ptr.root.additions
+        leave(self.ptr)
+        return additions
 
     def raw_address(self):
         """The address of the `pc_scope`, for the C API."""
@@ -298,16 +354,18 @@ cdef class Scope:
     def __copy__(self):
         raise WrongTypeError("a Scope cannot be copied shallowly; use copy.deepcopy, or new_scope() to share variables")
 
+    def __deepcopy__(self, memo):
+        return contents().copy_tree(self, memo)
+
     def __reduce__(self):
-        from paddle_core.core.contents import reduce_scope
-        return reduce_scope(self)
+        return contents().reduce_scope(self)
 
     def __repr__(self):
         if self.ptr == NULL or scope_check(self.ptr, NULL):
             return "<Scope deleted>"
         names = self.local_var_names()
         shown = ", ".join([repr(name) for name in names[:8]] + ["..."] * (len(names) > 8))
-        place = "root" if self.root == self.ptr else "child"
+        place = "root" if self.ptr.parent == NULL else "child"
         return f"<Scope {place}, variables={len(names)} [{shown}], kids={len(self.kids())}>"
 
 
@@ -343,12 +401,12 @@ def _step_scopes(Variable variable not None):
 
 cdef void unlink_and_dealloc(PyObject* handle) noexcept:
     cdef pc_scope* scope = (<Scope>handle).ptr
-    cdef pc_scope* root = (<Scope>handle).root
+    cdef pc_scope* held = (<Scope>handle).held
     if scope != NULL:
         pc_unlink_handle(&scope.handle, handle)
     cython_dealloc(handle)
-    if root != NULL:
-        scope_let_go(root)
+    if held != NULL:
+        scope_let_go(held)
     scope_release(scope)
 
 

@@ -37,6 +37,10 @@ cdef int out_of_memory(pc_error* error) noexcept nogil:
     return pc_fail(error, PC_OUT_OF_MEMORY, "out of memory in a scope")
 
 
+cdef int fail_deleted(pc_error* error) noexcept nogil:
+    return pc_fail(error, PC_PRECONDITION, "the scope was deleted by drop_kids, delete_scope or the end of its owner")
+
+
 cdef inline void leave(pc_scope* scope) noexcept nogil:
     pc_lock_give(<pc_lock*>scope.lock)
 
@@ -47,7 +51,7 @@ cdef inline int enter(pc_scope* scope, pc_error* error) noexcept nogil:
     if scope.root != NULL:
         return 0
     leave(scope)
-    return pc_fail(error, PC_PRECONDITION, "the scope was deleted by drop_kids, delete_scope or the end of its owner")
+    return fail_deleted(error)
 
 
 cdef int scope_check(pc_scope* scope, pc_error* error) noexcept nogil:
@@ -104,6 +108,10 @@ cdef pc_scope* scope_new_root(pc_error* error) noexcept nogil:
     return root
 
 
+cdef inline pc_scope* nearest_held(pc_scope* scope) noexcept nogil:
+    return scope if scope.holders > 0 else scope.keeper
+
+
 cdef pc_scope* scope_new_kid(pc_scope* scope, bint retain, pc_error* error) noexcept nogil:
     cdef pc_scope* kid = <pc_scope*>mem_zeroed(1, sizeof(pc_scope))
     if kid == NULL:
@@ -116,6 +124,7 @@ cdef pc_scope* scope_new_kid(pc_scope* scope, bint retain, pc_error* error) noex
     kid.root = scope.root
     kid.refs = 2 if retain else 1
     kid.parent = scope
+    kid.keeper = nearest_held(scope)
     kid.previous = scope.last_kid
     if scope.last_kid == NULL:
         scope.first_kid = kid
@@ -151,41 +160,60 @@ cdef void leave_and_delete(pc_scope* locked, pc_scope* first, pc_scope* last) no
         scope_release(scope)
 
 
-cdef pc_scope* hold_root(pc_scope* scope) noexcept nogil:
+cdef void unlink_and_delete(pc_scope* parent, pc_scope* first, pc_scope* last) noexcept nogil:
+    # Deletes a run of siblings, and unlocks the tree.
+    if first != NULL:
+        if first.previous == NULL:
+            parent.first_kid = last.next
+        else:
+            first.previous.next = last.next
+        if last.next == NULL:
+            parent.last_kid = first.previous
+        else:
+            last.next.previous = first.previous
+        last.next = NULL
+    leave_and_delete(parent, first, last)
+
+
+cdef pc_scope* hold(pc_scope* scope) noexcept nogil:
+    # What to let go of later, or NULL if the scope is deleted.
     if enter(scope, NULL):
         return NULL
-    scope.root.holders += 1
-    return leave_with_scope(scope, scope.root, False)
+    cdef pc_scope* held = nearest_held(scope)
+    held.holders += 1
+    return leave_with_scope(scope, held, False)
 
 
-cdef void scope_let_go(pc_scope* root) noexcept nogil:
-    pc_lock_take(<pc_lock*>root.lock)
-    root.holders -= 1
-    if root.holders == 0:
-        leave_and_delete(root, root, root)
-    else:
-        leave(root)
+cdef void scope_let_go(pc_scope* scope) noexcept nogil:
+    cdef pc_scope* keeper
+    while True:
+        pc_lock_take(<pc_lock*>scope.lock)
+        scope.holders -= 1
+        keeper = scope.keeper
+        if scope.holders > 0:
+            leave(scope)
+            return
+        if keeper == NULL:
+            leave_and_delete(scope, scope, scope)
+            return
+        if scope.root == NULL:  # a transient scope that its parent has deleted already
+            leave(scope)
+        else:
+            unlink_and_delete(scope.parent, scope, scope)
+        scope_release(scope)  # the reference that its holders shared
+        scope = keeper
 
 
 cdef int scope_delete_kids(pc_scope* scope, pc_scope* kid, pc_error* error) noexcept nogil:
     if enter(scope, error):
         return PC_FAILED
-    cdef pc_scope* first = scope.first_kid if kid == NULL else kid
-    cdef pc_scope* last = scope.last_kid if kid == NULL else kid
-    if kid != NULL and (kid.lock != scope.lock or kid.root == NULL or kid.parent != scope):
+    if kid == NULL:
+        unlink_and_delete(scope, scope.first_kid, scope.last_kid)
+    elif kid.lock == scope.lock and kid.root != NULL and kid.parent == scope:
+        unlink_and_delete(scope, kid, kid)
+    else:
         leave(scope)
         return pc_fail(error, PC_NOT_FOUND, "the scope to delete is not a direct child of this scope")
-    if first != NULL:
-        if first.previous == NULL:
-            scope.first_kid = last.next
-        else:
-            first.previous.next = last.next
-        if last.next == NULL:
-            scope.last_kid = first.previous
-        else:
-            last.next.previous = first.previous
-        last.next = NULL
-    leave_and_delete(scope, first, last)
     return 0
 
 
@@ -220,19 +248,17 @@ cdef int resize(pc_map* table) noexcept nogil:
     return 0
 
 
-cdef pc_var* leave_with_new_var(pc_scope* scope, const char* name, size_t length, uint64_t hash, bint retain,
-                                pc_error* error) noexcept nogil:
+cdef inline pc_var* add_var(pc_scope* scope, const char* name, size_t length, uint64_t hash,
+                            bint retain) noexcept nogil:
+    # NULL if memory runs out.
     cdef pc_map_entry entry
     cdef pc_var* var = NULL if pc_map_is_full(&scope.vars) and resize(&scope.vars) else var_new()
     if var == NULL or set_name(&entry, name, length, hash):
-        leave(scope)
         var_release(var)
-        out_of_memory(error)
         return NULL
     var.refs = 2 if retain else 1
     entry.item = var
     pc_map_append(&scope.vars, &entry)
-    leave(scope)
     return var
 
 
@@ -251,20 +277,6 @@ cdef pc_var* scope_find(pc_scope* scope, const char* name, size_t length, bint u
     return NULL if enter(scope, NULL) else leave_with_var(scope, lookup(scope, name, length, hash, upward), retain)
 
 
-cdef pc_var* scope_acquire(pc_scope* scope, const char* name, size_t length, uint64_t hash) noexcept nogil:
-    return NULL if enter(scope, NULL) else leave_with_var(scope, lookup(scope, name, length, hash, True), True)
-
-
-cdef pc_var* scope_acquire_or_make(pc_scope* scope, const char* name, size_t length, uint64_t hash,
-                                   pc_error* error) noexcept nogil:
-    if enter(scope, error):
-        return NULL
-    cdef pc_var* var = lookup(scope, name, length, hash, True)
-    if var == NULL:
-        return leave_with_new_var(scope.root, name, length, hash, True, error)
-    return leave_with_var(scope, var, True)
-
-
 cdef pc_var* scope_var(pc_scope* scope, const char* name, size_t length, char* generated, bint retain,
                        pc_error* error) noexcept nogil:
     if enter(scope, error):
@@ -274,9 +286,13 @@ cdef pc_var* scope_var(pc_scope* scope, const char* name, size_t length, char* g
         name = generated
     cdef uint64_t hash = name_hash(name, length)
     cdef pc_var* var = lookup(scope, name, length, hash, False)
+    if var != NULL:
+        return leave_with_var(scope, var, retain)
+    var = add_var(scope, name, length, hash, retain)
+    leave(scope)
     if var == NULL:
-        return leave_with_new_var(scope, name, length, hash, retain, error)
-    return leave_with_var(scope, var, retain)
+        out_of_memory(error)
+    return var
 
 
 cdef bint holds(pc_scope* scope, pc_var* var) noexcept nogil:

@@ -1,15 +1,16 @@
 """The run-time variable: a box that is empty or holds one value of one type."""
 cimport cython
 from cpython.object cimport PyObject, PyTypeObject, destructor
-from libc.stdint cimport INT32_MAX, INT32_MIN, int64_t
+from libc.stdint cimport INT32_MAX, INT32_MIN, uint64_t
 from libc.string cimport memcpy
 
 from paddle_core.core.buffer cimport buffer_is_exclusive, buffer_release, buffer_retain, fresh_version
 from paddle_core.core.internal cimport pc_atomic_load, pc_drop_reference
 from paddle_core.core.locks cimport (
-    pc_link_handle, pc_lock_for, pc_lock_give, pc_lock_take, pc_locks_guard_fork, pc_unlink_handle,
+    pc_link_handle, pc_lock_for, pc_lock_give, pc_lock_number, pc_lock_take, pc_locks_guard_fork, pc_unlink_handle,
 )
 from paddle_core.core.memory cimport mem_alloc, mem_free
+from paddle_core.core.random_state cimport random_position
 from paddle_core.core.structs cimport (
     PC_DENSE_TENSOR, PC_DENSE_TENSOR_ARRAY, PC_EMPTY, PC_FAILED, PC_FEED_MINIBATCH, PC_FETCH_LIST, PC_FP32, PC_INT32,
     PC_INVALID_ARGUMENT, PC_LOD_RANK_TABLE, PC_OUT_OF_MEMORY, PC_PRECONDITION, PC_RAW, PC_SELECTED_ROWS,
@@ -25,6 +26,14 @@ from paddle_core.core.errors import (
 from paddle_core.core.vartype import VarType
 
 
+cdef extern from * nogil:
+    """
+    _Static_assert(PC_LOCK_COUNT == 128, "VarLocks has a bit for each lock");
+    #define pc_set_version(buffer, number) __atomic_store_n(&(buffer)->version, number, __ATOMIC_RELAXED)
+    """
+    void pc_set_version(pc_buffer* buffer, uint64_t number) noexcept
+    int lowest_bit "__builtin_ctzll"(uint64_t bits) noexcept
+
 cdef struct Blob:  # its bytes follow it
     pc_payload head
     size_t size
@@ -35,6 +44,7 @@ cdef pc_var* var_new() noexcept nogil:
     if var != NULL:
         var.refs = 1
         var.handle = NULL
+        var.writers = NULL
         var.edits = 0
         value_init(&var.value, PC_EMPTY)
     return var
@@ -57,18 +67,37 @@ cdef void var_unlock(pc_var* var) noexcept nogil:
     pc_lock_give(pc_lock_for(var))
 
 
+cdef void var_locks_add(VarLocks* locks, const pc_var* var) noexcept nogil:
+    cdef size_t number = pc_lock_for(var) - pc_lock_number(0)
+    if var != NULL:
+        locks.bits[number // 64] |= <uint64_t>1 << (number % 64)
+
+
+cdef inline void visit_locks(const VarLocks* locks, bint take) noexcept nogil:
+    cdef uint64_t bits
+    cdef int word
+    for word in range(2):
+        bits = locks.bits[word]
+        while bits != 0:
+            if take:
+                pc_lock_take(pc_lock_number(64 * word + lowest_bit(bits)))
+            else:
+                pc_lock_give(pc_lock_number(64 * word + lowest_bit(bits)))
+            bits &= bits - 1
+
+
+cdef void var_locks_take(const VarLocks* locks) noexcept nogil:
+    visit_locks(locks, True)
+
+
+cdef void var_locks_give(const VarLocks* locks) noexcept nogil:
+    visit_locks(locks, False)
+
+
 cdef void var_load(pc_var* var, pc_value* target, pc_pool* pool) noexcept nogil:
     value_clear(target, pool)  # before the lock: letting go of a borrowed array takes the GIL
     value_share(target, var_lock(var), pool)
     var_unlock(var)
-
-
-cdef void replace_and_unlock(pc_var* var, pc_value* source, pc_pool* pool) noexcept nogil:
-    cdef pc_value old = var.value
-    value_init(&var.value, PC_EMPTY)
-    value_move(&var.value, source, pool)
-    var_unlock(var)
-    value_clear(&old, pool)
 
 
 cdef int var_store(pc_var* var, pc_value* source, pc_pool* pool, pc_error* error) noexcept nogil:
@@ -76,24 +105,13 @@ cdef int var_store(pc_var* var, pc_value* source, pc_pool* pool, pc_error* error
         return PC_FAILED
     if source.kind == PC_EMPTY:
         value_clear(source, pool)  # an empty variable holds nothing to release
-    var_lock(var)
+    cdef pc_value old = var_lock(var)[0]
     var.edits += 1
-    replace_and_unlock(var, source, pool)
-    return 0
-
-
-cdef void var_store_unless_edited(pc_var* var, int64_t edits, pc_value* source, pc_pool* pool) noexcept nogil:
-    var_lock(var)
-    if var.edits == edits:
-        replace_and_unlock(var, source, pool)
-    else:
-        var_unlock(var)
-
-
-cdef bint var_holds(pc_var* var, const pc_buffer* buffer) noexcept nogil:
-    cdef bint holds = var_lock(var).tensor.buffer == buffer
+    value_init(&var.value, PC_EMPTY)
+    value_move(&var.value, source, pool)
     var_unlock(var)
-    return holds
+    value_clear(&old, pool)
+    return 0
 
 
 cdef const char* kind_name(int kind) noexcept nogil:
@@ -196,13 +214,6 @@ cdef pc_buffer* begin_writing(pc_tensor* tensor, pc_error* error) noexcept nogil
     pc_atomic_add(&tensor.buffer.writers, 1)
     buffer_retain(tensor.buffer)
     return tensor.buffer
-
-
-cdef extern from * nogil:
-    """
-    #define pc_set_version(buffer, number) __atomic_store_n(&(buffer)->version, number, __ATOMIC_RELAXED)
-    """
-    void pc_set_version(pc_buffer* buffer, unsigned long long number) noexcept
 
 
 cdef void end_writing(pc_buffer* buffer) noexcept nogil:
@@ -405,6 +416,17 @@ cdef class Variable:
     def _contents(self):
         return contents().view(self, kind_of(self))
 
+    def _share(self, Variable source not None):
+        """Hold what `source` holds, whatever its type."""
+        cdef pc_error error
+        cdef pc_value value
+        cdef pc_var* target = var_of(self)
+        value_init(&value, PC_EMPTY)
+        var_load(var_of(source), &value, NULL)
+        if var_store(target, &value, NULL, &error):
+            value_clear(&value, NULL)
+            raise_error(&error)
+
     def _become(self, int kind):
         if kind_of(self) != kind:
             edit(self, VarType(kind))
@@ -434,6 +456,25 @@ cdef class Variable:
 
     def __repr__(self):
         return "<Variable uninitialised>" if self.ptr == NULL else contents().describe(self)
+
+
+def _copy_at_one_moment(tuple variables not None):
+    """New Variables that share what these hold, and the position of the random stream at that moment."""
+    cdef VarLocks locks = no_var_locks()
+    cdef list copies = [Variable() for _ in variables]
+    cdef Py_ssize_t index
+    cdef pc_error error
+    for variable in variables:
+        var_locks_add(&locks, var_of(<Variable?>variable))
+    var_locks_take(&locks)
+    for index in range(len(variables)):
+        value_share(&(<Variable>copies[index]).ptr.value, &(<Variable>variables[index]).ptr.value, NULL)
+    cdef long long position = random_position()
+    var_locks_give(&locks)
+    for copy in copies:
+        if value_make_storable(&(<Variable>copy).ptr.value, NULL, &error):
+            raise_error(&error)
+    return copies, position
 
 
 cdef void unlink_and_dealloc(PyObject* handle) noexcept:

@@ -1,12 +1,15 @@
 """Everything that a training program keeps between runs: its weights, and its optimiser's state.
 
-The file is a signature, a version and a count, then for each variable its name and its tensor record.
+The file is a signature, a version and a count, then the state of the random numbers, which version 1 lacks, then for
+each variable its name and its tensor record.
 """
 
 import io
 import os
 import struct
 
+from paddle_core.core import random_state
+from paddle_core.core.contents import snapshot
 from paddle_core.core.errors import FileAccessError, FormatError, PreconditionError, WrongTypeError
 from paddle_core.core.scope import Scope
 from paddle_core.core.vartype import VarType
@@ -19,20 +22,26 @@ from paddle_core.framework import Program, global_scope
 __all__ = ["load_state", "save_state"]
 
 _SIGNATURE = b"PCSTATE\n"
-_VERSION = 1
+_VERSION = 2
 _HEAD = struct.Struct("<8sII")
+_RANDOM_STATE = struct.Struct("<q?")  # the arguments of random_state.resume
 _NAME_SIZE = struct.Struct("<I")
 
 
 def save_state(program: Program, path: StrPath, scope: Scope | None = None) -> None:
-    """Write the program's persistable tensors to one file. A failure leaves an earlier file as it was."""
+    """Write the program's persistable tensors, and the state of the random numbers, to one file.
+
+    They are those of one whole step, even while another thread trains. A failure leaves an earlier file as it was.
+    """
     path = as_path(path, "path")
     declared, scope = _arguments(program, scope)
+    scope, position = snapshot(scope)
     if missing := [name for name in declared if not holds(scope, name)]:
         raise PreconditionError(f"the scope has no value for {listing(missing)}; run the startup program first")
 
     def write(stream: io.BufferedIOBase) -> None:
         stream.write(_HEAD.pack(_SIGNATURE, _VERSION, len(declared)))
+        stream.write(_RANDOM_STATE.pack(position, random_state.is_seeded()))
         for name in declared:
             key = name.encode("utf-8", "surrogateescape")
             stream.write(_NAME_SIZE.pack(len(key)) + key)
@@ -47,18 +56,21 @@ def save_state(program: Program, path: StrPath, scope: Scope | None = None) -> N
 
 
 def load_state(program: Program, path: StrPath, scope: Scope | None = None) -> None:
-    """Give the program's persistable tensors their saved values; the file may hold more. On failure, change none."""
+    """Give the program's persistable tensors their saved values, and let the random numbers go on from there.
+
+    The file may hold more tensors. On failure, nothing changes.
+    """
     declared, scope = _arguments(program, scope)
     loaded = Scope()
     with from_file(as_path(path, "path")) as source:
         try:
-            _read(source, declared, loaded)
+            random = _read(source, declared, loaded)
         except FormatError as error:
             raise FormatError(f"{source.label}: {error}") from None
-    targets = {name: (scope.find_var(name) or scope.var(name)).get_tensor() for name in declared}
-    for name, target in targets.items():
-        target._share_data_with(loaded[name].get_tensor())
-        target.set_lod(loaded[name].get_tensor().lod())
+    loaded.erase([name for name in loaded if name not in declared])
+    scope.update(loaded)
+    if random is not None:
+        random_state.resume(*random)
 
 
 def _arguments(program: Program, scope: Scope | None) -> tuple[Declared, Scope]:
@@ -68,13 +80,15 @@ def _arguments(program: Program, scope: Scope | None) -> tuple[Declared, Scope]:
     return declared, global_scope() if scope is None else scope
 
 
-def _read(source: Source, declared: Declared, scope: Scope) -> None:
+def _read(source: Source, declared: Declared, scope: Scope) -> tuple[int, bool] | None:
+    """Fills `scope`, and gives the random state if the file has one."""
     head = source.stream.read(_HEAD.size)
     if len(head) < _HEAD.size or not head.startswith(_SIGNATURE):
         raise FormatError("it is not a training state; save_state writes one")
     _, version, count = _HEAD.unpack(head)
-    if version != _VERSION:
-        raise FormatError(f"it has format version {version}, and this release reads version {_VERSION}")
+    if not 1 <= version <= _VERSION:
+        raise FormatError(f"it has format version {version}, and this release reads versions up to {_VERSION}")
+    random = _RANDOM_STATE.unpack(_take(source, _RANDOM_STATE.size)) if version > 1 else None
     for _ in range(count):
         (size,) = _NAME_SIZE.unpack(_take(source, _NAME_SIZE.size))
         name = _take(source, size).decode("utf-8", "surrogateescape")
@@ -86,6 +100,7 @@ def _read(source: Source, declared: Declared, scope: Scope) -> None:
         raise FormatError(f"it has {source.remaining()} bytes after its last variable")
     if missing := [name for name in declared if not holds(scope, name)]:
         raise FormatError(f"it has no value for {listing(missing)}; it may belong to another program")
+    return random
 
 
 def _take(source: Source, size: int) -> bytes:

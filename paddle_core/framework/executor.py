@@ -128,11 +128,11 @@ class Executor:
             names, unseen = (fetch_list[0],), 0
         else:
             names, unseen = (None, 0) if fetch_list is None else _fetch_names(fetch_list, use_prune)
-        prepared = prepare(desc, tuple(values), names, options)
+        prepared = prepare(desc, frozenset(values), names, options)
         events: list[tuple[Node, int, int, int]] | None = None if trace is None else []
         results, self._peak_bytes, self._current_bytes = prepared.run(
             scope if type(scope) is Scope else _checked_scope(scope),
-            tuple(values.values()),
+            values,
             return_numpy,
             timeout or 0.0,
             events,

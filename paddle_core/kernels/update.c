@@ -6,32 +6,43 @@
 
 #include "paddle_core/value.h"
 
+/* Where one tensor of the state is read, and where it is written. */
+#define STATE(T, index) (const T*)update->old[index] + offset, (T*)fresh[index] + fresh_offset
+
 #define DEFINE_FOR(T, SQRT)                                                                                  \
-    static void update_##T(const pck_update* update, int64_t offset, const T* restrict gradient,             \
-                           int64_t count) {                                                                  \
-        const T rate = (T)update->rate, beta1 = (T)update->beta1, beta2 = (T)update->beta2;                  \
-        const T epsilon = (T)update->epsilon, scale = (T)update->gradient_scale, decay = (T)update->decay;   \
-        T* restrict param = (T*)update->param + offset;                                                      \
-        if (update->rule == PCK_SGD) {                                                                       \
-            for (int64_t k = 0; k < count; k++) param[k] -= rate * gradient[k];                              \
-            return;                                                                                          \
-        }                                                                                                    \
-        T* restrict first = (T*)update->first + offset;                                                      \
-        if (update->rule == PCK_ADAM) {                                                                      \
-            T* restrict second = (T*)update->second + offset;                                                \
-            for (int64_t k = 0; k < count; k++) {                                                            \
-                first[k] = beta1 * first[k] + (1 - beta1) * gradient[k];                                     \
-                second[k] = beta2 * second[k] + (1 - beta2) * gradient[k] * gradient[k];                     \
-                param[k] = param[k] * (1 - decay) - rate * (first[k] / (SQRT(second[k]) + epsilon));         \
-            }                                                                                                \
-            return;                                                                                          \
-        }                                                                                                    \
+    static void sgd_##T(const pck_update* update, const T* restrict gradient, int64_t count,                 \
+                        const T* restrict param, T* restrict new_param) {                                    \
+        const T rate = (T)update->rate;                                                                      \
+        for (int64_t k = 0; k < count; k++) new_param[k] = param[k] - rate * gradient[k];                    \
+    }                                                                                                        \
+    static void momentum_##T(const pck_update* update, const T* restrict gradient, int64_t count,            \
+                             const T* restrict param, T* restrict new_param,                                 \
+                             const T* restrict velocity, T* restrict new_velocity) {                         \
+        const T rate = (T)update->rate, beta = (T)update->beta1;                                             \
+        const T scale = (T)update->gradient_scale, decay = (T)update->decay;                                 \
         const int nesterov = update->rule == PCK_NESTEROV;                                                   \
         for (int64_t k = 0; k < count; k++) {                                                                \
             T slope = gradient[k] * scale + decay * param[k];                                                \
-            first[k] = first[k] * beta1 + slope;                                                             \
-            param[k] -= rate * (nesterov ? slope + first[k] * beta1 : first[k]);                             \
+            new_velocity[k] = velocity[k] * beta + slope;                                                    \
+            new_param[k] = param[k] - rate * (nesterov ? slope + new_velocity[k] * beta : new_velocity[k]);  \
         }                                                                                                    \
+    }                                                                                                        \
+    static void adam_##T(const pck_update* update, const T* restrict gradient, int64_t count,                \
+                         const T* restrict param, T* restrict new_param, const T* restrict first,            \
+                         T* restrict new_first, const T* restrict second, T* restrict new_second) {          \
+        const T rate = (T)update->rate, beta1 = (T)update->beta1, beta2 = (T)update->beta2;                  \
+        const T epsilon = (T)update->epsilon, decay = (T)update->decay;                                      \
+        for (int64_t k = 0; k < count; k++) {                                                                \
+            new_first[k] = beta1 * first[k] + (1 - beta1) * gradient[k];                                     \
+            new_second[k] = beta2 * second[k] + (1 - beta2) * gradient[k] * gradient[k];                     \
+            new_param[k] = param[k] * (1 - decay) - rate * (new_first[k] / (SQRT(new_second[k]) + epsilon)); \
+        }                                                                                                    \
+    }                                                                                                        \
+    static void update_##T(const pck_update* update, int64_t offset, void* const* fresh,                     \
+                           int64_t fresh_offset, const T* gradient, int64_t count) {                         \
+        if (update->rule == PCK_SGD) sgd_##T(update, gradient, count, STATE(T, 0));                          \
+        else if (update->rule != PCK_ADAM) momentum_##T(update, gradient, count, STATE(T, 0), STATE(T, 1));  \
+        else adam_##T(update, gradient, count, STATE(T, 0), STATE(T, 1), STATE(T, 2));                       \
     }                                                                                                        \
     static void accumulate_##T(T* out, const T* x, const T* y, int64_t count) {                              \
         for (int64_t k = 0; k < count; k++) out[k] = x[k] + y[k];                                            \
@@ -40,9 +51,10 @@
 DEFINE_FOR(float, sqrtf)
 DEFINE_FOR(double, sqrt)
 
-void pck_update_span(const pck_update* update, int64_t offset, const void* gradient, int64_t count) {
-    if (update->dtype == PC_FP32) update_float(update, offset, gradient, count);
-    else update_double(update, offset, gradient, count);
+void pck_update_span(const pck_update* update, int64_t offset, void* const* fresh, int64_t fresh_offset,
+                     const void* gradient, int64_t count) {
+    if (update->dtype == PC_FP32) update_float(update, offset, fresh, fresh_offset, gradient, count);
+    else update_double(update, offset, fresh, fresh_offset, gradient, count);
 }
 
 void pck_accumulate(int dtype, void* out, const void* x, const void* y, int64_t count) {

@@ -6,12 +6,10 @@
 
 typedef enum pck_rule { PCK_SGD, PCK_MOMENTUM, PCK_NESTEROV, PCK_ADAM } pck_rule;
 
-/* One optimiser step on one parameter, in place. */
+/* One optimiser step on one parameter. */
 typedef struct pck_update {
     int rule, dtype;
-    void* param;
-    void* first;           /* the velocity, or Adam's first moment */
-    void* second;          /* Adam's second moment */
+    const void* old[3];    /* the state: the parameter, then the velocity or Adam's two moments */
     double rate;           /* for Adam, with the bias correction in it */
     double beta1, beta2;   /* beta1 is also the momentum */
     double epsilon;
@@ -19,8 +17,9 @@ typedef struct pck_update {
     double decay;          /* momentum: adds decay * param to the gradient. Adam: shrinks param by this share */
 } pck_update;
 
-/* Updates elements [offset, offset + count) from `count` gradient elements. */
-void pck_update_span(const pck_update* update, int64_t offset, const void* gradient, int64_t count);
+/* Renews `count` elements of the state, from `offset` on, into `fresh` from `fresh_offset` on. Nothing may overlap. */
+void pck_update_span(const pck_update* update, int64_t offset, void* const* fresh, int64_t fresh_offset,
+                     const void* gradient, int64_t count);
 
 /* out = x + y; `out` may be either. */
 void pck_accumulate(int dtype, void* out, const void* x, const void* y, int64_t count);

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from paddle_core._forks import late_import
 from paddle_core.core import registry
 from paddle_core.core.desc import ProgramDesc
+from paddle_core.core.threads import with_stack_room
 
 if TYPE_CHECKING:
     from paddle_core.runtime.prepared import PreparedProgram
 
-_MOST_PLANS = 8  # for one program; each holds its own packed weights
+_MOST_PLANS = 8  # for one program
 
 
 class Options(NamedTuple):
@@ -19,9 +20,12 @@ class Options(NamedTuple):
 
 
 def prepare(
-    program: ProgramDesc, feeds: tuple[str, ...], fetches: tuple[str, ...] | None, options: Options
+    program: ProgramDesc, feeds: tuple[str, ...] | frozenset[str], fetches: tuple[str, ...] | None, options: Options
 ) -> "PreparedProgram":
-    """The plan for these feeds and fetches (None: those of its fetch ops), made now or earlier."""
+    """The plan for these feeds and fetches (None: those of its fetch ops), made now or earlier.
+
+    A tuple of feeds fixes their order in the plan, which a caller who passes them by name does not need.
+    """
     revision = (program._revision, registry.revision())
     cached = program._plans
     if cached is None or cached[0] != revision:
@@ -30,17 +34,23 @@ def prepare(
     key = (feeds, fetches, options)
     prepared = plans.get(key)
     if prepared is None:
-        with late_import:
-            from paddle_core.planner.passes import plan  # opening or editing a model never needs it
-
-        names = tuple(program.get_fetch_target_names()) if fetches is None else fetches
-        prepared = plan(program, feeds, names, **options._asdict())
-        if program._revision != revision[0]:
-            return prepare(program, feeds, fetches, options)  # another thread edited it meanwhile
+        in_order = feeds if isinstance(feeds, tuple) else tuple(sorted(feeds, key=str))
+        # From a copy, which no other thread can edit meanwhile.
+        prepared = with_stack_room(_plan, ProgramDesc(program), in_order, fetches, options)
         for oldest in list(plans)[: 1 - _MOST_PLANS]:
             plans.pop(oldest, None)
         prepared = plans.setdefault(key, prepared)
     return prepared
+
+
+def _plan(
+    program: ProgramDesc, feeds: tuple[str, ...], fetches: tuple[str, ...] | None, options: Options
+) -> "PreparedProgram":
+    with late_import:
+        from paddle_core.planner.passes import plan  # opening or editing a model never needs it
+
+    names = tuple(program.get_fetch_target_names()) if fetches is None else fetches
+    return plan(program, feeds, names, **options._asdict())
 
 
 def release_memory(program: ProgramDesc) -> None:

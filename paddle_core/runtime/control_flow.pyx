@@ -11,14 +11,13 @@ from paddle_core.core.structs cimport (
 )
 from paddle_core.core.value cimport value_clear, value_drop_data, value_init, value_move, value_share
 from paddle_core.runtime.failure cimport fail_unreadable
-from paddle_core.runtime.services cimport poll_run
+from paddle_core.runtime.interrupts cimport poll_is_due, poll_run
 from paddle_core.runtime.structs cimport (
     SAVE_AT_START, SAVE_DATA, KIND_BRANCH_IF_NONEMPTY, KIND_LOOP, KIND_REPLAY, Run, Instruction,
 )
 
 cdef enum:
     DEEPEST_TAPE = 256  # freeing a tape recurses into those it holds
-    MAX_ITERATIONS_UNPOLLED = 16
 
 
 cdef void pop_frame(Tape* tape, pc_pool* pool) noexcept nogil:
@@ -118,12 +117,6 @@ cdef int condition(Run* run, const Instruction* instruction) noexcept nogil:
     return 1
 
 
-cdef inline int poll_now_and_then(Run* run) noexcept nogil:
-    # Reading the clock costs as much as a small op, so quick iterations share one reading.
-    run.iterations += 1
-    return poll_run(run) if run.iterations % MAX_ITERATIONS_UNPOLLED == 0 or run.pool.peak_bytes > 1 << 16 else 0
-
-
 cdef int run_iterations(Run* run, const Instruction* instruction, Tape* tape) noexcept nogil:
     cdef int holds = condition(run, instruction)
     while holds == 1:
@@ -134,7 +127,7 @@ cdef int run_iterations(Run* run, const Instruction* instruction, Tape* tape) no
         leave_body(run, instruction)
         if instruction.kind != KIND_LOOP:
             return 0
-        if poll_now_and_then(run):
+        if poll_is_due(run) and poll_run(run):
             return PC_FAILED
         holds = condition(run, instruction)
     return holds
@@ -166,7 +159,7 @@ cdef int replay(Run* run, const Instruction* instruction, Tape* tape, bint consu
         if run.run_block(run, &instruction.body):
             return PC_FAILED
         leave_body(run, instruction)
-        if poll_now_and_then(run):
+        if poll_is_due(run) and poll_run(run):
             return PC_FAILED
     return 0
 

@@ -1,18 +1,40 @@
-"""Keeps what kernels derive from weights, for exactly as long as those weights are unchanged.
+"""Keeps one copy of what is derived from weights, for as long as some plan uses those weights unchanged.
 
-Each run remembers what it used last, and the plan holds a copy of the references for other runs.
+The table only finds entries. Plans and their run states hold them, and a run finds its own without a lock.
 """
-from libc.stdint cimport int32_t, uint64_t, uintptr_t
+from libc.stdint cimport int32_t, int64_t, uint64_t, uintptr_t
 
-from paddle_core.core.buffer cimport buffer_new, buffer_release, buffer_retain, buffer_trusted_version
-from paddle_core.core.internal cimport pc_atomic_add, pc_mix
+from paddle_core.core.buffer cimport buffer_new, buffer_trusted_version
+from paddle_core.core.internal cimport pc_mix
+from paddle_core.core.locks cimport pc_lock_give, pc_lock_number, pc_lock_take, pc_locks_guard_fork
 from paddle_core.core.memory cimport mem_alloc, mem_free
 from paddle_core.core.op cimport pc_fill_fn, pc_op, pc_op_scratch
-from paddle_core.core.structs cimport PC_OUT_OF_MEMORY, pc_buffer, pc_fail, pc_tensor
-from paddle_core.runtime.structs cimport CacheEntry, Run, SharedCache, run_of
+from paddle_core.core.structs cimport (
+    PC_DENSE_TENSOR, PC_EMPTY, PC_OUT_OF_MEMORY, pc_fail, pc_tensor, pc_value,
+)
+from paddle_core.core.threads cimport back_off, fork_count, thread_id
+from paddle_core.core.value cimport value_clear, value_init, value_move
+from paddle_core.runtime.interrupts cimport poll_run
+from paddle_core.runtime.structs cimport Derived, Hold, Run, run_of
 
 cdef enum:
+    BUCKETS = 4096
     MOST_PER_REQUEST = 4  # a few scopes or algorithms may alternate without repacking
+
+cdef Derived* table[BUCKETS]
+
+
+cdef inline void lock() noexcept nogil:
+    # Guards the table, its entries until they are filled, and the plans' holds.
+    pc_lock_take(pc_lock_number(0))
+
+
+cdef inline void unlock() noexcept nogil:
+    pc_lock_give(pc_lock_number(0))
+
+
+cdef int out_of_memory(Run* run) noexcept nogil:
+    return pc_fail(&run.error, PC_OUT_OF_MEMORY, "out of memory: could not keep what is derived from weights")
 
 
 cdef uint64_t mix_tensor(uint64_t key, const pc_tensor* tensor) noexcept nogil:
@@ -26,94 +48,167 @@ cdef uint64_t mix_tensor(uint64_t key, const pc_tensor* tensor) noexcept nogil:
     return key | 1
 
 
-cdef pc_buffer* find(CacheEntry* entry, int32_t ordinal, uint64_t contents) noexcept nogil:
-    while entry != NULL:
-        if entry.contents == contents and entry.ordinal == ordinal:
-            return entry.buffer
-        entry = entry.next
-    return NULL
-
-
-cdef void unlink(CacheEntry** link) noexcept nogil:
-    cdef CacheEntry* entry = link[0]
-    link[0] = entry.next
-    buffer_release(entry.buffer, NULL)
-    mem_free(entry)
-
-
-cdef void cache_clear(CacheEntry** entries) noexcept nogil:
-    while entries[0] != NULL:
-        unlink(entries)
-
-
-cdef bint insert(CacheEntry** entries, const CacheEntry* wanted) noexcept nogil:
-    cdef CacheEntry** link = entries
-    cdef int siblings = 0
-    while link[0] != NULL:
-        if link[0].ordinal == wanted.ordinal:
-            siblings += 1
-            if link[0].purpose == wanted.purpose or siblings >= MOST_PER_REQUEST:
-                unlink(link)
-                continue
+cdef Derived** link_to(uint64_t key) noexcept nogil:
+    cdef Derived** link = &table[(key >> 1) % BUCKETS]
+    while link[0] != NULL and link[0].key != key:
         link = &link[0].next
-    cdef CacheEntry* entry = <CacheEntry*>mem_alloc(1, sizeof(CacheEntry))
+    return link
+
+
+cdef Derived* find_or_add(uint64_t key) noexcept nogil:
+    cdef Derived** link = link_to(key)
+    if link[0] == NULL:
+        link[0] = <Derived*>mem_alloc(1, sizeof(Derived))
+        if link[0] != NULL:
+            link[0].next, link[0].key, link[0].refs, link[0].filler = NULL, key, 0, 0
+            value_init(&link[0].value, PC_EMPTY)
+    return link[0]
+
+
+cdef Derived* derived_acquire(Run* run, uint64_t key, bint* is_filled) noexcept nogil:
+    cdef int64_t attempts = 0
+    lock()
+    cdef Derived* entry = find_or_add(key)
     if entry == NULL:
-        return False
-    entry[0] = wanted[0]
-    buffer_retain(entry.buffer)
-    entry.next = entries[0]
-    entries[0] = entry
-    return True
+        unlock()
+        out_of_memory(run)
+        return NULL
+    entry.refs += 1
+    # This thread can be the filler itself, if a NumPy op or a signal handler has started another run.
+    while entry.filler != 0 and entry.filler != thread_id() and entry.forks == fork_count():
+        unlock()
+        attempts += 1
+        back_off(attempts)
+        if poll_run(run):
+            derived_release(entry)
+            return NULL
+        lock()
+    is_filled[0] = entry.value.kind != PC_EMPTY
+    if not is_filled[0]:
+        entry.filler, entry.forks = thread_id(), fork_count()
+    unlock()
+    return entry
 
 
-cdef pc_buffer* find_shared(SharedCache* cache, const CacheEntry* wanted) noexcept nogil:
-    cdef pc_buffer* buffer = NULL
-    if pc_atomic_add(&cache.users, 1) == 1:
-        buffer = find(cache.entries, wanted.ordinal, wanted.contents)
-        if buffer != NULL:
-            buffer_retain(buffer)
-    pc_atomic_add(&cache.users, -1)
-    return buffer
+cdef void derived_fill(Derived* entry, pc_value* value) noexcept nogil:
+    lock()
+    if entry.value.kind == PC_EMPTY:
+        value_move(&entry.value, value, NULL)
+    entry.filler = 0
+    unlock()
+    value_clear(value, NULL)
 
 
-cdef void share(SharedCache* cache, const CacheEntry* entry) noexcept nogil:
-    if pc_atomic_add(&cache.users, 1) == 1:
-        insert(&cache.entries, entry)
-    pc_atomic_add(&cache.users, -1)
+cdef void derived_give_up(Derived* entry) noexcept nogil:
+    lock()
+    entry.filler = 0
+    unlock()
+    derived_release(entry)
+
+
+cdef void derived_release(Derived* entry) noexcept nogil:
+    lock()
+    entry.refs -= 1
+    cdef bint was_last = entry.refs == 0
+    if was_last:
+        link_to(entry.key)[0] = entry.next
+    unlock()
+    if was_last:
+        value_clear(&entry.value, NULL)
+        mem_free(entry)
+
+
+cdef void drop_holds(Hold** holds) noexcept nogil:
+    cdef Hold* first
+    while holds[0] != NULL:
+        first = holds[0]
+        holds[0] = first.next
+        derived_release(first.entry)
+        mem_free(first)
+
+
+cdef int hold(Run* run, Hold** holds, int32_t request, uint64_t purpose, Derived* entry) noexcept nogil:
+    cdef Hold* added = <Hold*>mem_alloc(1, sizeof(Hold))
+    cdef Hold* replaced = NULL
+    cdef Hold* other
+    cdef int siblings = 0
+    if added == NULL:
+        return out_of_memory(run)
+    lock()
+    entry.refs += 1
+    added[0] = Hold(holds[0], request, purpose, entry.key, entry.value.tensor.data, entry)
+    holds[0] = added
+    cdef Hold** link = &added.next
+    while link[0] != NULL:
+        other = link[0]
+        siblings += other.request == request
+        if other.request == request and (
+            other.purpose == purpose or other.entry == entry or siblings >= MOST_PER_REQUEST
+        ):
+            link[0] = other.next
+            other.next = replaced
+            replaced = other
+        else:
+            link = &other.next
+    unlock()
+    drop_holds(&replaced)
+    return 0
+
+
+cdef Derived* acquire_filled(Run* run, uint64_t key, size_t bytes, pc_fill_fn fill,
+                             const void* argument) noexcept nogil:
+    cdef bint is_filled = False
+    cdef pc_value value
+    cdef Derived* entry = derived_acquire(run, key, &is_filled)
+    if entry == NULL or is_filled:
+        return entry
+    value_init(&value, PC_DENSE_TENSOR)
+    value.tensor.buffer = buffer_new(bytes, NULL, &run.error)
+    if value.tensor.buffer == NULL:
+        derived_give_up(entry)
+        return NULL
+    value.tensor.data = value.tensor.buffer.data
+    fill(value.tensor.data, argument)
+    derived_fill(entry, &value)
+    return entry
 
 
 cdef const void* derived(pc_op* op, const pc_tensor* const* sources, int count, uint64_t variant, size_t bytes,
                          pc_fill_fn fill, const void* argument) noexcept nogil:
     cdef Run* run = run_of(op)
-    cdef uint64_t kind = pc_mix(pc_mix(variant, bytes), run.cpu.isa) | 1
-    cdef CacheEntry wanted = CacheEntry(NULL, pc_mix(kind, <uintptr_t>run.scope), kind, run.derived_count, NULL)
-    cdef CacheEntry** own = &run.caches[run.instruction.id]
-    cdef SharedCache* shared = &run.plan.caches[run.instruction.id]
+    cdef int32_t request = run.derived_count, instruction = run.instruction.id
+    cdef uint64_t kind = pc_mix(pc_mix(run.instruction.signature + request, variant), bytes << 8 | run.cpu.isa) | 1
+    cdef uint64_t key = kind
     cdef void* memory
     cdef int index
     run.derived_count += 1
     for index in range(count):
         if sources[index] != NULL:
-            wanted.contents = mix_tensor(wanted.contents, sources[index])
-    if wanted.contents == 0 or bytes > <size_t>run.pool.limit:
+            key = mix_tensor(key, sources[index])
+    if key == 0 or bytes > <size_t>run.pool.limit:
         memory = pc_op_scratch(op, bytes, 1)
         if memory != NULL:
             fill(memory, argument)
         return memory
 
-    wanted.buffer = find(own[0], wanted.ordinal, wanted.contents)
-    if wanted.buffer != NULL:
-        return wanted.buffer.data
-    wanted.buffer = find_shared(shared, &wanted)
-    if wanted.buffer == NULL:
-        wanted.buffer = buffer_new(bytes, NULL, op.error)
-        if wanted.buffer == NULL:
-            return NULL
-        fill(wanted.buffer.data, argument)
-        share(shared, &wanted)
-    memory = wanted.buffer.data
-    if not insert(own, &wanted):
-        pc_fail(op.error, PC_OUT_OF_MEMORY, "out of memory: could not keep packed weights")
+    cdef const Hold* own = run.holds[instruction]
+    while own != NULL:
+        if own.key == key:
+            return own.data
+        own = own.next
+
+    cdef uint64_t purpose = pc_mix(kind, <uintptr_t>run.transaction.scope)
+    cdef Derived* entry = acquire_filled(run, key, bytes, fill, argument)
+    if entry == NULL:
+        return NULL
+    memory = entry.value.tensor.data
+    run.derived_bytes += bytes
+    if hold(run, &run.plan.holds[instruction], request, purpose, entry):
         memory = NULL
-    buffer_release(wanted.buffer, NULL)
+    elif hold(run, &run.holds[instruction], request, purpose, entry):
+        memory = NULL
+    derived_release(entry)
     return memory
+
+
+pc_locks_guard_fork()

@@ -11,11 +11,13 @@ from paddle_core.core.structs cimport (
 from paddle_core.core.value cimport tensor_set_lod, value_clear, value_drop_data, value_move, value_share
 from paddle_core.runtime.control_flow cimport run_control_flow
 from paddle_core.runtime.failure cimport fail_dtype, fail_unreadable
-from paddle_core.runtime.services cimport change_layout, now_ns, poll_run
+from paddle_core.runtime.interrupts cimport now_ns, poll_is_due, poll_run
+from paddle_core.runtime.layout cimport change_layout
 from paddle_core.runtime.structs cimport (
     INPUT_DIMS_ONLY, INPUT_DYING, KIND_ASSIGN, KIND_FUSED, KIND_OP, Block, Run, RunReport, Instruction, TraceEvent,
 )
-from paddle_core.runtime.tensor_attrs cimport read_tensor_attrs
+
+include "tensor_attrs.pxi"
 
 cdef enum:
     DECLINED = 1
@@ -180,7 +182,7 @@ cdef int run_block(Run* run, const Block* block) noexcept nogil:
             if run.error.status == 0:
                 pc_fail(&run.error, PC_PRECONDITION, "its kernel failed without saying why")
             return PC_FAILED
-        if run.watched and (poll_run(run) or (run.options.trace and record(run, instruction, begin_ns))):
+        if poll_is_due(run) and (poll_run(run) or (run.options.trace and record(run, instruction, begin_ns))):
             return PC_FAILED
         free_inputs(run, instruction)
     return 0

@@ -1,24 +1,29 @@
 """Lets the run loop call an op that is written in NumPy: takes the GIL, and converts both ways."""
 from libc.stdint cimport int64_t
 
+from paddle_core.core.buffer cimport pool_trim
 from paddle_core.core.convert cimport lod_to_lists, tensor_to_array, value_from_object
 from paddle_core.core.internal cimport pc_list, pc_rows
 from paddle_core.core.op cimport (
-    pc_attr, pc_op, pc_op_input_count, pc_op_input_value, pc_op_output_count, pc_op_output_value,
+    pc_attr, pc_op, pc_op_input_count, pc_op_input_value, pc_op_output_count, pc_op_output_value, pc_op_wants,
 )
 from paddle_core.core.structs cimport (
     PC_BF16, PC_DENSE_TENSOR, PC_DENSE_TENSOR_ARRAY, PC_EMPTY, PC_SELECTED_ROWS, PC_UINT16, pc_value,
 )
 from paddle_core.core.value cimport list_edit, list_length, tensor_copy_data, value_clear
 from paddle_core.core.variable cimport raise_error
-from paddle_core.runtime.services cimport keep_exception
+from paddle_core.runtime.interrupts cimport keep_exception
 from paddle_core.runtime.structs cimport run_of
+
+import sys
 
 import numpy as np
 
-from paddle_core.core.errors import InvalidArgumentError
+from paddle_core.core.errors import InvalidArgumentError, OutOfMemoryError
 from paddle_core.core.op_values import Ragged, SparseRows
 from paddle_core.core.vartype import BFLOAT16, numpy_dtype
+
+include "numpy_budget.pxi"
 
 
 cdef object to_python(const pc_value* value, bint with_lod, bint dims_only):
@@ -92,10 +97,14 @@ cdef int call_kernel(pc_op* op, call) except -1:
     ]
     overrides = {name: attr_value(&op.attrs[index], definition.attrs[name].kind) for index, name in call.tensor_attrs}
     counts = [pc_op_output_count(op, slot) for slot in range(len(definition.outputs))]
-    outputs = call(inputs, overrides, counts, op.pool.limit - op.pool.live_bytes)
+    cdef int64_t bytes_left = op.pool.limit - op.pool.live_bytes
+    if op.pool.idle_bytes > bytes_left // 8:  # NumPy cannot use them
+        pool_trim(op.pool, bytes_left // 8)
+    outputs = call_within(bytes_left, call, (inputs, overrides, counts, bytes_left))
     for slot in range(len(counts)):
         for index in range(pc_op_output_count(op, slot)):
-            from_python(op, pc_op_output_value(op, slot, index), outputs[slot][index], definition.raw)
+            if pc_op_wants(op, slot, index):
+                from_python(op, pc_op_output_value(op, slot, index), outputs[slot][index], definition.raw)
     return 0
 
 

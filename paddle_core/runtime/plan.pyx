@@ -1,20 +1,64 @@
 """Flattens a planned graph into the C structs that the engine runs."""
 cimport cython
-from libc.stdint cimport intptr_t, uint64_t
+from libc.stdint cimport int64_t, intptr_t, uint64_t
+from libc.string cimport memcpy
 
+from paddle_core.core.arena cimport Arena, Ints
 from paddle_core.core.buffer cimport fresh_version
+from paddle_core.core.internal cimport pc_mix
 from paddle_core.core.kernel cimport NativeKernel
-from paddle_core.core.scope cimport name_hash
-from paddle_core.core.arena cimport Arena
+from paddle_core.core.op cimport pc_attr
+from paddle_core.core.scope cimport Key, name_hash
 from paddle_core.runtime.numpy_kernel cimport numpy_infer, numpy_run
 from paddle_core.runtime.structs cimport (
-    INPUT_DIMS_ONLY, INPUT_DYING, SAVE_AT_START, SAVE_DATA, KIND_ASSIGN, KIND_FUSED, Block, Name, Plan, SharedCache,
-    Instruction, InstructionKind,
+    INPUT_DIMS_ONLY, INPUT_DYING, SAVE_AT_START, SAVE_DATA, KIND_ASSIGN, KIND_FUSED, KIND_OP, Block, Hold,
+    Instruction, InstructionKind, Plan,
 )
 
+from paddle_core.core.vartype import VarType
 from paddle_core.graph.binding import is_list_attr
 from paddle_core.graph.nodes import external_reads
 from paddle_core.runtime.numpy_call import NumpyCall
+
+
+cdef list flattened(dict slots):
+    return [var for members in slots.values() for var in members]
+
+
+cdef bint is_uint16(desc) except -1:
+    return desc is not None and desc.type() == VarType.DENSE_TENSOR and desc.dtype() == VarType.UINT16
+
+
+cdef inline uint64_t mix_number(uint64_t state, int64_t integer, double real) noexcept:
+    cdef uint64_t bits
+    memcpy(&bits, &real, sizeof(bits))
+    return pc_mix(pc_mix(state, integer), bits)
+
+
+cdef uint64_t signature_of(const Instruction* instruction, node) except? 0:
+    # A plan keeps its ops' definitions alive, so nothing that it holds can be taken for a later definition's.
+    definition = node.definition
+    cdef uint64_t signature = pc_mix(0, <intptr_t><void*>definition)
+    cdef const pc_attr* attr
+    cdef int64_t index, item
+    if not isinstance(definition.kernel, NativeKernel):  # which gets attributes that a pc_attr cannot hold
+        text = repr(node.attrs).encode("utf-8", "backslashreplace")
+        signature = pc_mix(signature, name_hash(text, len(text)))
+    for index in range(instruction.attr_count):
+        attr = &instruction.attrs[index]
+        signature = pc_mix(mix_number(signature, attr.i, attr.f), attr.count)
+        if attr.ints == NULL:
+            signature = pc_mix(signature, name_hash(attr.text, attr.count))
+        else:
+            for item in range(attr.count):
+                signature = mix_number(signature, attr.ints[item], attr.floats[item])
+    for index in range(len(node.inputs)):
+        signature = pc_mix(signature, instruction.input_starts[index + 1])
+    for index in range(len(node.outputs)):
+        signature = pc_mix(signature, instruction.output_starts[index + 1])
+    for name, variables in node.attr_inputs.items():
+        signature = pc_mix(pc_mix(signature, <int64_t>hash(name)), len(variables))
+    return signature
 
 
 @cython.final
@@ -69,6 +113,8 @@ cdef class Encoder:
             call = NumpyCall(definition, node.attrs, node.attr_inputs)
             self.calls.append(call)
             instruction.infer, instruction.run, instruction.variant = numpy_infer, numpy_run, <intptr_t><void*>call
+        instruction.signature = signature_of(instruction, node)
+        self.plan.has_users_ops |= not definition.builtin
         if node.fallback is not None:
             instruction.kind = KIND_FUSED
             self.block(&instruction.body, node.fallback, ())
@@ -115,7 +161,7 @@ cdef class Encoder:
     cdef int control(self, Instruction* instruction, node, control) except -1:
         cdef list saved = []
         instruction.kind = <InstructionKind><int>control.kind
-        instruction.inputs = self.arena.ints([var for members in node.inputs.values() for var in members])
+        instruction.inputs = self.arena.ints(flattened(node.inputs))
         instruction.outputs = self.arena.ints(node.outputs.get("Steps", ()))
         if control.forward is not None:
             instruction.tape = self.tapes.get(control.forward, 0)
@@ -128,14 +174,33 @@ cdef class Encoder:
         instruction.saved = self.arena.ints(saved)
         return self.block(&instruction.body, control.body.nodes, control.body.locals - self.graph.constants)
 
+    cdef int final_updates(self) except -1:
+        cdef Instruction* instruction
+        cdef dict untouched = {var: place for place, var in enumerate(self.graph.stored)}  # by any later node
+        cdef list nodes = self.graph.body.nodes
+        for var in self.graph.fetches:
+            untouched.pop(var, None)
+        for position in reversed(range(len(nodes))):
+            if not untouched:
+                break
+            node, instruction = nodes[position], &self.plan.body.instructions[position]
+            if instruction.kind == KIND_OP and instruction.moves.count != 0:
+                inputs, outputs = flattened(node.inputs), flattened(node.outputs)
+                renewed = [var for var in outputs if var in untouched and var in inputs and outputs.count(var) == 1]
+                instruction.final_updates = self.arena.ints(
+                    [number for var in renewed for number in (inputs.index(var), outputs.index(var), untouched[var])])
+            for var in node.reads() + node.writes():
+                untouched.pop(var, None)
+        return 0
+
     cdef int variables(self, set read_first) except -1:
         cdef Plan* plan = self.plan
-        cdef Name* name
+        cdef Key* name
         graph = self.graph
         folded = graph.constants - graph.persistable
         bound = (graph.scoped & read_first) - set(graph.feeds.values()) - folded
         plan.variable_count = len(graph.names)
-        plan.names = <Name*>self.arena.take(plan.variable_count, sizeof(Name))
+        plan.names = <Key*>self.arena.take(plan.variable_count, sizeof(Key))
         for var in range(plan.variable_count):
             name = &plan.names[var]
             name.text = self.arena.text(graph.names[var])
@@ -145,9 +210,11 @@ cdef class Encoder:
         plan.fetches = self.arena.ints(graph.fetches)
         plan.bound = self.arena.ints(sorted(bound))
         plan.stored = self.arena.ints(graph.stored)
-        plan.is_stored = self.arena.ints([False] * plan.variable_count).items
-        for var in graph.stored:
-            plan.is_stored[var] = True
+        plan.reads_stored = not bound.isdisjoint(graph.stored)
+        plan.uint16s = self.arena.ints([var for var in bound if is_uint16(graph.descs[var])])
+        plan.prologue_reads = <Ints*>self.arena.take(plan.prologue.count, sizeof(Ints))
+        for position, node in enumerate(graph.prologue.nodes):
+            plan.prologue_reads[position] = self.arena.ints(node.reads())
         plan.weights = self.arena.ints(external_reads(graph.prologue.nodes))
         plan.folded = self.arena.ints(folded)
         plan.unstored = self.arena.ints(sorted(set(range(plan.variable_count)).difference(folded, graph.stored)))
@@ -166,7 +233,8 @@ cdef tuple encode_plan(Plan* plan, Arena arena, object graph, set read_first):
     encoder.block(&plan.prologue, graph.prologue.nodes, ())
     encoder.block(&plan.body, graph.body.nodes, ())
     encoder.variables(read_first)
-    plan.caches = <SharedCache*>arena.take(len(encoder.nodes), sizeof(SharedCache))
+    encoder.final_updates()
+    plan.holds = <Hold**>arena.take(len(encoder.nodes), sizeof(Hold*))
     plan.instruction_count = len(encoder.nodes)
     saved = {tape: [graph.names[var] for var in control.saved] for control, tape in encoder.tapes.items()}
     return encoder.nodes, encoder.calls, saved

@@ -14,7 +14,7 @@ class PreparedProgram:
     def run(
         self,
         scope: Scope,
-        feeds: tuple[Any, ...],
+        feeds: dict[str, Any],
         as_numpy: bool,
         timeout: float,
         trace: list[tuple[Node, int, int, int]] | None,

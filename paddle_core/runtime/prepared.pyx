@@ -1,13 +1,13 @@
 """A planned program, and the way into a run from Python."""
 cimport cython
-from cpython.pythread cimport PyThread_get_thread_ident
+from cpython.object cimport PyObject
 from cpython.ref cimport Py_XDECREF
 from libc.stdint cimport int64_t
 
 from paddle_core.core.convert cimport tensor_to_array, value_from_object, value_to_object
 from paddle_core.core.internal cimport pc_list
 from paddle_core.core.memory cimport mem_alloc, mem_free
-from paddle_core.core.scope cimport Scope, pc_scope, scope_of
+from paddle_core.core.scope cimport Scope, new_transient_scope, pc_scope, scope_of
 from paddle_core.core.structs cimport (
     PC_BF16, PC_DENSE_TENSOR, PC_DENSE_TENSOR_ARRAY, PC_EMPTY, PC_SELECTED_ROWS, PC_STEP_SCOPES, PC_UINT16, pc_buffer,
     pc_error, pc_value,
@@ -16,12 +16,10 @@ from paddle_core.core.value cimport list_length, value_clear, value_init, value_
 from paddle_core.core.variable cimport Variable, raise_error, var_of, var_store
 from paddle_core.core.arena cimport Arena
 from paddle_core.runtime.control_flow cimport Tape, frame_before, frame_values, tape_of
+from paddle_core.runtime.interrupts cimport keep_exception
 from paddle_core.runtime.plan cimport encode_plan
-from paddle_core.runtime.run cimport plan_drop_idle_runs, plan_finish, plan_run
-from paddle_core.runtime.structs cimport RunOptions, RunReport, TraceEvent
-
-import os
-import threading
+from paddle_core.runtime.run cimport plan_drop_idle_runs, plan_finish, plan_run, plan_start
+from paddle_core.runtime.structs cimport Run, RunOptions, RunReport, TraceEvent
 
 from numpy import ndarray
 
@@ -36,16 +34,13 @@ from paddle_core.runtime.feeds import feed_spec
 cdef enum:
     VALUES_ON_STACK = 16
 
-cdef unsigned long main_thread = threading.main_thread().ident
-
-
-def _adopt_main_thread():
-    global main_thread
-    main_thread = PyThread_get_thread_ident()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_adopt_main_thread)
+cdef struct Delivery:  # borrowed, while a run lasts
+    PyObject* prepared
+    PyObject* scope
+    PyObject* results  # a list to fill
+    pc_value* values
+    int count
+    bint as_numpy
 
 
 cdef int load_feed(pc_value* target, spec, value) except -1:
@@ -66,10 +61,13 @@ cdef int load_feed(pc_value* target, spec, value) except -1:
     return 0
 
 
-cdef list step_scopes(const pc_value* value, Scope parent, dict names):
-    # A step scope is a pooled frame until someone asks to see it.
+cdef list step_scopes(const pc_value* value, Scope parent, dict names, bint is_nested):
+    # A step scope is a pooled frame until someone asks to see it. It then lasts while they hold it.
     cdef Tape* tape = tape_of(value)
-    cdef list scopes = [parent.new_scope() for _ in range(0 if tape == NULL else tape.length)]
+    cdef list scopes = [
+        parent.new_scope() if is_nested else new_transient_scope(parent)
+        for _ in range(0 if tape == NULL else tape.length)
+    ]
     cdef pc_buffer* frame = NULL if tape == NULL else tape.last
     cdef pc_value saved
     cdef pc_error error
@@ -78,7 +76,7 @@ cdef list step_scopes(const pc_value* value, Scope parent, dict names):
         for index, name in enumerate(names.get(tape.id, ())):
             variable = scope.var(name)
             if frame_values(frame)[index].kind == PC_STEP_SCOPES:
-                for inner in step_scopes(&frame_values(frame)[index], scope, names):
+                for inner in step_scopes(&frame_values(frame)[index], scope, names, True):
                     _append_step_scope(variable, inner)
                 continue
             value_init(&saved, PC_EMPTY)
@@ -103,6 +101,34 @@ cdef object to_result(pc_value* value, bint as_numpy, str name):
     raise UnsupportedError(f"cannot fetch {name!r}: it is not a tensor, a SelectedRows or a tensor array")
 
 
+cdef int convert_results(const Delivery* delivery) except -1:
+    cdef PreparedProgram prepared = <PreparedProgram>delivery.prepared
+    cdef pc_value* value
+    cdef int index
+    for index in range(delivery.count):
+        value = &delivery.values[index]
+        (<list>delivery.results).append(
+            step_scopes(value, <Scope>delivery.scope, prepared.step_names, False) if value.kind == PC_STEP_SCOPES
+            else to_result(value, delivery.as_numpy, prepared.fetch_names[index])
+        )
+    return 0
+
+
+cdef int deliver(Run* run, void* recipient) noexcept nogil:
+    # A result that can fail to convert must do so before the run commits. An array cannot, so it need not wait here
+    # for the GIL.
+    cdef const Delivery* delivery = <const Delivery*>recipient
+    cdef int index
+    for index in range(delivery.count):
+        if not delivery.as_numpy or delivery.values[index].kind != PC_DENSE_TENSOR:
+            with gil:
+                try:
+                    return convert_results(delivery)
+                except BaseException as exception:
+                    return keep_exception(run, exception)
+    return 0
+
+
 cdef object failure_of(RunReport* report, list specs, const pc_value* feeds):
     cdef int index
     if report.exception == NULL:
@@ -125,6 +151,7 @@ cdef class PreparedProgram:
         self.arena = Arena()
         self.nodes, self.calls, self.step_names = encode_plan(&self.plan, self.arena, graph, read_first)
         self.plan.poison = poison
+        plan_start(&self.plan)
         self.feed_names = tuple(graph.feeds)
         self.fetch_names = tuple([graph.names[var] for var in graph.fetches])
         self.feed_specs = [feed_spec(name, graph.descs[var], name in graph.inputs) for name, var in graph.feeds.items()]
@@ -141,17 +168,19 @@ cdef class PreparedProgram:
         """Free the buffers that are kept for the next run."""
         plan_drop_idle_runs(&self.plan)
 
-    def run(self, Scope scope not None, tuple feeds not None, bint as_numpy, double timeout, list trace):
-        """Returns the results, then the peak and the final bytes. `feeds` follow `feed_names`.
+    def run(self, Scope scope not None, dict feeds not None, bint as_numpy, double timeout, list trace):
+        """Returns the results, then the peak and the final bytes. `feeds` has a value for each of `feed_names`.
 
         To `trace`, if it is a list, go (node, begin in ns, end in ns, live bytes) for each op that ran.
         """
         cdef pc_value on_stack[VALUES_ON_STACK]
         cdef int feed_count = self.plan.feeds.count, count = feed_count + self.plan.fetches.count, index, status
         cdef pc_scope* root = scope_of(scope)
+        cdef list results = []
+        cdef Delivery delivery
         cdef RunOptions options = RunOptions(
-            limits.run_bytes, <int64_t>(min(timeout, 1e9) * 1e9) + 1 if timeout > 0 else 0,
-            <unsigned long>PyThread_get_thread_ident() == main_thread, trace is not None,
+            limits.run_bytes, <int64_t>(min(timeout, 1e9) * 1e9) + 1 if timeout > 0 else 0, trace is not None, deliver,
+            &delivery,
         )
         cdef RunReport report
         cdef TraceEvent* event
@@ -166,11 +195,13 @@ cdef class PreparedProgram:
             raise OutOfMemoryError("out of memory: could not start a run")
         for index in range(count):
             value_init(&values[index], PC_EMPTY)
+        delivery = Delivery(
+            <PyObject*>self, <PyObject*>scope, <PyObject*>results, values + feed_count, count - feed_count, as_numpy)
         report.events = NULL
         report.exception = NULL
         try:
             for index in range(feed_count):
-                load_feed(&values[index], self.feed_specs[index], feeds[index])
+                load_feed(&values[index], self.feed_specs[index], feeds[self.feed_names[index]])
             with nogil:
                 status = plan_run(&self.plan, root, values, values + feed_count, &options, &report)
             if status != 0:
@@ -178,12 +209,8 @@ cdef class PreparedProgram:
             for index in range(report.event_count):
                 event = &report.events[index]
                 trace.append((self.nodes[event.instruction], event.begin_ns, event.end_ns, event.live_bytes))
-            results = [
-                step_scopes(&values[index], scope, self.step_names)
-                if values[index].kind == PC_STEP_SCOPES
-                else to_result(&values[index], as_numpy, self.fetch_names[index - feed_count])
-                for index in range(feed_count, count)
-            ]
+            if not results:
+                convert_results(&delivery)
             return results, report.peak_bytes, report.current_bytes
         finally:
             for index in range(count):

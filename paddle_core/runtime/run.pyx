@@ -1,75 +1,53 @@
-"""One run of a plan: reading the scope, the prologue, the body, and handing out the results."""
-from libc.stdint cimport int64_t, uint64_t
+"""One run of a plan, as a transaction: reading the scope, running, handing out the results, and committing."""
+from libc.stdint cimport int64_t, uint64_t, uintptr_t
 from libc.stdio cimport snprintf
 
 from paddle_core.core.arena cimport Ints
-from paddle_core.core.buffer cimport (
-    buffer_is_exclusive, pool_begin_run, pool_clear, pool_disown, pool_end_run,
-)
-from paddle_core.core.internal cimport pc_list, pc_mix
+from paddle_core.core.buffer cimport buffer_is_exclusive, pool_begin_run, pool_disown, pool_end_run, pool_trim
+from paddle_core.core.internal cimport pc_atomic_load, pc_list, pc_mix
 from paddle_core.core.memory cimport mem_free, mem_zeroed
 from paddle_core.core.op cimport pc_op
-from paddle_core.core.scope cimport pc_scope, scope_acquire, scope_acquire_or_make
-from paddle_core.core.structs cimport (
-    PC_DENSE_TENSOR, PC_DENSE_TENSOR_ARRAY, PC_EMPTY, PC_FAILED, PC_OUT_OF_MEMORY, PC_ROW_MAJOR, PC_STEP_SCOPES,
-    pc_buffer, pc_dtype_size, pc_tensor, pc_tensor_numel, pc_value,
+from paddle_core.core.random_state cimport random_keep_draws, random_undo_draws
+from paddle_core.core.scope cimport (
+    MUST_WAIT, TRANSACTION_OVERWRITE, TRANSACTION_UPDATE, Read, Transaction, Write, pc_scope, transaction_begin,
+    transaction_commit, transaction_end,
 )
+from paddle_core.core.structs cimport (
+    PC_BF16, PC_DENSE_TENSOR, PC_DENSE_TENSOR_ARRAY, PC_EMPTY, PC_FAILED, PC_OUT_OF_MEMORY, PC_ROW_MAJOR,
+    PC_STEP_SCOPES, PC_UINT16, pc_buffer, pc_dtype_size, pc_fail, pc_tensor, pc_tensor_numel, pc_value,
+)
+from paddle_core.core.threads cimport back_off, call_on_large_stack, stack_is_short, swap_if_equal
 from paddle_core.core.value cimport (
     list_edit, tensor_copy_data, value_clear, value_init, value_make_storable, value_share,
 )
-from paddle_core.core.variable cimport pc_var, var_load, var_lock, var_release, var_store_unless_edited, var_unlock
 from paddle_core.kernels.cpu cimport cpu_current
 from paddle_core.runtime.control_flow cimport Tape, frame_before, frame_values, tape_of
-from paddle_core.runtime.derived cimport cache_clear, mix_tensor
+from paddle_core.runtime.derived cimport drop_holds, mix_tensor
 from paddle_core.runtime.engine cimport run_block
 from paddle_core.runtime.failure cimport report_failure
-from paddle_core.runtime.idle_runs cimport empty_slot, home_slot, keep_idle_run, take_idle_run
-from paddle_core.runtime.services cimport change_layout, now_ns, op_services
+from paddle_core.runtime.idle_runs cimport home_slot, keep_idle_run, take_idle_run
+from paddle_core.runtime.interrupts cimport (
+    SMALL_BYTES, SMALL_OPS_PER_POLL, coarse_now_ns, is_main_thread, now_ns, poll_run,
+)
+from paddle_core.runtime.layout cimport change_layout
+from paddle_core.runtime.services cimport op_services
 from paddle_core.runtime.structs cimport (
-    IDLE_RUNS, REPORT_SIZE, Block, CacheEntry, Destination, Name, Plan, Run, RunOptions, RunReport, Instruction,
+    IDLE_RUNS, REPORT_SIZE, Block, Derived, Hold, Instruction, Plan, Run, RunOptions, RunReport,
 )
 
+include "run_states.pxi"
+include "run_prologue.pxi"
 
-cdef pc_value** wire(Run* run, const Block* block, pc_value** arguments) noexcept nogil:
-    # Every op's arguments are found once, here, and never again.
-    cdef const Instruction* instruction
-    cdef int position, index
-    for position in range(block.count):
-        instruction = &block.instructions[position]
-        run.ops[instruction.id] = pc_op(
-            inputs=arguments, outputs=arguments + instruction.inputs.count, input_starts=instruction.input_starts,
-            output_starts=instruction.output_starts, attrs=instruction.attrs, variant=instruction.variant,
-            unwanted=instruction.unwanted, building=False, notes=<void*>&run.notes[0], cpu=&run.cpu, error=&run.error,
-            services=op_services(), pool=&run.pool,
-        )
-        for index in range(instruction.inputs.count):
-            arguments[index] = &run.values[instruction.inputs.items[index]]
-        for index in range(instruction.outputs.count):
-            arguments[instruction.inputs.count + index] = &run.values[instruction.outputs.items[index]]
-        arguments = wire(run, &instruction.body, arguments + instruction.inputs.count + instruction.outputs.count)
-    return arguments
+cdef struct Request:  # the arguments of plan_run
+    Plan* plan
+    pc_scope* scope
+    const pc_value* feeds
+    pc_value* results
+    const RunOptions* options
+    RunReport* report
 
 
-cdef Run* new_run(Plan* plan) noexcept nogil:
-    cdef size_t size = sizeof(Run) + plan.variable_count * sizeof(pc_value) + plan.argument_count * sizeof(void*)
-    size += plan.stored.count * sizeof(Destination)
-    cdef Run* run = <Run*>mem_zeroed(size + plan.instruction_count * (sizeof(pc_op) + sizeof(void*)), 1)
-    cdef int variable
-    if run == NULL:
-        return NULL
-    run.plan = plan
-    run.run_block = run_block
-    run.values = <pc_value*>(run + 1)
-    run.ops = <pc_op*>(run.values + plan.variable_count)
-    run.destinations = <Destination*>(run.ops + plan.instruction_count)
-    run.caches = <CacheEntry**>(run.destinations + plan.stored.count)
-    for variable in range(plan.variable_count):
-        value_init(&run.values[variable], PC_EMPTY)
-    wire(run, &plan.body, wire(run, &plan.prologue, <pc_value**>(run.caches + plan.instruction_count)))
-    return run
-
-
-cdef void clear(Run* run, const Ints* variables) noexcept nogil:
+cdef void clear_variables(Run* run, const Ints* variables) noexcept nogil:
     cdef pc_value* value
     cdef int index
     for index in range(variables.count):
@@ -80,116 +58,64 @@ cdef void clear(Run* run, const Ints* variables) noexcept nogil:
         value.tensor.freed = False
 
 
-cdef void free_run(Run* run) noexcept nogil:
+cdef int read_scope(Run* run) noexcept nogil:
+    cdef int64_t attempts = 0
+    cdef int status = transaction_begin(&run.transaction, &run.error)
+    while status == MUST_WAIT:
+        attempts += 1
+        back_off(attempts)
+        status = poll_run(run) or transaction_begin(&run.transaction, &run.error)
+    return status
+
+
+cdef bint has_large_value(const Run* run, const Ints* variables) noexcept nogil:
+    cdef const pc_value* value
     cdef int index
-    if run == NULL:
-        return
-    clear(run, &run.plan.folded)
-    for index in range(run.plan.instruction_count):
-        cache_clear(&run.caches[index])
-    pool_clear(&run.pool)
-    mem_free(run)
+    for index in range(variables.count):
+        value = &run.values[variables.items[index]]
+        if value.payload != NULL or (value.tensor.buffer != NULL and value.tensor.buffer.size > SMALL_BYTES):
+            return True
+    return False
 
 
-cdef void plan_drop_idle_runs(Plan* plan) noexcept nogil:
-    cdef int index
-    for index in range(IDLE_RUNS):
-        free_run(empty_slot(&plan.idle.slots[index].run))
-
-
-cdef void plan_finish(Plan* plan) noexcept nogil:
-    cdef int index
-    plan_drop_idle_runs(plan)
-    for index in range(plan.instruction_count):
-        cache_clear(&plan.caches[index].entries)
-
-
-cdef void find_destinations(Run* run) noexcept nogil:
-    # Found now, so that an edit during the run (a set, an erase, a rename) acts as if it had waited for the end.
-    cdef const Name* name
-    cdef pc_var* var
-    cdef int index
-    for index in range(run.plan.stored.count):
-        name = &run.plan.names[run.plan.stored.items[index]]
-        var = scope_acquire(<pc_scope*>run.scope, name.text, name.length, name.hash)
-        run.destinations[index] = Destination(var, 0)
-        if var != NULL:
-            var_lock(var)
-            run.destinations[index].edits = var.edits
-            var_unlock(var)
-
-
-cdef void read_inputs(Run* run, const pc_value* feeds) noexcept nogil:
+cdef int read_inputs(Run* run, const pc_value* feeds) noexcept nogil:
     cdef const Plan* plan = run.plan
-    cdef const Name* name
-    cdef pc_var* var
+    cdef pc_tensor* tensor
     cdef int index
+    if read_scope(run):
+        return PC_FAILED
+    for index in range(plan.uint16s.count):
+        tensor = &run.values[plan.uint16s.items[index]].tensor
+        if tensor.dtype == PC_BF16:
+            tensor.dtype = PC_UINT16
     for index in range(plan.feeds.count):
         value_share(&run.values[plan.feeds.items[index]], &feeds[index], &run.pool)
-    for index in range(plan.bound.count):
-        name = &plan.names[plan.bound.items[index]]
-        var = scope_acquire(<pc_scope*>run.scope, name.text, name.length, name.hash)
-        if var != NULL:
-            var_load(var, &run.values[plan.bound.items[index]], &run.pool)
-            var_release(var)
-
-
-cdef int run_prologue(Run* run) noexcept nogil:
-    cdef const Plan* plan = run.plan
-    cdef uint64_t key = pc_mix(plan.id, run.cpu.isa) | 1
-    cdef pc_value* value
-    cdef int index
-    for index in range(plan.weights.count):
-        value = &run.values[plan.weights.items[index]]
-        # A LoD, or a SelectedRows' rows, can change while the data stays the same.
-        key = mix_tensor(key, &value.tensor) if value.kind == PC_DENSE_TENSOR and value.tensor.lod == NULL else 0
-    if key != 0 and key == run.folded_from:
-        return 0
-    run.folded_from = 0
-    if run_block(run, &plan.prologue):
-        return PC_FAILED
-    if key == 0:
-        return 0
-    for index in range(plan.folded.count):
-        value = &run.values[plan.folded.items[index]]
-        if value.tensor.buffer != NULL and value.tensor.buffer.run == run.pool.run:
-            pool_disown(&run.pool, value.tensor.buffer)
-            # Every run arrives at the same version, so they can share what is packed from it.
-            value.tensor.buffer.version = pc_mix(key, index) | (<uint64_t>1 << 63)
-    run.folded_from = key
     return 0
 
 
-cdef int write_back(Run* run) noexcept nogil:
+cdef int choose_poll_interval(const Run* run) noexcept nogil:
     cdef const Plan* plan = run.plan
-    cdef const Name* name
-    cdef pc_scope* scope = <pc_scope*>run.scope
+    if run.options.trace or run.deadline_ns != 0:
+        return 1
+    if run.handles_signals and (
+        plan.has_users_ops or run.derived_bytes > SMALL_BYTES or has_large_value(run, &plan.feeds)
+        or has_large_value(run, &plan.bound)
+    ):
+        return 1
+    return SMALL_OPS_PER_POLL
+
+
+cdef int commit(Run* run) noexcept nogil:
+    cdef const Plan* plan = run.plan
     cdef pc_value* value
-    cdef Destination* destination
     cdef int index
-    # What can fail comes first, so that the scope gets all of the update or none.
     for index in range(plan.stored.count):
         value = &run.values[plan.stored.items[index]]
         if value.kind == PC_STEP_SCOPES:
             value_clear(value, &run.pool)
-        if change_layout(run, &value.tensor, PC_ROW_MAJOR) or value_make_storable(value, &run.pool, &run.error):
+        if change_layout(run, &value.tensor, PC_ROW_MAJOR):
             return PC_FAILED
-        destination = &run.destinations[index]
-        if destination.var == NULL and was_written(value):  # as in Paddle, a new persistable belongs to the root
-            name = &plan.names[plan.stored.items[index]]
-            destination.var = scope_acquire_or_make(scope, name.text, name.length, name.hash, &run.error)
-            if destination.var == NULL:
-                return PC_FAILED
-    for index in range(plan.stored.count):
-        value = &run.values[plan.stored.items[index]]
-        destination = &run.destinations[index]
-        if was_written(value):
-            var_store_unless_edited(<pc_var*>destination.var, destination.edits, value, &run.pool)
-    return 0
-
-
-cdef inline bint was_written(const pc_value* value) noexcept nogil:
-    return value.kind != PC_EMPTY and (value.kind != PC_DENSE_TENSOR or value.tensor.data != NULL)
+    return transaction_commit(&run.transaction, &run.pool, &run.error)
 
 
 cdef int make_own(Run* run, pc_value* value) noexcept nogil:
@@ -231,8 +157,9 @@ cdef inline bint fills_buffer(const pc_tensor* tensor) noexcept nogil:
 cdef int execute(Run* run, const pc_value* feeds, pc_value* results) noexcept nogil:
     cdef const Plan* plan = run.plan
     cdef int index
-    find_destinations(run)
-    read_inputs(run, feeds)
+    if read_inputs(run, feeds):
+        return PC_FAILED
+    run.poll_interval = run.until_poll = choose_poll_interval(run)
     if (plan.prologue.count != 0 and run_prologue(run)) or run_block(run, &plan.body):
         return PC_FAILED
     run.instruction = NULL
@@ -240,49 +167,63 @@ cdef int execute(Run* run, const pc_value* feeds, pc_value* results) noexcept no
     run.report.current_bytes = run.pool.live_bytes
     for index in range(plan.fetches.count):
         value_share(&results[index], &run.values[plan.fetches.items[index]], &run.pool)
-    clear(run, &plan.unstored)
+    clear_variables(run, &plan.unstored)
     for index in range(plan.fetches.count):
         if make_own(run, &results[index]):
             return PC_FAILED
-    return write_back(run)
+    if plan.stored.count == 0:
+        return 0
+    return (run.options.deliver != NULL and run.options.deliver(run, run.options.recipient)) or commit(run)
+
+
+cdef void refuse(RunReport* report, const char* reason) noexcept nogil:
+    report.status = PC_OUT_OF_MEMORY
+    snprintf(report.message, REPORT_SIZE, "%s", reason)
+
+
+cdef void serve(void* argument) noexcept nogil:
+    cdef const Request* request = <const Request*>argument
+    cdef Plan* plan = request.plan
+    cdef int index, home = home_slot(&plan.idle)
+    cdef Run* run = take_idle_run(&plan.idle, home)
+    if run == NULL:
+        run = new_run(plan)
+    if run == NULL:
+        refuse(request.report, "out of memory: could not start a run")
+        return
+    run.transaction.scope = request.scope
+    run.options = request.options[0]
+    run.report = request.report
+    run.instruction = NULL
+    run.deadline_ns = now_ns() + run.options.timeout_ns if run.options.timeout_ns != 0 else 0
+    run.handles_signals = is_main_thread()
+    run.signals_checked_ns = run.event_capacity = 0
+    cpu_current(&run.cpu)
+    pool_begin_run(&run.pool, run.options.memory_limit, plan.poison)
+
+    if execute(run, request.feeds, request.results) == 0:
+        random_keep_draws()
+    else:
+        random_undo_draws()
+        run.report.peak_bytes = run.pool.peak_bytes
+        report_failure(run)
+        clear_variables(run, &plan.unstored)
+        for index in range(plan.fetches.count):
+            value_clear(&request.results[index], &run.pool)
+    transaction_end(&run.transaction, &run.pool)
+    if run.folded_from == 0:
+        clear_variables(run, &plan.folded)
+    retire(run, home)
 
 
 cdef int plan_run(Plan* plan, pc_scope* scope, const pc_value* feeds, pc_value* results,
                   const RunOptions* options, RunReport* report) noexcept nogil:
-    cdef int index, status, home = home_slot(&plan.idle)
-    cdef Run* run = take_idle_run(&plan.idle, home)
-    if run == NULL:
-        run = new_run(plan)
+    cdef Request request = Request(plan, scope, feeds, results, options, report)
     report.peak_bytes = report.current_bytes = report.event_count = report.status = 0
     report.events = NULL
     report.exception = NULL
-    if run == NULL:
-        report.status = PC_OUT_OF_MEMORY
-        snprintf(report.message, REPORT_SIZE, "out of memory: could not start a run")
-        return PC_FAILED
-    run.scope = scope
-    run.options = options[0]
-    run.report = report
-    run.instruction = NULL
-    run.deadline_ns = now_ns() + options.timeout_ns if options.timeout_ns != 0 else 0
-    run.next_signal_check_ns = run.event_capacity = 0
-    run.watched = options.trace or options.timeout_ns != 0
-    cpu_current(&run.cpu)
-    pool_begin_run(&run.pool, options.memory_limit, plan.poison)
-
-    status = execute(run, feeds, results)
-    if status != 0:
-        report.peak_bytes = run.pool.peak_bytes
-        report_failure(run)
-        clear(run, &plan.unstored)
-        for index in range(plan.fetches.count):
-            value_clear(&results[index], &run.pool)
-    clear(run, &plan.stored)
-    for index in range(plan.stored.count):
-        var_release(<pc_var*>run.destinations[index].var)
-    if run.folded_from == 0:
-        clear(run, &plan.folded)
-    pool_end_run(&run.pool)
-    if not keep_idle_run(&plan.idle, home, run):
-        free_run(run)
-    return status
+    if not stack_is_short():
+        serve(&request)
+    elif not call_on_large_stack(serve, &request):
+        refuse(report, "this thread's stack is too small for a run, and no thread with a larger one could be started")
+    return PC_FAILED if report.status != 0 else 0

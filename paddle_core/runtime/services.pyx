@@ -1,92 +1,25 @@
 """What the executor does for a running op: the functions behind pc_op_services."""
-from cpython.exc cimport PyErr_CheckSignals
-from cpython.object cimport PyObject
-from cpython.ref cimport Py_INCREF, Py_XDECREF
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcpy
-from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
-from paddle_core.core.buffer cimport (
-    buffer_is_exclusive, buffer_is_volatile, buffer_new, buffer_release, buffer_retain,
-)
-from paddle_core.core.internal cimport mul_overflows, pc_atomic_add, pc_atomic_load, pc_mix
-from paddle_core.core.op cimport pc_cpu, pc_op, pc_op_invalid, pc_op_services
-from paddle_core.core.scope cimport pc_scope, scope_acquire
+from paddle_core.core.buffer cimport buffer_is_exclusive, buffer_new, buffer_release, buffer_retain
+from paddle_core.core.internal cimport mul_overflows
+from paddle_core.core.op cimport pc_op, pc_op_invalid, pc_op_services
+from paddle_core.core.random_state cimport random_draw
+from paddle_core.core.row_updates cimport AllServices
+from paddle_core.core.scope cimport RowPatch, scatter_rows
 from paddle_core.core.structs cimport (
-    PC_CHANNELS_LAST, PC_DEADLINE, PC_FAILED, PC_OUT_OF_MEMORY, PC_PYTHON_ERROR, pc_buffer, pc_dtype_size, pc_fail,
-    pc_tensor, pc_tensor_numel,
+    PC_FAILED, PC_OUT_OF_MEMORY, pc_buffer, pc_dims_product, pc_dtype_size, pc_fail, pc_tensor, pc_tensor_numel,
 )
-from paddle_core.core.value cimport tensor_alloc, tensor_bytes, tensor_drop_data
-from paddle_core.core.variable cimport pc_var, var_holds, var_release
+from paddle_core.core.value cimport tensor_alloc, tensor_bytes
 from paddle_core.runtime.derived cimport derived
-from paddle_core.runtime.structs cimport INPUT_DYING, Name, Run, run_of
-
-import os
-
-from paddle_core.core.errors import WrongTypeError
-
-
-cdef extern from "paddle_core/kernels/transpose.h" nogil:
-    void pck_transpose_batched(const pc_cpu* cpu, void* target, const void* source, int64_t batch, int64_t rows,
-                               int64_t columns, size_t item_size) noexcept
-
-cdef enum:
-    SIGNAL_INTERVAL_NS = 50_000_000  # taking the GIL can cost another thread's whole time slice
-
-cdef int64_t random_stream = 0
-cdef bint is_seeded = False
-
-
-def seed(value: int | None = None) -> None:
-    """Restart the numbers that random ops without a seed of their own draw; with None, at random."""
-    global random_stream, is_seeded
-    if value is not None and not hasattr(value, "__index__"):
-        raise WrongTypeError(f"a seed must be an integer or None, not {value!r:.80}")
-    is_seeded = value is not None
-    random_stream = pc_mix(0, int(value) % 2**64) >> 8 if is_seeded else int.from_bytes(os.urandom(7), "little")
-
-
-def _part_from_parent():
-    if not is_seeded:
-        seed()
+from paddle_core.runtime.interrupts cimport poll_run
+from paddle_core.runtime.layout cimport change_layout
+from paddle_core.runtime.structs cimport INPUT_DYING, Run, run_of
 
 
 cdef uint64_t draw_seed(pc_op* op, int64_t fixed) noexcept nogil:
-    return pc_mix(1, fixed) if fixed != 0 else pc_mix(2, pc_atomic_add(&random_stream, 1))
-
-
-cdef int64_t now_ns() noexcept nogil:
-    cdef timespec now
-    clock_gettime(CLOCK_MONOTONIC, &now)
-    return <int64_t>now.tv_sec * 1_000_000_000 + now.tv_nsec
-
-
-cdef int keep_exception(Run* run, object exception) noexcept:
-    Py_XDECREF(run.report.exception)
-    Py_INCREF(exception)
-    run.report.exception = <PyObject*>exception
-    return pc_fail(&run.error, PC_PYTHON_ERROR, "Python code raised an exception")
-
-
-cdef int check_signals(Run* run) noexcept with gil:
-    try:
-        return PyErr_CheckSignals()
-    except BaseException as exception:
-        run.instruction = NULL  # no op is to blame
-        return keep_exception(run, exception)
-
-
-cdef int poll_run(Run* run) noexcept nogil:
-    if run.deadline_ns == 0 and not run.options.check_signals:
-        return 0
-    cdef int64_t now = now_ns()
-    if run.deadline_ns != 0 and now > run.deadline_ns:
-        return pc_fail(&run.error, PC_DEADLINE, "the run passed its deadline of %g s", run.options.timeout_ns / 1e9)
-    if run.options.check_signals and now > run.next_signal_check_ns:
-        if run.next_signal_check_ns != 0 and check_signals(run):
-            return PC_FAILED
-        run.next_signal_check_ns = now + SIGNAL_INTERVAL_NS
-    return 0
+    return random_draw(fixed)
 
 
 cdef int poll(pc_op* op) noexcept nogil:
@@ -120,8 +53,8 @@ cdef int share(pc_op* op, pc_tensor* output, const pc_tensor* source, size_t off
     return 0
 
 
-cdef inline int dying_variable(pc_op* op, const pc_tensor* output, const pc_tensor* source) noexcept nogil:
-    # The variable that holds `source`, if this op reads it last and its buffer fits `output`.
+cdef inline bint is_dying(pc_op* op, const pc_tensor* output, const pc_tensor* source) noexcept nogil:
+    # Whether this op reads `source` last, and its buffer fits `output`.
     cdef Run* run = run_of(op)
     cdef int64_t size = 0
     cdef int index
@@ -131,8 +64,8 @@ cdef inline int dying_variable(pc_op* op, const pc_tensor* output, const pc_tens
                 break
             if mul_overflows(pc_tensor_numel(output), pc_dtype_size(output.dtype), &size) or size <= 0:
                 break
-            return run.instruction.inputs.items[index] if <size_t>size == source.buffer.size else -1
-    return -1
+            return <size_t>size == source.buffer.size
+    return False
 
 
 cdef inline bint take_over(pc_op* op, pc_tensor* output, const pc_tensor* source) noexcept nogil:
@@ -147,36 +80,12 @@ cdef inline bint take_over(pc_op* op, pc_tensor* output, const pc_tensor* source
 
 
 cdef int alloc_over(pc_op* op, pc_tensor* output, const pc_tensor* source) noexcept nogil:
-    return 0 if dying_variable(op, output, source) >= 0 and take_over(op, output, source) else alloc(op, output)
-
-
-cdef bint only_its_variable_holds(Run* run, int variable, const pc_buffer* buffer) noexcept nogil:
-    # Whether the one other reference is that of the scope's variable which this op replaces.
-    cdef const Name* name = &run.plan.names[variable]
-    cdef bint replaced = False
-    cdef int index
-    for index in range(1, run.instruction.moves.count, 2):
-        replaced = replaced or run.instruction.moves.items[index] == variable
-    if not replaced or not run.plan.is_stored[variable]:
-        return False
-    if buffer_is_volatile(buffer) or pc_atomic_load(&buffer.refs) != 2:
-        return False
-    cdef pc_var* var = scope_acquire(<pc_scope*>run.scope, name.text, name.length, name.hash)
-    if var == NULL:
-        return False
-    cdef bint holds = var_holds(var, buffer)
-    var_release(var)
-    return holds
+    return 0 if is_dying(op, output, source) and take_over(op, output, source) else alloc(op, output)
 
 
 cdef int update(pc_op* op, pc_tensor* output, const pc_tensor* source) noexcept nogil:
-    cdef int variable = dying_variable(op, output, source)
     cdef size_t size = 0, source_size = 0
-    if variable >= 0 and take_over(op, output, source):
-        return 0
-    if variable >= 0 and only_its_variable_holds(run_of(op), variable, source.buffer):
-        source.buffer.version = 0
-        view(op, output, source, 0)
+    if is_dying(op, output, source) and take_over(op, output, source):
         return 0
     if tensor_bytes(output, &size, op.error) or tensor_bytes(source, &source_size, op.error):
         return PC_FAILED
@@ -185,6 +94,37 @@ cdef int update(pc_op* op, pc_tensor* output, const pc_tensor* source) noexcept 
     if alloc(op, output):
         return PC_FAILED
     memcpy(output.data, source.data, size)
+    return 0
+
+
+cdef RowPatch* patch_for(pc_op* op, const pc_tensor* output, const pc_tensor* source) noexcept nogil:
+    # NULL unless the change can wait until the run commits.
+    cdef Run* run = run_of(op)
+    cdef const int32_t* entry
+    cdef int index
+    for index in range(0, run.instruction.final_updates.count, 3):
+        entry = &run.instruction.final_updates.items[index]
+        if &op.inputs[entry[0]].tensor == source and &op.outputs[entry[1]].tensor == output:
+            return NULL if buffer_is_exclusive(source.buffer) else &run.transaction.writes[entry[2]].patch
+    return NULL
+
+
+cdef int replace_rows(pc_op* op, pc_tensor* output, const pc_tensor* source, const int64_t* ids, const void* rows,
+                      int64_t count) noexcept nogil:
+    cdef size_t row_bytes = pc_dims_product(source.dims, 1, source.rank) * pc_dtype_size(source.dtype)
+    cdef RowPatch* patch = patch_for(op, output, source)
+    if patch == NULL:
+        if update(op, output, source):
+            return PC_FAILED
+        scatter_rows(output.data, ids, rows, count, row_bytes)
+        return 0
+    patch.buffer = buffer_new(count * (sizeof(int64_t) + row_bytes), op.pool, op.error)
+    if patch.buffer == NULL:
+        return PC_FAILED
+    patch.ids = <int64_t*>memcpy(patch.buffer.data, ids, count * sizeof(int64_t))
+    patch.rows = <char*>memcpy(<int64_t*>patch.buffer.data + count, rows, count * row_bytes)
+    patch.count, patch.row_bytes = count, row_bytes
+    view(op, output, source, 0)
     return 0
 
 
@@ -201,45 +141,18 @@ cdef void* scratch(pc_op* op, int64_t count, size_t item_size) noexcept nogil:
     return buffer.data
 
 
-cdef int change_layout(Run* run, pc_tensor* tensor, int layout) noexcept nogil:
-    if tensor.layout == layout or tensor.rank != 4:
-        return 0
-    cdef int64_t channels = tensor.dims[1], pixels = 1
-    cdef pc_tensor changed = tensor[0]
-    if tensor.data != NULL:
-        pixels = tensor.dims[2] * tensor.dims[3]
-    if channels > 1 and pixels > 1 and tensor.dims[0] > 0:
-        changed.buffer = NULL
-        if tensor_alloc(&changed, &run.pool, &run.error):
-            return PC_FAILED
-        pck_transpose_batched(&run.cpu, changed.data, tensor.data, tensor.dims[0],
-                              channels if layout == PC_CHANNELS_LAST else pixels,
-                              pixels if layout == PC_CHANNELS_LAST else channels, pc_dtype_size(tensor.dtype))
-        tensor_drop_data(tensor, &run.pool)
-        tensor[0] = changed
-    tensor.layout = layout
-    return 0
-
-
 cdef int as_layout(pc_op* op, pc_tensor* tensor, int layout) noexcept nogil:
     return change_layout(run_of(op), tensor, layout)
 
 
-cdef pc_op_services services
-services.alloc = alloc
-services.alloc_over = alloc_over
-services.share = share
-services.update = update
-services.scratch = scratch
-services.derived = derived
-services.as_layout = as_layout
-services.poll = poll
-services.seed = draw_seed
+cdef AllServices services = AllServices(
+    pc_op_services(
+        alloc=alloc, alloc_over=alloc_over, share=share, update=update, scratch=scratch, derived=derived,
+        as_layout=as_layout, poll=poll, seed=draw_seed,
+    ),
+    replace_rows,
+)
 
 
 cdef const pc_op_services* op_services() noexcept nogil:
-    return &services
-
-
-seed()
-os.register_at_fork(after_in_child=_part_from_parent)
+    return &services.public_ones

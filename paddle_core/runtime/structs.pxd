@@ -4,6 +4,7 @@ from libc.stdint cimport int32_t, int64_t, intptr_t, uint64_t
 
 from paddle_core.core.arena cimport Ints
 from paddle_core.core.op cimport pc_attr, pc_cpu, pc_op, pc_op_fn
+from paddle_core.core.scope cimport Key, Transaction
 from paddle_core.core.structs cimport pc_buffer, pc_error, pc_pool, pc_tensor, pc_value
 
 
@@ -32,22 +33,22 @@ cdef enum:  # what the second number of a Instruction.saved entry may hold
     SAVE_AT_START = 1
     SAVE_DATA = 2
 
-cdef struct Name:
-    const char* text
-    size_t length
-    uint64_t hash
+# A value that is computed from weights, in the table of derived.pyx.
+cdef struct Derived:
+    Derived* next  # in its bucket
+    uint64_t key
+    int64_t refs
+    uint64_t filler  # the thread that is computing it, or 0
+    uint64_t forks   # fork_count() as that thread began
+    pc_value value   # empty until it is filled, and then never changed
 
-# Memory that an op derived from its inputs, such as packed weights.
-cdef struct CacheEntry:
-    CacheEntry* next
-    uint64_t purpose   # what it is, and for which scope: a newer entry of one purpose replaces the older
-    uint64_t contents  # what it is, and from which versions of the inputs
-    int32_t ordinal    # which of the kernel's requests it answers
-    pc_buffer* buffer
-
-cdef struct SharedCache:
-    int64_t users  # atomic: a lock that is tried and never waited for, so a fork cannot jam it
-    CacheEntry* entries
+cdef struct Hold:
+    Hold* next
+    int32_t request    # which of a kernel's requests it answers; below 0, which of an instruction's outputs
+    uint64_t purpose   # what it is, and for which scope
+    uint64_t key       # these two repeat the entry's, whose cache line other threads write
+    const void* data
+    Derived* entry     # counted
 
 cdef struct Instruction
 
@@ -58,7 +59,7 @@ cdef struct Block:
 
 cdef struct Instruction:
     InstructionKind kind
-    int32_t id             # its place in Run.ops, and in Plan.caches
+    int32_t id             # its place in Run.ops, and in Plan.holds
     pc_op_fn infer
     pc_op_fn run
     Ints inputs            # variables
@@ -67,12 +68,14 @@ cdef struct Instruction:
     Ints cleared           # the outputs that must be emptied first
     Ints moves             # (from, to): an output that is also an input is made elsewhere first
     Ints frees
+    Ints final_updates     # (input, output, place in Plan.stored): it renews a variable that nothing later touches
     Ints attr_inputs       # (attribute, is a list, n, n variables) for each attribute read from tensors
     uint64_t dtypes        # a bit for each dtype that the first input may have; 0 for any
     bint raw
     bint channels_last
     intptr_t variant
     uint64_t unwanted
+    uint64_t signature     # equal in any plan for ops that compute the same from the same inputs
     int32_t* input_starts
     int32_t* output_starts
     pc_attr* attrs
@@ -104,7 +107,7 @@ cdef struct Plan:
     int32_t variable_count
     int32_t instruction_count
     int64_t argument_count
-    Name* names     # by variable
+    Key* names      # by variable
     Ints feeds
     Ints fetches
     Ints bound      # read from the scope as a run starts
@@ -112,9 +115,16 @@ cdef struct Plan:
     Ints weights    # what the prologue reads
     Ints folded     # what it leaves, kept from run to run
     Ints unstored   # the variables that are neither stored nor folded
-    int32_t* is_stored  # by variable
+    Ints uint16s    # those of `bound` that are declared uint16, which a scope takes for bfloat16
+    Ints* prologue_reads  # by position in the prologue
+    bint reads_stored     # some variable is both bound and stored
+    bint has_users_ops    # which may take long on any input
     bint poison
-    SharedCache* caches
+    # What runs change.
+    Hold** holds    # by instruction
+    Hold* prologue_holds
+    Plan* next      # in the list of all plans
+    Plan** link     # what points to it there; NULL until it has started
     IdleRuns idle
 
 cdef struct TraceEvent:
@@ -126,8 +136,10 @@ cdef struct TraceEvent:
 cdef struct RunOptions:
     int64_t memory_limit
     int64_t timeout_ns  # 0 for none
-    bint check_signals  # the caller is Python's main thread
     bint trace
+    # If not NULL, called when the results are ready and nothing is written yet. If it fails, so does the run.
+    int (*deliver)(Run* run, void* recipient) noexcept nogil
+    void* recipient
 
 cdef struct RunReport:
     int64_t peak_bytes
@@ -138,20 +150,16 @@ cdef struct RunReport:
     PyObject* exception  # owned: what Python code raised, or NULL
     char message[REPORT_SIZE]
 
-# Where a stored variable goes, as the run found it.
-cdef struct Destination:
-    void* var  # a counted pc_var*, or NULL if the scope had none
-    int64_t edits
-
 cdef struct Run:
     pc_pool pool  # first, so that an op finds its run through op.pool
     Plan* plan
     pc_value* values  # by variable
     pc_op* ops        # by instruction
-    Destination* destinations  # as Plan.stored
-    CacheEntry** caches  # by instruction: what this run used last, found without a lock
+    Transaction transaction  # its reads and writes are Plan.bound and Plan.stored
+    Hold** holds      # by instruction
+    int64_t derived_bytes  # all that it has held of what is derived from weights
+    int64_t needed_ms      # when a run last needed the memory that it keeps
     uint64_t folded_from  # the versions of the weights that `folded` was made from, or 0
-    void* scope
     pc_cpu cpu
     # Of the op that is running.
     const Instruction* instruction
@@ -163,10 +171,11 @@ cdef struct Run:
     RunOptions options
     RunReport* report
     int64_t deadline_ns
-    int64_t next_signal_check_ns
-    uint64_t iterations
+    bint handles_signals
+    int64_t signals_checked_ns
+    int32_t poll_interval  # in instructions
+    int32_t until_poll
     int64_t event_capacity
-    bint watched  # has a deadline or a trace, so each instruction needs a look at the clock
     int (*run_block)(Run* run, const Block* block) noexcept nogil
     int64_t notes[256]  # PC_OP_NOTES_SIZE bytes
 

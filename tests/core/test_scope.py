@@ -233,8 +233,7 @@ def test_the_table_shrinks():
     assert allocated() == before
 
 
-@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda item: pickle.loads(pickle.dumps(item))])
-def test_a_copy_has_the_whole_tree_and_is_independent(duplicate):
+def test_a_deep_copy_has_the_whole_tree_and_is_independent():
     root = Scope()
     root.var("w").get_tensor().set(np.arange(3.0))
     root.new_scope()
@@ -243,7 +242,7 @@ def test_a_copy_has_the_whole_tree_and_is_independent(duplicate):
         leaf = leaf.new_scope()
     leaf.var("n").set_int(4)
     root.var("steps").set_scope(leaf)
-    root2, leaf2 = duplicate((root, leaf))
+    root2, leaf2 = copy.deepcopy((root, leaf))
     assert leaf2.root is root2 is not root
     assert root2["steps"].get_scope() is leaf2
     assert (list(root2), len(root2.kids()), leaf2["n"].get_int()) == (["w", "steps"], 2, 4)

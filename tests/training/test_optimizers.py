@@ -154,7 +154,7 @@ def test_training_goes_on_from_a_saved_state(saved):
 def test_a_damaged_state_changes_nothing(saved):
     training, data = Training(F.Adam(0.1)), saved.read_bytes()
     damaged = [(data[:size], "") for size in range(0, len(data), 7)]
-    damaged += [(data + b"x", "after its last"), (data[:8] + b"\x02" + data[9:], "version 2")]
+    damaged += [(data + b"x", "after its last"), (data[:8] + b"\x03" + data[9:], "version 3")]
     for contents, message in [*damaged, (data.replace(b"moment2", b"moment3"), "no value for 'table_moment2_0'")]:
         saved.write_bytes(contents)
         with pytest.raises(PaddleCoreError, match=f"state.*{message}"):

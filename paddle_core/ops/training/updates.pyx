@@ -7,8 +7,9 @@ from paddle_core.core.internal cimport pc_rows
 from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
     pc_attr, pc_op, pc_op_alloc, pc_op_input, pc_op_input_count, pc_op_input_value, pc_op_invalid, pc_op_output,
-    pc_op_output_value, pc_op_scratch, pc_op_share, pc_op_update, pc_tensor_describe_like,
+    pc_op_output_value, pc_op_scratch, pc_op_share, pc_tensor_describe_like,
 )
+from paddle_core.core.row_updates cimport op_replace_rows
 from paddle_core.core.structs cimport (
     PC_BOOL, PC_FAILED, PC_OUT_OF_RANGE, PC_SELECTED_ROWS, pc_dims_product, pc_dtype_size, pc_fail, pc_tensor,
     pc_tensor_numel, pc_value,
@@ -31,15 +32,14 @@ cdef extern from "paddle_core/kernels/update.h" nogil:
 
     ctypedef struct pck_update:
         int rule, dtype
-        void* param
-        void* first
-        void* second
+        const void* old[3]
         double rate, beta1, beta2, epsilon, gradient_scale, decay
 
     ctypedef struct pck_row_place:
         pass
 
-    void pck_update_span(const pck_update* update, int64_t offset, const void* gradient, int64_t count) noexcept
+    void pck_update_span(const pck_update* update, int64_t offset, void** fresh, int64_t fresh_offset,
+                         const void* gradient, int64_t count) noexcept
     void pck_accumulate(int dtype, void* out, const void* x, const void* y, int64_t count) noexcept
     int64_t pck_sort_rows(pck_row_place* places, const int64_t* ids, int64_t count) noexcept
     void pck_merge_rows(int dtype, int64_t* merged_ids, void* merged, const pck_row_place* places, const void* rows,
@@ -210,43 +210,62 @@ cdef int merge_in_scratch(pc_op* op, Rows* rows, int dtype) noexcept nogil:
     return 0
 
 
-cdef int take_state(pc_op* op, pck_update* update) noexcept nogil:
+cdef int step_rows(pc_op* op, const pck_update* update, const Rows* rows) noexcept nogil:
+    """Leaves the rows that the gradient lacks as they are, and costs nothing for them."""
+    cdef void* fresh[3]
+    cdef int64_t row
     cdef int index
     for index in range(op.variant):
-        if pc_op_update(op, pc_op_output(op, index), pc_op_input(op, STATE + index)):
+        fresh[index] = pc_op_scratch(op, rows.count, rows.row_bytes)
+        if fresh[index] == NULL:
             return PC_FAILED
-    update.param = pc_op_output(op, 0).data
-    update.first = pc_op_output(op, 1).data if op.variant > 1 else NULL
-    update.second = pc_op_output(op, 2).data if op.variant > 2 else NULL
+    for row in range(rows.count):
+        pck_update_span(update, rows.ids[row] * rows.width, fresh, row * rows.width,
+                        rows.data + row * rows.row_bytes, rows.width)
+    for index in range(op.variant):
+        if op_replace_rows(op, pc_op_output(op, index), pc_op_input(op, STATE + index), rows.ids, fresh[index],
+                           rows.count):
+            return PC_FAILED
+    return 0
+
+
+cdef int step_all_rows(pc_op* op, const pck_update* update, const Rows* rows, void** fresh) noexcept nogil:
+    """The rows that the gradient lacks have a gradient of 0."""
+    cdef int64_t row, index = 0
+    cdef const void* gradient
+    cdef void* zeros = pc_op_scratch(op, 1, rows.row_bytes)
+    if zeros == NULL:
+        return PC_FAILED
+    memset(zeros, 0, rows.row_bytes)
+    for row in range(rows.height if rows.width else 0):
+        gradient = zeros
+        if index < rows.count and rows.ids[index] == row:
+            gradient = rows.data + index * rows.row_bytes
+            index += 1
+        pck_update_span(update, row * rows.width, fresh, row * rows.width, gradient, rows.width)
     return 0
 
 
 cdef int apply_step(pc_op* op, pck_update* update, bint lazy) noexcept nogil:
-    """With `lazy`, the rows that a sparse gradient lacks stay as they are; else their gradient is 0."""
+    """The old state stays as it is, for other runs to read, and in case this one fails."""
     cdef const pc_value* gradient = pc_op_input_value(op, GRAD, 0)
+    cdef bint sparse = gradient.kind == PC_SELECTED_ROWS
     cdef Rows rows = rows_of(gradient)
-    cdef int64_t row, index = 0
-    if gradient.kind != PC_SELECTED_ROWS:
-        if take_state(op, update):
+    cdef void* fresh[3]
+    cdef int index
+    for index in range(op.variant):
+        update.old[index] = pc_op_input(op, STATE + index).data
+    if sparse and merge_in_scratch(op, &rows, update.dtype):
+        return PC_FAILED
+    if sparse and lazy:
+        return step_rows(op, update, &rows)
+    for index in range(op.variant):
+        if pc_op_alloc(op, pc_op_output(op, index)):
             return PC_FAILED
-        pck_update_span(update, 0, rows.data, pc_tensor_numel(pc_op_output(op, 0)))
-        return 0
-    cdef void* zeros = pc_op_scratch(op, rows.width, pc_dtype_size(update.dtype))
-    if zeros == NULL or (update.rule != PCK_SGD and merge_in_scratch(op, &rows, update.dtype)):
-        return PC_FAILED
-    if take_state(op, update):
-        return PC_FAILED
-    if lazy or rows.width == 0:
-        for index in range(rows.count):
-            pck_update_span(update, rows.ids[index] * rows.width, rows.data + index * rows.row_bytes, rows.width)
-        return 0
-    memset(zeros, 0, rows.row_bytes)
-    for row in range(rows.height):
-        if index < rows.count and rows.ids[index] == row:
-            pck_update_span(update, row * rows.width, rows.data + index * rows.row_bytes, rows.width)
-            index += 1
-        else:
-            pck_update_span(update, row * rows.width, zeros, rows.width)
+        fresh[index] = pc_op_output(op, index).data
+    if sparse:
+        return step_all_rows(op, update, &rows, fresh)
+    pck_update_span(update, 0, fresh, 0, rows.data, pc_tensor_numel(pc_op_output(op, 0)))
     return 0
 
 
@@ -288,6 +307,7 @@ cdef struct AdamAttrs:
     pc_attr use_global_beta_pow
     pc_attr with_decay
     pc_attr decay
+    pc_attr lr_ratio
 
 
 cdef int adam_infer(pc_op* op) noexcept nogil:
@@ -325,13 +345,15 @@ cdef int adam_run(pc_op* op) noexcept nogil:
             return PC_FAILED
         set_float(next_power, 0, powers[index] * (1 if attrs.use_global_beta_pow.i else attrs.betas[index].f))
     update.beta1, update.beta2 = attrs.betas[0].f, attrs.betas[1].f
+    update.rate *= attrs.lr_ratio.f
     update.decay = update.rate * attrs.decay.f if attrs.with_decay.i else 0
     update.epsilon = attrs.epsilon.f * sqrt(1 - powers[1])
     update.rate *= sqrt(1 - powers[1]) / (1 - powers[0])
     return apply_step(op, &update, attrs.lazy_mode.i != 0)
 
 
-_STEP = {"raw": True, "only": {"multi_precision": False, "lr_ratio": 1.0, "amsgrad": False}}
+# multi_precision is for half-precision parameters, which are refused by their dtype.
+_STEP = {"raw": True, "harmless": "multi_precision", "only": {"amsgrad": False}}
 define_op("sgd", inputs="Grad LearningRate Param", outputs="ParamOut",
           kernel=native_kernel(step_infer, sgd_run, 1), **_STEP)
 define_op(
@@ -349,7 +371,7 @@ for _name in ("adam", "adamw"):
         inputs="Grad LearningRate Param Moment1 Moment2 Beta1Pow Beta2Pow SkipUpdate?",
         outputs="ParamOut Moment1Out Moment2Out Beta1PowOut? Beta2PowOut?",
         attrs={"beta1": 0.9, "beta2": 0.999, "epsilon": 1e-8, "lazy_mode": False, "use_global_beta_pow": False,
-               "with_decay": False, "coeff": 0.01},
+               "with_decay": False, "coeff": 0.01, "lr_ratio": 1.0},
         tensor_attrs={"beta1": ["Beta1Tensor"], "beta2": ["Beta2Tensor"], "epsilon": ["EpsilonTensor"]},
         kernel=native_kernel(adam_infer, adam_run, 3),
         **_STEP,

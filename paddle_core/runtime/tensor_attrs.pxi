@@ -1,16 +1,12 @@
-"""Reads attributes that a program gives as tensors, so that no op has to."""
-from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t
+# Part of engine.pyx: reads attributes that a program gives as tensors, so that no op has to.
+from libc.stdint cimport int8_t, int16_t, int32_t, uint8_t
 from libc.string cimport memcpy
 
-from paddle_core.core.op cimport pc_attr, pc_op, pc_op_invalid, pc_op_scratch
-from paddle_core.core.structs cimport (
-    PC_BOOL, PC_DENSE_TENSOR, PC_FAILED, PC_FP32, PC_FP64, PC_INT8, PC_INT16, PC_INT32, PC_INT64, PC_ROW_MAJOR,
-    PC_UINT8, pc_dtype_name, pc_tensor, pc_tensor_numel, pc_value,
-)
 from paddle_core.core.arena cimport toward_zero
-from paddle_core.runtime.failure cimport fail_unreadable
-from paddle_core.runtime.services cimport change_layout
-from paddle_core.runtime.structs cimport Run
+from paddle_core.core.op cimport pc_attr, pc_op_invalid, pc_op_scratch
+from paddle_core.core.structs cimport (
+    PC_BOOL, PC_FP32, PC_FP64, PC_INT8, PC_INT16, PC_INT32, PC_INT64, PC_UINT8, pc_dtype_name, pc_tensor_numel,
+)
 
 
 cdef bint read_number(const pc_tensor* tensor, int64_t index, int64_t* integer, double* real) noexcept nogil:
