@@ -8,10 +8,10 @@ import numpy as np
 
 import paddle_core as pc
 from paddle_core.cli.inputs import Inputs
-from paddle_core.cli.inspection import all_ops, op_counts
+from paddle_core.cli.inspection import all_ops, op_counts, problem_with
 from paddle_core.cli.running import named_arrays
-from paddle_core.cli.terminal import Exit, shape_text, show, show_json
-from paddle_core.cli.variables import declared
+from paddle_core.cli.terminal import Exit, printing_as_messages, shape_text, show, show_json
+from paddle_core.cli.variables import as_numbers, declared
 from paddle_core.core import OpDesc
 from paddle_core.core.errors import PaddleCoreError
 from paddle_core.core.op_attrs import Attr
@@ -26,13 +26,9 @@ _BOOKKEEPING = frozenset(["op_callstack", "op_namescope", "op_role", "op_role_va
 def diff(arguments: Namespace) -> Exit:
     first, second = pc.load(arguments.model, arguments.params), pc.load(arguments.other)
     structure = [*_interface_changes(first, second), *_op_changes(first, second)]
-    weights = list(_weight_changes(first.weights, second.weights))
-    feed = next(iter(Inputs(first, arguments, make_up=True)))
-    try:
-        results = _result_changes(first, second, feed, arguments)
-    except PaddleCoreError as error:
-        results = {"not_compared": str(error)}
-    same = not (structure or weights or results.get("first_difference") or results.get("outputs"))
+    weights = list(_weight_changes(first, second))
+    results = _first_parting(first, second, arguments)
+    same = not (structure or weights or _have_parted(results))
     if arguments.json:
         show_json({"same": same, "structure": structure, "weights": weights, "results": results})
     else:
@@ -43,6 +39,24 @@ def diff(arguments: Namespace) -> Exit:
             show("Weights: not compared: neither model has them")
         _show_results(results)
     return Exit.OK if same else Exit.FOUND
+
+
+def _have_parted(results: dict[str, Any]) -> bool:
+    return bool(results.get("first_difference") or results.get("outputs"))
+
+
+def _first_parting(first: pc.Model, second: pc.Model, arguments: Namespace) -> dict[str, Any]:
+    """The comparison of the first run in which the results differ, or else of the last."""
+    inputs = Inputs(first, arguments, make_up=True)
+    for sample in inputs.samples:
+        feed = inputs.feed(sample)
+        try:
+            results = _result_changes(first, second, feed, arguments)
+        except PaddleCoreError as error:
+            return {"not_compared": str(error)}
+        if _have_parted(results):
+            return results | ({"input": sample.label} if len(inputs.samples) > 1 else {})
+    return results
 
 
 def _interface_changes(first: pc.Model, second: pc.Model) -> Iterator[str]:
@@ -75,15 +89,18 @@ def _op_changes(first: pc.Model, second: pc.Model) -> Iterator[str]:
 
 def _facts(op: OpDesc) -> dict[str, Any]:
     """What decides an op's result. An attribute that is left out counts as its default."""
-    definition = find_op(op.type())
+    definition, problem = find_op(op.type()), problem_with(op)
     attrs = {name: value for name, value in op.get_attr_map().items() if name not in _BOOKKEEPING}
     if definition is not None:
-        attrs = {
+        known = {
             name: _as_declared(name, attrs.get(name, attr.default), attr) for name, attr in definition.attrs.items()
         }
+        # Only of an op that a kernel accepts is it certain that the other attributes do not matter.
+        attrs = known if definition.kernel is not None and problem is None else attrs | known
     slots = {f"{role} {slot}": names for role, given in (("input", op.inputs()), ("output", op.outputs()))
              for slot, names in given.items() if names}  # fmt: skip
-    return {"type": op.type(), **slots, **{f"attribute {name}": value for name, value in attrs.items()}}
+    named = {f"attribute {name}": value for name, value in attrs.items()}
+    return {"type": op.type(), "refusal": problem and str(problem), **slots, **named}
 
 
 def _as_declared(name: str, value: Any, attr: Attr) -> Any:
@@ -94,7 +111,12 @@ def _as_declared(name: str, value: Any, attr: Attr) -> Any:
         return value
 
 
-def _weight_changes(first: Mapping[str, Array], second: Mapping[str, Array]) -> Iterator[str]:
+def _numbers(model: pc.Model, arrays: Mapping[str, Array]) -> dict[str, Array]:
+    return {name: as_numbers(model.program.desc.block(0), name, array) for name, array in arrays.items()}
+
+
+def _weight_changes(*models: pc.Model) -> Iterator[str]:
+    first, second = (_numbers(model, model.weights) for model in models)
     for name in first:
         if name in second and (change := _difference(first[name], second[name], 0)):
             yield f"{name}: {change}"
@@ -147,14 +169,18 @@ def _result_changes(first: pc.Model, second: pc.Model, feed: dict[str, Any], arg
         for (name, before), after in zip(old_outputs.items(), new_outputs.values(), strict=False)
         if (change := _difference(before, after, arguments.tolerance))
     }
+    if len(old_outputs) != len(new_outputs):  # as when tensor arrays differ in length
+        outputs["count"] = f"{len(old_outputs)} tensors -> {len(new_outputs)}"
     return {"tensors_compared": len(compared), "first_difference": next(parted, None), "outputs": outputs}
 
 
 def _run(
     model: pc.Model, feed: dict[str, Any], outputs: list[str], others: list[str], timeout: float | None
 ) -> tuple[dict[str, Array], dict[str, Array]]:
-    results = model.run(feed, outputs + others, timeout=timeout)
-    return named_arrays(outputs, results[: len(outputs)]), named_arrays(others, results[len(outputs) :])
+    with printing_as_messages():
+        results = model.run(feed, outputs + others, timeout=timeout)
+    ends, inner = named_arrays(outputs, results[: len(outputs)]), named_arrays(others, results[len(outputs) :])
+    return _numbers(model, ends), _numbers(model, inner)
 
 
 def _show(title: str, changes: list[str]) -> None:
@@ -173,4 +199,5 @@ def _show_results(results: dict[str, Any]) -> None:
     if parted := results["first_difference"]:
         changes = [f"first part at {parted['name']}, from {parted['op']}: {parted['difference']}", *changes]
         changes += ["the outputs agree"] * (len(changes) == 1)
-    _show(f"Results, over the outputs and {results['tensors_compared']} shared tensors", changes)
+    source = f" for {results['input']}" if "input" in results else ""
+    _show(f"Results{source}, over the outputs and {results['tensors_compared']} shared tensors", changes)

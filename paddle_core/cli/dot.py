@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from paddle_core.cli.diagram import Box, Diagram, Group
-from paddle_core.cli.terminal import plain
+from paddle_core.core.text import plain
 
 _LONGEST_LINE = 80
 _STYLES = {

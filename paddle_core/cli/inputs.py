@@ -16,8 +16,10 @@ import paddle_core as pc
 from paddle_core.cli.parser import once_each
 from paddle_core.cli.terminal import say, shape_text
 from paddle_core.cli.variables import Declared, declared
+from paddle_core.core import bfloat16
 from paddle_core.core.errors import FormatError, InvalidArgumentError, MissingFileError, did_you_mean
 from paddle_core.core.op_values import Array
+from paddle_core.core.vartype import element_type, working_dtype
 
 _FREE_BATCH, _FREE_DIM = 1, 64  # 64 suits networks that halve an image several times
 
@@ -63,6 +65,8 @@ class Inputs:
             cause = "a file gives it" if min(unused) in feed else f"the model's inputs are {self._names}"
             raise InvalidArgumentError(f"--shape is for a made-up input, and {min(unused)!r} is not one: {cause}")
         for name in missing if self._make_up else ():
+            if sample.files and name not in self._shapes:
+                say(f"no file gives input {name!r}, so it is made up")
             feed[name] = self._made_up(declared(self._block, name))
         for name, lod in self._lods.items():
             if name not in feed:
@@ -127,12 +131,14 @@ class Inputs:
             self._shapes[variable.name] = shape
             if shape != variable.shape:
                 say(f"input {variable.name!r} is {shape_text(variable.shape)}: using {shape} (--shape sets another)")
-        dtype = np.dtype(variable.dtype or "float32")
+        dtype = working_dtype(element_type(variable.dtype or "float32"))
         try:
             # Integers are often indices or sizes, and 1 is valid as either.
             data = self._random.random(shape).astype(dtype) if dtype.kind in "fc" else np.ones(shape, dtype)
         except (ValueError, OverflowError, MemoryError):
             raise InvalidArgumentError(f"cannot make up input {variable.name!r} with the shape {shape}") from None
+        if variable.dtype == "bfloat16":
+            data = bfloat16.narrow(data)
         if 0 < variable.lod_level <= data.ndim and variable.name not in self._lods:
             return pc.core.DenseTensor(data, lod=[*[[0, 1]] * (variable.lod_level - 1), [0, len(data)]])
         return data
@@ -141,7 +147,8 @@ class Inputs:
 def _matching(pattern: str) -> list[Path]:
     path = Path(os.path.expanduser(pattern))  # which, unlike pathlib, leaves an unknown user alone
     if path.is_dir():
-        found = sorted(file for file in path.iterdir() if file.suffix in (".npy", ".npz"))
+        visible = (file for file in path.iterdir() if not file.name.startswith(".") and not file.is_dir())
+        found = sorted(file for file in visible if file.suffix.lower() in (".npy", ".npz"))
     else:
         found = [path] if path.exists() else sorted(map(Path, glob(str(path))))
     if not found:

@@ -1,11 +1,13 @@
 """The subcommands and their options. Each names its handler, which is imported only when it runs."""
 
 import argparse
+import sys
 from collections.abc import Iterable
 from functools import partial
 from typing import Any, NoReturn
 
 from paddle_core import __version__
+from paddle_core.cli.operands import take_after_assignments, take_operands
 from paddle_core.cli.terminal import Exit, say
 from paddle_core.core.errors import InvalidArgumentError, did_you_mean
 
@@ -18,22 +20,60 @@ class _Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
         # Left to itself, argparse would ask the terminal for its width once for every option.
         super().__init__(formatter_class=partial(argparse.HelpFormatter, width=_HELP_WIDTH), **options)
+        self.commands: list[str] = []
+        self._operands: dict[str, str | None] = {}  # each with the name to report if it may not be left out
+        self._lists: list[str] = []
+        self._assignment_lists: list[str] = []
 
     def error(self, message: str) -> NoReturn:
         say(f"{self.prog}: {message}")
         say(f"Run '{self.prog} --help' for the options.")
         self.exit(Exit.USAGE)
 
+    def add_operand(self, name: str, *, optional: bool = False, **options: Any) -> None:
+        """A positional argument. Whether it was given shows only once the options' lists have been searched for it."""
+        self.add_argument(name, nargs="?" if optional else None, **options).required = False
+        self._operands[name] = None if optional else options["metavar"]
+
+    def add_list(self, *flags: str, group: Any = None, of_assignments: bool = False, **options: Any) -> None:
+        """An option that takes several words, and may be repeated. Assignments are given as (name, value)."""
+        name = (group or self).add_argument(*flags, action="append", nargs="+", **options).dest
+        self._lists.append(name)
+        self._assignment_lists += [name] * of_assignments
+
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
-        parsed, unknown = super().parse_known_args(args, namespace)
+        words = sys.argv[1:] if args is None else list(args)
+        if self.commands and words and not words[0].startswith("-") and words[0] not in self.commands:
+            hint = did_you_mean(words[0], self.commands) or f" Choose from {', '.join(self.commands)}."
+            self.error(f"{words[0]!r} is not a known command.{hint}")
+        parsed, unknown = super().parse_known_args(words, namespace)
+        if self._operands and not any(word.startswith("-") for word in unknown):
+            unknown = self._place_operands(parsed, unknown, words)
         if unknown:
             self.error(f"unexpected {unknown[0]!r}.{did_you_mean(unknown[0], self._option_string_actions)}")
         return parsed, unknown
 
-    def _check_value(self, action: argparse.Action, value: Any) -> None:
-        if action.choices is not None and value not in action.choices:
-            hint = did_you_mean(value, action.choices) or f" Choose from {', '.join(action.choices)}."
-            self.error(f"{value!r} is not a known {action.dest}.{hint}")
+    def _place_operands(self, parsed: argparse.Namespace, strays: list[str], line: list[str]) -> list[str]:
+        """Give the operands their words in the order of the command line. Returns the words that are left over."""
+        values = vars(parsed)
+        words = [values[name] for name in self._operands if values[name] is not None] + strays
+        words += take_after_assignments([each for name in self._assignment_lists for each in values[name]])
+        required = [metavar for metavar in self._operands.values() if metavar]
+        lists = [each for name in self._lists for each in values[name] or ()]
+        words += take_operands(lists, len(required) - len(words), len(self._operands) - len(required))
+        if len(words) < len(required):
+            self.error(f"the following arguments are required: {', '.join(required[len(words) :])}")
+        words.sort(key=line.index)
+        values.update(zip(self._operands, words, strict=False))
+        values.update({name: values[name] and [word for each in values[name] for word in each] for name in self._lists})
+        values.update({name: list(map(self._assignment, values[name])) for name in self._assignment_lists})
+        return words[len(self._operands) :]
+
+    def _assignment(self, text: str) -> tuple[str, str]:
+        name, equals, value = text.partition("=")
+        if not (name and equals and value):
+            self.error(f"{text!r} is not of the form NAME=VALUE")
+        return name, value
 
 
 def once_each(pairs: Iterable[tuple[str, Any]], option: str) -> dict[str, Any]:
@@ -49,13 +89,6 @@ def _path(text: str) -> str:
     if not text:  # as from a shell variable that was not set
         raise argparse.ArgumentTypeError("the path is empty")
     return text
-
-
-def _assignment(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not (name and equals and value):
-        raise argparse.ArgumentTypeError(f"{text!r} is not of the form NAME=VALUE")
-    return name, value
 
 
 def _named_numbers(text: str) -> tuple[str, list[int]]:
@@ -79,9 +112,10 @@ def _at_least(lowest: float, kind: type = int) -> Any:
     return number
 
 
-def _add_inputs(command: argparse.ArgumentParser) -> None:
-    add = command.add_argument_group("inputs").add_argument
-    add("-i", "--input", action="extend", nargs="+", default=[], metavar="[NAME=]FILE",
+def _add_inputs(command: _Parser) -> None:
+    group = command.add_argument_group("inputs")
+    add = group.add_argument
+    command.add_list("-i", "--input", group=group, default=[], metavar="[NAME=]FILE",
         help="a .npy file for one input, or a .npz file with all of them; several files mean several runs")  # fmt: skip
     add("--random", action="store_true", help="make up the inputs that no file gives")
     add("--shape", action="append", type=_named_numbers, default=[], metavar="NAME=DIMS",
@@ -98,12 +132,13 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"paddle-core {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
-    def command(handler: str, summary: str, *, report: bool = False, writes: bool = False) -> argparse.ArgumentParser:
+    def command(handler: str, summary: str, *, report: bool = False, writes: bool = False) -> _Parser:
         name = handler.partition(":")[2]
         added = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        parser.commands.append(name)
         added.set_defaults(handler=handler)
         if name != "demo":
-            added.add_argument("model", metavar="MODEL", help=_MODEL_HELP)
+            added.add_operand("model", metavar="MODEL", help=_MODEL_HELP)
             added.add_argument("--params", metavar="FILE", help="its weights, if they are not beside the program")
         if report:
             added.add_argument("--json", action="store_true", help="print the report as JSON")
@@ -111,9 +146,9 @@ def build_parser() -> argparse.ArgumentParser:
             added.add_argument("-f", "--force", action="store_true", help="overwrite files that exist")
         return added
 
-    def edit(name: str, summary: str) -> argparse.ArgumentParser:
+    def edit(name: str, summary: str) -> _Parser:
         added = command(f"editing:{name}", summary, writes=True)
-        added.add_argument("target", nargs="?", metavar="OUT", help="write OUT.pdmodel and OUT.pdiparams")
+        added.add_operand("target", optional=True, metavar="OUT", help="write OUT.pdmodel and OUT.pdiparams")
         added.add_argument("-o", "--output", metavar="OUT", help="the same as OUT")
         return added
 
@@ -127,26 +162,26 @@ def build_parser() -> argparse.ArgumentParser:
     run = command("running:run", "run a model", report=True, writes=True)
     _add_inputs(run)
     add = run.add_argument
-    add("--fetch", action="extend", nargs="+", metavar="NAME", help="compute these instead of the model's outputs")
+    run.add_list("--fetch", metavar="NAME", help="compute these instead of the model's outputs")
     add("--count", type=_at_least(1), default=1, metavar="N", help="with --random: this many different inputs")
     add("-o", "--output", type=_path, metavar="PATH", help="save the results as .npz or .npy, or in a folder")
     add("--no-progress", action="store_true", help="show no progress bar over several runs")
 
     edit("convert", "write any model as a .pdmodel that Paddle 2.6 runs")
-    add = edit("extract", "cut a part out of a model").add_argument
-    add("--inputs", action="extend", nargs="+", metavar="NAME", help="where it starts (default: the model's inputs)")
-    add("--outputs", action="extend", nargs="+", metavar="NAME", help="where it ends (default: the model's outputs)")
+    extract = edit("extract", "cut a part out of a model")
+    extract.add_list("--inputs", metavar="NAME", help="where it starts (default: the model's inputs)")
+    extract.add_list("--outputs", metavar="NAME", help="where it ends (default: the model's outputs)")
     add = edit("reshape", "fix or free the dims of a model's inputs").add_argument
     add("--shape", action="append", type=_named_numbers, required=True, metavar="NAME=DIMS",
         help="such as x=1,3,640,640; -1 or ? frees a dim")  # fmt: skip
-    add = edit("rename", "rename inputs, outputs, intermediates or weights").add_argument
-    add("--name", action="extend", nargs="+", type=_assignment, required=True, metavar="OLD=NEW")
+    rename = edit("rename", "rename inputs, outputs, intermediates or weights")
+    rename.add_list("--name", of_assignments=True, required=True, metavar="OLD=NEW")
     edit("simplify", "fold constants and batch norm, and strip dead ops and call stacks")
 
     diff = command("comparing:diff", "show how two models differ, and where their results first part", report=True)
     _add_inputs(diff)
     add = diff.add_argument
-    add("other", metavar="OTHER", help="the model to compare it with")
+    diff.add_operand("other", metavar="OTHER", help="the model to compare it with")
     add("--tolerance", type=_at_least(0, float), default=1e-4, help="as a share of a tensor's largest value (1e-4)")
 
     profile = command("profiling:profile", "measure each op's time, and a run's memory", report=True, writes=True)

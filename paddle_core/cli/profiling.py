@@ -11,7 +11,7 @@ import paddle_core as pc
 from paddle_core.cli.files import check_target, writing
 from paddle_core.cli.inputs import Inputs
 from paddle_core.cli.optional import optional_package
-from paddle_core.cli.terminal import count_text, say, show, show_json, show_table, size_text
+from paddle_core.cli.terminal import count_text, printing_as_messages, say, show, show_json, show_table, size_text
 from paddle_core.core.errors import InvalidArgumentError
 from paddle_core.framework.executor import OpEvent
 
@@ -36,9 +36,13 @@ def profile(arguments: Namespace) -> None:
         raise InvalidArgumentError(f"--trace and --plot would both write '{plot}'")
     figures: Any = optional_package("matplotlib.figure", "--plot") if plot else None
     model = pc.load(arguments.model, arguments.params)
-    feed = next(iter(Inputs(model, arguments, make_up=True)))
-    model.run(feed, timeout=arguments.timeout)  # so that what is wrong gets Model's own message
-    eager, lazy = (_measure(model, feed, eager_deletion, arguments) for eager_deletion in (True, False))
+    inputs = Inputs(model, arguments, make_up=True)
+    if len(inputs.samples) > 1:
+        raise InvalidArgumentError(f"a profile is of one run, and --input gives the files of {len(inputs.samples)}")
+    (feed,) = inputs
+    with printing_as_messages():
+        model.run(feed, timeout=arguments.timeout)  # so that what is wrong gets Model's own message
+        eager, lazy = (_measure(model, feed, eager_deletion, arguments) for eager_deletion in (True, False))
 
     leaves = [event for event in eager.events if not event.has_sub_block]
     report = {

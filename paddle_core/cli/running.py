@@ -1,9 +1,10 @@
 """paddle-core run"""
 
+import os
 import sys
 import zipfile
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,14 @@ import paddle_core as pc
 from paddle_core.cli.files import check_target, writing
 from paddle_core.cli.inputs import Inputs, Sample
 from paddle_core.cli.optional import optional_package
-from paddle_core.cli.terminal import count_text, say, shape_text, show, show_json, show_table
+from paddle_core.cli.terminal import count_text, printing_as_messages, say, shape_text, show, show_json, show_table
+from paddle_core.cli.variables import as_numbers
 from paddle_core.core.errors import InvalidArgumentError, NotFoundError, PaddleCoreError
 from paddle_core.core.op_values import Array
+from paddle_core.core.text import plain
 
 _VALUES_SHOWN = 8
+_LONGEST_KEY = 1000
 
 
 def run(arguments: Namespace) -> None:
@@ -31,7 +35,8 @@ def run(arguments: Namespace) -> None:
     reports = []
     for sample, target in _with_progress(list(zip(inputs.samples, targets, strict=True)), arguments):
         try:
-            results = model.run(inputs.feed(sample), arguments.fetch, timeout=arguments.timeout)
+            with printing_as_messages():
+                results = model.run(inputs.feed(sample), arguments.fetch, timeout=arguments.timeout)
         except PaddleCoreError as error:
             raise type(error)(f"{sample.label}: {error}" if several else str(error)) from None
         arrays = named_arrays(names, results)
@@ -40,7 +45,8 @@ def run(arguments: Namespace) -> None:
                 say(f"{name!r} holds no dense tensor after the run, and is left out")
         if target is not None:
             _save(arrays, target)
-        reports.append({"input": sample.label, "outputs": [_summary(name, array) for name, array in arrays.items()]})
+        summaries = [_summary(model, name, array) for name, array in arrays.items()]
+        reports.append({"input": sample.label, "outputs": summaries})
     if arguments.json:
         show_json({"runs": reports})
     else:
@@ -49,26 +55,49 @@ def run(arguments: Namespace) -> None:
         say(f"wrote {count_text(len(targets), 'file')} in '{arguments.output}'" if several else f"wrote '{targets[0]}'")
 
 
-def named_arrays(names: Iterable[str], results: Iterable[Any]) -> dict[str, Array]:
+def named_arrays(names: Sequence[str], results: Iterable[Any]) -> dict[str, Array]:
     """The results that are arrays; a tensor array gives NAME[0], NAME[1] and so on."""
     arrays = {}
     for name, result in zip(names, results, strict=True):
-        parts = {f"{name}[{k}]": part for k, part in enumerate(result)} if isinstance(result, list) else {name: result}
+        parts = {name: result}
+        if isinstance(result, list):
+            parts = {_unused(f"{name}[{k}]", names.__contains__): part for k, part in enumerate(result)}
         arrays.update({key: part for key, part in parts.items() if isinstance(part, np.ndarray)})
     return arrays
+
+
+def _unused(name: str, is_taken: Callable[[str], bool]) -> str:
+    while is_taken(name):
+        name += "_"
+    return name
+
+
+def _archive_keys(names: Collection[str]) -> dict[str, str]:
+    """A key for each name, which a zip file can hold and numpy.load tells from the others.
+
+    To numpy.load, "y.npy" is also another spelling of "y".
+    """
+    keys: dict[str, str] = {}
+    taken: set[str] = set()
+    for name in sorted(names, key=lambda name: (not name.isprintable(), len(name))):  # ordinary names choose first
+        key = keys[name] = _unused(plain(name)[:_LONGEST_KEY], taken.__contains__)
+        taken.update((key, f"{key}.npy", key.removesuffix(".npy")))
+        if key != name:
+            say(f"output {name[:_LONGEST_KEY]!r} is saved as '{key}'")
+    return keys
 
 
 def _targets(arguments: Namespace, samples: list[Sample], names: list[str]) -> list[Path | None]:
     if arguments.output is None:
         return [None] * len(samples)
-    output = Path(arguments.output)
+    output = Path(os.path.expanduser(arguments.output))
     if output.suffix.lower() in (".npy", ".npz"):
         if len(samples) > 1:
             raise InvalidArgumentError(f"{len(samples)} runs need a folder for --output, not the file '{output}'")
         if output.suffix.lower() == ".npy" and len(names) > 1:
             raise InvalidArgumentError(f"a .npy file holds one array, and there are {len(names)} outputs; use .npz")
         return [check_target(output, arguments.force)]
-    distinct = len({sample.label for sample in samples}) == len(samples)
+    distinct = len({sample.label.casefold() for sample in samples}) == len(samples)  # as some file systems see it
     labels = [sample.label if distinct else f"{k}_{sample.label}" for k, sample in enumerate(samples)]
     return [check_target(output / f"{label}.npz", arguments.force) for label in labels]
 
@@ -93,14 +122,17 @@ def _save(arrays: dict[str, Array], target: Path) -> None:
                 raise InvalidArgumentError(f"a .npy file holds one array, and the run gave {len(arrays)}; use .npz")
             np.save(file, next(iter(arrays.values())))
             return
+        keys = _archive_keys(arrays)
         with zipfile.ZipFile(file, "w") as archive:  # numpy.savez would take an output named "file" for its argument
             for name, array in arrays.items():
-                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                with archive.open(f"{keys[name]}.npy", "w", force_zip64=True) as member:
                     np.save(member, array)
 
 
-def _summary(name: str, array: Array) -> dict[str, Any]:
-    summary: dict[str, Any] = {"name": name, "dtype": str(array.dtype), "shape": list(array.shape)}
+def _summary(model: pc.Model, name: str, result: Array) -> dict[str, Any]:
+    array = as_numbers(model.program.desc.block(0), name, result)
+    dtype = str(result.dtype) if array is result else "bfloat16"
+    summary: dict[str, Any] = {"name": name, "dtype": dtype, "shape": list(array.shape)}
     if array.size and array.dtype.kind != "c":
         with np.errstate(all="ignore"):
             summary.update(min=array.min().item(), mean=array.mean(dtype=np.float64).item(), max=array.max().item())

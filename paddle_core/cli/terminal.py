@@ -4,8 +4,11 @@ import json
 import math
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, redirect_stdout
 from enum import IntEnum
 from typing import Any
+
+from paddle_core.core.text import plain
 
 
 class Exit(IntEnum):
@@ -17,10 +20,9 @@ class Exit(IntEnum):
     BROKEN_PIPE = 141
 
 
-def plain(text: object) -> str:
-    """With control characters spelt out, since a model's names could hold terminal escapes."""
-    text = str(text)
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+def printing_as_messages() -> AbstractContextManager[object]:
+    """For a run: what a model's `print` ops show is no part of the results."""
+    return redirect_stdout(sys.stderr)
 
 
 def show(line: str = "") -> None:

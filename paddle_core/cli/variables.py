@@ -2,7 +2,10 @@
 
 from typing import NamedTuple
 
-from paddle_core.core import BlockDesc
+import numpy as np
+
+from paddle_core.core import BlockDesc, bfloat16
+from paddle_core.core.op_values import Array
 from paddle_core.core.vartype import VarType, dtype_name
 from paddle_core.graph.binding import declared_spec
 
@@ -22,3 +25,9 @@ def declared(block: BlockDesc, name: str) -> Declared:
     return Declared(
         name, dtype_name(spec.dtype), list(spec.shape), desc.lod_level() if spec.kind == VarType.DENSE_TENSOR else 0
     )
+
+
+def as_numbers(block: BlockDesc, name: str, array: Array) -> Array:
+    """A variable's value, fit for arithmetic: bfloat16 comes and goes as its bits."""
+    is_bits = array.dtype == np.uint16 and declared(block, name).dtype == "bfloat16"
+    return bfloat16.widen(array) if is_bits else array

@@ -24,8 +24,20 @@ def as_array(source: Any) -> Array:
     except (TypeError, ValueError, OverflowError, BufferError) as error:
         raise InvalidArgumentError(f"this {type(source).__name__} is not an array of numbers: {error}") from None
     if array.dtype.kind == "O":
-        raise WrongTypeError(f"expected an array of numbers, not {type(source).__name__}")
+        raise WrongTypeError(_why_not_numbers(source, array))
     return array
+
+
+def _why_not_numbers(source: Any, objects: Array) -> str:
+    if objects.ndim == 0:
+        return f"expected an array of numbers, not {type(source).__name__}"
+    for index, element in np.ndenumerate(objects):
+        if isinstance(element, int) and not -(1 << 63) <= element < 1 << 64:
+            return f"element {list(index)} is an integer that does not fit in 64 bits"
+        if not isinstance(element, int | float | complex | np.number | np.bool_):
+            found = "None" if element is None else f"of type {type(element).__name__}"
+            return f"element {list(index)} is {found}, which is not a number"
+    return "expected an array of numbers, not one of dtype object"
 
 
 def as_indices(source: Any, what: str) -> Array:

@@ -166,8 +166,9 @@ class DenseTensor(TensorContents, _Value):
             raise ViewError("bfloat16 is not exported through DLPack; tensor.numpy() gives its bits")
         if _NUMPY_EXPORTS_READ_ONLY and max_version is not None and max_version[0] >= 1:
             return self._view().__dlpack__(max_version=max_version, copy=copy)
-        # Before 1.0 DLPack cannot say "read-only", so the consumer counts as a writer.
-        return (self._view().copy() if copy or not self.is_initialized() else self._writable_view()).__dlpack__()
+        if copy is False:
+            raise ViewError("sharing needs DLPack 1.0 and NumPy 2.1, which can mark the data read-only")
+        return self._view().copy().__dlpack__()
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return _DLPACK_CPU

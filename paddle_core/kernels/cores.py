@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterator
+from itertools import product
 
 
 def usable_cores(root: str = "/") -> int:
@@ -11,26 +12,35 @@ def usable_cores(root: str = "/") -> int:
     return max(1, min([cores, *(math.ceil(quota) for quota in _quotas(root))]))
 
 
-def _words(*path: str) -> list[str]:
+def _read(*path: str) -> str:
     try:
         with open(os.path.join(*path), "rb") as file:
-            return os.fsdecode(file.read()).split()
+            return os.fsdecode(file.read())
+    except OSError:
+        return ""
+
+
+def _cpu_mounts(groups: str) -> list[str]:
+    """Version 1 names a folder after its controllers, though not always in the order that /proc gives."""
+    try:
+        return [name for name in os.listdir(groups) if "cpu" in name.split(",")]
     except OSError:
         return []
 
 
 def _quotas(root: str) -> Iterator[float]:
     """The quota, in cores, of each control group above this process, in version 1 or 2."""
-    for line in _words(root, "proc/self/cgroup"):
+    groups = os.path.join(root, "sys/fs/cgroup")
+    for line in _read(root, "proc/self/cgroup").splitlines():
         controllers, _, group = line.partition(":")[2].partition(":")
-        if controllers and "cpu" not in controllers.split(","):
+        if not controllers:
+            mounts, files = [""], ["cpu.max"]
+        elif "cpu" in controllers.split(","):
+            mounts, files = _cpu_mounts(groups), ["cpu.cfs_quota_us", "cpu.cfs_period_us"]
+        else:
             continue
         parts = [part for part in group.split("/") if part]
-        for depth in range(len(parts) + 1):
-            folder = os.path.join(root, "sys/fs/cgroup", controllers, *parts[:depth])
-            if controllers:
-                limit = _words(folder, "cpu.cfs_quota_us") + _words(folder, "cpu.cfs_period_us")
-            else:
-                limit = _words(folder, "cpu.max")
+        for mount, depth in product(mounts, range(len(parts) + 1)):
+            limit = [word for name in files for word in _read(groups, mount, *parts[:depth], name).split()]
             if len(limit) == 2 and all(word.isdecimal() and int(word) for word in limit):
                 yield int(limit[0]) / int(limit[1])

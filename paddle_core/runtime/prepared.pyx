@@ -10,7 +10,7 @@ from paddle_core.core.memory cimport mem_alloc, mem_free
 from paddle_core.core.scope cimport Scope, new_transient_scope, pc_scope, scope_of
 from paddle_core.core.structs cimport (
     PC_BF16, PC_DENSE_TENSOR, PC_DENSE_TENSOR_ARRAY, PC_EMPTY, PC_SELECTED_ROWS, PC_STEP_SCOPES, PC_UINT16, pc_buffer,
-    pc_error, pc_value,
+    pc_error, pc_tensor, pc_value,
 )
 from paddle_core.core.value cimport list_length, value_clear, value_init, value_share
 from paddle_core.core.variable cimport Variable, raise_error, var_of, var_store
@@ -43,6 +43,16 @@ cdef struct Delivery:  # borrowed, while a run lasts
     bint as_numpy
 
 
+cdef bint has_declared_dims(const pc_tensor* tensor, tuple declared) except -1:
+    cdef int64_t size
+    cdef int axis
+    for axis in range(min(tensor.rank, len(declared))):
+        size = declared[axis]
+        if size >= 0 and size != tensor.dims[axis]:
+            return False
+    return True
+
+
 cdef int load_feed(pc_value* target, spec, value) except -1:
     # The usual feed needs no conversion, and a small program's run is too short to hide one.
     if type(value) is not ndarray or value.dtype is not spec[1] or spec[2] is None or value.ndim != len(spec[2]):
@@ -58,6 +68,8 @@ cdef int load_feed(pc_value* target, spec, value) except -1:
         target.tensor.dtype = PC_UINT16  # only the declaration tells the two apart
     if target.tensor.rank > limits.rank:
         raise LimitError(f"input {spec} has a rank above {limits.rank} (limits.rank)")
+    if target.kind == PC_DENSE_TENSOR and spec[2] is not None and not has_declared_dims(&target.tensor, spec[2]):
+        spec.check_order([target.tensor.dims[axis] for axis in range(target.tensor.rank)])
     return 0
 
 

@@ -101,6 +101,7 @@ def test_the_version_changes_with_the_data_and_is_withheld_while_it_can_change()
     assert len({0, *seen}) == 4
 
 
+@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.1.0", reason="needs DLPack 1.0")
 def test_dlpack_shares_the_data():
     tensor = DenseTensor(np.arange(6, dtype=np.float32).reshape(2, 3))
     array = np.from_dlpack(tensor)
@@ -109,12 +110,17 @@ def test_dlpack_shares_the_data():
     assert array.tolist() == [[0, 1, 2], [3, 4, 5]]
 
 
-def test_a_consumer_of_old_dlpack_counts_as_a_writer():
-    tensor = DenseTensor(np.zeros(2))
-    capsule = tensor.__dlpack__()
-    assert tensor._version() == 0
-    del capsule
-    assert tensor._version() != 0
+def test_a_consumer_of_old_dlpack_gets_a_copy():
+    class OldConsumer(OnlyDLPack):
+        def __dlpack__(self, **options):
+            return self.array.__dlpack__()
+
+    tensor = DenseTensor(np.arange(2.0))
+    version, array = tensor._version(), np.from_dlpack(OldConsumer(tensor))
+    assert array.tolist() == [0, 1] and not np.shares_memory(array, tensor.numpy())
+    assert tensor._version() == version != 0
+    with pytest.raises(BufferError, match="read-only"):
+        tensor.__dlpack__(copy=False)
     with pytest.raises(BufferError):
         tensor.__dlpack__(dl_device=(2, 0))
 

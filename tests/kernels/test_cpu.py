@@ -71,6 +71,8 @@ def test_the_environment_gives_the_defaults():
         ("0::/a/b", {"a/cpu.max": "300000 100000", "a/b/cpu.max": "500000 100000"}, 3),
         ("0::/", {"cpu.max": "5 0"}, 8),
         ("3:cpu,cpuacct:/gone", {"cpu,cpuacct/cpu.cfs_quota_us": "1000", "cpu,cpuacct/cpu.cfs_period_us": "100000"}, 1),
+        ("3:cpuacct,cpu:/", {"cpu,cpuacct/cpu.cfs_quota_us": "200", "cpu,cpuacct/cpu.cfs_period_us": "100"}, 2),
+        ("3:cpu,cpuacct:/a b", {"cpu/a b/cpu.cfs_quota_us": "300", "cpu/a b/cpu.cfs_period_us": "100"}, 3),
         ("3:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 8),
     ],
 )

@@ -39,7 +39,7 @@ def test_numbers_are_not_taken_for_the_bits_of_bfloat16():
     main.var("x", shape=[2], dtype="bfloat16", fed=True)
     main.unary("assign", "x", "y")
     assert run(main, pc.Scope(), {"x": np.uint16([1, 2])}).tolist() == [1, 2]
-    with pytest.raises(ValueError, match="'x' is bfloat16"):
+    with pytest.raises(ValueError, match=r"'x' .* is bfloat16"):
         run(main, pc.Scope(), {"x": [1, 2]})
 
 
@@ -65,3 +65,54 @@ def test_limits_and_seeds_name_a_bad_value(monkeypatch):
         pc.limits.run_byte = 1
     with pytest.raises(errors.WrongTypeError, match="a seed must be an integer"):
         pc.seed(0.5)
+
+
+def passed_through(declared, value):
+    main = Writer()
+    main.var("x", shape=declared, fed=True)
+    main.unary("assign", "x", "y")
+    return run(main, pc.Scope(), {"x": value})
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, np.float64, pc.core.DenseTensor])
+@pytest.mark.parametrize(
+    ("declared", "given"),
+    [
+        ([-1, 3, 4, 5], (1, 3, 5, 4)),
+        ([-1, 3, 4, 5], (2, 4, 5, 3)),
+        ([-1, 3, -1, -1], (1, 8, 8, 3)),
+        ([1, 3, 4, 5], (7, 3, 5, 4)),
+        ([2, 3], (3, 2)),
+    ],
+)
+def test_the_declared_dims_in_another_order_are_refused(declared, given, wrap):
+    with pytest.raises(errors.InvalidArgumentError, match=r"input 'x'.*another order.*reshape"):
+        passed_through(declared, wrap(np.ones(given, "float32")))
+
+
+@pytest.mark.parametrize(
+    ("declared", "given"),
+    [
+        ([-1, 3, 4, 5], (1, 3, 6, 4)),
+        ([-1, 3, 4, -1], (4, 3, 6, 9)),
+        ([-1, 3, -1, -1], (3, 3, 3, 8)),
+        ([1, -1], (5, 1)),
+    ],
+)
+def test_other_sizes_are_allowed_even_if_the_batch_equals_a_declared_dim(declared, given):
+    assert passed_through(declared, np.ones(given, "float32")).shape == given
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [
+        ([[1.0, None]], r"element \[0, 1\] is None"),
+        ([[{}, 1.0]], r"element \[0, 0\] is of type dict"),
+        ([[1, 2**70]], r"element \[0, 1\] is an integer that does not fit"),
+        (np.ones((1, 2), object), "dtype object"),
+        (None, "not NoneType"),
+    ],
+)
+def test_the_element_that_is_no_number_is_named(value, cause):
+    with pytest.raises(errors.InvalidArgumentError, match=f"input 'x'.*{cause}"):
+        passed_through([1, 2], value)

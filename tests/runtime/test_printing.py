@@ -17,3 +17,10 @@ def test_a_print_of_gradients_is_silent_going_forward(capsys):
     network.op("print", {"In": network.input(2)}, print_phase="BACKWARD")
     network.run()
     assert capsys.readouterr().out == ""
+
+
+def test_a_message_cannot_steer_the_terminal(capsys):
+    network = Network()
+    network.op("print", {"In": network.input(1)}, message="\x1b[2J\n\x9b", summarize=0)
+    network.run()
+    assert capsys.readouterr().out == "\\x1b[2J\\n\\x9b float32 [1] []\n"

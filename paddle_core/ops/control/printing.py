@@ -6,6 +6,7 @@ import numpy as np
 
 from paddle_core.core.op_values import Array, Ragged, TensorSpec
 from paddle_core.core.registry import GradientBuilder, numpy_op
+from paddle_core.core.text import plain
 
 
 def _gradient(builder: GradientBuilder) -> None:
@@ -25,6 +26,6 @@ def _print(x: Ragged, *, message: str, summarize: int, print_phase: str, is_forw
     """An op keeps no state, so it prints at every call, whatever `first_n` says."""
     if print_phase.upper() != ("BACKWARD" if is_forward else "FORWARD"):
         shown = np.array2string(x.data.ravel()[: None if summarize < 0 else summarize], threshold=sys.maxsize)
-        parts = [message, x.data.dtype.name, str(list(x.data.shape)), f"lod={x.lod}" if x.lod else "", shown]
+        parts = [plain(message), x.data.dtype.name, str(list(x.data.shape)), f"lod={x.lod}" if x.lod else "", shown]
         print(*filter(None, parts))
     return x.data
