@@ -54,7 +54,7 @@ static int64_t cut_tiles(tiling* plan) {
     for (int k = 0; k < map->input_count; k++) {
         if (map->inputs[k].item_size > item_size) item_size = map->inputs[k].item_size;
     }
-    int64_t capacity = item_size > 4 ? TILE_BYTES / 8 : TILE_BYTES / 4;
+    int64_t capacity = item_size > 8 ? TILE_BYTES / 16 : item_size > 4 ? TILE_BYTES / 8 : TILE_BYTES / 4;
     plan->cut = plan->rank - 1;
     plan->inner = 1;
     while (plan->cut > 0 && plan->inner * plan->dims[plan->cut] <= capacity) plan->inner *= plan->dims[plan->cut--];
@@ -96,7 +96,8 @@ static inline void spread_row(char* restrict target, const char* source, int64_t
     case 1: SPREAD_ROW(uint8_t);
     case 2: SPREAD_ROW(uint16_t);
     case 4: SPREAD_ROW(uint32_t);
-    default: SPREAD_ROW(uint64_t);
+    case 8: SPREAD_ROW(uint64_t);
+    default: SPREAD_ROW(double _Complex);
     }
 }
 
@@ -198,6 +199,7 @@ static inline int apply_by_rows(const pck_step* step, const pc_tensor* output, c
     const pc_tensor *large = inputs[!side], *small = inputs[side];
     int64_t length = pc_tensor_numel(small);
     if (count > TILE_BYTES / 8 || large->layout != output->layout) return -1;
+    if (small->dtype == PC_COMPLEX128 && count > TILE_BYTES / 16) return -1;
     if (!side && pc_tensor_numel(large) != count) return -1;
     _Alignas(64) char repeated[TILE_BYTES];
     const char* row = small->data;

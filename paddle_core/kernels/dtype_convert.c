@@ -95,10 +95,34 @@ static void narrow_integer(void* target, int dtype, const void* source, int64_t 
     switch (dtype) { TARGETS(int64_t, x, x, x); }
 }
 
+/* Exactly one of the dtypes is complex, and `count` is at most CHUNK. */
+static void convert_parts(void* target, int target_dtype, const void* source, int source_dtype, int64_t count) {
+    double parts[2 * CHUNK];
+    if (pck_is_complex(source_dtype)) {
+        pck_convert(parts, PC_COMPLEX128, source, source_dtype, count);
+        for (int64_t i = 0; i < count; i++) {
+            parts[i] = target_dtype == PC_BOOL ? parts[2 * i] != 0 || parts[2 * i + 1] != 0 : parts[2 * i];
+        }
+        pck_convert(target, target_dtype, parts, PC_FP64, count);
+    } else {
+        pck_convert(parts, PC_FP64, source, source_dtype, count);
+        for (int64_t i = count - 1; i >= 0; i--) parts[2 * i] = parts[i], parts[2 * i + 1] = 0;
+        pck_convert(target, target_dtype, parts, PC_COMPLEX128, count);
+    }
+}
+
 void pck_convert(void* target, int target_dtype, const void* source, int source_dtype, int64_t count) {
     if (count == 0) return;
     if (target_dtype == source_dtype) {
         memmove(target, source, (size_t)count * pc_dtype_size(source_dtype));
+    } else if (pck_is_complex(source_dtype) && pck_is_complex(target_dtype)) {
+        pck_convert(target, pck_part_dtype(target_dtype), source, pck_part_dtype(source_dtype), 2 * count);
+    } else if (pck_is_complex(source_dtype) || pck_is_complex(target_dtype)) {
+        for (int64_t done = 0; done < count; done += CHUNK) {
+            convert_parts((char*)target + done * pc_dtype_size(target_dtype), target_dtype,
+                          (const char*)source + done * pc_dtype_size(source_dtype), source_dtype,
+                          count - done < CHUNK ? count - done : CHUNK);
+        }
     } else if (source_dtype == PC_FP64) {
         narrow_real(target, target_dtype, source, count);
     } else if (source_dtype == PC_INT64) {

@@ -14,11 +14,21 @@ static inline int pck_is_integer(int dtype) {
            (dtype >= PC_UINT16 && dtype <= PC_UINT64);
 }
 
-/* The 64-bit dtype in which arithmetic on `dtype` is done when it has no kernel of its own. */
-static inline int pck_wide_dtype(int dtype) { return pck_is_real(dtype) ? PC_FP64 : PC_INT64; }
+static inline int pck_is_complex(int dtype) { return dtype == PC_COMPLEX64 || dtype == PC_COMPLEX128; }
 
-/* Both dtypes are real or integer. Integers wrap. A real that does not fit an integer dtype gives
- * what x86 gives, on every processor. The two may be one array if their items have one size. */
+/* The dtype of a complex dtype's parts; any other dtype itself. */
+static inline int pck_part_dtype(int dtype) {
+    return dtype == PC_COMPLEX64 ? PC_FP32 : dtype == PC_COMPLEX128 ? PC_FP64 : dtype;
+}
+
+/* The dtype in which arithmetic on `dtype` is done when it has no kernel of its own. */
+static inline int pck_wide_dtype(int dtype) {
+    return pck_is_complex(dtype) ? PC_COMPLEX128 : pck_is_real(dtype) ? PC_FP64 : PC_INT64;
+}
+
+/* Both dtypes are complex, real or integer. Integers wrap. A real that does not fit an integer dtype
+ * gives what x86 gives, on every processor. Of a complex number, only bool and the complex dtypes keep
+ * more than the real part. The two may be one array if their items have one size. */
 void pck_convert(void* target, int target_dtype, const void* source, int source_dtype, int64_t count);
 
 #endif

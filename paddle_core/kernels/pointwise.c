@@ -1,28 +1,9 @@
 #include "pointwise.h"
 
+#include "pointwise_loop.h"
 #include "pointwise_scalar.h"
 
 enum { CHUNK = 256 };
-
-#if defined(__clang__)
-#define INDEPENDENT_ITERATIONS
-#else
-#define INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
-#endif
-
-#define LOOP(name, Result, Operand, parameter, value)                                                     \
-    static int name(void* out, const void* xs, const void* ys, const void* zs, int64_t count,             \
-                    const double* parameters) {                                                           \
-        Operand p = parameter(parameters[0]), q = parameter(parameters[1]), r = parameter(parameters[2]); \
-        int failed = 0;                                                                                   \
-        INDEPENDENT_ITERATIONS                                                                            \
-        for (int64_t i = 0; i < count; i++) {                                                             \
-            Operand x = ((const Operand*)xs)[i], y = ((const Operand*)ys)[i], z = ((const Operand*)zs)[i]; \
-            (void)x, (void)y, (void)z, (void)p, (void)q, (void)r;                                         \
-            ((Result*)out)[i] = (Result)(value);                                                          \
-        }                                                                                                 \
-        return failed;                                                                                    \
-    }
 
 /* The functions of PCK_REAL_FUNCTIONS that keep integers integers. */
 #define INTEGER_FUNCTIONS(F) \
@@ -44,6 +25,7 @@ enum { CHUNK = 256 };
     F(fmax, x > y ? x : y) \
     F(fmin, x < y ? x : y) \
     F(heaviside, x == 0 ? y : x > 0) \
+    F(copysign, (x < 0) == (y < 0) ? x : wrap_subtract(0, x)) \
     F(abs, x < 0 ? wrap_subtract(0, x) : x) \
     F(sign, (x > 0) - (x < 0)) \
     F(floor, x) \
@@ -54,12 +36,12 @@ enum { CHUNK = 256 };
     F(pow, integer_power(x, p)) \
     F(relu, x < 0 ? 0 : x)
 
-#define REAL_LOOP(name, arity, parameters, value) LOOP(real_##name, double, double, (double), value)
-#define INTEGER_LOOP(name, value) LOOP(integer_##name##_loop, int64_t, int64_t, saturate, value)
+#define REAL_LOOP(name, arity, parameters, value) PCK_LOOP(real_##name, double, double, double, (double), value)
+#define INTEGER_LOOP(name, value) PCK_LOOP(integer_##name##_loop, int64_t, int64_t, int64_t, saturate, value)
 #define BITWISE_LOOP(name, arity, parameters, value) INTEGER_LOOP(name, value)
-#define PREDICATE_LOOPS(name, arity, parameters, value)  \
-    LOOP(real_##name, uint8_t, double, (double), value) \
-    LOOP(integer_##name##_loop, uint8_t, int64_t, saturate, value)
+#define PREDICATE_LOOPS(name, arity, parameters, value)             \
+    PCK_LOOP(real_##name, uint8_t, double, double, (double), value) \
+    PCK_LOOP(integer_##name##_loop, uint8_t, int64_t, int64_t, saturate, value)
 
 PCK_REAL_FUNCTIONS(REAL_LOOP)
 INTEGER_FUNCTIONS(INTEGER_LOOP)
@@ -93,17 +75,22 @@ void pck_step_choose_wide_loop(pck_step* step, int function) {
         step->loop = integer_logical_not_loop;
         step->loop_result_dtype = PC_BOOL;
     }
+    if (pck_is_complex(x_dtype) || pck_is_complex(y_dtype)) {
+        step->loop = pck_complex_loops[function];
+        step->loop_dtype = step->loop_result_dtype = PC_COMPLEX128;
+    }
     step->converts =
         x_dtype != step->loop_dtype || y_dtype != step->loop_dtype || step->result_dtype != step->loop_result_dtype;
 }
 
 int pck_step_run_converted(const pck_step* step, void* out, const void* xs, const void* ys, const void* zs,
                            int64_t count) {
-    if (step->loop == real_identity || step->loop == integer_identity_loop) {
+    if (step->loop == real_identity || step->loop == integer_identity_loop ||
+        step->loop == pck_complex_loops[PCK_FN_identity]) {
         pck_convert(out, step->result_dtype, xs, step->operand_dtypes[0], count);
         return 0;
     }
-    union { double real[CHUNK]; int64_t integer[CHUNK]; } wide[PCK_MAX_ARITY + 1];
+    union { double real[CHUNK]; int64_t integer[CHUNK]; double _Complex both[CHUNK]; } wide[PCK_MAX_ARITY + 1];
     const char* sources[PCK_MAX_ARITY] = {xs, ys, zs};
     int failed = 0;
     for (int64_t done = 0; done < count; done += CHUNK) {

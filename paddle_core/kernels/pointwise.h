@@ -1,7 +1,8 @@
 /* Functions of elements, applied to contiguous runs. broadcast.h applies them to tensors.
  *
  * A function has a loop for float64, for int64, or both, and the common ones also a vectorised loop
- * for float32. Any other dtype is widened, computed and narrowed again, a chunk at a time. */
+ * for float32. Some have one for complex128. Any other dtype is widened, computed and narrowed again,
+ * a chunk at a time. */
 #ifndef PADDLE_CORE_KERNELS_POINTWISE_H
 #define PADDLE_CORE_KERNELS_POINTWISE_H
 
@@ -24,6 +25,7 @@ typedef struct pck_function {
 } pck_function;
 
 extern const pck_function pck_functions[PCK_FUNCTION_COUNT];
+extern const pck_loop pck_complex_loops[PCK_FUNCTION_COUNT]; /* NULL for a function that has none */
 
 /* A function, made ready for some dtypes. */
 typedef struct pck_step {
@@ -41,8 +43,8 @@ void pck_step_choose_wide_loop(pck_step* step, int function);
 int pck_step_run_converted(const pck_step* step, void* out, const void* xs, const void* ys, const void* zs,
                            int64_t count);
 
-/* `x_dtype` is that of the first operand and `y_dtype` that of the others; all are real or
- * integer, and integer if the function has no real loop. The caller sets the parameters. */
+/* `x_dtype` is that of the first operand and `y_dtype` that of the others; the function has a
+ * loop for their kind of number. The caller sets the parameters. */
 static inline void pck_step_init(pck_step* step, const pc_cpu* cpu, int function, int result_dtype, int x_dtype,
                                  int y_dtype) {
     step->arity = pck_functions[function].arity;

@@ -5,8 +5,11 @@
 #include <math.h>
 #include <stdint.h>
 
+#include "special_functions.h"
+
 static inline double square(double x) { return x * x; }
 static inline double clamp(double x, double low, double high) { return x < low ? low : x > high ? high : x; }
+static inline double sign(double x) { return x > 0 ? 1 : x < 0 ? -1 : x; }
 static inline double sigmoid(double x) { return 1 / (1 + exp(-x)); }
 static inline double logit(double x) { return log(x / (1 - x)); }
 static inline double softplus(double x) { return (x < 0 ? 0 : x) + log1p(exp(-fabs(x))); }
@@ -39,48 +42,9 @@ static inline double floor_remainder(double x, double y) {
 }
 
 static inline double floor_quotient(double x, double y) {
-    double quotient = x / y;
-    return isfinite(quotient) && isfinite(y) ? round((x - floor_remainder(x, y)) / y) : floor(quotient);
-}
-
-static inline double round_decimals(double x, double decimals, int half_to_even) {
-    if (decimals == 0) return half_to_even ? nearbyint(x) : round(x);
-    double factor = pow(10, fabs(decimals));
-    double scaled = decimals > 0 ? x * factor : x / factor;
-    double whole = half_to_even ? nearbyint(scaled) : round(scaled);
-    return decimals > 0 ? whole / factor : whole * factor;
-}
-
-static inline double log_gamma(double x) {
-    extern double lgamma_r(double, int*); /* lgamma itself writes to a global */
-    int sign;
-    return lgamma_r(x, &sign);
-}
-
-static inline double digamma(double x) {
-    if (x == 0) return copysign(INFINITY, -x);
-    if (x < 0 && x == floor(x)) return NAN;
-    double sum = 0;
-    if (x < 0) {
-        sum = -M_PI / tan(M_PI * (x - floor(x)));
-        x = 1 - x;
-    }
-    for (; x < 16; x++) sum -= 1 / x;
-    double t = 1 / (x * x);
-    return sum + log(x) - 0.5 / x - t * (1. / 12 - t * (1. / 120 - t * (1. / 252 - t * (1. / 240 - t / 132))));
-}
-
-/* Halley's method, from Winitzki's closed-form estimate. */
-static inline double inverse_erf(double x) {
-    double target = fabs(x);
-    if (!(target < 1)) return target == 1 ? x * INFINITY : NAN;
-    double log_term = log1p(-target) + log1p(target), middle = 2 / (M_PI * 0.147) + log_term / 2;
-    double root = target < 0.01 ? target / M_2_SQRTPI : sqrt(sqrt(middle * middle - log_term / 0.147) - middle);
-    for (int pass = 0; pass < 3; pass++) {
-        double excess = target < 0.5 ? erf(root) - target : (1 - target) - erfc(root);
-        root -= excess / (M_2_SQRTPI * exp(-root * root) + root * excess);
-    }
-    return copysign(root, x);
+    if (y == 0) return x / y;
+    double rest = fmod(x, y);
+    return copysign(round((x - rest) / y) - (rest != 0 && (rest < 0) != (y < 0)), x / y);
 }
 
 /* Integer arithmetic wraps, and never traps. */

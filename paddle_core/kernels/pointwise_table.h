@@ -48,6 +48,8 @@
     F(heaviside_grad_x, 3, 0, 0) \
     F(heaviside_grad_y, 3, 0, x == 0 ? z : 0) \
     F(copysign, 2, 0, copysign(x, y)) \
+    F(copysign_grad_x, 3, 0, z * sign(x) * copysign(1, y)) \
+    F(copysign_grad_y, 3, 0, 0) \
     F(multiply_add, 3, 0, x * y + z) \
     F(squared_difference, 2, 0, (x - y) * (x - y)) \
     F(where_equal, 3, 0, x == y ? z : 0)
@@ -55,7 +57,7 @@
 #define PCK_ELEMENTARY(F) \
     F(abs, 1, 0, fabs(x)) \
     F(abs_grad, 2, 0, x > 0 ? y : x < 0 ? -y : 0) \
-    F(sign, 1, 0, x > 0 ? 1 : x < 0 ? -1 : x) \
+    F(sign, 1, 0, sign(x)) \
     F(floor, 1, 0, floor(x)) \
     F(ceil, 1, 0, ceil(x)) \
     F(trunc, 1, 0, trunc(x)) \
@@ -107,6 +109,10 @@
     F(acosh_grad, 2, 0, y / sqrt(x * x - 1)) \
     F(atanh, 1, 0, atanh(x)) \
     F(atanh_grad, 2, 0, y / (1 - x * x)) \
+    F(logit, 1, 1, logit(p > 0 ? clamp(x, p, 1 - p) : x)) \
+    F(logit_grad, 2, 1, x < p || x > 1 - p ? 0 : y / (x * (1 - x)))
+
+#define PCK_SPECIAL(F) \
     F(erf, 1, 0, erf(x)) \
     F(erf_grad, 2, 0, y * M_2_SQRTPI * exp(-x * x)) \
     F(erfinv, 1, 0, inverse_erf(x)) \
@@ -114,8 +120,20 @@
     F(lgamma, 1, 0, log_gamma(x)) \
     F(lgamma_grad, 2, 0, y * digamma(x)) \
     F(digamma, 1, 0, digamma(x)) \
-    F(logit, 1, 1, logit(p > 0 ? clamp(x, p, 1 - p) : x)) \
-    F(logit_grad, 2, 1, x < p || x > 1 - p ? 0 : y / (x * (1 - x)))
+    F(digamma_grad, 2, 0, y * polygamma(1, x)) \
+    F(polygamma, 1, 1, polygamma(p, x)) \
+    F(polygamma_grad, 2, 1, y * polygamma(p + 1, x)) \
+    F(gammaincc, 2, 0, upper_gamma(x, y)) \
+    F(gammaincc_grad_x, 3, 0, z * upper_gamma_slope(x, y)) \
+    F(gammaincc_grad_y, 3, 0, -z * gamma_density(x, y)) \
+    F(i0, 1, 0, bessel(0, x)) \
+    F(i0_grad, 2, 0, y * bessel(1, x)) \
+    F(i0e, 1, 0, scaled_bessel(0, x)) \
+    F(i0e_grad, 2, 0, y * (scaled_bessel(1, x) - copysign(scaled_bessel(0, x), x))) \
+    F(i1, 1, 0, bessel(1, x)) \
+    F(i1_grad, 2, 0, y * (x == 0 ? 0.5 : bessel(0, x) - bessel(1, x) / x)) \
+    F(i1e, 1, 0, scaled_bessel(1, x)) \
+    F(i1e_grad, 2, 0, y * (x == 0 ? 0.5 : scaled_bessel(0, x) - scaled_bessel(1, x) * (sign(x) + 1 / x)))
 
 #define PCK_ACTIVATIONS(F) \
     F(relu, 1, 0, x < 0 ? 0 : x) \
@@ -158,8 +176,9 @@
     F(softsign, 1, 0, x / (1 + fabs(x))) \
     F(softsign_grad, 2, 0, y / square(1 + fabs(x))) \
     F(softshrink, 1, 1, x - clamp(x, -p, p)) \
-    F(hard_shrink, 1, 1, fabs(x) <= p ? 0 : x) \
-    F(shrink_grad, 2, 1, fabs(x) > p ? y : 0) \
+    F(softshrink_grad, 2, 1, fabs(x) > p ? y : 0) \
+    F(hard_shrink, 1, 2, (q ? fabs(x) < p : fabs(x) <= p) ? 0 : x) \
+    F(hard_shrink_grad, 2, 2, (q ? fabs(x) >= p : fabs(x) > p) ? y : 0) \
     F(tanh_shrink, 1, 0, x - tanh(x)) \
     F(tanh_shrink_grad, 2, 0, y * square(tanh(x))) \
     F(stanh, 1, 2, q * tanh(p * x)) \
@@ -188,7 +207,7 @@
     F(bitwise_xor, 2, 0, x ^ y) \
     F(bitwise_not, 1, 0, ~x)
 
-#define PCK_REAL_FUNCTIONS(F) PCK_ARITHMETIC(F) PCK_ELEMENTARY(F) PCK_ACTIVATIONS(F)
+#define PCK_REAL_FUNCTIONS(F) PCK_ARITHMETIC(F) PCK_ELEMENTARY(F) PCK_SPECIAL(F) PCK_ACTIVATIONS(F)
 
 #define PCK_ENUMERATE(name, operands, parameters, value) PCK_FN_##name,
 enum { PCK_REAL_FUNCTIONS(PCK_ENUMERATE) PCK_PREDICATES(PCK_ENUMERATE) PCK_BITWISE(PCK_ENUMERATE) PCK_FUNCTION_COUNT };

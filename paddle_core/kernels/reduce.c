@@ -27,7 +27,7 @@ int64_t pck_reduce_plan(pck_reduction* plan, int reducer, int result_dtype, cons
     /* Each pass at least halves the size, so all of them fit in twice the first one's result. */
     int64_t words = plan->working_dtype != input->dtype ? plan->input_count : 0;
     if (passes > 1 || plan->working_dtype != result_dtype) words += 2 * (plan->input_count / last_length);
-    return words;
+    return plan->working_dtype == PC_COMPLEX128 ? 2 * words : words;
 }
 
 #define ACCUMULATE(Number, first, next)                                                   \
@@ -43,8 +43,13 @@ int64_t pck_reduce_plan(pck_reduction* plan, int reducer, int result_dtype, cons
     }                                                                                     \
     break
 
+#define EXTREMES(Number)                                                                \
+    case PCK_MAX: ACCUMULATE(Number, x, total > x || isnan((double)total) ? total : x); \
+    case PCK_MIN: ACCUMULATE(Number, x, total < x || isnan((double)total) ? total : x);
+#define NO_EXTREMES(Number)
+
 /* `Wrapping` is the type in which sums and products cannot be undefined. */
-#define WIDE_PASS(name, Number, Wrapping)                                                           \
+#define WIDE_PASS(name, Number, Wrapping, MORE_CASES)                                               \
     static void name(void* argument, int64_t begin, int64_t end) {                                  \
         const pck_reduce_pass* pass = argument;                                                     \
         for (int64_t unit = begin; unit < end; unit++) {                                            \
@@ -53,8 +58,7 @@ int64_t pck_reduce_plan(pck_reduction* plan, int reducer, int result_dtype, cons
             const Number* restrict source = (const Number*)pass->source + outer * pass->length * pass->inner + column; \
             Number* restrict target = (Number*)pass->target + outer * pass->inner + column;         \
             switch (pass->reducer) {                                                                \
-            case PCK_MAX: ACCUMULATE(Number, x, total > x || isnan((double)total) ? total : x);     \
-            case PCK_MIN: ACCUMULATE(Number, x, total < x || isnan((double)total) ? total : x);     \
+            MORE_CASES(Number)                                                                      \
             case PCK_PRODUCT: ACCUMULATE(Number, x, (Number)((Wrapping)total * (Wrapping)x));       \
             case PCK_ALL: ACCUMULATE(Number, x != 0, total != 0 && x != 0);                         \
             case PCK_ANY: ACCUMULATE(Number, x != 0, total != 0 || x != 0);                         \
@@ -63,8 +67,9 @@ int64_t pck_reduce_plan(pck_reduction* plan, int reducer, int result_dtype, cons
         }                                                                                           \
     }
 
-WIDE_PASS(reduce_reals, double, double)
-WIDE_PASS(reduce_integers, int64_t, uint64_t)
+WIDE_PASS(reduce_reals, double, double, EXTREMES)
+WIDE_PASS(reduce_integers, int64_t, uint64_t, EXTREMES)
+WIDE_PASS(reduce_complex, double _Complex, double _Complex, NO_EXTREMES)
 
 static void fill_with_identity(const pck_reduction* plan, char* result) {
     static const double identities[] = {[PCK_MAX] = -INFINITY, [PCK_MIN] = INFINITY, [PCK_PRODUCT] = 1,
@@ -78,6 +83,8 @@ static void fill_with_identity(const pck_reduction* plan, char* result) {
 static void divide(void* sums, int dtype, int64_t count, int64_t divisor) {
     if (dtype == PC_FP32) {
         for (int64_t i = 0; i < count; i++) ((float*)sums)[i] /= (float)divisor;
+    } else if (dtype == PC_COMPLEX128) {
+        divide(sums, PC_FP64, 2 * count, divisor);
     } else if (dtype == PC_FP64) {
         for (int64_t i = 0; i < count; i++) ((double*)sums)[i] /= (double)divisor;
     } else {
@@ -96,14 +103,14 @@ void pck_reduce(const pc_cpu* cpu, const pck_reduction* plan, void* result, void
         return;
     }
     int dtype = plan->working_dtype;
-    pck_rows_fn work = dtype == PC_FP64 ? reduce_reals : reduce_integers;
+    pck_rows_fn work = dtype == PC_FP64 ? reduce_reals : dtype == PC_COMPLEX128 ? reduce_complex : reduce_integers;
     if (dtype == PC_FP32) work = PCK_PICK(cpu, pck_reduce_floats);
-    int64_t* spare = scratch;
+    int64_t *spare = scratch, words = dtype == PC_COMPLEX128 ? 2 : 1; /* for each element */
     pck_reduce_pass pass = {.source = input->data, .reducer = plan->reducer, .inner = 1};
     if (dtype != input->dtype) {
         pck_convert(spare, dtype, input->data, input->dtype, plan->input_count);
         pass.source = spare;
-        spare += plan->input_count;
+        spare += words * plan->input_count;
     }
     for (int group = plan->groups - 1; group >= 0; group--) {
         if (group % 2 == plan->first_reduced) {
@@ -114,7 +121,7 @@ void pck_reduce(const pc_cpu* cpu, const pck_reduction* plan, void* result, void
         pass.length = plan->dims[group];
         pass.strips = (pass.inner + PCK_REDUCE_STRIP - 1) / PCK_REDUCE_STRIP;
         if (count == plan->result_count && dtype == plan->result_dtype) pass.target = result;
-        else pass.target = spare, spare += count;
+        else pass.target = spare, spare += words * count;
         pck_split_rows(cpu, outer * pass.strips, count * pass.length, work, &pass);
         pass.source = pass.target;
     }

@@ -16,7 +16,7 @@ typedef struct pck_reduction {
     int64_t input_count, result_count;
 } pck_reduction;
 
-/* Bit k of `axes` asks to reduce axis k. Both dtypes are real or integer. Returns the number of
+/* Bit k of `axes` asks to reduce axis k. Complex numbers have no maximum or minimum. Returns the number of
  * 8-byte words of scratch memory needed, often 0. */
 int64_t pck_reduce_plan(pck_reduction* plan, int reducer, int result_dtype, const pc_tensor* input, unsigned axes);
 

@@ -15,3 +15,10 @@ def round_half_away(x: Array) -> Array:
     below_half = np.nextafter(x.dtype.type(0.5), x.dtype.type(0))
     rounded: Array = np.trunc(x + np.copysign(below_half, x))
     return rounded
+
+
+def product_of_others(x: Array, axes: tuple[int, ...]) -> Array:
+    """For each element, the product of the rest of those along `axes`, even if it is zero itself."""
+    zero = x == 0
+    safe = np.where(zero, 1, x)
+    return np.where(zero.sum(axes, keepdims=True) > zero, 0, safe.prod(axes, keepdims=True) / safe)

@@ -136,3 +136,12 @@ def common_dtype(first: TensorSpec, *others: TensorSpec | None) -> np.dtype[Any]
 def index_dtype(number: int) -> np.dtype[Any]:
     require(number in (VarType.INT32, VarType.INT64), "the dtype attribute must be int32 or int64")
     return numpy_dtype(number)
+
+
+def real_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The dtype of a complex dtype's parts; any other dtype itself."""
+    return np.dtype(f"f{dtype.itemsize // 2}") if dtype.kind == "c" else dtype
+
+
+def complex_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    return np.dtype(np.complex128 if real_dtype(dtype) == np.float64 else np.complex64)

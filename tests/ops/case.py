@@ -143,6 +143,12 @@ def floats(*shape, low=-1.0, high=1.0, dtype="float32", seed=None):
     return (low + (high - low) * _uniform(shape, seed, low, high, dtype)).astype(dtype).reshape(shape)
 
 
+def complexes(*shape, low=-1.0, high=1.0, dtype="complex64", seed=None):
+    """Both parts uniform in [low, high)."""
+    parts = floats(2, *shape, low=low, high=high, dtype="float64", seed=seed)
+    return np.asarray(parts[0] + 1j * parts[1], dtype)
+
+
 def ints(*shape, low=0, high=10, dtype="int64", seed=None):
     """Uniform integers in [low, high)."""
     return np.floor(low + (high - low) * _uniform(shape, seed, low, high, dtype)).astype(dtype).reshape(shape)
@@ -184,7 +190,8 @@ def f32(*values):
 
 def cotangent(name, like):
     """The gradient that is fed for an output."""
-    return floats(*like.shape, dtype=like.dtype.name, seed=zlib.crc32(name.encode()))
+    make = complexes if like.dtype.kind == "c" else floats
+    return make(*like.shape, dtype=like.dtype.name, seed=zlib.crc32(name.encode()))
 
 
 # Paddle's numbers for dtypes, for attributes.

@@ -33,7 +33,8 @@ def widen(value):
     if isinstance(value, TensorArray):
         return TensorArray([widen(item) for item in value.items])
     data = data_of(value)
-    return with_data(value, data.astype("float64")) if data.dtype == "float32" else value
+    wide = {"float32": "float64", "complex64": "complex128"}.get(data.dtype.name)
+    return with_data(value, data.astype(wide)) if wide else value
 
 
 def differentiate(case, outputs, weights):
@@ -66,7 +67,7 @@ def test_finite_differences(family, case_id):
         value = case.feed[name]
         feed = case.feed | {name: with_data(value, np.asarray(data_of(value) + shift))}
         results = on_core.run(forward, feed, list(weights))
-        return sum(np.sum(data_of(results[output]) * weight) for output, weight in weights.items())
+        return sum(np.vdot(weight, data_of(results[output])).real for output, weight in weights.items())
 
     for name, gradient in differentiate(case, outputs, weights).items():
         source = data_of(case.feed[name])
@@ -74,5 +75,5 @@ def test_finite_differences(family, case_id):
         for trial in range(3):  # a wrong element shows along almost every direction
             direction = cotangent(f"{name}{trial}", source)
             slope = (loss(name, STEP * direction) - loss(name, -STEP * direction)) / (2 * STEP)
-            terms = gradient * direction
+            terms = (gradient.conj() * direction).real
             assert slope == pytest.approx(terms.sum(), abs=1e-5 * np.abs(terms).sum() + 1e-7), name

@@ -14,6 +14,8 @@ cdef extern from "paddle_core/kernels/broadcast.h" nogil:
         PCK_MAP_TEMPORARIES
         PCK_MAP_STEPS
         PCK_SHORT_RUN
+        PCK_FN_abs
+        PCK_FN_abs_grad
         PCK_FN_add
         PCK_FN_atan2
         PCK_FN_clip
@@ -45,14 +47,15 @@ cdef extern from "paddle_core/kernels/broadcast.h" nogil:
         pck_step steps[PCK_MAP_STEPS]
 
     const pck_function pck_functions[PCK_FUNCTION_COUNT]
+    const void* pck_complex_loops[PCK_FUNCTION_COUNT]
 
     bint pck_is_real(int dtype) noexcept
     bint pck_is_integer(int dtype) noexcept
+    bint pck_is_complex(int dtype) noexcept
+    int pck_part_dtype(int dtype) noexcept
     void pck_convert(void* target, int target_dtype, const void* source, int source_dtype, int64_t count) noexcept
     void pck_step_init(pck_step* step, const pc_cpu* cpu, int function, int result_dtype, int x_dtype,
                        int y_dtype) noexcept
-    int pck_step_run(const pck_step* step, void* out, const void* xs, const void* ys, const void* zs,
-                     int64_t count) noexcept
     int pck_step_run(const pck_step* step, void* out, const void* xs, const void* ys, const void* zs,
                      int64_t count) noexcept
     int pck_apply_aligned(const pc_cpu* cpu, const pck_step* step, const pc_tensor* output, const pc_tensor* x,

@@ -7,13 +7,13 @@ from paddle_core.core.registry import FLOATS, define_op, no_gradient
 from paddle_core.ops.math.dtype_sets import INTEGERS, REALS, REALS_AND_INTEGERS
 from paddle_core.ops.math.norm_attrs import LAYOUTS, settle_layout
 from paddle_core.ops.math.pointwise import binary_grad_kernel, binary_kernel, chain_kernel
-from paddle_core.ops.math.unary import CHAINABLE
+from paddle_core.ops.math.unary import CHAINABLE, dtypes_of
 
 _AXIS = {"axis": -1}
 
 
 def _define(type: str, function: str, x: str = "X", y: str = "Y", **options: Any) -> None:
-    options = {"attrs": _AXIS, "dtypes": REALS_AND_INTEGERS} | options
+    options = {"attrs": _AXIS, "dtypes": dtypes_of(function, REALS_AND_INTEGERS)} | options
     definition = define_op(
         type, kernel=binary_kernel(function), inputs=f"{x} {y}", channels_last=True, gradient=f"{type}_grad", **options
     )
@@ -31,7 +31,7 @@ def _define(type: str, function: str, x: str = "X", y: str = "Y", **options: Any
 
 
 def _define_without_gradient(type: str, function: str, dtypes: str = REALS_AND_INTEGERS) -> None:
-    kernel = binary_kernel(function)
+    kernel, dtypes = binary_kernel(function), dtypes_of(function, dtypes)
     define_op(type, kernel=kernel, inputs="X Y", attrs=_AXIS, dtypes=dtypes, channels_last=True, gradient=no_gradient)
 
 
@@ -49,13 +49,13 @@ for _type, _function in {
     "elementwise_fmax": "fmax",
     "elementwise_fmin": "fmin",
     "elementwise_heaviside": "heaviside",
+    "copysign": "copysign",
 }.items():
     _define(_type, _function)
 _define("atan2", "atan2", "X1", "X2")
 
 _define_without_gradient("elementwise_floordiv", "floor_divide")
 _define_without_gradient("trunc_divide", "trunc_divide")
-define_op("copysign", kernel=binary_kernel("copysign"), inputs="X Y", attrs=_AXIS, dtypes=REALS, channels_last=True)
 for _type in ("equal", "not_equal", "less_than", "less_equal", "greater_than", "greater_equal"):
     _define_without_gradient(_type, _type)
 for _word in ("and", "or", "xor"):

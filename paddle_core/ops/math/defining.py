@@ -1,4 +1,8 @@
-"""Defining a maths op in NumPy, and a gradient that shares its slots and shape rule."""
+"""Defining an op in NumPy, and a gradient that shares its slots and shape rule.
+
+Each result is cast to the dtype that the shape rule gives it. A complex result keeps only its real
+part if that dtype is real, which is also the rule for the gradient of a real input.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,78 +10,120 @@ from typing import Any
 import numpy as np
 
 from paddle_core.core.op_values import TensorSpec
-from paddle_core.core.registry import FLOATS, numpy_op
+from paddle_core.core.registry import FLOATS, GRAD_SUFFIX, numpy_op
+from paddle_core.core.vartype import element_type, working_dtype
 from paddle_core.ops.shape_rules import check_count, common_dtype, numel
 
 Function = Callable[..., Any]
 Decorator = Callable[[Function], Function]
 
-
-def _with_dtype(function: Function, dtype: str | None) -> Function:
-    """`function`, with results of `dtype`, or of the first input's."""
-
-    def run(*inputs: Any, **attrs: Any) -> Any:
-        result_dtype = dtype or (inputs[0][0] if isinstance(inputs[0], list) else inputs[0]).dtype
-
-        def settle(result: Any) -> Any:
-            if isinstance(result, list | tuple):
-                return type(result)(map(settle, result))
-            return None if result is None else np.asarray(result, result_dtype)
-
-        return settle(function(*inputs, **attrs))
-
-    return run
+_forward: dict[str, tuple[Function, dict[str, Any]]] = {}
 
 
-_forward: dict[str, tuple[Function, Function, dict[str, Any]]] = {}
+def _specs_of(values: Any) -> Any:
+    if isinstance(values, list | tuple):
+        return [_specs_of(value) for value in values]
+    return None if values is None else TensorSpec(values.shape, values.dtype, values)
 
 
-def math_op(type: str, infer: Function, result_dtype: str | None = None, **options: Any) -> Decorator:
-    """As `numpy_op`, for floats unless told otherwise. `grad_of` can then give the op a gradient."""
+def _cast(results: Any, specs: Any) -> Any:
+    if results is None or specs is None:
+        return results
+    if not isinstance(specs, TensorSpec):
+        return tuple(_cast(result, spec) for result, spec in zip(results, specs, strict=True))
+    dtype = working_dtype(element_type(specs.dtype))
+    return np.asarray(results if dtype.kind == "c" else np.real(results), dtype)
+
+
+def _names(slots: str) -> list[str]:
+    return [slot.rstrip("?*+") for slot in slots.split()]
+
+
+def math_op(type: str, infer: Function, **options: Any) -> Decorator:
+    """As `numpy_op`, but for floats and with a gradient op, which `grad_of` defines, unless told otherwise."""
+    gradient = options.pop("gradient", f"{type}_grad")
     options = {"inputs": "X", "outputs": "Out", "dtypes": FLOATS} | options
+    _forward[type] = infer, options
 
     def register(function: Function) -> Function:
-        run = _with_dtype(function, result_dtype)
-        _forward[type] = infer, run, options
-        numpy_op(type, infer=infer, **options)(run)
+        def run(*inputs: Any, **attrs: Any) -> Any:
+            return _cast(function(*inputs, **attrs), infer(*_specs_of(inputs), **attrs))
+
+        numpy_op(type, infer=infer, gradient=gradient, **options)(run)
         return function
 
     return register
 
 
-def grad_of(type: str) -> Decorator:
-    """The function takes the op's inputs and its first output's gradient, and gives every input's."""
-    infer, run, options = _forward[type]
+def grad_of(type: str, **options: Any) -> Decorator:
+    """Define the gradient of a `math_op`. `options` are those of `define_grad`, and override the op's own."""
+    infer, forward_options = _forward[type]
 
     def register(function: Function) -> Function:
-        numpy_op(type, infer=infer, gradient=f"{type}_grad", replace=True, **options)(run)
-        define_grad(f"{type}_grad", infer, function, **options)
+        define_grad(f"{type}_grad", infer, function, **forward_options | options)
         return function
 
     return register
 
 
 def define_grad(
-    type: str, forward_infer: Function, function: Function, inputs: str, outputs: str, of: str = "", **options: Any
+    type: str,
+    forward_infer: Function,
+    function: Function,
+    inputs: str,
+    outputs: str,
+    of: str = "",
+    reads: str = "",
+    through: str = "",
+    **options: Any,
 ) -> None:
-    """Define a gradient op that works from the forward inputs. `of` names those that get a gradient."""
-    slots = inputs.split()
-    sources = [slot for slot in slots if not of or slot.rstrip("?") in of.split()]
-    results = [slot.rstrip("?*") for slot in outputs.split()]
+    """Define a gradient op, given the slots and the shape rule of the forward op.
+
+    `function` takes the forward inputs, the outputs named in `reads`, and the gradients of the outputs
+    named in `through` (by default the first), each in its output's shape. Of several gradients, those
+    that are not given are zeros. It returns the gradients of the inputs named in `of` (by default all).
+    """
+    slots, results = inputs.split(), _names(outputs)
+    sources = [index for index, name in enumerate(_names(inputs)) if not of or name in of.split()]
+    differentiated = through.split() or results[:1]
+    arriving = [name + GRAD_SUFFIX for name in differentiated]
+    extra = reads.split() + arriving
+
+    def extra_specs(specs: Any, attrs: dict[str, Any]) -> list[TensorSpec]:
+        inferred = forward_infer(*specs[: len(slots)], **attrs)
+        inferred = [inferred] if isinstance(inferred, TensorSpec) else inferred
+        return [inferred[results.index(name.removesuffix(GRAD_SUFFIX))] for name in extra]
+
+    def input_specs(specs: Any) -> Any:
+        return tuple(specs[index] for index in sources) if len(sources) > 1 else specs[sources[0]]
 
     def infer(*specs: Any, **attrs: Any) -> Any:
-        result = forward_infer(*specs[:-1], **attrs)
-        result = result if isinstance(result, TensorSpec) else result[0]
-        check_count(f"{results[0]}@GRAD", specs[-1], numel(result.shape))
-        common_dtype(result, specs[-1])
-        grads = tuple(specs[slots.index(slot)] for slot in sources)
-        return grads if len(grads) > 1 else grads[0]
+        for name, given, expected in zip(extra, specs[len(slots) :], extra_specs(specs, attrs), strict=True):
+            check_count(name, given, numel(expected.shape))
+            common_dtype(expected, given)
+        return input_specs(specs)
 
+    def run(*arrays: Any, **attrs: Any) -> Any:
+        specs = _specs_of(arrays)
+        shaped = map(_in_shape, arrays[len(slots) :], extra_specs(specs, attrs))
+        return _cast(function(*arrays[: len(slots)], *shaped, **attrs), input_specs(specs))
+
+    mark = "?" if len(arriving) > 1 else ""
     numpy_op(
         type,
         infer=infer,
-        inputs=f"{inputs} {results[0]}@GRAD",
-        outputs=" ".join(slot.rstrip("?+") + ("@GRAD*" if slot.endswith("+") else "@GRAD?") for slot in sources),
-        ignored_inputs=" ".join([*results, *(f"{slot}@GRAD" for slot in results[1:])]),
+        inputs=" ".join([inputs, reads, *(name + mark for name in arriving)]),
+        outputs=" ".join(_gradient_slot(slots[index]) for index in sources),
+        ignored_inputs=" ".join({*results, *(name + GRAD_SUFFIX for name in results)} - set(extra)),
         **options,
-    )(_with_dtype(function, None))
+    )(run)
+
+
+def _gradient_slot(slot: str) -> str:
+    return slot.rstrip("?*+") + GRAD_SUFFIX + ("*" if slot[-1] in "*+" else "?")
+
+
+def _in_shape(array: Any, spec: TensorSpec) -> Any:
+    if array is None:
+        return np.zeros(spec.shape, spec.dtype)
+    return array if -1 in spec.shape else array.reshape(spec.shape)

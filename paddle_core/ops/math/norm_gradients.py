@@ -82,7 +82,7 @@ def _batch_norm_grad(
         x_grad = channels.restore(viewed * channels.weight(scale) * factor)
         return x_grad, channels.weight_grad(viewed * normal, scale), channels.weight_grad(viewed, bias)
     if x.size <= viewed.shape[1]:  # the forward op passed its input through
-        return grad.reshape(x.shape), channels.weight_grad(viewed * 0, scale), channels.weight_grad(viewed * 0, bias)
+        return grad, channels.weight_grad(viewed * 0, scale), channels.weight_grad(viewed * 0, bias)
     return _norm_grad(channels, x, scale, bias, grad, (0, 2, 3), attrs["epsilon"])
 
 

@@ -5,6 +5,7 @@ from paddle_core.core.op cimport pc_op, pc_op_alloc, pc_op_invalid, pc_op_output
 from paddle_core.core.structs cimport PC_FAILED, PC_UINT64, pc_dtype_name, pc_tensor, pc_tensor_numel
 from paddle_core.ops.math.arithmetic cimport (
     pck_apply,
+    pck_is_complex,
     pck_is_integer,
     pck_is_real,
     pck_reduce,
@@ -15,8 +16,12 @@ from paddle_core.ops.math.arithmetic cimport (
 )
 
 
+cdef inline bint is_inexact(int dtype) noexcept nogil:
+    return pck_is_real(dtype) or pck_is_complex(dtype)
+
+
 cdef inline bint is_number(int64_t dtype) noexcept nogil:
-    return 0 <= dtype <= PC_UINT64 and (pck_is_real(<int>dtype) or pck_is_integer(<int>dtype))
+    return 0 <= dtype <= PC_UINT64 and (is_inexact(<int>dtype) or pck_is_integer(<int>dtype))
 
 
 cdef inline bint same_dims(const pc_tensor* a, const pc_tensor* b) noexcept nogil:

@@ -1,6 +1,7 @@
 from paddle_core.core.kernel import NativeKernel
 
 FUNCTIONS: dict[str, int]
+TAKE_COMPLEX: frozenset[str]
 CHAIN_INPUTS: int
 CHAIN_TEMPORARIES: int
 CHAIN_STEPS: int

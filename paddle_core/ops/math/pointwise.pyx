@@ -11,6 +11,8 @@ from paddle_core.core.op cimport (
 )
 from paddle_core.core.structs cimport (
     PC_BOOL,
+    PC_COMPLEX64,
+    PC_COMPLEX128,
     PC_DENSE_TENSOR,
     PC_EMPTY,
     PC_FAILED,
@@ -29,6 +31,8 @@ from paddle_core.core.structs cimport (
     pc_value,
 )
 from paddle_core.ops.math.arithmetic cimport (
+    PCK_FN_abs,
+    PCK_FN_abs_grad,
     PCK_FN_add,
     PCK_FN_atan2,
     PCK_FN_clip,
@@ -48,26 +52,31 @@ from paddle_core.ops.math.arithmetic cimport (
     PCK_SUM,
     pck_apply,
     pck_apply_aligned,
+    pck_complex_loops,
+    pck_convert,
     pck_function,
     pck_functions,
+    pck_is_complex,
     pck_is_real,
     pck_map,
     pck_map_add_input,
     pck_map_begin,
     pck_map_run,
     pck_map_run_short,
+    pck_part_dtype,
     pck_step,
     pck_step_init,
     pck_step_run,
 )
 from paddle_core.ops.math.broadcasting cimport broadcast, can_overwrite, lines_up, match_layout
-from paddle_core.ops.math.operands cimport apply_aligned, check_operand, is_number, reduce_into, same_dims
+from paddle_core.ops.math.operands cimport apply_aligned, check_operand, is_inexact, is_number, reduce_into, same_dims
 
 include "pointwise_unary.pxi"
 include "pointwise_binary.pxi"
 include "pointwise_chain.pxi"
 
 FUNCTIONS = {pck_functions[number].name.decode(): number for number in range(PCK_FUNCTION_COUNT)}
+TAKE_COMPLEX = frozenset([name for name, number in FUNCTIONS.items() if pck_complex_loops[<int>number] != NULL])
 
 
 def unary_kernel(str function not None):

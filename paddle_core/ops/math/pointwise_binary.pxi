@@ -58,20 +58,32 @@ cdef int as_factor(pc_op* op, pc_tensor* view, pc_tensor* tensor) noexcept nogil
     return 0
 
 
+cdef int promote(pc_op* op, pc_tensor* out, int x_dtype, int y_dtype) noexcept nogil:
+    # Sets the dtype of the result of two operands whose dtypes differ.
+    cdef bint is_double = pck_part_dtype(x_dtype) == PC_FP64 or pck_part_dtype(y_dtype) == PC_FP64
+    cdef bint mixable = is_inexact(x_dtype) and is_inexact(y_dtype)
+    if pck_functions[op.variant].predicate:
+        mixable = is_number(y_dtype)
+    if not mixable or (pck_is_complex(y_dtype) and pck_complex_loops[op.variant] == NULL):
+        return pc_op_invalid(op, "X is %s but Y is %s; cast one of them", pc_dtype_name(x_dtype),
+                             pc_dtype_name(y_dtype))
+    if pck_is_complex(x_dtype) or pck_is_complex(y_dtype):
+        out.dtype = PC_COMPLEX128 if is_double else PC_COMPLEX64
+    else:
+        out.dtype = PC_FP64 if is_double else PC_FP32
+    return 0
+
+
 cdef int binary_infer(pc_op* op) noexcept nogil:
     cdef const pc_tensor* x = pc_op_input(op, 0)
     cdef const pc_tensor* y = pc_op_input(op, 1)
     cdef pc_tensor* out = pc_op_output(op, 0)
-    cdef bint predicate = pck_functions[op.variant].predicate
     if align(op, out, x, y):
         return PC_FAILED
     out.dtype = x.dtype
-    if x.dtype != y.dtype:
-        if not (is_number(y.dtype) if predicate else pck_is_real(x.dtype) and pck_is_real(y.dtype)):
-            return pc_op_invalid(op, "X is %s but Y is %s; cast one of them", pc_dtype_name(x.dtype),
-                                 pc_dtype_name(y.dtype))
-        out.dtype = PC_FP64 if x.dtype == PC_FP64 or y.dtype == PC_FP64 else PC_FP32
-    if predicate:
+    if x.dtype != y.dtype and promote(op, out, x.dtype, y.dtype):
+        return PC_FAILED
+    if pck_functions[op.variant].predicate:
         out.dtype = PC_BOOL
     elif op.variant == PCK_FN_atan2 and not pck_is_real(x.dtype):
         out.dtype = PC_FP64
@@ -121,11 +133,13 @@ cdef int binary_grad_infer(pc_op* op) noexcept nogil:
     cdef const pc_tensor* y = pc_op_input(op, 1)
     pc_tensor_describe(pc_op_output(op, 0), x.dtype, x.rank, x.dims)
     pc_tensor_describe(pc_op_output(op, 1), y.dtype, y.rank, y.dims)
-    if align(op, &notes.result, x, y) or check_operand(op, y, "Y", x.dtype, -1):
+    if align(op, &notes.result, x, y):
+        return PC_FAILED
+    if x.dtype != y.dtype and promote(op, &notes.result, x.dtype, y.dtype):
         return PC_FAILED
     notes.result.layout = PC_ROW_MAJOR
     notes.first_axes[2] = 0
-    return check_operand(op, pc_op_input(op, 2), "Out@GRAD", x.dtype, pc_tensor_numel(&notes.result))
+    return check_operand(op, pc_op_input(op, 2), "Out@GRAD", notes.result.dtype, pc_tensor_numel(&notes.result))
 
 
 cdef unsigned broadcast_axes(const pc_tensor* operand, int first_axis, int rank) noexcept nogil:
@@ -137,14 +151,28 @@ cdef unsigned broadcast_axes(const pc_tensor* operand, int first_axis, int rank)
     return axes
 
 
+cdef inline bint is_linear(const pc_op* op) noexcept nogil:
+    return op.variant == PCK_FN_add or op.variant == PCK_FN_subtract
+
+
+cdef int widen(pc_op* op, pc_tensor* widened, const pc_tensor* x, int dtype) noexcept nogil:
+    pc_tensor_describe_like(widened, x)
+    widened.dtype = dtype
+    widened.data = pc_op_scratch(op, pc_tensor_numel(x), pc_dtype_size(dtype))
+    if widened.data == NULL:
+        return PC_FAILED
+    pck_convert(widened.data, dtype, x.data, x.dtype, pc_tensor_numel(x))
+    return 0
+
+
 cdef int operand_grad(pc_op* op, int side, const pc_tensor** inputs) noexcept nogil:
     # `inputs` are X, Y and the result's gradient.
     cdef const int* first_axes = (<Alignment*>op.notes).first_axes
     cdef pc_tensor* out = pc_op_output(op, side)
     cdef pc_tensor full = inputs[2][0]
     cdef int64_t count = pc_tensor_numel(&full)
-    cdef bint summed = count != pc_tensor_numel(out)
-    cdef bint linear = op.variant == PCK_FN_add or op.variant == PCK_FN_subtract
+    cdef bint summed = count != pc_tensor_numel(out) or out.dtype != full.dtype  # a sum also narrows
+    cdef bint linear = is_linear(op)
     cdef bint negated = op.variant == PCK_FN_subtract and side == 1
     cdef pck_step step
     if linear and not negated and not summed:
@@ -171,6 +199,7 @@ cdef int binary_grad_run(pc_op* op) noexcept nogil:
     cdef Alignment* notes = <Alignment*>op.notes
     cdef const pc_tensor* inputs[3]
     cdef pc_tensor factor
+    cdef pc_tensor widened[2]
     cdef int side
     notes.result.data = pc_op_input(op, 2).data
     inputs[0], inputs[1], inputs[2] = pc_op_input(op, 0), pc_op_input(op, 1), &notes.result
@@ -178,6 +207,11 @@ cdef int binary_grad_run(pc_op* op) noexcept nogil:
         if as_factor(op, &factor, pc_op_input(op, 1)):
             return PC_FAILED
         inputs[1] = &factor
+    for side in range(2):
+        if inputs[side].dtype != notes.result.dtype and not is_linear(op):
+            if widen(op, &widened[side], inputs[side], notes.result.dtype):
+                return PC_FAILED
+            inputs[side] = &widened[side]
     for side in range(2):
         if pc_op_wants(op, side, 0) and operand_grad(op, side, inputs):
             return PC_FAILED

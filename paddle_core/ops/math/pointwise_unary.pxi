@@ -18,7 +18,9 @@ cdef int unary_infer(pc_op* op) noexcept nogil:
     pc_tensor_describe_like(out, pc_op_input(op, 0))
     if function.predicate:
         out.dtype = PC_BOOL
-    elif function.integer == NULL and not pck_is_real(out.dtype):
+    elif op.variant == PCK_FN_abs:
+        out.dtype = pck_part_dtype(out.dtype)
+    elif function.integer == NULL and not is_inexact(out.dtype):
         out.dtype = PC_FP32
     if op.variant == PCK_FN_clip and op.attrs[0].f > op.attrs[1].f and not op.building:
         return pc_op_invalid(op, "min is %g, which is above max, %g", op.attrs[0].f, op.attrs[1].f)
@@ -33,7 +35,8 @@ cdef int unary_run(pc_op* op) noexcept nogil:
 cdef int unary_grad_infer(pc_op* op) noexcept nogil:
     cdef const pc_tensor* x = pc_op_input(op, 0)
     pc_tensor_describe(pc_op_output(op, 0), x.dtype, x.rank, x.dims)
-    return check_operand(op, pc_op_input(op, 1), "Out@GRAD", x.dtype, pc_tensor_numel(x))
+    cdef int dtype = pck_part_dtype(x.dtype) if op.variant == PCK_FN_abs_grad else x.dtype
+    return check_operand(op, pc_op_input(op, 1), "Out@GRAD", dtype, pc_tensor_numel(x))
 
 
 cdef int unary_grad_run(pc_op* op) noexcept nogil:
@@ -44,6 +47,7 @@ cdef int unary_grad_run(pc_op* op) noexcept nogil:
         return apply_function(op, pc_op_output(op, 0), x, grad)
     reshaped = grad[0]
     pc_tensor_describe_like(&reshaped, x)
+    reshaped.dtype = grad.dtype
     return apply_function(op, pc_op_output(op, 0), x, &reshaped)
 
 

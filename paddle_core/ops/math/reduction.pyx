@@ -43,7 +43,7 @@ from paddle_core.ops.math.operands cimport (
 
 from paddle_core.core.op_attrs import ints
 from paddle_core.core.registry import define_op, no_gradient
-from paddle_core.ops.math.dtype_sets import REALS, REALS_AND_INTEGERS
+from paddle_core.ops.math.dtype_sets import COMPLEX, EVERY_NUMBER, REALS, REALS_AND_INTEGERS
 
 __all__ = ["ATTRS", "TENSOR_ATTRS"]
 
@@ -114,8 +114,7 @@ cdef int reduce_infer(pc_op* op) noexcept nogil:
     elif op.variant == PCK_SUM:
         if attrs.out_dtype.i >= 0:
             if not is_number(attrs.out_dtype.i):
-                return pc_op_unsupported(op, "out_dtype is %lld, which is not a real or an integer type",
-                                         <long long>attrs.out_dtype.i)
+                return pc_op_unsupported(op, "out_dtype is %lld, which is not numeric", <long long>attrs.out_dtype.i)
             out.dtype = attrs.out_dtype.i
         elif x.dtype == PC_BOOL or x.dtype == PC_INT32:
             out.dtype = PC_INT64
@@ -180,14 +179,15 @@ TENSOR_ATTRS = {"dim": ["AxisTensor", "AxisTensorList"]}
 
 cdef define(str type, int reducer, dict attrs, bint native_grad):
     logical = reducer == PCK_ALL or reducer == PCK_ANY
+    dtypes = REALS_AND_INTEGERS if reducer == PCK_MAX or reducer == PCK_MIN else EVERY_NUMBER
     define_op(type, kernel=native_kernel(reduce_infer, reduce_run, reducer), attrs=attrs, tensor_attrs=TENSOR_ATTRS,
-              dtypes=REALS_AND_INTEGERS, channels_last=True, gradient=no_gradient if logical else f"{type}_grad")
+              dtypes=dtypes, channels_last=True, gradient=no_gradient if logical else f"{type}_grad")
     if native_grad:
         linear = reducer == PCK_SUM or reducer == PCK_MEAN
         define_op(f"{type}_grad", kernel=native_kernel(reduce_grad_infer, reduce_grad_run, reducer),
                   inputs="X Out@GRAD" if linear else "X Out@GRAD Out", outputs="X@GRAD?", attrs=attrs,
                   tensor_attrs=TENSOR_ATTRS, ignored_inputs="Out" if linear else "",
-                  no_need_buffer="X" if linear else "", dtypes=REALS if reducer == PCK_MEAN else REALS_AND_INTEGERS)
+                  no_need_buffer="X" if linear else "", dtypes=f"{REALS} {COMPLEX}" if reducer == PCK_MEAN else dtypes)
 
 
 define("reduce_sum", PCK_SUM, ATTRS, True)

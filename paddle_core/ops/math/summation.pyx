@@ -69,7 +69,7 @@ cdef inline bint is_term(const pc_op* op, const pc_value* value) noexcept nogil:
 cdef int check_alike(pc_op* op, const pc_tensor* term, const pc_tensor* first, int from_axis) noexcept nogil:
     cdef int axis
     if not is_number(term.dtype):
-        return pc_op_invalid(op, "only real and integer tensors can be summed")
+        return pc_op_invalid(op, "only tensors of numbers can be summed")
     if check_operand(op, term, "a term", first.dtype, -1):
         return PC_FAILED
     if term.rank != first.rank:  # Paddle's gradients mix [] with [1]

@@ -5,11 +5,16 @@ from typing import Any
 
 from paddle_core.core.op_attrs import required
 from paddle_core.core.registry import GradientBuilder, OpDef, define_op, no_gradient
-from paddle_core.ops.math.dtype_sets import INTEGERS, REALS, REALS_AND_INTEGERS
-from paddle_core.ops.math.pointwise import cast_grad_kernel, cast_kernel, unary_grad_kernel, unary_kernel
+from paddle_core.ops.math.dtype_sets import COMPLEX, EVERY_NUMBER, INTEGERS, REALS, REALS_AND_INTEGERS
+from paddle_core.ops.math.pointwise import TAKE_COMPLEX, cast_grad_kernel, cast_kernel, unary_grad_kernel, unary_kernel
 
 # For the planner: the built-in definition of each op that can be part of a chain, with its function.
 CHAINABLE: dict[str, tuple[OpDef, str]] = {}
+
+
+def dtypes_of(function: str, dtypes: str) -> str:
+    """`dtypes`, and the complex ones if the function has a loop for them."""
+    return f"{dtypes} {COMPLEX}" if function in TAKE_COMPLEX else dtypes
 
 
 def _define(
@@ -21,6 +26,7 @@ def _define(
     **options: Any,
 ) -> None:
     function = function or type
+    dtypes = dtypes_of(function, dtypes)
     definition = define_op(
         type, kernel=unary_kernel(function), attrs=attrs, dtypes=dtypes, channels_last=True, **options
     )
@@ -33,19 +39,19 @@ def _define_with_grad(
     *,
     grad_reads: str = "X",
     function: str = "",
-    grad_function: str = "",
     dtypes: str = REALS,
     **options: Any,
 ) -> None:
     _define(type, attrs, function=function, dtypes=dtypes, gradient=f"{type}_grad", **options)
+    grad_function = f"{function or type}_grad"
     define_op(
         f"{type}_grad",
-        kernel=unary_grad_kernel(grad_function or f"{function or type}_grad"),
+        kernel=unary_grad_kernel(grad_function),
         inputs=f"{grad_reads} Out@GRAD",
         outputs="X@GRAD?",
         ignored_inputs="X" if grad_reads == "Out" else "Out",
         attrs=attrs,
-        dtypes=dtypes,
+        dtypes=dtypes_of(grad_function, dtypes),
         **options,
     )
 
@@ -69,7 +75,7 @@ for _type in _OF_INPUT.split():
 for _type in ("sqrt", "rsqrt", "reciprocal", "exp", "expm1", "tanh", "sigmoid", "erfinv", "relu"):
     _define_with_grad(_type, grad_reads="Out", dtypes=REALS_AND_INTEGERS)
 _define_with_grad("gammaln", function="lgamma", dtypes=REALS_AND_INTEGERS)
-_define("digamma", dtypes=REALS_AND_INTEGERS)
+_define_with_grad("digamma", dtypes=REALS_AND_INTEGERS)
 _define_with_grad("logit", {"eps": 1e-6})
 _define_with_grad("pow", {"factor": 1.0}, dtypes=REALS_AND_INTEGERS, tensor_attrs={"factor": ["FactorTensor"]})
 
@@ -89,8 +95,8 @@ _define_with_grad("selu", {"scale": 1.0507009873554805, "alpha": 1.6732632423543
 _define_with_grad("softplus", {"beta": 1.0, "threshold": 20.0})
 _define_with_grad("soft_relu", {"threshold": 40.0}, grad_reads="Out")
 _define_with_grad("mish", {"threshold": 20.0})
-_define_with_grad("softshrink", {"lambda": 0.5}, grad_function="shrink_grad")
-_define_with_grad("hard_shrink", {"threshold": 0.5}, grad_function="shrink_grad")
+_define_with_grad("softshrink", {"lambda": 0.5})
+_define_with_grad("hard_shrink", {"threshold": 0.5, "keep_threshold": False})  # Paddle 3 keeps it
 _define_with_grad("stanh", {"scale_a": 0.67, "scale_b": 1.7159})
 _define_with_grad(
     "clip",
@@ -105,12 +111,15 @@ for _type in ("floor", "ceil", "trunc", "sign"):
 _define_step_function("round", {"decimals": 0, "half_to_even": False})
 _define_step_function("rint", {"decimals": 0, "half_to_even": True}, function="round")
 
-for _type in ("isnan", "isinf", "isfinite"):
-    define_op(
-        f"{_type}_v2", kernel=unary_kernel(_type), dtypes=REALS_AND_INTEGERS, channels_last=True, gradient=no_gradient
-    )
-for _type, _dtypes in (("logical_not", REALS_AND_INTEGERS), ("bitwise_not", INTEGERS)):
-    define_op(_type, kernel=unary_kernel(_type), dtypes=_dtypes, channels_last=True, gradient=no_gradient)
+for _type, _dtypes in {
+    "isnan_v2": EVERY_NUMBER,
+    "isinf_v2": EVERY_NUMBER,
+    "isfinite_v2": EVERY_NUMBER,
+    "logical_not": EVERY_NUMBER,
+    "bitwise_not": INTEGERS,
+}.items():
+    _kernel = unary_kernel(_type.removesuffix("_v2"))
+    define_op(_type, kernel=_kernel, dtypes=_dtypes, channels_last=True, gradient=no_gradient)
 
 
 def _scale_gradient(builder: GradientBuilder) -> None:
@@ -140,12 +149,13 @@ _define(
     gradient=_scale_gradient,
 )
 _define("increment", {"step": 1.0}, dtypes=REALS_AND_INTEGERS, gradient=_increment_gradient)
-define_op(
-    "cast",
-    kernel=cast_kernel(),
-    attrs={"out_dtype": required("int")},
-    channels_last=True,
-    exact_dtype=True,
-    gradient=_cast_gradient,
-)
+for _type in ("cast", "transfer_dtype"):
+    define_op(
+        _type,
+        kernel=cast_kernel(),
+        attrs={"out_dtype": required("int")},
+        channels_last=True,
+        exact_dtype=True,
+        gradient=_cast_gradient,
+    )
 define_op("cast_grad", kernel=cast_grad_kernel(), inputs="Out@GRAD X", outputs="X@GRAD?", no_need_buffer="X")

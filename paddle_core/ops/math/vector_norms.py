@@ -1,15 +1,16 @@
-"""Norms of vectors, and the less common reductions, in NumPy."""
+"""Norms of vectors, and the ops that divide by them, in NumPy."""
 
 from typing import Any
 
 import numpy as np
 
-from paddle_core.core.op_attrs import ints, required
+from paddle_core.core.op_attrs import required
 from paddle_core.core.op_values import Array, TensorSpec
-from paddle_core.core.registry import FLOATS
 from paddle_core.ops.broadcasting import sum_to
-from paddle_core.ops.math.defining import define_grad, grad_of, math_op
-from paddle_core.ops.math.reduction import ATTRS, TENSOR_ATTRS
+from paddle_core.ops.math.defining import grad_of, math_op
+from paddle_core.ops.math.dtype_sets import FLOATS_AND_COMPLEX
+from paddle_core.ops.math.reduced_axes import reduce_infer, reduced_spec, spread
+from paddle_core.ops.math.reduction import ATTRS
 from paddle_core.ops.shape_rules import (
     Shape,
     axes_of,
@@ -21,15 +22,6 @@ from paddle_core.ops.shape_rules import (
     like_first,
     reduced_shape,
 )
-
-
-def _reduced(x: TensorSpec, axes: Shape, keep_dim: bool) -> TensorSpec:
-    return TensorSpec(reduced_shape(x.shape, axes, keep_dim), x.dtype)
-
-
-def _spread(grad: Array, x: Array, axes: Shape) -> Array:
-    """A reduction's gradient, in a shape that broadcasts with its input."""
-    return grad.reshape(reduced_shape(x.shape, axes, True))
 
 
 def _p_norm(x: Array, order: float, axes: Shape | None) -> Any:
@@ -53,7 +45,7 @@ def _p_norm_slope(x: Array, order: float, axes: Shape | None) -> Any:
 
 
 def _p_norm_infer(x: TensorSpec, axis: int, keepdim: bool, asvector: bool, **attrs: Any) -> TensorSpec:
-    return _reduced(x, axes_of([axis], len(x.shape), asvector), keepdim)
+    return reduced_spec(x, axes_of([axis], len(x.shape), asvector), keepdim)
 
 
 @math_op("p_norm", _p_norm_infer, attrs={"porder": 2.0, "axis": -1, "keepdim": False, "asvector": False})
@@ -65,76 +57,23 @@ def _p_norm_op(x: Array, porder: float, axis: int, keepdim: bool, asvector: bool
 @grad_of("p_norm")
 def _p_norm_grad(x: Array, grad: Array, porder: float, axis: int, keepdim: bool, asvector: bool) -> Any:
     axes = axes_of([axis], x.ndim, asvector)
-    return _spread(grad, x, axes) * _p_norm_slope(x, porder, axes)
+    return spread(grad, x, axes) * _p_norm_slope(x, porder, axes)
 
 
-def _reduce_infer(x: TensorSpec, dim: list[int], keep_dim: bool, reduce_all: bool, **attrs: Any) -> TensorSpec:
-    return _reduced(x, axes_of(dim, len(x.shape), reduce_all), keep_dim)
-
-
-@math_op("frobenius_norm", _reduce_infer, attrs=ATTRS)
+@math_op("frobenius_norm", reduce_infer, attrs=ATTRS, dtypes=FLOATS_AND_COMPLEX)
 def _frobenius_norm(x: Array, dim: list[int], keep_dim: bool, reduce_all: bool, **attrs: Any) -> Any:
-    return np.sqrt((x * x).sum(axes_of(dim, x.ndim, reduce_all), keepdims=keep_dim))
+    return np.sqrt((x * x.conj()).sum(axes_of(dim, x.ndim, reduce_all), keepdims=keep_dim))
 
 
 @grad_of("frobenius_norm")
 def _frobenius_norm_grad(x: Array, grad: Array, dim: list[int], reduce_all: bool, **attrs: Any) -> Any:
     axes = axes_of(dim, x.ndim, reduce_all)
-    return _spread(grad, x, axes) * _p_norm_slope(x, 2, axes)
-
-
-def _define_reduce_grad(type: str, slope: Any) -> None:
-    def infer(x: TensorSpec, dim: list[Any], reduce_all: bool, **attrs: Any) -> TensorSpec:
-        if None in dim:
-            return TensorSpec((-1,), x.dtype)
-        return _reduce_infer(x, dim, True, reduce_all)
-
-    def run(x: Array, grad: Array, dim: list[int], reduce_all: bool, **attrs: Any) -> Any:
-        axes = axes_of(dim, x.ndim, reduce_all)
-        return _spread(grad, x, axes) * slope(x, axes) if x.size else x
-
-    define_grad(type, infer, run, "X", "Out", attrs=ATTRS, tensor_attrs=TENSOR_ATTRS, dtypes=FLOATS)
-
-
-def _shared_among_ties(chosen: Array, axes: Shape) -> Any:
-    return chosen / chosen.sum(axes, keepdims=True)
-
-
-def _product_of_others(x: Array, axes: Shape) -> Any:
-    zero = x == 0
-    safe = np.where(zero, 1, x)
-    return np.where(zero.sum(axes, keepdims=True) > zero, 0, safe.prod(axes, keepdims=True) / safe)
-
-
-_define_reduce_grad("reduce_amax_grad", lambda x, axes: _shared_among_ties(x == x.max(axes, keepdims=True), axes))
-_define_reduce_grad("reduce_amin_grad", lambda x, axes: _shared_among_ties(x == x.min(axes, keepdims=True), axes))
-_define_reduce_grad("reduce_prod_grad", _product_of_others)
-
-
-def _log_sum_exp(x: Array, axes: Shape) -> Any:
-    largest = x.max(axes, keepdims=True, initial=-np.inf)
-    largest = np.where(np.isfinite(largest), largest, 0)
-    return np.log(np.exp(x - largest).sum(axes, keepdims=True)) + largest
-
-
-def _logsumexp_infer(x: TensorSpec, axis: list[int], keepdim: bool, reduce_all: bool) -> TensorSpec:
-    return _reduce_infer(x, axis, keepdim, reduce_all)
-
-
-@math_op("logsumexp", _logsumexp_infer, attrs={"axis": ints(0), "keepdim": False, "reduce_all": False})
-def _logsumexp(x: Array, axis: list[int], keepdim: bool, reduce_all: bool) -> Any:
-    axes = axes_of(axis, x.ndim, reduce_all)
-    return _log_sum_exp(x, axes).reshape(reduced_shape(x.shape, axes, keepdim))
-
-
-@grad_of("logsumexp")
-def _logsumexp_grad(x: Array, grad: Array, axis: list[int], keepdim: bool, reduce_all: bool) -> Any:
-    axes = axes_of(axis, x.ndim, reduce_all)
-    return _spread(grad, x, axes) * np.exp(x - _log_sum_exp(x, axes))
+    norm = _p_norm(x, 2, axes)
+    return np.where(norm == 0, 0, spread(grad.real, x, axes) * x / norm)
 
 
 def _norm_infer(x: TensorSpec, axis: int, epsilon: float) -> tuple[TensorSpec, TensorSpec]:
-    return like_first(x), _reduced(x, axes_of([axis], len(x.shape)), True)
+    return like_first(x), reduced_spec(x, axes_of([axis], len(x.shape)), True)
 
 
 @math_op("norm", _norm_infer, outputs="Out Norm?", attrs={"axis": 1, "epsilon": 1e-10})
@@ -145,7 +84,7 @@ def _norm(x: Array, axis: int, epsilon: float) -> Any:
 
 @grad_of("norm")
 def _norm_grad(x: Array, grad: Array, axis: int, epsilon: float) -> Any:
-    axes, grad = axes_of([axis], x.ndim), grad.reshape(x.shape)
+    axes = axes_of([axis], x.ndim)
     square = (x * x).sum(axes, keepdims=True) + epsilon
     return (grad - x * (x * grad).sum(axes, keepdims=True) / square) / np.sqrt(square)
 
@@ -167,16 +106,32 @@ def _l1_norm(x: Array) -> Any:
 
 @grad_of("l1_norm")
 def _l1_norm_grad(x: Array, grad: Array) -> Any:
-    return grad.reshape(()) * np.sign(x)
+    return grad * np.sign(x)
 
 
-def _limited(x: Array, norm: Array, max_norm: float) -> Any:
+def _limited(x: Array, order: float, axes: Shape | None, max_norm: float) -> Any:
+    norm = _p_norm(x, order, axes)
     return x * np.where(norm > max_norm, max_norm / norm, 1)
+
+
+def _limited_grad(x: Array, grad: Array, order: float, axes: Shape | None, max_norm: float) -> Any:
+    norm = _p_norm(x, order, axes)
+    along = (grad * x).sum(axes, keepdims=True) / norm
+    return np.where(norm > max_norm, (grad - along * _p_norm_slope(x, order, axes)) * max_norm / norm, grad)
 
 
 @math_op("clip_by_norm", like_first, attrs={"max_norm": required("float")})
 def _clip_by_norm(x: Array, max_norm: float) -> Any:
-    return _limited(x, _p_norm(x, 2, None), max_norm)
+    return _limited(x, 2, None, max_norm)
+
+
+@grad_of("clip_by_norm")
+def _clip_by_norm_grad(x: Array, grad: Array, max_norm: float) -> Any:
+    return _limited_grad(x, grad, 2, None, max_norm)
+
+
+def _other_axes(x: Array, axis: int) -> Shape:
+    return tuple(other for other in range(x.ndim) if other != axis_of(axis, x.ndim))
 
 
 def _renorm_infer(x: TensorSpec, axis: int, **attrs: Any) -> TensorSpec:
@@ -188,8 +143,12 @@ def _renorm_infer(x: TensorSpec, axis: int, **attrs: Any) -> TensorSpec:
     "renorm", _renorm_infer, attrs={"p": required("float"), "axis": required("int"), "max_norm": required("float")}
 )
 def _renorm(x: Array, p: float, axis: int, max_norm: float) -> Any:
-    others = tuple(other for other in range(x.ndim) if other != axis_of(axis, x.ndim))
-    return _limited(x, _p_norm(x, p, others), max_norm)
+    return _limited(x, p, _other_axes(x, axis), max_norm)
+
+
+@grad_of("renorm")
+def _renorm_grad(x: Array, grad: Array, p: float, axis: int, max_norm: float) -> Any:
+    return _limited_grad(x, grad, p, _other_axes(x, axis), max_norm)
 
 
 def _dist_infer(x: TensorSpec, y: TensorSpec, p: float) -> TensorSpec:
@@ -204,7 +163,7 @@ def _dist(x: Array, y: Array, p: float) -> Any:
 
 @grad_of("dist")
 def _dist_grad(x: Array, y: Array, grad: Array, p: float) -> Any:
-    slope = grad.reshape(()) * _p_norm_slope(x - y, p, None)
+    slope = grad * _p_norm_slope(x - y, p, None)
     return sum_to(slope, x.shape), -sum_to(slope, y.shape)
 
 
@@ -229,7 +188,7 @@ def _cos_sim(x: Array, y: Array) -> Any:
 @grad_of("cos_sim")
 def _cos_sim_grad(x: Array, y: Array, grad: Array) -> Any:
     (a, a_norm), (b, b_norm) = _rows(x), _rows(y)
-    a, b, grad = a / a_norm, b / b_norm, grad.reshape(-1, 1)
+    a, b = a / a_norm, b / b_norm
     cosine = (a * b).sum(1, keepdims=True)
     x_grad, y_grad = grad * (b - cosine * a) / a_norm, sum_to(grad * (a - cosine * b) / b_norm, b.shape)
     return x_grad.reshape(x.shape), y_grad.reshape(y.shape)

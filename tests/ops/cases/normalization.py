@@ -96,11 +96,40 @@ CASES += [
         for layout in ("NCHW", "NHWC")
     ),
     Case("spectral_norm", {"Weight": floats(3, 4, 2), "U": floats(4), "V": floats(6)}, {"dim": 1, "power_iters": 2}),
+    Case(
+        "spectral_norm",
+        {"Weight": floats(3, 4, 2, low=0.1), "U": floats(4, low=0.1), "V": floats(6, low=0.1)},
+        {"dim": 1, "power_iters": 30},
+        grad="Weight",
+        paddle_grad=False,
+    ),
     *(Case("maxout", {"X": distinct(2, 6, 1, 3)}, {"groups": 3, "axis": axis}, grad="X") for axis in (1, -1)),
-    Case("swiglu", {"X": f32(0, 30, 5, 2)}, expect={"Out": f32(0, 60)}),
-    Case("swiglu", {"X": f32(np.log(3)), "Y": f32(4)}, expect={"Out": f32(3 * np.log(3))}),
+    Case("swiglu", {"X": f32(0, 30, 5, 2)}, expect={"Out": f32(0, 60)}, grad="X"),
+    Case("swiglu", {"X": f32(np.log(3)), "Y": f32(4)}, expect={"Out": f32(3 * np.log(3))}, grad="X Y"),
     Case("swiglu", {"X": f32(1, 2, 3)}, refused="must be even"),
-    Case("rrelu", {"X": floats(2, 5)}, {"is_test": True}, "Out Noise"),
+    Case("rrelu", {"X": floats(2, 5)}, {"is_test": True}, "Out Noise", grad="X"),
+    Case("rrelu", {"X": f32(-2, 3)}, {"lower": 0.25, "upper": 0.25}, "Out Noise", grad="X"),
+    # Logits so far apart that the noise cannot matter.
+    *(
+        Case("gumbel_softmax", {"X": f32(0, 900, 5)}, {"hard": hard}, grad="X", paddle_grad=hard)
+        for hard in (False, True)
+    ),
+    Case("gumbel_softmax", {"X": f32(1, 2)}, {"temperature": 0.0}, refused="must be positive"),
+    Case(
+        "rms_norm",
+        {"x": f32(1, 7).reshape(1, 2), "norm_weight": f32(5, 10)},
+        {"epsilon": 0.0, "begin_norm_axis": 1},
+        "out",
+        expect={"out": f32(1, 14).reshape(1, 2)},
+    ),
+    Case(
+        "rms_norm",
+        {"x": f32(0, 3), "bias": f32(2, 1), "residual": f32(-1, 3), "norm_weight": f32(5, 10), "norm_bias": f32(1, 2)},
+        {"epsilon": 75.0},
+        "out residual_out",
+        expect={"out": f32(1.5, 9), "residual_out": f32(1, 7)},
+    ),
+    Case("rms_norm", {"x": f32(1), "norm_weight": f32(1)}, {"quant_scale": 0.5}, "out", refused="quant_scale"),
 ]
 
 counts = floats(3, 4) * f32(1, 0, 1)[:, None]
@@ -109,4 +138,16 @@ CASES += [
     Case("data_norm", {"X": counts} | summaries | extra, attrs | {"slot_dim": slot_dim}, "Y Means Scales")
     for extra, attrs in (({}, {}), ({"scale_w": floats(4), "bias": floats(4)}, {"enable_scale_and_shift": True}))
     for slot_dim in (-1, 2)
+]
+STATISTICS = "BatchSize BatchSum BatchSquareSum"  # their "gradients" are the batch's own
+CASES += [
+    Case("data_norm", {"X": floats(3, 4)} | summaries | extra, attrs, "Y Means Scales", grad=grad, numeric_grad=False)
+    for extra, attrs, grad in (
+        ({}, {}, f"X {STATISTICS}"),
+        (
+            {"scale_w": floats(4), "bias": floats(4)},
+            {"enable_scale_and_shift": True, "slot_dim": 2},
+            f"X scale_w bias {STATISTICS}",
+        ),
+    )
 ]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.ops.case import DTYPE, Case, Lod, bools, distinct, f32, floats, i32, ints, tensor
+from tests.ops.case import DTYPE, Case, Lod, bools, distinct, f32, floats, i32, i64, ints, tensor
 
 AXES = [[0], [1], [-1], [2, 3], [1, 2], [0, 2], [0, 2, 3], [1, 3], []]
 
@@ -58,8 +58,12 @@ CASES += [
     Case("norm", {"X": floats(2, 3, 4)}, {"axis": 1, "epsilon": 0.01}, "Out Norm", grad="X"),
     Case("squared_l2_norm", {"X": x}, grad="X"),
     Case("l1_norm", {"X": x}, grad="X"),
-    *(Case("clip_by_norm", {"X": x}, {"max_norm": limit}) for limit in (0.5, 50.0)),
-    Case("renorm", {"X": floats(2, 3, 4)}, {"p": 2.0, "axis": 1, "max_norm": 1.6}),
+    *(Case("clip_by_norm", {"X": x}, {"max_norm": limit}, grad="X", paddle_grad=False) for limit in (0.5, 50.0)),
+    Case("renorm", {"X": floats(2, 3, 4)}, {"p": 2.0, "axis": 1, "max_norm": 1.6}, grad="X"),
+    Case("renorm", {"X": distinct(3, 4)}, {"p": 1.5, "axis": 1, "max_norm": 2.0}, grad="X"),
+    Case("reduce_as", {"x": x, "target": floats(3, 1)}, {}, "out", expect={"out": x.sum(1, keepdims=True)}, grad="x"),
+    Case("reduce_as", {"x": i32(1, 2, 4).reshape(3, 1), "target": i32(0)}, {}, "out", expect={"out": i64(7)}),
+    Case("reduce_as", {"x": floats(4), "target": x}, {}, "out", refused="x must have shape"),
     *(Case("dist", {"X": x, "Y": floats(4)}, {"p": p}, grad="X Y") for p in (1.0, 2.0, np.inf)),
     Case(
         "cos_sim",

@@ -9,10 +9,10 @@ import numpy as np
 from paddle_core.core.errors import InvalidArgumentError
 from paddle_core.core.op_attrs import required
 from paddle_core.core.op_values import Array, TensorSpec
-from paddle_core.core.registry import NUMBERS
+from paddle_core.core.registry import numpy_op
 from paddle_core.ops.broadcasting import sum_to
-from paddle_core.ops.math.defining import grad_of, math_op
-from paddle_core.ops.shape_rules import Shape, broadcast_shape, common_dtype
+from paddle_core.ops.math.dtype_sets import NUMBERS_AND_COMPLEX
+from paddle_core.ops.shape_rules import Shape, broadcast_shape, check_count, common_dtype, numel
 
 _MOST_LABELS = 26
 _Labels = list[int]
@@ -60,24 +60,44 @@ def _einsum_infer(operands: list[TensorSpec], equation: str) -> Any:
     _, result, dims = _parse(equation, [operand.shape for operand in operands])
     if len(result) > 9:
         raise InvalidArgumentError(f"the result of {equation!r:.80} would have rank {len(result)}")
-    return TensorSpec(tuple(dims[label] for label in result), common_dtype(*operands)), None, None
+    return TensorSpec(tuple(dims[label] for label in result), common_dtype(*operands)), None, operands
 
 
-@math_op(
+_OPTIONS: dict[str, Any] = {"attrs": {"equation": required("string")}, "dtypes": NUMBERS_AND_COMPLEX}
+
+
+@numpy_op(
     "einsum",
-    _einsum_infer,
+    infer=_einsum_infer,
     inputs="Operands+",
     outputs="Out InnerCache* XShape*",
-    attrs={"equation": required("string")},
-    dtypes=NUMBERS,
+    gradient="einsum_grad",
+    **_OPTIONS,
 )
 def _einsum(operands: list[Array], equation: str) -> Any:
+    """XShape holds the operands themselves: Paddle's gradient op is given them in no other way."""
     terms, result, _ = _parse(equation, [operand.shape for operand in operands])
-    return _contract(operands, terms, result), None, None
+    return np.asarray(_contract(operands, terms, result), operands[0].dtype), None, operands
 
 
-@grad_of("einsum")
-def _einsum_grad(operands: list[Array], grad: Array, equation: str) -> Any:
+def _einsum_grad_infer(operands: list[TensorSpec], kept: list[TensorSpec], grad: TensorSpec, equation: str) -> Any:
+    operands = operands or kept
+    result = _einsum_infer(operands, equation)[0]
+    check_count("Out@GRAD", grad, numel(result.shape))
+    common_dtype(result, grad)
+    return operands
+
+
+@numpy_op(
+    "einsum_grad",
+    infer=_einsum_grad_infer,
+    inputs="Operands* x_shape* Out@GRAD",
+    outputs="Operands@GRAD*",
+    ignored_inputs="InnerCache",
+    **_OPTIONS,
+)
+def _einsum_grad(operands: list[Array], kept: list[Array], grad: Array, equation: str) -> Any:
+    operands = [operand.conj() for operand in operands or kept]
     terms, result, dims = _parse(equation, [operand.shape for operand in operands])
     grad = grad.reshape([dims[label] for label in result])
     grads = []

@@ -1,0 +1,1 @@
+"""Linear algebra: products of tensors, solvers and factorisations."""

@@ -1,0 +1,1 @@
+"""Fourier transforms, and cutting signals into frames."""
