@@ -27,14 +27,34 @@ static inline int pck_threads_for(const pc_cpu* cpu, double multiply_adds) {
     return repaid >= cpu->threads ? cpu->threads : repaid < 1 ? 1 : (int)repaid;
 }
 
-/* A parallel loop on at most `threads` threads. */
+typedef struct pck_stoppable {
+    const pc_cpu* cpu;
+    pc_task_fn task;
+    void* argument;
+    int stopped; /* atomic */
+} pck_stoppable;
+
+static inline void pck_run_unless_stopped(void* argument, int64_t index, int worker) {
+    pck_stoppable* loop = argument;
+    if (__atomic_load_n(&loop->stopped, __ATOMIC_RELAXED)) return;
+    loop->task(loop->argument, index, worker);
+    if (worker == 0 && index % 4 == 3 && loop->cpu->parallel_for != NULL) {
+        int stop = 0;
+        loop->cpu->parallel_for(loop->cpu, 0, NULL, &stop); /* a loop without a task asks the run whether to stop */
+        if (stop) __atomic_store_n(&loop->stopped, 1, __ATOMIC_RELAXED);
+    }
+}
+
+/* A parallel loop on at most `threads` threads. Products grow faster than their operands, so one can take minutes.
+ * After Ctrl-C or past the deadline, the remaining tasks are skipped and the run fails. */
 static inline void pck_run_tasks(const pc_cpu* cpu, int threads, int64_t count, pc_task_fn task, void* argument) {
+    pck_stoppable loop = {cpu, task, argument, 0};
     if (threads > 1 && count > 1) {
         pc_cpu fewer = *cpu;
         fewer.threads = threads;
-        cpu->parallel_for(&fewer, count, task, argument);
+        cpu->parallel_for(&fewer, count, pck_run_unless_stopped, &loop);
     } else {
-        for (int64_t index = 0; index < count; index++) task(argument, index, 0);
+        for (int64_t index = 0; index < count; index++) pck_run_unless_stopped(&loop, index, 0);
     }
 }
 

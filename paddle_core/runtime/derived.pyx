@@ -164,11 +164,13 @@ cdef Derived* acquire_filled(Run* run, uint64_t key, size_t bytes, pc_fill_fn fi
         return entry
     value_init(&value, PC_DENSE_TENSOR)
     value.tensor.buffer = buffer_new(bytes, NULL, &run.error)
-    if value.tensor.buffer == NULL:
+    if value.tensor.buffer != NULL:
+        value.tensor.data = value.tensor.buffer.data
+        fill(value.tensor.data, argument)
+    if value.tensor.buffer == NULL or run.abandoned:
+        value_clear(&value, NULL)
         derived_give_up(entry)
         return NULL
-    value.tensor.data = value.tensor.buffer.data
-    fill(value.tensor.data, argument)
     derived_fill(entry, &value)
     return entry
 

@@ -105,8 +105,8 @@ cdef inline int run_op(Run* run, const Instruction* instruction) noexcept nogil:
         for index in range(instruction.outputs.count if found & FOUND_OTHER_LAYOUT else 0):
             op.outputs[index].tensor.layout = PC_ROW_MAJOR
         status = 0
-        if instruction.run(op):
-            status = DECLINED if run.error.status == PC_UNSUPPORTED else PC_FAILED
+        if instruction.run(op) or run.abandoned:
+            status = DECLINED if run.error.status == PC_UNSUPPORTED and not run.abandoned else PC_FAILED
     release_scratch(run)
     if status != 0:
         run.taken_over = NULL

@@ -81,6 +81,8 @@ cdef void report_failure(Run* run) noexcept nogil:
     cdef const Instruction* instruction = run.instruction
     cdef int index, variable
     run.report.status = run.error.status
+    if run.signalled:
+        instruction = NULL  # no op is to blame
     message[0] = 0
     if instruction != NULL:
         snprintf(message, REPORT_SIZE, "op '%.100s' (block %d, op %d",

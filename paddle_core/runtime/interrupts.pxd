@@ -25,8 +25,9 @@ cdef enum:
     SMALL_BYTES = 1 << 16
     SMALL_OPS_PER_POLL = 64
 
-# Whether this is the thread on which Python handles signals.
-cdef bint is_main_thread() noexcept nogil
+# Starts the deadline, and gives the run its `cpu`. Returns the run that this thread was in, for `stop_watching`.
+cdef Run* start_watching(Run* run) noexcept nogil
+cdef void stop_watching(Run* outer) noexcept nogil
 # Fails past the deadline, or when a signal handler raises.
 cdef int poll_run(Run* run) noexcept nogil
 # Keeps the exception that is being handled for the caller of the run. Needs the GIL.

@@ -4,7 +4,9 @@ from cpython.object cimport PyObject
 from cpython.ref cimport Py_INCREF, Py_XDECREF
 from libc.stdint cimport int64_t
 
+from paddle_core.core.op cimport pc_cpu, pc_task_fn
 from paddle_core.core.structs cimport PC_DEADLINE, PC_FAILED, PC_PYTHON_ERROR, pc_fail
+from paddle_core.kernels.cpu cimport cpu_current
 from paddle_core.runtime.structs cimport Run
 
 import os
@@ -12,21 +14,23 @@ import threading
 
 
 cdef extern from "Python.h" nogil:
+    """
+    static _Thread_local void* pc_watched_run;
+    """
+    void* watched_run "pc_watched_run"
     unsigned long PyThread_get_thread_ident() noexcept
 
 cdef enum:
     SIGNAL_INTERVAL_NS = 50_000_000  # taking the GIL can cost another thread's whole time slice
 
 cdef unsigned long main_thread = threading.main_thread().ident
+cdef pc_cpu plain_cpu
+cpu_current(&plain_cpu)
 
 
 def _adopt_main_thread():
     global main_thread
     main_thread = PyThread_get_thread_ident()
-
-
-cdef bint is_main_thread() noexcept nogil:
-    return PyThread_get_thread_ident() == main_thread
 
 
 cdef int keep_exception(Run* run, object exception) noexcept:
@@ -40,7 +44,7 @@ cdef int check_signals(Run* run) noexcept with gil:
     try:
         return PyErr_CheckSignals()
     except BaseException as exception:
-        run.instruction = NULL  # no op is to blame
+        run.signalled = True
         return keep_exception(run, exception)
 
 
@@ -56,6 +60,34 @@ cdef int poll_run(Run* run) noexcept nogil:
         return 0
     run.signals_checked_ns = now
     return PC_FAILED if check_signals(run) else 0
+
+
+cdef void parallel_for(const pc_cpu* cpu, int64_t count, pc_task_fn task, void* argument) noexcept nogil:
+    # Without a task, a kernel is asking whether to abandon its work: see pck_run_tasks.
+    if task != NULL:
+        plain_cpu.parallel_for(cpu, count, task, argument)
+        return
+    cdef Run* run = <Run*>watched_run  # NULL on the pool's workers
+    if run != NULL and (run.abandoned or poll_run(run)):
+        run.abandoned = (<int*>argument)[0] = True
+
+
+cdef Run* start_watching(Run* run) noexcept nogil:
+    global watched_run
+    cdef Run* outer = <Run*>watched_run
+    watched_run = run
+    run.deadline_ns = now_ns() + run.options.timeout_ns if run.options.timeout_ns != 0 else 0
+    run.handles_signals = PyThread_get_thread_ident() == main_thread
+    run.signals_checked_ns = 0
+    run.signalled = run.abandoned = False
+    cpu_current(&run.cpu)
+    run.cpu.parallel_for = parallel_for
+    return outer
+
+
+cdef void stop_watching(Run* outer) noexcept nogil:
+    global watched_run
+    watched_run = outer
 
 
 os.register_at_fork(after_in_child=_adopt_main_thread)

@@ -20,14 +20,13 @@ from paddle_core.core.threads cimport back_off, call_on_large_stack, stack_is_sh
 from paddle_core.core.value cimport (
     list_edit, tensor_copy_data, value_clear, value_init, value_make_storable, value_share,
 )
-from paddle_core.kernels.cpu cimport cpu_current
 from paddle_core.runtime.control_flow cimport Tape, frame_before, frame_values, tape_of
 from paddle_core.runtime.derived cimport drop_holds, mix_tensor
 from paddle_core.runtime.engine cimport run_block
 from paddle_core.runtime.failure cimport report_failure
 from paddle_core.runtime.idle_runs cimport home_slot, keep_idle_run, take_idle_run
 from paddle_core.runtime.interrupts cimport (
-    SMALL_BYTES, SMALL_OPS_PER_POLL, coarse_now_ns, is_main_thread, now_ns, poll_run,
+    SMALL_BYTES, SMALL_OPS_PER_POLL, coarse_now_ns, poll_run, start_watching, stop_watching,
 )
 from paddle_core.runtime.layout cimport change_layout
 from paddle_core.runtime.services cimport op_services
@@ -195,10 +194,8 @@ cdef void serve(void* argument) noexcept nogil:
     run.options = request.options[0]
     run.report = request.report
     run.instruction = NULL
-    run.deadline_ns = now_ns() + run.options.timeout_ns if run.options.timeout_ns != 0 else 0
-    run.handles_signals = is_main_thread()
-    run.signals_checked_ns = run.event_capacity = 0
-    cpu_current(&run.cpu)
+    run.event_capacity = 0
+    cdef Run* outer = start_watching(run)
     pool_begin_run(&run.pool, run.options.memory_limit, plan.poison)
 
     if execute(run, request.feeds, request.results) == 0:
@@ -210,6 +207,7 @@ cdef void serve(void* argument) noexcept nogil:
         clear_variables(run, &plan.unstored)
         for index in range(plan.fetches.count):
             value_clear(&request.results[index], &run.pool)
+    stop_watching(outer)
     transaction_end(&run.transaction, &run.pool)
     if run.folded_from == 0:
         clear_variables(run, &plan.folded)

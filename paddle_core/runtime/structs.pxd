@@ -173,6 +173,8 @@ cdef struct Run:
     int64_t deadline_ns
     bint handles_signals
     int64_t signals_checked_ns
+    bint signalled  # a signal handler has raised
+    bint abandoned  # a kernel has skipped work because the run is to stop, though it may report success
     int32_t poll_interval  # in instructions
     int32_t until_poll
     int64_t event_capacity
