@@ -6,13 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 import paddle_core as pc
-from paddle_core.cli.inspection import problem_with
 from paddle_core.cli.terminal import Exit, count_text, show, show_json
-from paddle_core.core import ProgramDesc
 from paddle_core.core.errors import FormatError, InvalidArgumentError, LimitError, PaddleCoreError
-from paddle_core.core.registry import EMPTY_NAME
-from paddle_core.core.vartype import VarType
 from paddle_core.formats.weights import listing
+from paddle_core.graph.lowering import graph_of
+from paddle_core.graph.verifier import Finding, verify
 from paddle_core.planner.plans import Options, prepare
 
 _MOST_SHOWN = 40
@@ -24,7 +22,7 @@ def check(arguments: Namespace) -> Exit:
     except (FormatError, InvalidArgumentError, LimitError) as error:  # damage is what was asked about
         problems = [str(error)]
     else:
-        problems = [*_op_problems(model.program.desc), *_flow_problems(model), *_weight_problems(model)]
+        problems = [*_graph_problems(model), *_weight_problems(model)]
         problems = problems or list(_plan_problems(model))
     if arguments.json:
         show_json({"ok": not problems, "problems": problems})
@@ -36,36 +34,14 @@ def check(arguments: Namespace) -> Exit:
     return Exit.FOUND if problems else Exit.OK
 
 
-def _op_problems(program: ProgramDesc) -> Iterator[str]:
-    places: dict[tuple[str, str], list[str]] = {}
-    for index in range(program.num_blocks()):
-        block = program.block(index)
-        for position, op in enumerate(block.all_ops()):
-            names = dict.fromkeys([*op.input_arg_names(), *op.output_arg_names()])
-            found = [
-                f"{name!r} is not declared"
-                for name in names
-                if not (name == EMPTY_NAME or block.has_var_recursive(name))
-            ]
-            for problem in filter(None, [problem_with(op), *found]):
-                places.setdefault((op.type(), str(problem)), []).append(f"block {index}, op {position}")
-    for (op_type, text), (first, *others) in places.items():
-        yield f"op {op_type!r} ({first}{f', and {len(others)} more' * bool(others)}): {text}"
-
-
-def _flow_problems(model: pc.Model) -> Iterator[str]:
-    block = model.program.desc.block(0)
-    if not model.fetch_names:
-        return  # a training program does not say what it is fed
-    written = set(model.feed_names)
-    for position, op in enumerate(block.all_ops()):
-        # A loop or a conditional lists among its inputs variables that only its body writes.
-        for name in () if op.has_attr("sub_block") else op.input_arg_names():
-            desc = block.find_var(name)
-            if name not in written and desc and desc.type() == VarType.DENSE_TENSOR and not desc.persistable():
-                yield f"op {op.type()!r} (block 0, op {position}): nothing computes its input {name!r}"
-                written.add(name)
-        written.update(op.output_arg_names())
+def _graph_problems(model: pc.Model) -> Iterator[str]:
+    """What many ops of one type have in common is said once."""
+    findings: dict[tuple[str, str], list[Finding]] = {}
+    # A training program does not say what it is fed.
+    for finding in verify(graph_of(model.program.desc), inputs_are_known=bool(model.fetch_names)):
+        findings.setdefault((finding.node.type if finding.node else "", finding.text), []).append(finding)
+    for first, *others in findings.values():
+        yield first.describe(len(others))
 
 
 def _weight_problems(model: pc.Model) -> Iterator[str]:

@@ -5,14 +5,17 @@ one box. Drawn op by op and tensor by tensor, a real model is too large to read.
 """
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from paddle_core.cli.terminal import shape_text
-from paddle_core.cli.variables import declared
-from paddle_core.core import BlockDesc, OpDesc, ProgramDesc
-from paddle_core.core.errors import LimitError
-from paddle_core.core.limits import limits
-from paddle_core.graph.pairing import sub_block
+from paddle_core.cli.variables import Declared, declared
+from paddle_core.core import ProgramDesc
+from paddle_core.graph.blocks import sub_blocks
+from paddle_core.graph.history import History
+from paddle_core.graph.lowering import graph_of
+from paddle_core.graph.nodes import Body, Control, Node
+from paddle_core.graph.values import Value, Values
 
 _LONGEST_RUN = 12
 _CONSTANTS = ("fill_constant", "assign_value")
@@ -33,117 +36,113 @@ class Group:
     groups: list["Group"] = field(default_factory=list)
 
 
-def _conditions(op: OpDesc) -> list[str]:
-    return [*op.inputs().get("Condition", ()), *op.inputs().get("Cond", ())]
-
-
 class Diagram:
     def __init__(self, program: ProgramDesc, block_index: int, join_runs: bool) -> None:
         self.root = Group("")
         self.arrows: dict[tuple[Box, Box], str] = {}  # with the shape that passes
-        self.back_arrows: dict[tuple[Box, Box], None] = {}  # to a loop's next step
+        self.back_arrows: dict[tuple[Box, Box], None] = {}  # to a loop's next iteration
         self._program = program
         self._join_runs = join_runs
-        self._writers: dict[str, list[Box]] = {}  # several where a branch may or may not have run
-        self._reads: list[tuple[str, Box]] = []
-        self._constants: set[str] = set()
-        self._drawn: set[int] = set()
-        ops = [op for index in range(program.num_blocks()) for op in program.block(index).all_ops()]
-        plain_ops = [op for op in ops if not op.has_attr("sub_block")]
-        self._readers = Counter(name for op in plain_ops for name in set(op.input_arg_names()))
-        self._readers.update(name for op in ops if op.has_attr("sub_block") for name in _conditions(op))
-        self._writes = Counter(name for op in plain_ops for name in op.output_arg_names())
-        self._draw_block(program.block(block_index), self.root, 0)
+        graph = self._graph = graph_of(program, block_index)
+        self._values = Values(graph)
+        self._readers = Counter(origin for node in graph.ops for origin in set(self._origins(node)))
+        self._history = History(graph, graph.body)
+        self._carried = {var for node in graph.ops if node.control for var in node.control.body.carried}
+        self._order = {node: position for position, node in enumerate(graph.body.walk())}
+        self._boxes: dict[Node, Box] = {}
+        self._results: dict[Box, Value | None] = {}
+        self._inputs: dict[Value, Box] = {}  # fed without a feed op, or from a block that is not drawn
+        self._draw_body(graph.body, self.root)
+        for node in self._boxes:
+            self._connect(node)
 
-    def _draw_block(self, block: BlockDesc, group: Group, depth: int) -> None:
-        if depth > limits.block_depth or block.id in self._drawn:
-            raise LimitError(f"block {block.id} is nested too deeply, or belongs to more than one op")
-        self._drawn.add(block.id)
-        for op in block.all_ops():
-            results = op.output_arg_names()
-            if op.has_attr("sub_block"):
-                self._draw_control(block, op, group, depth)
-            elif op.type() == "feed":
-                for name in results:
-                    self._writers[name] = [self._end(block, "input", name, group)]
-            elif op.type() == "fetch":
-                for name in op.input_arg_names():
-                    self._connect(block, name, self._end(block, "output", name, group))
-            elif (
-                self._join_runs and op.type() in _CONSTANTS and not op.input_arg_names() and self._written_once(results)
-            ):
-                self._constants.update(results)
-            else:
-                self._draw_op(block, op, group)
+    def _origins(self, node: Node) -> Iterator[Value]:
+        """There are several for one read where a branch may or may not have run."""
+        return (origin for value in self._values.read[node] for origin in value.origins())
 
-    def _written_once(self, names: list[str]) -> bool:
-        return all(self._writes[name] == 1 for name in names)
+    def _draw_body(self, body: Body, group: Group) -> None:
+        for node in body.nodes:
+            if node.control is not None:
+                self._draw_control(node, node.control, group)
+            elif node.type == "feed":
+                for value in self._values.written[node]:
+                    self._boxes[node] = self._end("input", node, value, group)
+            elif node.type == "fetch":
+                for value in self._values.read[node]:
+                    self._boxes[node] = self._end("output", node, value, group)
+            elif not self._is_constant(node):
+                self._draw_op(node, group)
 
-    def _end(self, block: BlockDesc, kind: str, name: str, group: Group) -> Box:
-        variable = declared(block, name)
+    def _draw_control(self, node: Node, control: Control, group: Group) -> None:
+        blocks = ", ".join(map(str, sub_blocks(self._graph.ops[node])))
+        self._boxes[node] = Box("control", [node.type])
+        group.groups.append(Group(f"{node.type}: block {blocks}", [self._boxes[node]]))
+        self._draw_body(control.body, group.groups[-1])
+
+    def _declared(self, node: Node, value: Value) -> Declared:
+        return declared(self._program.block(node.block), self._graph.names[value.variable])
+
+    def _end(self, kind: str, node: Node, value: Value, group: Group) -> Box:
+        variable = self._declared(node, value)
+        name = self._graph.names[value.variable]
         group.boxes.append(Box(kind, [name, f"{variable.dtype} {shape_text(variable.shape)}"]))
         return group.boxes[-1]
 
-    def _is_fixed(self, block: BlockDesc, name: str) -> bool:
-        desc = block.find_var_recursive(name)
-        return name in self._constants or (desc is not None and desc.persistable())
+    def _is_constant(self, node: Node | None) -> bool:
+        if node is None or not self._join_runs or node.type not in _CONSTANTS or node.reads():
+            return False
+        return not self._carried.intersection(node.writes())
 
-    def _draw_op(self, block: BlockDesc, op: OpDesc, group: Group) -> None:
-        names = list(dict.fromkeys(op.input_arg_names()))
-        tensors = [name for name in names if not self._is_fixed(block, name)]
-        weights = [
-            declared(block, name).shape or [] for name in names if name not in tensors and name not in self._constants
-        ]
-        largest = max(weights, key=len, default=[])
-        line = f"{op.type()}  {'x'.join(map(str, largest))}" if len(largest) > 1 else op.type()
-        if op.type() == "assign":  # it says nothing without its target, which is how a loop carries a value
-            line = f"assign to {', '.join(op.output_arg_names())}"
+    def _is_fixed(self, value: Value) -> bool:
+        return value.variable in self._graph.persistable or self._is_constant(value.writer)
 
-        box = self._run_to_join(tensors, group)
+    def _draw_op(self, node: Node, group: Group) -> None:
+        origins = list(dict.fromkeys(self._origins(node)))
+        weights = [origin for origin in origins if origin.variable in self._graph.persistable]
+        largest = max((self._declared(node, weight).shape or [] for weight in weights), key=len, default=[])
+        line = f"{node.type}  {'x'.join(map(str, largest))}" if len(largest) > 1 else node.type
+        if node.type == "assign":  # it says nothing without its target, which is how a loop carries a value
+            line = f"assign to {', '.join(self._graph.ops[node].output_arg_names())}"
+
+        box = self._run_to_join([origin for origin in origins if not self._is_fixed(origin)], group)
         if box is None:
             box = Box("ops", [])
             group.boxes.append(box)
         box.lines.append(line)
-        box.op_types.append(op.type())
-        for name in tensors:
-            self._connect(block, name, box)
-        results = [name for name in op.output_arg_names() if self._readers[name] and not self._is_fixed(block, name)]
-        box.result = results[0] if len(results) == 1 else ""
-        for name in results:
-            self._writers[name] = [box]
+        box.op_types.append(node.type)
+        results = [value for value in self._values.written[node] if self._readers[value] and not self._is_fixed(value)]
+        self._results[box] = results[0] if len(results) == 1 else None
+        box.result = self._graph.names[results[0].variable] if len(results) == 1 else ""
+        self._boxes[node] = box
 
-    def _run_to_join(self, tensors: list[str], group: Group) -> Box | None:
-        writers = self._writers.get(tensors[0], []) if self._join_runs and len(tensors) == 1 else []
-        if len(writers) == 1 and writers[0].result == tensors[0] and self._readers[tensors[0]] == 1:
-            recent = group.boxes[-_LONGEST_RUN:]  # also keeps a run within its own block
-            if writers[0] in recent and len(writers[0].lines) < _LONGEST_RUN:
-                return writers[0]
-        return None
+    def _run_to_join(self, tensors: list[Value], group: Group) -> Box | None:
+        if not self._join_runs or len(tensors) != 1 or self._readers[tensors[0]] != 1:
+            return None
+        recent = group.boxes[-_LONGEST_RUN:]  # also keeps a run within its own block
+        ends_in_it = (box for box in recent if self._results.get(box) is tensors[0])
+        return next((box for box in ends_in_it if len(box.lines) < _LONGEST_RUN), None)
 
-    def _connect(self, block: BlockDesc, name: str, reader: Box) -> None:
-        if name not in self._writers and not self._is_fixed(block, name) and self._is_outside(block, name):
-            self._writers[name] = [self._end(block, "input", name, self.root)]
-        self._reads.append((name, reader))
-        for writer in self._writers.get(name, ()):
+    def _connect(self, node: Node) -> None:
+        reader = self._boxes[node]
+        for origin in self._origins(node):
+            if self._is_fixed(origin):
+                continue
+            if origin.writer is not None and origin.writer in self._boxes:
+                writer = self._boxes[origin.writer]
+                if self._order[origin.writer] >= self._order[node]:
+                    self.back_arrows[writer, reader] = None
+                    continue
+            elif self._is_input(origin):
+                if origin not in self._inputs:
+                    self._inputs[origin] = self._end("input", node, origin, self.root)
+                writer = self._inputs[origin]
+            else:
+                continue
             if writer is not reader:
-                self.arrows.setdefault((writer, reader), shape_text(declared(block, name).shape))
+                self.arrows.setdefault((writer, reader), shape_text(self._declared(node, origin).shape))
 
-    def _is_outside(self, block: BlockDesc, name: str) -> bool:
-        """Whether it comes from a block that is not drawn, or is fed without a feed op."""
-        return not self._writes[name] or not any(self._program.block(index).has_var(name) for index in self._drawn)
-
-    def _draw_control(self, block: BlockDesc, op: OpDesc, group: Group, depth: int) -> None:
-        body = sub_block(self._program, op)
-        inner = Group(f"{op.type()}: block {body.id}", [Box("control", [op.type()])])
-        group.groups.append(inner)
-        first_read, before = len(self._reads), dict(self._writers)
-        for name in _conditions(op):
-            self._connect(block, name, inner.boxes[0])
-        self._draw_block(body, inner, depth + 1)
-        changed = {name: writers for name, writers in self._writers.items() if writers is not before.get(name)}
-        if op.type().startswith("while"):
-            for name, reader in self._reads[first_read:]:
-                if name in changed and any((writer, reader) in self.arrows for writer in before.get(name, ())):
-                    self.back_arrows.update(dict.fromkeys((writer, reader) for writer in changed[name]))
-        else:
-            self._writers.update({name: before[name] + writers for name, writers in changed.items() if name in before})
+    def _is_input(self, first: Value) -> bool:
+        """What a branch or an array starts as is nothing, and no input."""
+        graph, var = self._graph, first.variable
+        is_outside = first.writer is None and var in graph.scoped and graph.is_tensor(var)
+        return is_outside and not self._history.is_computed(graph.names[var])

@@ -4,9 +4,8 @@ from cpython.bytes cimport PyBytes_AsString
 from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.string cimport memcpy, memmove, memset, strlen
 
-from paddle_core.core.desc_store cimport name_find, name_intern, name_link, name_unlink, span_extend, table_add
+from paddle_core.core.desc_store cimport name_find, name_link, name_unlink, span_extend, table_add
 from paddle_core.core.desc_structs cimport *
-from paddle_core.core.memory cimport mem_alloc, mem_free
 from paddle_core.core.structs cimport (
     PC_ALREADY_EXISTS,
     PC_DENSE_TENSOR,
@@ -37,6 +36,7 @@ cdef c_string[7] NAME_LISTS = [
     b"op_role_var", b"skip_eager_deletion_vars", b"original_output_grad", b"states", b"ex_states", b"x_names",
     b"out_names",
 ]
+NAME_LIST_ATTRS = tuple([name.decode() for name in NAME_LISTS])
 
 cdef c_string[TYPE_COUNT] TYPE_NAMES
 cdef int32_t[TYPE_COUNT] TYPE_FIELDS
@@ -266,41 +266,42 @@ cdef void give_name(pc_program* program, int32_t var, uint32_t name, bint in_ops
     name_link(program, var)
 
 
-cdef int64_t gradient_name(pc_program* program, uint32_t name) noexcept nogil:
-    cdef size_t length = name_length(program, name)
-    cdef char* text = <char*>mem_alloc(length + 5, 1)
-    if text == NULL:
-        return -1
-    memcpy(text, name_text(program, name), length)
-    memcpy(text + length, <const char*>"@GRAD", 5)
-    cdef int64_t interned = name_intern(program, text, length + 5)
-    mem_free(text)
-    return interned
-
-
-cdef int rename_inner_gradients(pc_program* program, int32_t var, uint32_t name, pc_error* error) noexcept nogil:
-    # A loop's or a branch's gradient op exports the gradient of `x` from its block's `x@GRAD`.
-    cdef uint32_t block, index, count = 0, old = var_at(program, var).node.name
-    cdef int64_t old_gradient = gradient_name(program, old), new_gradient = gradient_name(program, name)
-    cdef int32_t* found = <int32_t*>mem_alloc(row_count(program, TABLE_BLOCKS), sizeof(int32_t))
-    cdef int status = 0
-    if found == NULL or old_gradient < 0 or new_gradient < 0:
-        mem_free(found)
-        return pc_fail(error, PC_OUT_OF_MEMORY, "out of memory: could not rename a variable")
-    for block in range(1, row_count(program, TABLE_BLOCKS)):
-        if is_gradient_block(program, block) and block_find_var_recursive(program, block, old) == var:
-            found[count] = block_find_var_recursive(program, block, old_gradient)
-            if found[count] != NO_INDEX:
-                status = status or check_name_is_free(program, found[count], new_gradient, True, error)
-                count += 1
-    for index in range(0 if status else count):
-        give_name(program, found[index], new_gradient, True)
-    mem_free(found)
-    return status
-
-
 cdef inline bint is_gradient_block(const pc_program* program, uint32_t block) noexcept nogil:
     return block_at(program, block).has_forward and block_at(program, block).forward >= 0
+
+
+cdef bint owns_gradient_block(const pc_program* program, const pc_node* op) noexcept nogil:
+    cdef const pc_entry* entry = node_find(program, op, ROLE_ATTR, name_find(program, "sub_block", 9))
+    if entry == NULL or entry.type != ATTR_BLOCK or entry.items.count != 1:
+        return False
+    cdef int64_t block = word_at(program, entry.items.start)[0]
+    return is_block(program, block) and is_gradient_block(program, block)
+
+
+cdef bint lists_name(const pc_program* program, const pc_node* op, int64_t name) noexcept nogil:
+    cdef const pc_entry* entry
+    cdef uint32_t row, i
+    for row in range(op.entries.start, op.entries.start + op.entries.count):
+        entry = entry_at(program, row)
+        for i in range(entry.items.count if names_variables(program, entry) else 0):
+            if word_at(program, entry.items.start)[i] == name:
+                return True
+    return False
+
+
+cdef bint is_tied_to_gradient_block(const pc_program* program, int32_t var) noexcept nogil:
+    # The gradient op of a loop or a branch finds the gradient of `x` in its block as `x@GRAD`.
+    cdef const pc_node* node = &var_at(program, var).node
+    cdef const pc_node* op
+    cdef uint32_t block, position
+    if is_gradient_block(program, node.block):
+        return True
+    for block in range(row_count(program, TABLE_BLOCKS)):
+        for position in range(block_at(program, block).ops.count):
+            op = &op_at(program, block_op(program, block, position)).node
+            if owns_gradient_block(program, op) and lists_name(program, op, node.name):
+                return True
+    return False
 
 
 cdef int var_rename(pc_program* program, int32_t var, uint32_t name, bint in_ops, pc_error* error) noexcept nogil:
@@ -310,8 +311,9 @@ cdef int var_rename(pc_program* program, int32_t var, uint32_t name, bint in_ops
         return pc_fail(error, PC_INVALID_ARGUMENT, "a variable cannot be named '@EMPTY@', which stands for none")
     if check_name_is_free(program, var, name, in_ops, error):
         return -1
-    if in_ops and row_count(program, TABLE_BLOCKS) > 1 and rename_inner_gradients(program, var, name, error):
-        return -1
+    if in_ops and row_count(program, TABLE_BLOCKS) > 1 and is_tied_to_gradient_block(program, var):
+        return pc_fail(error, PC_PRECONDITION, "the gradient of a loop or a branch finds this variable by its name, "
+                                               "so only Block.rename_var or Model.rename can rename it")
     give_name(program, var, name, in_ops)
     return 0
 

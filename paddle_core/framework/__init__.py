@@ -16,10 +16,10 @@ from paddle_core.framework.defaults import (
 )
 from paddle_core.framework.eager_deletion import prepare_safe_eager_deletion
 from paddle_core.framework.executor import Executor, global_scope, scope_guard
-from paddle_core.framework.op_role import OpRole
 from paddle_core.framework.operator import Operator
 from paddle_core.framework.program import Program
 from paddle_core.framework.variable import Parameter, Variable, grad_var_name
+from paddle_core.graph.op_role import OpRole
 from paddle_core.ops.control.names import (
     CONDITION,
     OUTPUTS,

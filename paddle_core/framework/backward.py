@@ -4,12 +4,13 @@ from collections.abc import Iterable, Sequence
 
 from paddle_core.core.errors import InvalidArgumentError, NotFoundError, PreconditionError, WrongTypeError, did_you_mean
 from paddle_core.core.vartype import VarType
-from paddle_core.framework.autodiff.flow import ENTRY, Flow
+from paddle_core.framework.autodiff.forward import ForwardBlock, read_forward
 from paddle_core.framework.autodiff.sweep import Target, differentiate
 from paddle_core.framework.block import Block
 from paddle_core.framework.builders.base import as_list, check_variable
-from paddle_core.framework.op_role import OP_ROLE, OpRole
 from paddle_core.framework.variable import Variable
+from paddle_core.graph.history import ENTRY
+from paddle_core.graph.op_role import OP_ROLE, OpRole
 
 Names = Iterable[Variable | str] | None
 
@@ -34,7 +35,7 @@ def gradients(
     seeds = [_target(block, target, weight) for target, weight in zip(targets, weights, strict=True)]
     sources = [_find(block, each) for each in as_list(inputs)]
     wanted = {each.name for each in sources if not each.stop_gradient}
-    found = differentiate(Flow(block.program.desc, block.desc), seeds, wanted, _names(no_grad_set))
+    found = differentiate(read_forward(block.program.desc), seeds, wanted, _names(no_grad_set))
     return [block.var(found[each.name]) if each.name in found else None for each in sources]
 
 
@@ -53,12 +54,13 @@ def backward_pass(
 ) -> list[tuple[Variable, Variable]]:
     block = _root_block(loss)
     target = _target(block, loss, None)
-    flow = Flow(block.program.desc, block.desc)
+    forward = read_forward(block.program.desc)
     parameters = _weights(block) if parameter_list is None else [_find(block, each) for each in as_list(parameter_list)]
     trained = {each.name: each for each in parameters if getattr(each, "trainable", True) and not each.stop_gradient}
-    loss_ops = [step.op for step in flow.steps if loss.name in step.writes]
+    loss_ops = [op.desc for op in forward.ops if loss.name in op.writes]
 
-    found = differentiate(flow, [target], trained.keys() | (_leaves(flow) if with_leaves else ()), _names(no_grad_set))
+    sources = trained.keys() | (_leaves(forward) if with_leaves else ())
+    found = differentiate(forward, [target], sources, _names(no_grad_set))
     for op in loss_ops[-1:]:
         op._set_attr(OP_ROLE, int(op._attrs_in((OP_ROLE,)).get(OP_ROLE, 0) | OpRole.Loss))
     return [(parameter, block.var(found[name])) for name, parameter in trained.items() if name in found]
@@ -73,16 +75,16 @@ def _weights(block: Block) -> list[Variable]:
     ]
 
 
-def _leaves(flow: Flow) -> set[str]:
+def _leaves(forward: ForwardBlock) -> set[str]:
     """The inputs and constants that are not flagged `stop_gradient`."""
 
     def is_leaf(name: str) -> bool:
-        step = None if flow.origin(name) == ENTRY else flow.steps[flow.origin(name)]
-        return step is None or step.type == "feed" or (step.body is None and not step.reads)
+        op = None if forward.history.origin(name) == ENTRY else forward.ops[forward.history.origin(name)]
+        return op is None or (op.body is None and not op.reads)
 
     return {
         name
-        for name, desc in flow.declared.items()
+        for name, desc in forward.declared.items()
         if desc.type() == VarType.DENSE_TENSOR and not desc.stop_gradient() and not desc.persistable() and is_leaf(name)
     }
 

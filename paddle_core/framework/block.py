@@ -8,7 +8,8 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any, cast
 from weakref import ref
 
-from paddle_core.core.desc import BlockDesc, OpDesc, VarDesc
+from paddle_core._forks import import_late
+from paddle_core.core.desc import BlockDesc, OpDesc, ProgramDesc, VarDesc
 from paddle_core.core.errors import (
     AlreadyExistsError,
     InvalidArgumentError,
@@ -16,6 +17,7 @@ from paddle_core.core.errors import (
     WrongTypeError,
     did_you_mean,
 )
+from paddle_core.core.registry import GRAD_SUFFIX
 from paddle_core.core.vartype import VarType
 from paddle_core.framework import unique_name
 from paddle_core.framework.block_views import BlockOps, BlockVars, from_start
@@ -24,6 +26,7 @@ from paddle_core.framework.listing import describe_block
 from paddle_core.framework.operator import Operator, Slots, fill_op
 from paddle_core.framework.state import copy_attributes
 from paddle_core.framework.variable import PARAMETER_ATTRIBUTES, Parameter, Variable
+from paddle_core.graph.blocks import all_blocks
 
 if TYPE_CHECKING:
     from paddle_core.framework.program import Program
@@ -256,7 +259,10 @@ class Block:
         """Renames this block's variable in every op that sees it, in any block. A name in use is refused."""
         var = self.var(name)
         try:
-            self.desc.rename_var(var.name, new_name)
+            if _may_have_gradient(self.desc.program(), var.name):
+                import_late("graph.renaming").rename_variable(var.desc, new_name)
+            else:
+                self.desc.rename_var(var.name, new_name)
         except AlreadyExistsError as error:
             raise NameInUseError(str(error)) from None
         return var
@@ -312,3 +318,10 @@ class Block:
     _prepend_op = prepend_op
     _insert_op = _insert_op_without_sync = insert_op
     _remove_op = remove_op
+
+
+def _may_have_gradient(program: ProgramDesc, name: str) -> bool:
+    """Whether a gradient op may depend on the form of this name. Only the graph can tell for sure."""
+    return GRAD_SUFFIX in name or any(
+        block.get_forward_block_idx() >= 0 or block.has_var(name + GRAD_SUFFIX) for block in all_blocks(program)
+    )

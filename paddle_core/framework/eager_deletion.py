@@ -7,9 +7,12 @@ it is. This is for other engines, and for looking at what a gradient holds on to
 from collections.abc import Iterable
 from typing import Any
 
+from paddle_core._forks import late_import
 from paddle_core.core.desc import OpDesc, ProgramDesc
 from paddle_core.core.errors import InvalidArgumentError, WrongTypeError
+from paddle_core.core.registry import GRAD_SUFFIX
 from paddle_core.graph import pairing
+from paddle_core.graph.blocks import all_blocks
 from paddle_core.ops.control.names import SKIP_EAGER_DELETION_VARS
 
 
@@ -34,17 +37,21 @@ def prepare_safe_eager_deletion(
     if block_id != 0:
         return
     if while_ops is None and while_grad_ops is None:
-        top = pairing.ops_of(desc.block(0)) if ops is None else _descs(ops)
+        top = desc.block(0).all_ops() if ops is None else _descs(ops)
     elif ops is None:
         top = _descs(while_ops or (), pairing.LOOP.forward) + _descs(while_grad_ops or (), pairing.LOOP.gradient)
     else:
         raise InvalidArgumentError("give either ops, or while_ops and while_grad_ops")
-    nested = [op for index in range(1, desc.num_blocks()) for op in pairing.ops_of(desc.block(index))]
+    nested = [op for block in all_blocks(desc)[1:] for op in block.all_ops()]
     for op, names in _skip_sets(desc, top + nested):
         op._set_strs_attr(SKIP_EAGER_DELETION_VARS, sorted(names))
 
 
 def _skip_sets(program: ProgramDesc, ops: list[OpDesc]) -> list[tuple[OpDesc, set[str]]]:
+    with late_import:
+        from paddle_core.graph.lowering import graph_of
+
+    nodes = {op: node for node, op in graph_of(program).ops.items()}
     forwards: dict[tuple[str, str | None], list[tuple[OpDesc, set[str]]]] = {}
     for op in ops:
         if op.type() in pairing.BY_FORWARD:
@@ -57,12 +64,15 @@ def _skip_sets(program: ProgramDesc, ops: list[OpDesc]) -> list[tuple[OpDesc, se
         scopes = pairing.scopes_name(op)
         if scopes is None or (kind.forward, scopes) not in forwards:
             raise pairing.unpaired(op)
+        node = nodes.get(op)
+        if node is None or node.control is None or node.control.forward is None:
+            raise (node and node.problem) or pairing.unpaired(op)
         for forward, names in forwards[kind.forward, scopes]:
-            names |= pairing.forward_skip_set(program, op)  # one forward op may have several gradients
+            names |= node.control.skip_set  # one forward op may have several gradients
             found.append((forward, names))
-        exported = pairing.gradient_skip_set(op)
         if kind is pairing.LOOP:
-            found.append((op, exported))
+            exports = pairing.exported_gradients(op)
+            found.append((op, {name for source, target in exports for name in (source + GRAD_SUFFIX, target)}))
     return found
 
 

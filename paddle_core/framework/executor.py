@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from paddle_core.core.desc import OpDesc, ProgramDesc
+from paddle_core.core.desc import BlockDesc, OpDesc, ProgramDesc
 from paddle_core.core.errors import InvalidArgumentError, WrongTypeError
 from paddle_core.core.scope import Scope
 from paddle_core.core.vartype import VarType
@@ -122,12 +122,14 @@ class Executor:
             raise InvalidArgumentError(f"timeout must be a positive number of seconds, not {timeout!r}")
         if trace is not None and not isinstance(trace, list):
             raise WrongTypeError(f"trace must be a list, not {type(trace).__name__}")
-        options = self._options._replace(fetches_only=True) if use_prune else self._options
+        options = self._options
+        if use_prune:
+            options = options._replace(fetches_only=True, target_ops=_target_ops(desc, fetch_list))
         names: tuple[str, ...] | None
         if type(fetch_list) is list and len(fetch_list) == 1 and type(fetch_list[0]) is str:
-            names, unseen = (fetch_list[0],), 0
+            names = (fetch_list[0],)
         else:
-            names, unseen = (None, 0) if fetch_list is None else _fetch_names(fetch_list, use_prune)
+            names = None if fetch_list is None else _fetch_names(fetch_list)
         prepared = prepare(desc, frozenset(values), names, options)
         events: list[tuple[Node, int, int, int]] | None = None if trace is None else []
         results, self._peak_bytes, self._current_bytes = prepared.run(
@@ -139,7 +141,7 @@ class Executor:
         )
         if trace is not None and events:
             trace.extend(_event(*event) for event in events)
-        return results[:-unseen] if unseen else results
+        return results
 
     def create_variables(self, program: Any, scope: Scope, block_id: int = 0) -> None:
         """Make a block's variables, typed but without data: persistables in the root, the others in `scope`.
@@ -184,17 +186,29 @@ def _feed_dict(feed: object) -> dict[str, Any]:
     return dict(feed or {})
 
 
-def _fetch_names(fetch_list: Any, use_prune: bool) -> tuple[tuple[str, ...], int]:
-    """The names to fetch, and how many at their end are there only to keep an op from being pruned."""
+def _fetch_names(fetch_list: Any) -> tuple[str, ...]:
     names = tuple(fetch_list) if isinstance(fetch_list, (list, tuple)) else (fetch_list,)
     for name in names:
         if type(name) is not str:
             break
     else:
-        return names, 0
-    targets = list(_flattened(fetch_list))
-    unseen = [name for op in targets if use_prune and _is_op(op) for name in op.desc.output_arg_names()]
-    return (*[_name_of(target) for target in targets if not _is_op(target)], *unseen), len(unseen)
+        return names
+    return tuple(_name_of(target) for target in _flattened(fetch_list) if not _is_op(target))
+
+
+def _target_ops(program: ProgramDesc, fetch_list: Any) -> tuple[int, ...]:
+    """Where the fetched ops stand in block 0."""
+    return tuple(_position_in(program.block(0), target.desc) for target in _flattened(fetch_list) if _is_op(target))
+
+
+def _position_in(block: BlockDesc, op: OpDesc) -> int:
+    """An op of another program stands for its copy in this one."""
+    if op.block() == block:
+        return op._position()
+    for position, other in enumerate(block.all_ops()):
+        if other.type() == op.type() and (other.inputs(), other.outputs()) == (op.inputs(), op.outputs()):
+            return position
+    raise InvalidArgumentError(f"the fetched op {op.type()!r} is not in block 0 of the program")
 
 
 def _flattened(targets: Any) -> Iterator[Any]:

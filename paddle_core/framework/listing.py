@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from paddle_core.core.desc import AttrType, BlockDesc, OpDesc, VarDesc
+from paddle_core.core.errors import PaddleCoreError
 from paddle_core.core.vartype import VarType, dtype_name
 from paddle_core.framework.declare import tensor_fields
-from paddle_core.framework.op_role import OP_ROLE, OpRole
 from paddle_core.framework.state import Attributes, State
+from paddle_core.graph.op_role import OP_ROLE, OpRole
 
 _BOOKKEEPING = frozenset({"op_callstack", "op_namescope", "op_device", "op_role_var", "with_quant_attr", OP_ROLE})
 _MOST_ITEMS = 12
@@ -80,5 +81,5 @@ def _type_name(var_type: int) -> str:
 def _dtype_name(dtype: int) -> str:
     try:
         return dtype_name(dtype)
-    except NotImplementedError:
+    except PaddleCoreError:
         return _type_name(dtype)

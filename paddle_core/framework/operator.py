@@ -10,8 +10,8 @@ from paddle_core.core.errors import InvalidArgumentError, WrongTypeError
 from paddle_core.core.op_schema import require_op
 from paddle_core.core.registry import OpDef, Slot
 from paddle_core.framework.listing import describe_op
-from paddle_core.framework.op_role import OP_ROLE, OP_ROLE_VAR, OpRole, has_role
 from paddle_core.framework.variable import Variable
+from paddle_core.graph.op_role import OP_ROLE, OP_ROLE_VAR, OpRole, has_role
 
 if TYPE_CHECKING:
     from paddle_core.framework.block import Block

@@ -18,10 +18,10 @@ from paddle_core.framework.clipping_and_decay import L2Decay, Pairs, Regularizer
 from paddle_core.framework.defaults import default_startup_program, program_guard
 from paddle_core.framework.executor import global_scope
 from paddle_core.framework.initializer import Constant
-from paddle_core.framework.op_role import OpRole
 from paddle_core.framework.operator import Operator
 from paddle_core.framework.program import Program
 from paddle_core.framework.variable import Variable
+from paddle_core.graph.op_role import OpRole
 
 __all__ = ["SGD", "Adam", "AdamW", "Momentum", "Optimizer"]
 

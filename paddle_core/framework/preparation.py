@@ -17,7 +17,7 @@ def prepare(
     The options are those of `Executor`.
     """
     desc = program if isinstance(program, ProgramDesc) else _desc_of(program)
-    feed_names, _ = _fetch_names(desc.get_feed_target_names() if feed_list is None else feed_list, use_prune=False)
-    fetch_names = None if fetch_list is None else _fetch_names(fetch_list, use_prune=False)[0]
+    feed_names = _fetch_names(desc.get_feed_target_names() if feed_list is None else feed_list)
+    fetch_names = None if fetch_list is None else _fetch_names(fetch_list)
     options = plans.Options(bool(eager_deletion), bool(optimize))
     return CProgram(plans.prepare(desc, feed_names, fetch_names, options))

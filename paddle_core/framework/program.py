@@ -9,15 +9,18 @@ from numbers import Integral
 from typing import Any
 from weakref import ref
 
+from paddle_core._forks import late_import
 from paddle_core.core.desc import ProgramDesc
 from paddle_core.core.errors import FormatError, InvalidArgumentError, PreconditionError, WrongTypeError
-from paddle_core.framework import prune, rebuild
+from paddle_core.framework import inference_mode, rebuild
 from paddle_core.framework.block import Block
 from paddle_core.framework.block_views import from_start
-from paddle_core.framework.op_role import OpRole
 from paddle_core.framework.operator import Operator
+from paddle_core.framework.selection import copy_selection
 from paddle_core.framework.state import Attributes, State, block_key, copy_attributes
 from paddle_core.framework.variable import Parameter, Variable
+from paddle_core.graph.blocks import all_blocks
+from paddle_core.graph.op_role import OpRole
 
 _PICKLE_VERSION = 1
 
@@ -176,13 +179,16 @@ class Program:
 
     def clone(self, for_test: bool = False) -> Program:
         """An independent copy. `for_test` leaves out gradient and optimizer ops, and sets `is_test`."""
-        selection = prune.select_forward(self.desc) if for_test else None
-        if selection is None:
-            clone = self._with_desc(ProgramDesc(self.desc))
+        ops = (op for block in all_blocks(self.desc) for op in block.all_ops()) if for_test else ()
+        if any(map(inference_mode.is_left_out_of_tests, ops)):
+            with late_import:
+                from paddle_core.framework.prune import select_forward  # a plain copy needs no graph
+
+            clone = self._with_desc(*copy_selection(self.desc, select_forward(self.desc)))
         else:
-            clone = self._with_desc(*prune.copy_selection(self.desc, selection))
+            clone = self._with_desc(ProgramDesc(self.desc))
         if for_test:
-            prune.set_test_mode(clone.desc)
+            inference_mode.set_test_mode(clone.desc)
         return clone
 
     def prune(self, targets: Target | Iterable[Target]) -> Program:
@@ -204,15 +210,18 @@ class Program:
                 raise InvalidArgumentError(f"target op {target.type!r} is not in block 0 of this program")
             else:
                 ops.add(target.desc)
-        selection = prune.Pruner(self.desc).select(frozenset(feeds), names, ops)
-        return self._with_desc(*prune.copy_selection(self.desc, selection, names))
+        with late_import:
+            from paddle_core.framework.prune import select_needed
+
+        selection = select_needed(self.desc, frozenset(feeds), names, ops)
+        return self._with_desc(*copy_selection(self.desc, selection, names))
 
     def inference_optimize(self, prune_read_op: bool = True) -> Program:
         """A copy with `is_test` set and, with `prune_read_op`, no readers. Gradient ops stay."""
         clone = self.clone()
         if prune_read_op:
-            prune.remove_readers(clone.desc.block(0))
-        prune.set_test_mode(clone.desc)
+            inference_mode.remove_readers(clone.desc.block(0))
+        inference_mode.set_test_mode(clone.desc)
         return clone
 
     def find_var_class_kwargs(self, new_desc: ProgramDesc) -> list[list[dict[str, Any]]]:
@@ -250,7 +259,7 @@ class Program:
     def _named_state(self) -> dict[tuple[int, str | None], Attributes]:
         """The Python side by block and variable name, or None for the block's own."""
         named: dict[tuple[int, str | None], Attributes] = {}
-        for block in prune.all_blocks(self.desc):
+        for block in all_blocks(self.desc):
             if self._state.get(block_key(block.id)):
                 named[block.id, None] = self._state[block_key(block.id)]
             for var in block._stored_vars():

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 from paddle_core.core.desc import BlockDesc, ProgramDesc, VarDesc
 from paddle_core.core.errors import WrongTypeError
 from paddle_core.framework.declare import tensor_fields
-from paddle_core.framework.prune import all_blocks
 from paddle_core.framework.state import block_key
 from paddle_core.framework.variable import PARAMETER_ATTRIBUTES, Parameter, Variable
+from paddle_core.graph.blocks import all_blocks
 
 if TYPE_CHECKING:
     from paddle_core.framework.program import Program

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from paddle_core.core.errors import PaddleCoreError
 from paddle_core.graph.nodes import Body, Graph, Node
@@ -16,11 +16,14 @@ class Dataflow:
         self._body = body
         self._order: list[Node | None] = list(body.nodes)
         self._position = {node: position for position, node in enumerate(body.nodes)}
-        self._readers: defaultdict[int, list[Node]] = defaultdict(list)
+        self._readers: defaultdict[int, dict[Node, None]] = defaultdict(dict)  # an ordered set
+        self._read_first: set[int] = set()  # read before this body writes them
         self._writes: defaultdict[int, list[int]] = defaultdict(list)  # positions, ascending
         for position, node in enumerate(body.nodes):
-            for var in dict.fromkeys(node.reads()):
-                self._readers[var].append(node)
+            for var in node.reads():
+                self._readers[var][node] = None
+                if var not in self._writes:
+                    self._read_first.add(var)
             for var in node.writes():
                 self._writes[var].append(position)
 
@@ -36,7 +39,7 @@ class Dataflow:
         positions = self._writes.get(var, ()) if var is not None else ()
         return self._order[positions[0]] if len(positions) == 1 else None
 
-    def readers(self, var: int) -> Sequence[Node]:
+    def readers(self, var: int) -> Collection[Node]:
         return self._readers.get(var, ())
 
     def is_temporary(self, var: int) -> bool:
@@ -46,12 +49,12 @@ class Dataflow:
             return False
         if self._body is not self.graph.body and var not in self._body.locals:
             return False
-        return all(self._position[reader] > positions[0] for reader in self.readers(var))
+        return var not in self._read_first
 
     def sole_reader(self, var: int) -> Node | None:
         """The one node that sees a temporary, which may therefore be fused away."""
         readers = self.readers(var)
-        return readers[0] if len(readers) == 1 and self.is_temporary(var) else None
+        return next(iter(readers)) if len(readers) == 1 and self.is_temporary(var) else None
 
     def is_weight(self, var: int | None) -> bool:
         """Whether `var` is the same in every run until the user changes a weight."""
@@ -76,12 +79,9 @@ class Dataflow:
             position = self._position[node]
             if any(self._overwritten(var, position, last) for var in node.reads()):
                 return False
-            for var in node.writes():
-                outsiders = [self._position[reader] for reader in self.readers(var) if reader not in group]
-                if var not in results:
-                    if outsiders or not self.is_temporary(var):
-                        return False
-                elif position != last and (not self.is_temporary(var) or min(outsiders, default=last) < last):
+            for var in node.writes() if position != last else set(node.writes()).difference(results):
+                outsiders = (self._position[reader] for reader in self.readers(var) if reader not in group)
+                if not self.is_temporary(var) or any(var not in results or other < last for other in outsiders):
                     return False
         return True
 
@@ -99,14 +99,14 @@ class Dataflow:
             position = self._position.pop(node)
             self._order[position] = None
             for var in set(node.reads()):
-                self._readers[var].remove(node)
+                del self._readers[var][node]
             for var in node.writes():
                 self._writes[var].remove(position)
         fused.fallback = [original for node in ordered for original in node.fallback or (node,)]
         self._order[last] = fused
         self._position[fused] = last
-        for var in dict.fromkeys(fused.reads()):
-            self._readers[var].append(fused)
+        for var in fused.reads():
+            self._readers[var][fused] = None
         for var in fused.writes():
             self._writes[var].insert(bisect_left(self._writes[var], last), last)
         return True

@@ -1,12 +1,11 @@
-"""Pairs each loop or conditional with its gradient op, and finds what the pair must not free."""
+"""How a loop or a conditional and its gradient op name each other, and the gradients that pass."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from paddle_core.core.desc import BlockDesc, OpDesc, ProgramDesc
 from paddle_core.core.errors import InvalidArgumentError, PreconditionError
 from paddle_core.core.registry import EMPTY_NAME, GRAD_SUFFIX
-from paddle_core.ops.control.names import STEP_BLOCK
+from paddle_core.ops.control.names import ORIGINAL_OUTPUT_GRAD, OUTPUTS_GRAD, STEP_BLOCK
 
 
 class PairKind(NamedTuple):
@@ -24,28 +23,11 @@ BY_FORWARD = {kind.forward: kind for kind in (LOOP, CONDITIONAL)}
 BY_GRADIENT = {kind.gradient: kind for kind in (LOOP, CONDITIONAL)}
 
 
-def ops_of(block: BlockDesc) -> list[OpDesc]:
-    return [block.op(index) for index in range(block.op_size())]
-
-
 def sub_block(program: ProgramDesc, op: OpDesc) -> BlockDesc:
     reference = op._reference_attrs().get(STEP_BLOCK)
     if reference is None or not isinstance(reference[1], int) or not 0 < reference[1] < program.num_blocks():
         raise InvalidArgumentError(f"op {op.type()!r} needs a {STEP_BLOCK!r} attribute that names a sub-block")
     return program.block(reference[1])
-
-
-def nested_blocks(program: ProgramDesc, block: BlockDesc) -> Iterator[BlockDesc]:
-    """`block`, and those that its ops own at any depth."""
-    seen = {block.id}
-    waiting = [block]
-    while waiting:
-        current = waiting.pop()
-        yield current
-        for op in ops_of(current):
-            if op.has_attr(STEP_BLOCK) and (inner := sub_block(program, op)).id not in seen:
-                seen.add(inner.id)
-                waiting.append(inner)
 
 
 def scopes_name(op: OpDesc) -> str | None:
@@ -78,24 +60,15 @@ def exported_gradients(gradient: OpDesc) -> list[tuple[str, str]]:
     return [(source, target) for source, target in zip(sources, targets, strict=False) if target != EMPTY_NAME]
 
 
-def forward_skip_set(program: ProgramDesc, gradient: OpDesc) -> set[str]:
-    """What the gradient block names and does not declare: the forward block must leave it."""
-    block = sub_block(program, gradient)
-    names: set[str] = set()
-    for inner in nested_blocks(program, block):
-        used = {name for op in ops_of(inner) for name in (*op.input_arg_names(), *op.output_arg_names())}
-        if inner.id != block.id:
-            used -= _declared_for(program, inner)
-        names |= used
-    return names - {var.name() for var in block.all_vars()} - {EMPTY_NAME}
+def incoming_gradients(gradient: OpDesc) -> dict[str, str]:
+    """The gradients that the op's block reads from outside, as {name inside: name outside}."""
+    outer = gradient.inputs().get(OUTPUTS_GRAD, [])
+    inner = gradient._attrs_in((ORIGINAL_OUTPUT_GRAD,)).get(ORIGINAL_OUTPUT_GRAD) or outer
+    if not isinstance(inner, list) or len(inner) != len(outer) or not all(isinstance(name, str) for name in inner):
+        raise InvalidArgumentError(f"{ORIGINAL_OUTPUT_GRAD!r} must name each variable in {OUTPUTS_GRAD!r}")
+    return {name: source for name, source in zip(inner, outer, strict=True) if source != EMPTY_NAME}
 
 
-def gradient_skip_set(gradient: OpDesc) -> set[str]:
-    """What the gradient op reads from its block after each step."""
-    return {name for source, target in exported_gradients(gradient) for name in (source + GRAD_SUFFIX, target)}
-
-
-def _declared_for(program: ProgramDesc, block: BlockDesc) -> set[str]:
-    forward = block.get_forward_block_idx()
-    blocks = [block, program.block(forward)] if 0 < forward < program.num_blocks() else [block]
-    return {var.name() for each in blocks for var in each.all_vars()}
+def forward_name(gradient: str) -> str:
+    """`x`, for `x@GRAD` and for its terms, such as `x@GRAD@RENAME@block0@1`."""
+    return gradient.rpartition(GRAD_SUFFIX)[0] or gradient

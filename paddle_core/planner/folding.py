@@ -1,6 +1,7 @@
 """Moves ops that read only weights into the prologue, whose results last until a weight changes."""
 
 from collections import Counter
+from collections.abc import Callable
 from math import prod
 
 from paddle_core.graph.nodes import Graph, Node
@@ -15,7 +16,7 @@ def find_weights(graph: Graph) -> None:
     graph.constants = graph.persistable - written - set(graph.feeds.values())
 
 
-def fold(graph: Graph) -> None:
+def fold(graph: Graph, is_allowed: Callable[[Node], bool] | None = None) -> None:
     bodies = list(graph.bodies())
     writers = Counter(
         var for body in bodies for node in body.nodes for variables in node.outputs.values() for var in variables
@@ -27,7 +28,8 @@ def fold(graph: Graph) -> None:
             reads = node.reads()
             already_read.update(reads)
             # In a sub-block that never runs, an op that could fail on its inputs must not run either.
-            if _is_foldable(graph, node, reads, from_weights=body is graph.body) and all(
+            is_foldable = _is_foldable(graph, node, reads, from_weights=body is graph.body)
+            if is_foldable and (is_allowed is None or is_allowed(node)) and all(
                 writers[var] == 1 and var in body.locals and var not in graph.persistable and var not in already_read
                 for var in node.writes()
             ):

@@ -101,7 +101,7 @@ class _Analysis:
 
     def _assign_control(self, control: Control, reads: set[int], live_after: set[int], pinned: set[int]) -> None:
         body = control.body
-        live_out = {var for var in body.outer_reads | body.outer_writes if var in live_after}
+        live_out = {var for var in body.captured | body.carried if var in live_after}
         if control.kind in (ControlKind.LOOP, ControlKind.REPLAY):
             live_out |= reads  # the next step's
         live_out |= _saved_at_end(control)

@@ -1,29 +1,38 @@
 """Drops the ops that a run does not need, and refuses a graph in which some that remain cannot run."""
 
 from collections import Counter
+from collections.abc import Collection
 
 from paddle_core.core.errors import UnsupportedError
+from paddle_core.graph.needs import Needs
 from paddle_core.graph.nodes import Graph, Node
+from paddle_core.graph.values import Values
 
 
-def prune(graph: Graph, fetches_only: bool) -> None:
-    """Keep what the fetches need; and, unless `fetches_only`, whatever has an effect of its own."""
-    needed = set(graph.fetches)
-    kept = []
-    for node in reversed(graph.body.nodes):
-        writes = node.writes()
-        if not needed.isdisjoint(writes) or (not fetches_only and _has_effect(graph, node, writes)):
-            kept.append(node)
-            needed.update(node.reads(), writes)
-    graph.body.nodes = kept[::-1]
+def prune(graph: Graph, fetches_only: bool, target_ops: Collection[int] = ()) -> None:
+    """Keep what the fetches and the ops at these positions need; unless `fetches_only`, all effects too."""
+    if not (graph.fetches or target_ops):
+        return
+    values = Values(graph)
+    needs = Needs(values, optimizers=not fetches_only)
+    if fetches_only:
+        roots = [node for node in graph.body.nodes if node.index in target_ops]
+    else:
+        roots = [node for node in graph.body.walk() if _has_effect(graph, node)]
+    needs.add(map(values.last, graph.fetches), roots)
+    _keep(graph, needs.nodes)
 
 
-def _has_effect(graph: Graph, node: Node, writes: list[int]) -> bool:
-    if node.definition is None or not graph.persistable.isdisjoint(writes):
-        return True
-    if node.control is not None:
-        return any(_has_effect(graph, inner, []) for inner in node.control.body.nodes)
-    return not node.definition.pure
+def _has_effect(graph: Graph, node: Node) -> bool:
+    """An op that cannot run may do anything."""
+    return node.definition is None or not node.definition.pure or not graph.persistable.isdisjoint(node.own_writes())
+
+
+def _keep(graph: Graph, nodes: Collection[Node]) -> None:
+    for body in reversed(list(graph.bodies())):
+        body.nodes = [node for node in body.nodes if node in nodes]
+        if body is not graph.body:
+            body.close()
 
 
 def raise_problems(graph: Graph) -> None:

@@ -10,8 +10,10 @@ from paddle_core.core.scope import Scope
 from paddle_core.framework import Block, Operator, Program
 from paddle_core.graph.dataflow import Dataflow
 from paddle_core.graph.nodes import Graph, Node
+from paddle_core.ops.linear.conv_attrs import conv_attrs
 from paddle_core.ops.linear.stage_codes import Stage
 from paddle_core.planner.rewrites.epilogues import Link, follow, nodes_of
+from paddle_core.surgery.constant_folding import is_quantiser
 from paddle_core.surgery.parts import unused_name
 
 _CONVOLUTIONS = ("conv2d", "depthwise_conv2d", "conv2d_transpose", "depthwise_conv2d_transpose")
@@ -96,15 +98,13 @@ def fold_into_convolutions(graph: Graph, program: Program, scope: Scope) -> None
     flow = Dataflow(graph, graph.body)
     root = program.global_block()
     ops = list(root.ops)
+    readers, is_quantised = graph.reader_counts(), any(map(is_quantiser, graph.ops))
     for node in flow.nodes(*_CONVOLUTIONS):
-        filled = {slot for slot, variables in node.inputs.items() if variables}
-        if (
-            node.problem
-            or node.attr_inputs
-            or filled != {"Input", "Filter"}
-            or not flow.is_weight(node.input("Filter"))
-        ):
+        if not _is_linear(node) or not flow.is_weight(node.input("Filter")):
             continue
+        shares_filter = readers[node.inputs["Filter"][0]] > 1
+        if shares_filter and is_quantised:
+            continue  # its filter would be stored twice, in a file that was made to be small
         convolution = _Convolution(graph, node, scope)
         if not convolution.is_well_formed():
             continue
@@ -112,9 +112,18 @@ def fold_into_convolutions(graph: Graph, program: Program, scope: Scope) -> None
         replaced = nodes_of(links)
         saves_work = len(replaced) > 1 or any(other.type in ("batch_norm", "affine_channel") for other in replaced)
         if saves_work and flow.can_fuse([node, *replaced], [links[-1].result]):
-            shares_filter = len(flow.readers(node.inputs["Filter"][0])) > 1 or node.input("Filter") in graph.fetches
             chain = [ops[other.index] for other in (node, *replaced)]
             _rewrite(root, convolution, chain, affine, graph.names[links[-1].result], shares_filter)
+
+
+def _is_linear(node: Node) -> bool:
+    """Whether it is a convolution and no more: nothing but its geometry differs from the defaults."""
+    if node.definition is None or node.attr_inputs:
+        return False
+    filled = {slot for slot, variables in node.inputs.items() if variables}
+    free = [*conv_attrs(2, transposed=True), "fuse_alpha"]  # which means nothing without an activation
+    defaults = node.definition.resolve_attrs({name: node.attrs[name] for name in free if name in node.attrs})
+    return filled == {"Input", "Filter"} and node.attrs == defaults
 
 
 def _affine_links(flow: Dataflow, convolution: _Convolution) -> tuple[list[Link], _Affine]:

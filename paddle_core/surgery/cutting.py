@@ -1,14 +1,15 @@
 """Cutting a subgraph out of a model."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from paddle_core.core.desc import OpDesc
 from paddle_core.core.errors import InvalidArgumentError
 from paddle_core.core.vartype import VarType
 from paddle_core.formats.weights import listing
 from paddle_core.framework import Program, Variable
-from paddle_core.framework.prune import Pruner, sub_blocks
+from paddle_core.graph.history import ENTRY, History
+from paddle_core.graph.lowering import INTERFACE_OPS, graph_of
+from paddle_core.graph.renaming import rename_variables
 from paddle_core.surgery.parts import (
     INTERFACE,
     Parts,
@@ -34,14 +35,14 @@ def extract(parts: Parts, inputs: Names = None, outputs: Names = None) -> Parts:
     fetches = _checked_names(program, parts.fetch_names if outputs is None else outputs)
     if len(set(feeds)) < len(feeds):
         raise InvalidArgumentError(f"the inputs {feeds} name a variable twice")
-    for name in {*feeds, *fetches}:
-        _drop_identity_writes(program, name)
+    detached = {}
     if cuts := [name for name in feeds if name not in parts.feed_names]:
         _correct_declarations(parts, program, cuts)
-        for name in cuts:
-            _detach_from_writers(program, name)
-    set_interface(program, feeds, fetches)
+        detached = _detach_from_writers(program, cuts)
+    set_interface(program, feeds, [detached.get(name, name) for name in fetches])
     program = without_dead_ops(program)
+    _rejoin(program, detached)
+    set_interface(program, feeds, fetches)
     _check_complete(program, parts, feeds, fetches)
     return Parts(program, copy_weights(program, parts.scope), feeds, fetches)
 
@@ -58,31 +59,9 @@ def _checked_names(program: Program, given: Any) -> list[str]:
     return names
 
 
-def _inner_ops(owner: OpDesc, name: str) -> Iterator[OpDesc]:
-    """The ops, at any depth below an op of block 0, for which `name` is the variable of block 0."""
-    pending, seen = sub_blocks(owner), {0}
-    while pending:
-        block = owner.block().program().block(pending.pop())
-        if block.id not in seen and not block.has_var(name):
-            seen.add(block.id)
-            pending += block._sub_blocks()
-            yield from block.all_ops()
-
-
-def _drop_identity_writes(program: Program, name: str) -> None:
-    """Exported loops assign to itself each variable that they only read, and so seem to compute it."""
-    for owner in program.desc.block(0).all_ops() if program.num_blocks > 1 else ():
-        writers = [op for op in _inner_ops(owner, name) if name in op.output_arg_names()]
-        if writers and all(op.type() == "assign" and op.input_arg_names() == [name] for op in writers):
-            for op in writers:
-                op.block().remove_op(op._position(), op._position() + 1)
-            if owner.type() == "while":
-                owner.set_output("Out", [other for other in owner.outputs().get("Out", ()) if other != name])
-
-
 def _correct_declarations(parts: Parts, program: Program, cuts: Sequence[str]) -> None:
     """A feed is held to its declared dtype and rank, which for an intermediate may be wrong or missing."""
-    known = Propagation(program.desc, parts.scope, strict=False)
+    known = Propagation(program.desc, parts.scope)
     for name in cuts:
         var = program.global_block().var(name)
         if var.type != VarType.DENSE_TENSOR:
@@ -95,41 +74,59 @@ def _correct_declarations(parts: Parts, program: Program, cuts: Sequence[str]) -
             var.desc.set_shape([])  # without need_check_feed, this stands for "any shape"
 
 
-def _detach_from_writers(program: Program, name: str) -> None:
-    """Gives another name to the variable up to its last write, since those ops may be needed for other results."""
-    root = program.global_block()
-    pruner = Pruner(program.desc)
-    ops = pruner.ops[0]
-    last_write = max((position for position, op in enumerate(ops) if name in pruner.writes(op)), default=-1)
-    if last_write >= 0 and not root.var(name).persistable:
-        earlier = root.var(name)
-        root.desc.rename_var(name, unused_name(program.desc, name + "@before_cut"))
-        root.create_var(name).desc.copy_from(earlier.desc)
-        for later in ops[last_write + 1 :]:
-            for op in (later, *_inner_ops(later, earlier.name)):
-                op.rename_input(earlier.name, name)
-    var = root.var(name)
-    var.persistable = var.is_parameter = False
-    var.is_data = True
+def _detach_from_writers(program: Program, cuts: Sequence[str]) -> dict[str, str]:
+    """Makes the names inputs. Returns the new name of each variable that had one of them and is computed.
+
+    Its writers may be needed for other results, so they stay, and an `assign` of the input follows the last.
+    """
+    root, graph = program.global_block(), graph_of(program.desc)
+    history = History(graph, graph.body)
+    detached = {name: unused_name(program.desc, name + "@before_cut") for name in cuts if history.is_computed(name)}
+    rename_variables(program.desc, {(0, name): new for name, new in detached.items()})
+    for name in sorted(detached, key=history.last_write, reverse=True):
+        root.create_var(name).desc.copy_from(root.var(detached[name]).desc)
+        assign = root.desc.insert_op(history.last_write(name) + 1)
+        assign.set_type("assign")
+        assign.set_input("X", [name])
+        assign.set_output("Out", [detached[name]])
+    for var in map(root.var, cuts):
+        var.persistable = var.is_parameter = False
+        var.is_data = True
+    return detached
+
+
+def _rejoin(program: Program, detached: dict[str, str]) -> None:
+    """Where pruning left only the `assign` to write a detached variable, its readers read the input itself."""
+    if not detached:
+        return
+    root, graph = program.global_block(), graph_of(program.desc)
+    history = History(graph, graph.body)
+    rejoined = {name: other for name, other in detached.items() if len(history.writers(other)) == 1}
+    for position in sorted(map(history.last_write, rejoined.values()), reverse=True):
+        root.remove_op(position)
+    for name, other in rejoined.items():
+        root.remove_var(name)
+        root.var(other).is_data = True
+    rename_variables(program.desc, {(0, other): name for name, other in rejoined.items()})
 
 
 def _check_complete(program: Program, whole: Parts, feeds: Sequence[str], fetches: Sequence[str]) -> None:
-    pruner = Pruner(program.desc)
-    steps = [(pruner.reads(op), pruner.writes(op)) for op in pruner.ops[0] if op.type() != "fetch"]
-    written = set().union(*(writes for _, writes in steps))
-    root = program.global_block()
-    declared = [var.name for var in root.vars.values() if var.is_data and var.name not in written]
+    graph, root = graph_of(program.desc), program.global_block()
+    history = History(graph, graph.body)
+    declared = [var.name for var in root.vars.values() if var.is_data and not history.is_computed(var.name)]
     missing = [
         name for name in dict.fromkeys([*whole.feed_names, *declared]) if name not in feeds and root.has_var(name)
     ]
     for name in fetches:
-        if name not in written and name not in missing and not root.var(name).persistable:
+        is_given = name in feeds or name in missing or root.var(name).persistable
+        if history.last_write(name) == ENTRY and not is_given:
             raise InvalidArgumentError(f"nothing in the model computes {name!r}")
     if not missing:
         return
     fed, unfed, boundary = set(feeds), set(missing), set()
-    for reads, writes in steps:
-        if not fed.isdisjoint(reads):
+    for node in graph.body.nodes:
+        reads, writes = graph.names_of(node.reads()), graph.names_of(node.writes())
+        if node.type not in INTERFACE_OPS and not fed.isdisjoint(reads):
             boundary |= reads & unfed
             fed |= writes
         elif not unfed.isdisjoint(reads):

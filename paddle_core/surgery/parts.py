@@ -10,7 +10,8 @@ from paddle_core.core.scope import Scope
 from paddle_core.core.vartype import VarType
 from paddle_core.formats.weights import declared_weights, holds
 from paddle_core.framework import Program, Variable
-from paddle_core.framework.prune import all_blocks
+from paddle_core.graph.blocks import all_blocks
+from paddle_core.graph.lowering import graph_of
 
 INTERFACE = {"feed": VarType.FEED_MINIBATCH, "fetch": VarType.FETCH_LIST}  # op types, and their variables' names
 
@@ -55,9 +56,14 @@ def set_interface(program: Program, feed_names: Sequence[str], fetch_names: Sequ
         root.append_op("fetch", {"X": name}, {"Out": "fetch"}, {"col": column})
 
 
-def without_dead_ops(program: Program, given: Iterable[str] = ()) -> Program:
-    """Only the feed ops and what the fetch ops need, apart from the ops that compute `given`."""
-    return program.prune_with_input(given, [op for op in program.global_block().ops if op.type in INTERFACE])
+def without_dead_ops(program: Program, keep_state: bool = False) -> Program:
+    """Only the feed ops and what the fetch ops need. With `keep_state`, also every update of a persistable."""
+    ops = list(program.global_block().ops)
+    targets = [op for op in ops if op.type in INTERFACE]
+    if keep_state:
+        graph = graph_of(program.desc)
+        targets += [ops[node.index] for node in graph.body.nodes if not graph.persistable.isdisjoint(node.writes())]
+    return program.prune(targets)
 
 
 def copy_weights(program: Program, source: Scope, old_names: Mapping[str, str] | None = None) -> Scope:

@@ -1,79 +1,128 @@
 """Carries the inputs' shapes through a program, and the values of the small tensors that hold shapes."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
-from paddle_core.core.desc import BlockDesc, OpDesc, ProgramDesc, VarDesc
+from paddle_core.core.desc import OpDesc, ProgramDesc, VarDesc
 from paddle_core.core.errors import InvalidArgumentError, OutOfRangeError, PaddleCoreError
-from paddle_core.core.op_schema import require_op
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import find_op
 from paddle_core.core.scope import Scope
 from paddle_core.core.vartype import VarType, spec_dtype
 from paddle_core.formats.weights import holds
-from paddle_core.framework.prune import Pruner, sub_blocks
-from paddle_core.graph.binding import bind_op, declared_spec
+from paddle_core.graph.binding import declared_spec
+from paddle_core.graph.lowering import INTERFACE_OPS, graph_of
+from paddle_core.graph.nodes import Body, Control, Graph, Node
 from paddle_core.graph.shapes import infer_outputs
 from paddle_core.surgery.evaluation import Partial, evaluate
 
 _MOST_ELEMENTS = 64  # of a tensor whose value is followed
 
 
-class Propagation:
-    """`specs` describes each variable's last value. With `strict`, an op of block 0 that refuses its shapes raises."""
+class Operands(NamedTuple):
+    """What is known of an op's inputs, by name."""
 
-    def __init__(self, program: ProgramDesc, scope: Scope, strict: bool) -> None:
+    graph: Graph
+    specs: Mapping[str, TensorSpec]
+    values: Mapping[str, Partial]
+
+    def spec(self, node: Node, slot: str) -> TensorSpec | None:
+        return self.specs.get(self.graph.names[node.inputs[slot][0]])
+
+    def attr(self, node: Node, name: str) -> list[int | None] | None:
+        """A list of integers, be it stored or given by tensors, with None for each unknown element."""
+        if name not in node.attr_inputs:
+            return list(node.attrs[name])
+        items: list[int | None] = []
+        for variable in (self.graph.names[var] for var in node.attr_inputs[name]):
+            if variable in self.values:
+                data, known = (array.ravel().tolist() for array in self.values[variable])
+                items += [int(item) if is_known else None for item, is_known in zip(data, known, strict=True)]
+            elif variable in self.specs and _is_small(self.specs[variable]):
+                items += [None] * prod(self.specs[variable].shape)
+            else:
+                return None
+        return items
+
+
+class Propagation:
+    """`specs` describes each variable's last value.
+
+    shapes: for some inputs, in place of the declared ones.
+    before_op: may edit an op's attributes before its shapes are worked out.
+    """
+
+    def __init__(
+        self,
+        program: ProgramDesc,
+        scope: Scope,
+        shapes: Mapping[VarDesc, Sequence[int]] | None = None,
+        before_op: Callable[[Node, Operands], None] | None = None,
+    ) -> None:
         self.scope = scope
-        self.strict = strict
-        self.flow = Pruner(program)
         self.specs: dict[VarDesc, TensorSpec] = {}
         self.values: dict[VarDesc, Partial] = {}
         self.guessed: set[VarDesc] = set()  # their rank rests on a declaration, which may be wrong
         self.unranked: set[VarDesc] = set()  # their rank may change with the free dims
-        self._walk(program.block(0))
+        self.refusal: PaddleCoreError | None = None  # of the first op of block 0 that cannot take its shapes
+        self._graph = graph_of(program)
+        self._before_op = before_op
+        for var, dims in (shapes or {}).items():
+            if (spec := declared_spec(var)) is not None:
+                self.specs[var] = spec._replace(shape=tuple(dims))
+        self._walk(self._graph.body)
 
-    def _walk(self, block: BlockDesc) -> None:
-        for op in block.all_ops():
-            if op.type() in ("feed", "fetch"):
-                continue
-            if sub_blocks(op):
-                self._visit_owner(block, op)
-            else:
-                self._visit(block, op)
+    def _walk(self, body: Body) -> None:
+        for node in body.nodes:
+            if node.control is not None:
+                self._visit_owner(node, node.control)
+            elif node.type not in INTERFACE_OPS:
+                self._visit(node, self._graph.ops[node])
 
-    def _visit_owner(self, block: BlockDesc, op: OpDesc) -> None:
-        """The blocks may run any number of times, so what they write keeps only the dims that never change."""
-        written = list(filter(None, map(block.find_var_recursive, self.flow.writes(op))))
+    def _declarations(self, variables: Iterable[int]) -> list[VarDesc]:
+        return [desc for var in variables if (desc := self._graph.descs[var]) is not None]
+
+    def _visit_owner(self, node: Node, control: Control) -> None:
+        """The block may run any number of times, so what it writes keeps only the dims that never change."""
+        written = self._declarations(control.body.carried)
+        for var in self._declarations([*node.own_writes(), *(each.inner for each in control.incoming)]):
+            self._guess(var)
         for _ in range(4):
-            before = {var: self.specs[var] for var in written if var in self.specs}
+            before = {var: spec for var in written if (spec := self._first_spec(var)) is not None}
             self._forget_values(written)
-            for index in sub_blocks(op):
-                self._walk(block.program().block(index))
+            self._walk(control.body)
             self._forget_values(written)
             self.specs.update({var: _common(spec, self.specs.get(var, spec)) for var, spec in before.items()})
             if all(self.specs[var].shape == spec.shape for var, spec in before.items()):
                 return
-        for var in [*written, *(var for index in sub_blocks(op) for var in block.program().block(index).all_vars())]:
+        for var in [*written, *self._declarations(control.body.locals)]:
             self._guess(var)
+
+    def _first_spec(self, var: VarDesc) -> TensorSpec | None:
+        """An input or a weight has a shape before any op writes it."""
+        return self._spec(var) if var.persistable() or var.name() in self._graph.inputs else self.specs.get(var)
 
     def _forget_values(self, variables: list[VarDesc]) -> None:
         for var in variables:
             self.values.pop(var, None)
 
-    def _visit(self, block: BlockDesc, op: OpDesc) -> None:
-        inputs, outputs = _variables(block, op.input_arg_names(True)), _variables(block, op.output_arg_names())
+    def _visit(self, node: Node, op: OpDesc) -> None:
+        inputs, outputs = self._by_name([*node.own_reads(), *node.mentions]), self._by_name(node.own_writes())
         specs = {name: spec for name, var in inputs.items() if (spec := self._spec(var)) is not None}
         values = {name: value for name, var in inputs.items() if (value := self._value(var)) is not None}
+        if self._before_op is not None:
+            self._before_op(node, Operands(self._graph, specs, values))
         if _may_change_rank(op, specs) or not self.unranked.isdisjoint(inputs.values()):
             self.unranked.update(outputs.values())
         is_guess = any(var in self.guessed or var in self.unranked for var in inputs.values())
         try:
             inferred = infer_outputs(op, _with_values(op, specs, values).get)
         except (InvalidArgumentError, OutOfRangeError) as error:
-            if self.strict and block.id == 0 and not is_guess and _is_well_formed(op):
-                raise InvalidArgumentError(f"the model cannot take these shapes: {error}") from None
+            if self.refusal is None and node.block == 0 and not is_guess and node.problem is None:
+                self.refusal = error.with_traceback(None)
             inferred = {}
         except PaddleCoreError:
             inferred = {}
@@ -89,8 +138,12 @@ class Propagation:
             elif not var.persistable():
                 self._guess(var)
 
+    def _by_name(self, variables: Iterable[int]) -> dict[str, VarDesc]:
+        return {desc.name(): desc for desc in self._declarations(variables)}
+
     def _guess(self, var: VarDesc) -> None:
         self.guessed.add(var)
+        self.values.pop(var, None)
         if (spec := declared_spec(var)) is not None:
             self.specs[var] = spec._replace(shape=(-1,) * len(spec.shape))
 
@@ -111,19 +164,6 @@ class Propagation:
         if weight is None or weight.size > _MOST_ELEMENTS:
             return self.values.get(var)
         return Partial(weight, np.ones(weight.shape, bool))
-
-
-def _variables(block: BlockDesc, names: list[str]) -> dict[str, VarDesc]:
-    return {name: var for name in names if (var := block.find_var_recursive(name)) is not None}
-
-
-def _is_well_formed(op: OpDesc) -> bool:
-    """Whether slots and attributes are in order, so that a failure is one of shapes."""
-    try:
-        bind_op(require_op(op.type()), op)
-    except PaddleCoreError:
-        return False
-    return True
 
 
 def _may_change_rank(op: OpDesc, specs: Mapping[str, TensorSpec]) -> bool:

@@ -7,6 +7,7 @@ from paddle_core.core.errors import InvalidArgumentError, WrongTypeError
 from paddle_core.core.vartype import VarType
 from paddle_core.framework import Variable
 from paddle_core.framework.declare import dims_of
+from paddle_core.surgery.freeing import free_dims
 from paddle_core.surgery.parts import Parts, copy_weights, name_of, no_such_name
 from paddle_core.surgery.propagation import Propagation
 
@@ -17,13 +18,20 @@ def reshape(parts: Parts, shapes: Mapping[str, Sequence[int | None]]) -> Parts:
         raise WrongTypeError(f"reshape takes a dict from input names to shapes, not {type(shapes).__name__}")
     program = parts.program.clone()
     root = program.global_block()
+    wanted = {}
     for name, shape in shapes.items():
         if name_of(name) not in parts.feed_names:
             raise no_such_name(name_of(name), "input", parts.feed_names)
         var = root.var(name_of(name))
-        var.desc.set_shape(_checked_dims(var, shape))
+        wanted[var.desc] = _checked_dims(var, shape)
+    free_dims(program.desc, parts.scope, wanted)
+    for desc, dims in wanted.items():
+        desc.set_shape(dims)
+    known = Propagation(program.desc, parts.scope)
+    if known.refusal is not None:
+        raise InvalidArgumentError(f"the model cannot take these shapes: {known.refusal}")
     inputs = {root.var(name).desc for name in parts.feed_names}
-    for desc, spec in Propagation(program.desc, parts.scope, strict=True).specs.items():
+    for desc, spec in known.specs.items():
         if desc not in inputs and desc.type() == VarType.DENSE_TENSOR and not desc.persistable():
             desc.set_shape(spec.shape)
             desc.set_dtype(spec.dtype)

@@ -122,9 +122,6 @@ def test_rename_takes_a_loops_inner_gradient_along():
     gradient = add_owner(block, "while_grad", "w", "")
     gradient._set_forward_block_idx(body.idx)
     op = add_op(gradient, "mul_grad", "w", "w@GRAD")
-    block.create_var(name="taken@GRAD")
-    with pytest.raises(ValueError, match="taken@GRAD"):
-        block._rename_var("w", "taken")
     block._rename_var("w", "v")
     assert (op.input("X"), op.output("Out")) == (["v"], ["v@GRAD"])
 

@@ -31,6 +31,7 @@ def test_a_feed_cuts_the_graph():
 def test_optimizer_ops_stay_only_as_targets():
     root = Program().global_block()
     add_op(root, "init", "", "w"), add_op(root, "grad", "w", "g")
+    root.var("w").persistable = True
     update = add_op(root, "sgd", "w g", "w", op_role=OpRole.Optimize)
     assert pruned(root, "w") == [["init"]]
     assert pruned(root, update) == [["init", "grad", "sgd"]]

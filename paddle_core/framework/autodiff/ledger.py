@@ -4,7 +4,7 @@ from collections.abc import Mapping, Set
 from typing import Any
 
 from paddle_core.core.registry import Arguments
-from paddle_core.framework.autodiff.flow import Flow
+from paddle_core.framework.autodiff.forward import ForwardBlock
 from paddle_core.framework.autodiff.tape import GradientBlock, GradientOp, Tape
 
 
@@ -14,10 +14,10 @@ class Ledger:
     A term is a variable that nothing else refers to, so its holder may change it in place.
     """
 
-    def __init__(self, tape: Tape, flow: Flow) -> None:
+    def __init__(self, tape: Tape, forward: ForwardBlock) -> None:
         self.tape = tape
-        self.flow = flow
-        self.block = GradientBlock(flow)
+        self.forward = forward
+        self.block = GradientBlock(forward)
         self.earliest: dict[str, str] = {}  # the gradient of each variable's earliest value so far
         self._terms: dict[str, list[str]] = {}
 
@@ -60,6 +60,6 @@ class Ledger:
         """As `take`, but never sparse, and zeros like the value before op `position` if there is no term."""
         total = self.take(name)
         if total is None:
-            like = {} if self.flow.is_array(name) else {"X": [self.tape.value(self.flow, name, position)]}
+            like = {} if self.forward.is_array(name) else {"X": [self.tape.value(self.forward, name, position)]}
             return self.compute(name, "zero_gradient", like)
         return self.compute(name, "selected_rows_to_dense", {"X": [total]}) if total in self.block.sparse else total

@@ -5,7 +5,7 @@ from typing import Any
 
 from paddle_core.core.errors import UnsupportedError
 from paddle_core.core.registry import EMPTY_NAME, GRAD_SUFFIX, Arguments, find_op
-from paddle_core.framework.autodiff.flow import AttrVariables, Step, attr_variables
+from paddle_core.framework.autodiff.forward import AttrVariables, ForwardOp, attr_variables
 from paddle_core.framework.autodiff.ledger import Ledger
 
 _BOOKKEEPING = frozenset({"op_role", "op_role_var", "op_callstack", "op_namescope", "op_device", "with_quant_attr"})
@@ -14,42 +14,42 @@ _BOOKKEEPING = frozenset({"op_role", "op_role_var", "op_callstack", "op_namescop
 class OpGradient:
     """The `registry.GradientBuilder` for one op."""
 
-    def __init__(self, ledger: Ledger, step: Step) -> None:
+    def __init__(self, ledger: Ledger, op: ForwardOp) -> None:
         self.ledger = ledger
-        self.step = step
-        stored = step.op.get_attr_map() | attr_variables(step.op)
+        self.op = op
+        stored = op.desc.get_attr_map() | attr_variables(op.desc)
         self.attrs: Mapping[str, Any] = {name: value for name, value in stored.items() if name not in _BOOKKEEPING}
-        self.arriving = ledger.having(step.active_after)
+        self.arriving = ledger.having(op.active_after)
         self._output_gradients: dict[str, str] = {}
         self._input_gradients: dict[str, list[str]] = {}
         self._written: set[str] = set()
 
     def _value(self, name: str, offset: int = 0) -> str:
-        return self.ledger.tape.value(self.step.flow, name, self.step.index + offset)
+        return self.ledger.tape.value(self.op.block, name, self.op.index + offset)
 
     def input(self, slot: str) -> list[str]:
-        return [self._value(name) for name in self.step.inputs.get(slot, ())]
+        return [self._value(name) for name in self.op.inputs.get(slot, ())]
 
     def output(self, slot: str) -> list[str]:
-        return [self._value(name, 1) for name in self.step.outputs.get(slot, ())]
+        return [self._value(name, 1) for name in self.op.outputs.get(slot, ())]
 
     def output_grad(self, slot: str) -> list[str]:
-        names = self.step.outputs.get(slot, [])
+        names = self.op.outputs.get(slot, [])
         for name in names:
             if name not in self._output_gradients:
-                self._output_gradients[name] = self.ledger.take_dense(name, self.step.index + 1)
+                self._output_gradients[name] = self.ledger.take_dense(name, self.op.index + 1)
         return [self._output_gradients[name] for name in names]
 
     def input_grad(self, slot: str) -> list[str]:
         if slot not in self._input_gradients:
             self._input_gradients[slot] = [
-                self.ledger.new_gradient(name) if name in self.step.active_before else EMPTY_NAME
-                for name in self.step.inputs.get(slot, ())
+                self.ledger.new_gradient(name) if name in self.op.active_before else EMPTY_NAME
+                for name in self.op.inputs.get(slot, ())
             ]
         return list(self._input_gradients[slot])
 
     def temporary(self) -> str:
-        name = self.ledger.tape.new_name(f"{self.step.type}_grad.tmp")
+        name = self.ledger.tape.new_name(f"{self.op.type}_grad.tmp")
         self.ledger.block.variables[name] = None
         return name
 
@@ -70,25 +70,25 @@ class OpGradient:
 
     def finish(self) -> None:
         """Hand the new terms to the inputs."""
-        step = self.step
+        op = self.op
         for name in sorted(self.arriving - self._output_gradients.keys()):
-            if self._output_gradients and name not in step.reads:
-                raise UnsupportedError(f"{step} has no gradient through its output {name!r}")
+            if self._output_gradients and name not in op.reads:
+                raise UnsupportedError(f"{op} has no gradient through its output {name!r}")
             self.ledger.take(name)
         for slot, gradients in self._input_gradients.items():
-            for name, gradient in zip(step.inputs.get(slot, ()), gradients, strict=True):
+            for name, gradient in zip(op.inputs.get(slot, ()), gradients, strict=True):
                 if gradient in self._written:
                     self.ledger.add(name, gradient)
                 else:
                     self.ledger.block.variables.pop(gradient, None)
 
 
-def differentiate_op(ledger: Ledger, step: Step) -> None:
-    rule = _RULES.get(step.type) or (step.definition and step.definition.gradient)
+def differentiate_op(ledger: Ledger, op: ForwardOp) -> None:
+    rule = _RULES.get(op.type) or (op.definition and op.definition.gradient)
     if not rule:
-        reason = "is not supported, so it has" if step.definition is None else "has"
-        raise UnsupportedError(f"{step} {reason} no gradient; stop_gradient on its result leaves it out")
-    builder = OpGradient(ledger, step)
+        reason = "is not supported, so it has" if op.definition is None else "has"
+        raise UnsupportedError(f"{op} {reason} no gradient; stop_gradient on its result leaves it out")
+    builder = OpGradient(ledger, op)
     if isinstance(rule, str):
         _emit_by_slots(builder, rule)
     else:
@@ -98,36 +98,36 @@ def differentiate_op(ledger: Ledger, step: Step) -> None:
 
 def _emit_by_slots(builder: OpGradient, gradient_type: str) -> None:
     """Give a gradient op each slot that it declares."""
-    step = builder.step
+    op = builder.op
     definition = find_op(gradient_type)
     if definition is None:
-        raise UnsupportedError(f"the gradient of {step} is op {gradient_type!r}, which is not defined")
+        raise UnsupportedError(f"the gradient of {op} is op {gradient_type!r}, which is not defined")
     inputs = {slot: builder.input(slot) for slots in definition.tensor_attrs.values() for slot in slots}
     for slot, optional, _ in definition.inputs:
         forward_slot = slot.removesuffix(GRAD_SUFFIX)
         if forward_slot == slot:
             inputs[slot] = builder.input(slot) or builder.output(slot)
-        elif not optional or builder.arriving.intersection(step.outputs.get(forward_slot, ())):
+        elif not optional or builder.arriving.intersection(op.outputs.get(forward_slot, ())):
             inputs[slot] = builder.output_grad(forward_slot)
     outputs = {slot.name: builder.input_grad(slot.name.removesuffix(GRAD_SUFFIX)) for slot in definition.outputs}
     builder.emit(gradient_type, inputs, outputs, builder.attrs)
 
 
 def _array_read(builder: OpGradient) -> None:
-    step, ledger = builder.step, builder.ledger
-    (array,) = step.inputs["X"]
-    if array in step.active_before:
+    op, ledger = builder.op, builder.ledger
+    (array,) = op.inputs["X"]
+    if array in op.active_before:
         inputs = {"Out@GRAD": builder.output_grad("Out"), "I": builder.input("I")}
-        gradient = ledger.take_dense(array, step.index)
+        gradient = ledger.take_dense(array, op.index)
         builder.emit("read_from_array_grad", inputs, {"X@GRAD": [gradient]})
         ledger.add(array, gradient)
 
 
 def _array_write(builder: OpGradient) -> None:
-    (array,), (gradient,) = builder.step.outputs["Out"], builder.output_grad("Out")
+    (array,), (gradient,) = builder.op.outputs["Out"], builder.output_grad("Out")
     inputs = {"X": builder.input("X"), "I": builder.input("I")}
     builder.emit("write_to_array_grad", inputs, {"X@GRAD": builder.input_grad("X"), "Out@GRAD": [gradient]})
-    if array in builder.step.active_before:
+    if array in builder.op.active_before:
         builder.ledger.add(array, gradient)
 
 

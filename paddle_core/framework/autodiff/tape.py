@@ -12,9 +12,9 @@ from paddle_core.core.desc import AttrType, BlockDesc, OpDesc, ProgramDesc, VarD
 from paddle_core.core.errors import PaddleCoreError
 from paddle_core.core.registry import EMPTY_NAME, GRAD_SUFFIX, Arguments
 from paddle_core.core.vartype import VarType
-from paddle_core.framework.autodiff.flow import AttrVariables, Flow, Step
-from paddle_core.framework.op_role import OP_ROLE, OpRole
+from paddle_core.framework.autodiff.forward import AttrVariables, ForwardBlock, ForwardOp
 from paddle_core.graph import pairing
+from paddle_core.graph.op_role import OP_ROLE, OpRole
 from paddle_core.ops.control.names import STEP_BLOCK
 
 _TENSOR_TYPES = (VarType.DENSE_TENSOR, VarType.SELECTED_ROWS, VarType.DENSE_TENSOR_ARRAY)
@@ -32,7 +32,7 @@ class GradientOp(NamedTuple):
 class GradientBlock:
     """The gradient ops of one forward block."""
 
-    forward: Flow
+    forward: ForwardBlock
     ops: list[GradientOp] = field(default_factory=list)
     variables: dict[str, VarDesc | None] = field(default_factory=dict)  # each with the one that it is shaped like
     sparse: set[str] = field(default_factory=set)
@@ -54,7 +54,7 @@ class Tape:
         blocks = [program.block(index) for index in range(program.num_blocks())]
         self._taken = {var.name() for block in blocks for var in block.all_vars()}
         self._numbers = count()
-        self._copies: dict[Flow, dict[tuple[str, int], _Copy]] = {}
+        self._copies: dict[ForwardBlock, dict[tuple[str, int], _Copy]] = {}
 
     def new_name(self, prefix: str) -> str:
         names = (f"{prefix}@{number}" for number in self._numbers)
@@ -65,22 +65,22 @@ class Tape:
         block.variables[gradient] = block.forward.find(name)
         return gradient
 
-    def value(self, flow: Flow, name: str, position: int) -> str:
+    def value(self, forward: ForwardBlock, name: str, position: int) -> str:
         """A variable in which the gradient finds the value that `name` has just before op `position`."""
-        if name == EMPTY_NAME or flow.lasts(name, position):
+        if name == EMPTY_NAME or forward.lasts(name, position):
             return name
-        copies = self._copies.setdefault(flow, {})
-        key = (name, flow.version(name, position))
+        copies = self._copies.setdefault(forward, {})
+        key = (name, forward.history.version(name, position))
         if key not in copies:
             copies[key] = _Copy(position, name, self.new_name(name.replace(GRAD_SUFFIX, "_grad") + "@SAVED"))
         return copies[key].name
 
     def commit(self, root: GradientBlock) -> None:
-        for flow, copies in self._copies.items():
+        for forward, copies in self._copies.items():
             for position, source, name in sorted(copies.values(), reverse=True):
-                _declare(flow.block, name, flow.find(source))
-                _fill(flow.block._insert_op(position), "assign", {"X": [source]}, {"Out": [name]}, {})
-        self._write(root, root.forward.block)
+                _declare(forward.desc, name, forward.find(source))
+                _fill(forward.desc._insert_op(position), "assign", {"X": [source]}, {"Out": [name]}, {})
+        self._write(root, root.forward.desc)
 
     def _write(self, gradient: GradientBlock, block: BlockDesc) -> None:
         def final(arguments: Arguments) -> Arguments:
@@ -93,7 +93,7 @@ class Tape:
             _fill(op, op_type, final(inputs), final(outputs), attrs)
             if inner is not None:
                 inner_block = self._program.append_block(block)
-                inner_block._set_forward_block_idx(inner.forward.block.id)
+                inner_block._set_forward_block_idx(inner.forward.desc.id)
                 op.set_block_attr(STEP_BLOCK, inner_block)
                 self._write(inner, inner_block)
             elif any(gradient.variables.get(name, True) is None for names in outputs.values() for name in names):
@@ -101,15 +101,15 @@ class Tape:
                     op.infer_shape(block)
 
 
-def complete_slots(step: Step, inputs: list[str], scopes: str | None) -> None:
+def complete_slots(op: ForwardOp, inputs: list[str], scopes: str | None) -> None:
     """Make a forward loop or conditional list what its gradient op lists, and keep its scopes."""
-    kind = pairing.BY_FORWARD[step.type]
-    step.op.set_input(kind.inputs, inputs)
+    kind = pairing.BY_FORWARD[op.type]
+    op.desc.set_input(kind.inputs, inputs)
     if scopes is not None:
-        step.flow.block.var(scopes).set_type(VarType.STEP_SCOPES)
-        step.op.set_output(kind.scopes, [scopes])
-    if step.op.has_attr("is_test"):
-        step.op._set_attr("is_test", False)
+        op.block.desc.var(scopes).set_type(VarType.STEP_SCOPES)
+        op.desc.set_output(kind.scopes, [scopes])
+    if op.desc.has_attr("is_test"):
+        op.desc._set_attr("is_test", False)
 
 
 def _declare(block: BlockDesc, name: str, model: VarDesc | None, sparse: bool = False) -> None:

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from typing import Any
 
 from paddle_core.core.errors import InvalidArgumentError, WrongTypeError
-from paddle_core.core.registry import EMPTY_NAME
 from paddle_core.core.vartype import VarType
 from paddle_core.framework.block import Block
 from paddle_core.framework.builders.arithmetic import equal, logical_not
@@ -14,6 +13,7 @@ from paddle_core.framework.builders.creation import assign
 from paddle_core.framework.defaults import program_guard
 from paddle_core.framework.program import Program
 from paddle_core.framework.variable import Variable
+from paddle_core.graph.lowering import outer_names
 from paddle_core.ops.control.names import CONDITION, OUTPUTS, STEP_BLOCK, STEP_SCOPES, X
 
 Branch = Callable[[], Any]
@@ -54,7 +54,7 @@ def while_loop(
             if _is_array(old) and new is not old:
                 state[position] = assign(old)
                 _rename_from(block, old.name, state[position].name)
-        reads, writes = _outer_names(block)
+        reads, writes = outer_names(block.program.desc, block.idx)
         parent.append_op(
             type="while",
             inputs={X: sorted((reads | writes) - {running.name}), CONDITION: [running]},
@@ -109,7 +109,7 @@ def _branch(parent: Block, pred: Variable, function: Branch | None) -> Any:
     with _sub_block(parent.program) as block:
         returned = function()
         results = _packed(returned, iter([exported(value) for value in _leaves(returned)]))
-    reads, writes = _outer_names(block)
+    reads, writes = outer_names(block.program.desc, block.idx)
     parent.append_op(
         type="conditional_block",
         inputs={"Cond": [pred], "Input": sorted(reads)},
@@ -163,14 +163,6 @@ def _sub_block(program: Program) -> Iterator[Block]:
 
 def _step_scopes(block: Block) -> Variable:
     return block.create_var(name=fresh_name(block, "step_scopes"), type=VarType.STEP_SCOPES)
-
-
-def _outer_names(block: Block) -> tuple[set[str], set[str]]:
-    """The variables of enclosing blocks that a block reads, and those that it writes."""
-    ops = block.desc.all_ops()
-    own = {var.name() for var in block.desc.all_vars()} | {EMPTY_NAME}
-    reads = {name for op in ops for name in op.input_arg_names(with_attr_var=True)}
-    return reads - own, {name for op in ops for name in op.output_arg_names()} - own
 
 
 def _rename_from(block: Block, old: str, new: str) -> None:

@@ -6,7 +6,6 @@ from paddle_core.graph.dataflow import Dataflow
 from paddle_core.graph.nodes import Graph
 from paddle_core.planner.rewrites.convolutions import fuse_convolutions
 from paddle_core.planner.rewrites.elementwise import fuse_elementwise
-from paddle_core.planner.rewrites.invariants import hoist_invariants
 from paddle_core.planner.rewrites.products import fuse_products
 from paddle_core.planner.rewrites.quantizers import fuse_quantizers
 from paddle_core.planner.rewrites.resizes import fuse_resizes
@@ -23,7 +22,6 @@ PASSES: list[Callable[[Dataflow], None]] = [
 
 
 def rewrite(graph: Graph) -> None:
-    hoist_invariants(graph)
     for body in graph.bodies():
         flow = Dataflow(graph, body)
         for fuse in PASSES:

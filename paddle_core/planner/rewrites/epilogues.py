@@ -60,13 +60,14 @@ def _is_one_epilogue(stages: Sequence[Stage]) -> bool:
 
 def _next_link(flow: Dataflow, var: int, channel_axis: int) -> Link | None:
     readers = flow.readers(var)
-    if not flow.is_temporary(var) or any(node.attr_inputs for node in readers):
+    if len(readers) > 2 or not flow.is_temporary(var) or any(node.attr_inputs for node in readers):
         return None
     if len(readers) == 2:
-        return _self_gated(flow, var, *readers) or _self_gated(flow, var, *readers[::-1])
-    if len(readers) != 1:
+        first, second = readers
+        return _self_gated(flow, var, first, second) or _self_gated(flow, var, second, first)
+    if not readers:
         return None
-    node = readers[0]
+    (node,) = readers
     if node.type in _ARITHMETIC:
         return _arithmetic(flow, node, var, channel_axis)
     if node.input("X") != var:

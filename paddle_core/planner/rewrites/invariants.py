@@ -16,10 +16,8 @@ def hoist_invariants(graph: Graph) -> None:
 
 def _hoist(graph: Graph, outer: Body, loop: Node, body: Body) -> list[Node]:
     """They go into a branch on the loop's condition, since they must not run if no step does."""
-    body.nodes = [node for node in body.nodes if not _assigns_to_itself(node)]
-    body.close()
     flow = Dataflow(graph, body)
-    changing = body.locals | body.outer_writes
+    changing = body.locals | body.carried
     hoisted, remaining = Body(), []
     for node in body.nodes:
         if _is_pure(node) and changing.isdisjoint(node.reads()) and all(map(flow.is_temporary, node.writes())):
@@ -34,7 +32,7 @@ def _hoist(graph: Graph, outer: Body, loop: Node, body: Body) -> list[Node]:
     body.nodes = remaining
     body.locals -= moved
     body.close()
-    hoisted.locals = moved - body.outer_reads
+    hoisted.locals = moved - body.captured
     hoisted.close()
     branch = Node(loop.type, loop.definition, loop.block, loop.index)
     branch.inputs = dict(loop.inputs)
@@ -42,11 +40,6 @@ def _hoist(graph: Graph, outer: Body, loop: Node, body: Body) -> list[Node]:
     branch.control = Control(ControlKind.BRANCH, hoisted)
     outer.locals.update(branch.writes())
     return [branch]
-
-
-def _assigns_to_itself(node: Node) -> bool:
-    """Paddle ends a step this way for each loop variable that the step leaves alone."""
-    return node.type == "assign" and node.inputs["X"] == node.outputs["Out"]
 
 
 def _is_pure(node: Node) -> bool:

@@ -22,3 +22,7 @@ class OpRole(IntFlag):
 def has_role(op: OpDesc, roles: int) -> bool:
     role = op._attrs_in((OP_ROLE,)).get(OP_ROLE)
     return isinstance(role, int) and bool(role & int(roles))
+
+
+def is_for_training(op: OpDesc) -> bool:
+    return has_role(op, OpRole.Backward | OpRole.Optimize | OpRole.LRSched)

@@ -1,0 +1,105 @@
+"""Which nodes some results need."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+
+from paddle_core.graph.nodes import Node
+from paddle_core.graph.op_role import OpRole, has_role, is_for_training
+from paddle_core.graph.values import Value, Values
+
+
+class Needs:
+    """Grows to hold all that the values and nodes given to it depend on.
+
+    A loop or a branch stays whole on the outside: it goes on writing all that it carries, and keeps its side
+    effects. Only the ops whose results nothing in it reads leave it.
+
+    is_given: says of a value that it comes from elsewhere, so that its writer is not needed for it.
+    partners: for some nodes, another that must stay while they do.
+    optimizers: whether an optimiser's update is needed by those who read the weight afterwards.
+    """
+
+    def __init__(
+        self,
+        values: Values,
+        *,
+        is_given: Callable[[Value], bool] | None = None,
+        partners: Mapping[Node, Node] | None = None,
+        optimizers: bool = False,
+    ) -> None:
+        self._values = values
+        self._graph = values.graph
+        self._is_given = is_given
+        self._partners = partners or {}
+        self._optimizers = optimizers
+        self._waiting: list[Value] = []
+        self.values: set[Value] = set()
+        self.nodes: set[Node] = set()
+
+    def add(self, values: Iterable[Value] = (), nodes: Iterable[Node] = ()) -> None:
+        waiting, needed = self._waiting, self.values
+        waiting += values
+        for node in nodes:
+            self._keep(node)
+        while waiting:
+            value = waiting.pop()
+            if value in needed:
+                continue
+            needed.add(value)
+            if value.writer is None or (self._is_given is not None and self._is_given(value)):
+                continue
+            if self._is_optimizers_update(value, value.writer):
+                waiting += [value.replaced] if value.replaced else []
+            else:
+                waiting += value.sources
+                self._keep(value.writer)
+
+    def add_next_runs(self) -> None:
+        """Also keep the updates of the state that is read, which the results of later runs depend on."""
+        graph, followed = self._graph, set[int]()
+        while state := {value.variable for value in self.values if self._is_state(value)} - followed:
+            followed |= state
+            for var in state:
+                value: Value | None = self._values.last(var)
+                while value and value.writer and value.writer in graph.ops and is_for_training(graph.ops[value.writer]):
+                    value = value.replaced
+                self.add([value] if value else [])
+
+    def _is_state(self, value: Value) -> bool:
+        is_given = self._is_given is not None and self._is_given(value)
+        return value.writer is None and value.variable in self._graph.persistable and not is_given
+
+    def _is_optimizers_update(self, value: Value, writer: Node) -> bool:
+        if self._optimizers or value.variable not in self._graph.persistable or writer in self._values.owner:
+            return False
+        return writer in self._graph.ops and has_role(self._graph.ops[writer], OpRole.Optimize)
+
+    def _keep(self, node: Node) -> None:
+        if node in self.nodes:
+            return
+        self.nodes.add(node)
+        values = self._values
+        self._waiting += values.read[node]
+        self._waiting += values.implied.get(node, ())
+        for other in (values.owner.get(node), self._partners.get(node)):
+            if other is not None:
+                self._keep(other)
+        if node.control is not None:
+            for inner in node.control.body.nodes:
+                if node.control.is_indivisible or inner.has_side_effect() or not inner.writes():
+                    self._keep(inner)
+
+
+def dependents(values: Values, removed: Collection[Node]) -> set[Node]:
+    """The other nodes of the main block that read, at first hand or not, what only `removed` compute."""
+    found: set[Node] = set()
+
+    def is_lost(origin: Value) -> bool:
+        is_weight = origin.variable in values.graph.persistable
+        return not is_weight and origin.replaced is None and (origin.writer in removed or origin.writer in found)
+
+    for node in values.graph.body.nodes:
+        within = [node, *(node.control.body.walk() if node.control else ())]
+        reads = (value for each in within if each not in removed for value in values.read[each])
+        if node not in removed and any(all(map(is_lost, value.origins())) for value in reads):
+            found.update(within)
+    return found
