@@ -39,6 +39,13 @@ int pck_store_numbers(void* target, int dtype, const int64_t* ints, const double
     return 1;
 }
 
+void pck_store_imaginary(void* target, int dtype, const double* parts, int64_t count) {
+    for (int64_t k = 0; k < count; k++) {
+        if (dtype == PC_COMPLEX64) ((float*)target)[2 * k + 1] = (float)parts[k];
+        if (dtype == PC_COMPLEX128) ((double*)target)[2 * k + 1] = parts[k];
+    }
+}
+
 #define STORE_RANGE(T, Wide) STORE(T, (Wide) * (const T*)start + (Wide)k * (Wide) * (const T*)step)
 
 void pck_store_range(void* target, int dtype, const void* start, const void* step, int64_t count) {
@@ -50,26 +57,31 @@ void pck_store_range(void* target, int dtype, const void* start, const void* ste
     }
 }
 
-static int64_t integer_steps(int64_t start, int64_t end, int64_t step) {
+static int64_t integer_steps(int64_t start, int64_t end, int64_t step, int inclusive) {
     if (step == 0) return -1;
-    if (step > 0 ? end <= start : end >= start) return 0;
+    if (start == end) return inclusive;
+    if (step > 0 ? end < start : end > start) return 0;
     uint64_t span = step > 0 ? (uint64_t)end - (uint64_t)start : (uint64_t)start - (uint64_t)end;
-    uint64_t steps = (span - 1) / (step > 0 ? (uint64_t)step : -(uint64_t)step) + 1;
-    return steps > INT64_MAX ? INT64_MAX : (int64_t)steps;
+    uint64_t later_steps = (span - !inclusive) / (step > 0 ? (uint64_t)step : -(uint64_t)step);
+    return later_steps >= INT64_MAX ? INT64_MAX : (int64_t)later_steps + 1;
 }
 
-static int64_t real_steps(double quotient) {
+static int64_t real_steps(double quotient, int inclusive) {
     if (!isfinite(quotient)) return -1;
-    return quotient <= 0 ? 0 : quotient >= 0x1p63 ? INT64_MAX : (int64_t)ceil(quotient);
+    double steps = inclusive ? floor(quotient) : ceil(quotient);
+    return steps <= 0 ? 0 : steps >= 0x1p63 ? INT64_MAX : (int64_t)steps;
 }
 
-int64_t pck_range_length(int dtype, const void* start, const void* end, const void* step) {
+/* In the tensor's own precision, as in Paddle: that decides whether `end` is reached. */
+#define REAL_STEPS(T) real_steps((*(const T*)end - *(const T*)start) / *(const T*)step + (T)inclusive, inclusive)
+#define INTEGER_STEPS(T) integer_steps(*(const T*)start, *(const T*)end, *(const T*)step, inclusive)
+
+int64_t pck_range_length(int dtype, const void* start, const void* end, const void* step, int inclusive) {
     switch (dtype) {
-    /* In the tensor's own precision, as in Paddle: that decides whether `end` is reached. */
-    case PC_FP32: return real_steps((*(const float*)end - *(const float*)start) / *(const float*)step);
-    case PC_FP64: return real_steps((*(const double*)end - *(const double*)start) / *(const double*)step);
-    case PC_INT32: return integer_steps(*(const int32_t*)start, *(const int32_t*)end, *(const int32_t*)step);
-    case PC_INT64: return integer_steps(*(const int64_t*)start, *(const int64_t*)end, *(const int64_t*)step);
+    case PC_FP32: return REAL_STEPS(float);
+    case PC_FP64: return REAL_STEPS(double);
+    case PC_INT32: return INTEGER_STEPS(int32_t);
+    case PC_INT64: return INTEGER_STEPS(int64_t);
     default: return -1;
     }
 }

@@ -48,6 +48,8 @@ void pck_scatter_add(void* table, const void* picked, pck_axis axis, const int64
     switch (dtype) {
     case PC_FP32: SCATTER_ADD(float);
     case PC_FP64: SCATTER_ADD(double);
+    case PC_COMPLEX64: SCATTER_ADD(float _Complex);
+    case PC_COMPLEX128: SCATTER_ADD(double _Complex);
     case PC_INT32: SCATTER_ADD(uint32_t);
     case PC_INT64: SCATTER_ADD(uint64_t);
     }

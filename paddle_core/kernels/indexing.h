@@ -14,7 +14,7 @@ typedef struct pck_axis {
 void pck_gather(void* picked, const void* table, pck_axis axis, const int64_t* indices, int64_t count,
                 size_t item_size);
 
-/* table[o][indices[k]] += picked[o][k], skipping an index of -1. For float32, float64, int32 and int64. */
+/* table[o][indices[k]] += picked[o][k], skipping an index of -1. For the dtypes of pck_add_into. */
 void pck_scatter_add(void* table, const void* picked, pck_axis axis, const int64_t* indices, int64_t count,
                      int dtype);
 

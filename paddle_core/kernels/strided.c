@@ -261,6 +261,8 @@ static void add_plane(const Loop* loop, char* target, const char* source, Axis o
     switch (loop->dtype) {
     case PC_FP32: ADD_PLANE(float, double) break;
     case PC_FP64: ADD_PLANE(double, double) break;
+    case PC_COMPLEX64: ADD_PLANE(float _Complex, double _Complex) break;
+    case PC_COMPLEX128: ADD_PLANE(double _Complex, double _Complex) break;
     case PC_INT32: ADD_PLANE(uint32_t, uint32_t) break;
     case PC_INT64: ADD_PLANE(uint64_t, uint64_t) break;
     }

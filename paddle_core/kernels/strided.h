@@ -78,7 +78,8 @@ int pck_view_has_layout(const pck_view* view, int layout);
 /* The views have the same dims and dtype, and no element in common. May use threads. */
 void pck_copy(const pc_cpu* cpu, const pck_view* target, const pck_view* source);
 
-/* target += source, for float32, float64, int32 and int64. A target stride of 0 sums over that axis. */
+/* target += source, for float32, float64, int32, int64 and complex numbers. A target stride of 0 sums over that
+ * axis. */
 void pck_add_into(const pck_view* target, const pck_view* source);
 
 #endif

@@ -97,7 +97,7 @@ def _levenshtein(first: Array, second: Array) -> int:
 )
 def _edit_distance(guesses: Ragged, truths: Ragged, *lengths: Ragged | None, normalized: bool) -> tuple[Ragged, Ragged]:
     guessed, true = (
-        [tokens[start : start + length] for start, length in zip(*spans, strict=True)]
+        [tokens[own] for own in spans.slices()]
         for tokens, spans in (_tokens("Hyps", guesses, lengths[0]), _tokens("Refs", truths, lengths[1]))
     )
     require(len(guessed) == len(true), "Hyps and Refs must have the same number of sequences")
@@ -140,18 +140,3 @@ def _chunk_eval(guesses: Ragged, truths: Ragged, lengths: Ragged | None, **attrs
     counts = len(guessed), len(true), len(guessed & true)
     ratios = [counts[2] / total if total else 0 for total in (counts[0], counts[1], (counts[0] + counts[1]) / 2)]
     return *(np.array([ratio], FLOAT32) for ratio in ratios), *(np.array([count], INT64) for count in counts)
-
-
-def _cvm_spec(x: TensorSpec, *, use_cvm: bool) -> TensorSpec:
-    rows, width = check_shape("X", x, (-1, -1))
-    require(width not in (0, 1), "X must start with a column of shows and one of clicks")
-    return TensorSpec((rows, width if use_cvm or width < 0 else width - 2), x.dtype)
-
-
-@numpy_op("cvm", outputs="Y", attrs={"use_cvm": True}, ignored_inputs="CVM", dtypes=FLOATS, infer=_cvm_spec)
-def _cvm(x: Array, *, use_cvm: bool) -> Array:
-    """Turns an embedding's counts of shows and clicks into log shows and log click rate, or drops them."""
-    if not use_cvm:
-        return x[:, 2:]
-    shows, clicks = np.log1p(x[:, :1]), np.log1p(x[:, 1:2])
-    return np.hstack([shows, clicks - shows, x[:, 2:]])

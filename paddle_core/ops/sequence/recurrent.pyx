@@ -14,8 +14,9 @@ from paddle_core.core.structs cimport (
 from paddle_core.kernels.gemm cimport pck_pack, pck_packed_floats
 from paddle_core.ops.sequence.levels cimport innermost_sequences
 
-from paddle_core.core.op_attrs import Attr, choice
+from paddle_core.core.op_attrs import choice
 from paddle_core.core.registry import FLOATS, define_op
+from paddle_core.ops.sequence.cells import GRU_ATTRS, LSTM_ATTRS
 
 
 cdef extern from "paddle_core/kernels/recurrent.h" nogil:
@@ -276,7 +277,7 @@ cdef enum:
     WEIGHT = 1
     BIAS, H0, C0
 
-cdef struct SequenceAttrs:
+cdef struct SequenceAttrs:  # in the order of GRU_ATTRS and LSTM_ATTRS
     pc_attr is_reverse
     pc_attr gate_activation
     pc_attr candidate_activation
@@ -358,16 +359,7 @@ cdef int sequence_run(pc_op* op) noexcept nogil:
     return 0
 
 
-cdef activation(str default):
-    return Attr("choice", default, ("identity", "sigmoid", "tanh", "relu"))  # in the order of pck_cell_activation
-
-
-define_op("lstm", inputs="Input Weight Bias H0? C0?", outputs="Hidden Cell?", dtypes=FLOATS,
-          attrs={"is_reverse": False, "gate_activation": activation("sigmoid"),
-                 "candidate_activation": activation("tanh"), "use_peepholes": True,
-                 "cell_activation": activation("tanh")},
-          kernel=native_kernel(sequence_infer, sequence_run, PCK_SEQUENCE_LSTM_CELL))
-define_op("gru", inputs="Input Weight Bias? H0?", outputs="Hidden", dtypes=FLOATS,
-          attrs={"is_reverse": False, "gate_activation": activation("sigmoid"), "activation": activation("tanh"),
-                 "origin_mode": False},
-          kernel=native_kernel(sequence_infer, sequence_run, PCK_SEQUENCE_GRU_CELL))
+define_op("lstm", inputs="Input Weight Bias H0? C0?", outputs="Hidden Cell?", attrs=LSTM_ATTRS, dtypes=FLOATS,
+          kernel=native_kernel(sequence_infer, sequence_run, PCK_SEQUENCE_LSTM_CELL), gradient="lstm_grad")
+define_op("gru", inputs="Input Weight Bias? H0?", outputs="Hidden", attrs=GRU_ATTRS, dtypes=FLOATS,
+          kernel=native_kernel(sequence_infer, sequence_run, PCK_SEQUENCE_GRU_CELL), gradient="gru_grad")

@@ -136,7 +136,8 @@ cdef int softmax_run(pc_op* op) noexcept nogil:
     return 0
 
 
-define_op("sequence_softmax", dtypes=FLOATS, kernel=native_kernel(softmax_infer, softmax_run, 0))
+define_op("sequence_softmax", dtypes=FLOATS, gradient="sequence_softmax_grad",
+          kernel=native_kernel(softmax_infer, softmax_run, 0))
 
 
 cdef char* address(object array) except? NULL:

@@ -299,18 +299,23 @@ cdef int unpad_run(pc_op* op) noexcept nogil:
     return 0
 
 
-def _lod_reset_gradient(builder):
-    builder.emit("assign", {"X": builder.output_grad("Out")}, {"Out": builder.input_grad("X")})
+def _reverse_gradient(builder):
+    grad = [builder.temporary()]  # with the LoD, which a gradient need not carry
+    builder.emit("lod_reset", {"X": builder.output_grad("Y"), "Y": builder.input("X")}, {"Out": grad})
+    builder.emit("sequence_reverse", {"X": grad}, {"Y": builder.input_grad("X")})
 
 
-define_op("lod_reset", inputs="X Y?", attrs={"target_lod": ints(), "append": False}, gradient=_lod_reset_gradient,
+define_op("lod_reset", inputs="X Y?", attrs={"target_lod": ints(), "append": False}, gradient="lod_reset_grad",
           kernel=native_kernel(same_rows_infer, lod_reset_run, 0))
-define_op("sequence_reverse", outputs="Y", kernel=native_kernel(same_rows_infer, reverse_run, 0))
+define_op("sequence_reverse", outputs="Y", gradient=_reverse_gradient,
+          kernel=native_kernel(same_rows_infer, reverse_run, 0))
 define_op("sequence_expand", inputs="X Y", attrs={"ref_level": -1}, no_need_buffer="Y",
-          kernel=native_kernel(other_rows_infer, expand_run, 0))
-define_op("sequence_expand_as", inputs="X Y", no_need_buffer="Y",
+          gradient="sequence_expand_grad", kernel=native_kernel(other_rows_infer, expand_run, 0))
+define_op("sequence_expand_as", inputs="X Y", no_need_buffer="Y", gradient="sequence_expand_as_grad",
           kernel=native_kernel(other_rows_infer, expand_as_run, 0))
-define_op("sequence_concat", inputs="X+", kernel=native_kernel(concat_infer, concat_run, 0))
+define_op("sequence_concat", inputs="X+", gradient="sequence_concat_grad",
+          kernel=native_kernel(concat_infer, concat_run, 0))
 define_op("sequence_pad", inputs="X PadValue", outputs="Out Length?", attrs={"padded_length": -1},
-          kernel=native_kernel(pad_infer, pad_run, 0))
-define_op("sequence_unpad", inputs="X Length", kernel=native_kernel(unpad_infer, unpad_run, 0))
+          gradient="sequence_pad_grad", kernel=native_kernel(pad_infer, pad_run, 0))
+define_op("sequence_unpad", inputs="X Length", gradient="sequence_unpad_grad",
+          kernel=native_kernel(unpad_infer, unpad_run, 0))

@@ -1,5 +1,6 @@
 """Where the sequences of a batch lie, whether a LoD says so or they are padded to one length."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,15 @@ class Spans(NamedTuple):
     def rows(self) -> Array:
         rows: Array = np.repeat(self.starts, self.lengths) + self.steps()
         return rows
+
+    def slices(self) -> list[slice]:
+        return [slice(start, start + length) for start, length in zip(*self, strict=True)]
+
+    def in_time(self, reverse: bool = False) -> Iterator[tuple[Array, Array]]:
+        """For each step, the spans that are long enough to have it, and its row in each."""
+        for step in range(self.lengths.max(initial=0)):
+            active = np.flatnonzero(self.lengths > step)
+            yield active, self.starts[active] + (self.lengths[active] - 1 - step if reverse else step)
 
     def gather(self, data: Array) -> Ragged:
         """The spans' rows, one after another."""

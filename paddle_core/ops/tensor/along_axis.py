@@ -1,18 +1,18 @@
-"""Ops that read or write each line of a tensor at indices of its own, or where a mask says."""
+"""Ops that read or write each line of a tensor at indices of its own."""
 
 from typing import Any
 
 import numpy as np
 
-from paddle_core.core.errors import UnsupportedError
 from paddle_core.core.op_attrs import choice, required
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import numpy_op
 from paddle_core.ops.broadcasting import sum_to
+from paddle_core.ops.segments import reduce_segments
 from paddle_core.ops.shape_rules import (
     axis_of,
-    broadcast_shape,
     check_integers,
+    check_shape,
     common_dtype,
     like_first,
     like_inputs,
@@ -20,7 +20,7 @@ from paddle_core.ops.shape_rules import (
     require,
     shapes_agree,
 )
-from paddle_core.ops.tensor.scattering import last_writes, zeroed_at
+from paddle_core.ops.tensor.scatter import last_writes
 
 
 def _along(index: Array, axis: int) -> tuple[Array, ...]:
@@ -50,7 +50,9 @@ def _take_grad(x: Array, index: Array, grad: Array, Axis: int = 1) -> Array:
 
 def _define_taking(type: str, source: str, result: str, attrs: dict[str, Any]) -> None:
     inputs = f"{source} Index"
-    numpy_op(type, inputs=inputs, outputs=result, attrs=attrs, infer=_infer_take, gradient=f"{type}_grad")(_take)
+    numpy_op(
+        type, inputs=inputs, outputs=result, attrs=attrs, moves_data=True, infer=_infer_take, gradient=f"{type}_grad"
+    )(_take)
     options: dict[str, Any] = {"outputs": f"{source}@GRAD?", "attrs": attrs, "no_need_buffer": source}
     numpy_op(f"{type}_grad", inputs=f"{inputs} {result}@GRAD", infer=like_first, **options)(_take_grad)
 
@@ -77,6 +79,17 @@ for _type in ("top_k", "top_k_v2", "argsort", "kthvalue", "mode"):
         infer=like_first,
     )(_sorted_grad)
 
+for _type in ("cummax", "cummin"):
+    numpy_op(
+        f"{_type}_grad",
+        inputs="x indices out@GRAD",
+        outputs="x@GRAD?",
+        attrs={"axis": -1},
+        harmless="dtype",
+        no_need_buffer="x",
+        infer=like_first,
+    )(_sorted_grad)
+
 _COMBINE: dict[str, np.ufunc] = {
     "add": np.add,
     "mean": np.add,
@@ -86,6 +99,11 @@ _COMBINE: dict[str, np.ufunc] = {
     "amin": np.minimum,
 }
 _PUT = {"Axis": required("int"), "Reduce": choice("assign", *_COMBINE), "Include_self": True}
+
+
+def _used(values: Array, index: Array) -> Array:
+    """Value may be larger than Index."""
+    return values[tuple(map(slice, index.shape))] if values.ndim == index.ndim else values
 
 
 def _infer_put(x: TensorSpec, index: TensorSpec, values: TensorSpec, Axis: int, **attrs: Any) -> TensorSpec:
@@ -104,9 +122,7 @@ def _infer_put(x: TensorSpec, index: TensorSpec, values: TensorSpec, Axis: int, 
 )
 def _put_along_axis(x: Array, index: Array, values: Array, Axis: int, Reduce: str, Include_self: bool) -> Array:
     out, where = x.copy(), _along(index, Axis)
-    if values.ndim == index.ndim:
-        values = values[tuple(map(slice, index.shape))]
-    values = np.broadcast_to(values, index.shape)
+    values = np.broadcast_to(_used(values, index), index.shape)
     if Reduce == "assign":
         out[where] = values
         return out
@@ -122,44 +138,46 @@ def _put_along_axis(x: Array, index: Array, values: Array, Axis: int, Reduce: st
     return out
 
 
+def _slopes(terms: Array, targets: Array, size: int, reduction: str) -> Array:
+    """The derivative by each term of the result at its target, where the terms of one target are reduced."""
+    if reduction == "assign":
+        return last_writes((size,), targets)
+    if reduction == "add":
+        return np.ones(terms.shape)
+    if reduction in ("mul", "multiply"):
+        is_zero, products = terms == 0, np.ones(size)
+        factors = np.where(is_zero, 1, terms)
+        np.multiply.at(products, targets, factors)
+        other_zeros = np.bincount(targets, is_zero, size)[targets] - is_zero
+        return np.where(other_zeros > 0, 0, products[targets] / factors)
+    counted = np.ones(terms.shape, bool)
+    if reduction != "mean":
+        counted = terms == reduce_segments(_COMBINE[reduction], terms, targets, size)[targets]
+    return np.asarray(counted / np.bincount(targets, counted, size).clip(1)[targets])
+
+
 @numpy_op(
     "put_along_axis_grad",
-    inputs="Result@GRAD Index Value",
+    inputs="Input Index Value Result@GRAD",
     outputs="Input@GRAD? Value@GRAD?",
     attrs=_PUT,
-    ignored_inputs="Input Result",
-    no_need_buffer="Value",
+    ignored_inputs="Result",
     infer=like_inputs(0, 2),
 )
 def _put_grad(
-    grad: Array, index: Array, values: Array, Axis: int, Reduce: str, Include_self: bool
+    x: Array, index: Array, values: Array, grad: Array, Axis: int, Reduce: str, Include_self: bool
 ) -> tuple[Array, Array]:
-    if Reduce not in ("assign", "add"):
-        raise UnsupportedError(f"only 'assign' and 'add' have a gradient, not {Reduce!r}")
-    where = _along(index, Axis)
-    picked = grad[where] * last_writes(grad.shape, where) if Reduce == "assign" else grad[where]
-    values_grad = np.zeros(values.shape, grad.dtype)
-    used = values_grad[tuple(map(slice, index.shape))] if values.ndim == index.ndim else values_grad
-    used[...] = sum_to(picked, used.shape)
-    return grad if Reduce == "add" and Include_self else zeroed_at(grad, where), values_grad
-
-
-def _infer_masked(x: TensorSpec, mask: TensorSpec) -> TensorSpec:
-    require(mask.dtype == bool, f"Mask must be bool, not {mask.dtype}")
-    broadcast_shape(x.shape, mask.shape)
-    return make_spec([-1], x.dtype)
-
-
-@numpy_op("masked_select", inputs="X Mask", outputs="Y", infer=_infer_masked, gradient="masked_select_grad")
-def _masked_select(x: Array, mask: Array) -> Array:
-    x, mask = np.broadcast_arrays(x, mask)
-    return np.asarray(x[mask])
-
-
-@numpy_op("masked_select_grad", inputs="X Mask Y@GRAD", outputs="X@GRAD?", no_need_buffer="X", infer=like_first)
-def _masked_select_grad(x: Array, mask: Array, grad: Array) -> Array:
-    picked = _masked_select(np.arange(x.size).reshape(x.shape), mask.astype(bool))
-    return _take_grad(x.reshape(-1), picked, grad, 0).reshape(x.shape)
+    require(grad.shape == x.shape, "Result@GRAD must have the shape of Input")
+    written = np.arange(x.size).reshape(x.shape)[_along(index, Axis)].ravel()
+    own = np.arange(x.size) if Include_self else np.setdiff1d(np.arange(x.size), written)
+    terms = np.concatenate([x.ravel()[own], np.broadcast_to(_used(values, index), index.shape).ravel()])
+    targets = np.concatenate([own, written])
+    of_terms = (grad.ravel()[targets] * _slopes(terms, targets, x.size, Reduce)).astype(grad.dtype)
+    x_grad, values_grad = np.zeros(x.size, grad.dtype), np.zeros(values.shape, grad.dtype)
+    x_grad[own] = of_terms[: len(own)]
+    used = _used(values_grad, index)
+    used[...] = sum_to(of_terms[len(own) :].reshape(index.shape), used.shape)
+    return x_grad.reshape(x.shape), values_grad
 
 
 def _infer_multiplex(candidates: list[TensorSpec], ids: TensorSpec) -> TensorSpec:
@@ -169,6 +187,20 @@ def _infer_multiplex(candidates: list[TensorSpec], ids: TensorSpec) -> TensorSpe
     return make_spec([ids.shape[0], *candidates[0].shape[1:]], candidates[0].dtype)
 
 
-@numpy_op("multiplex", inputs="X+ Ids", infer=_infer_multiplex)
+@numpy_op("multiplex", inputs="X+ Ids", infer=_infer_multiplex, gradient="multiplex_grad")
 def _multiplex(candidates: list[Array], ids: Array) -> Array:
     return np.stack(candidates)[ids[:, 0], np.arange(len(ids))]
+
+
+def _infer_multiplex_grad(candidates: list[TensorSpec], ids: TensorSpec, grad: TensorSpec) -> list[TensorSpec]:
+    check_shape("Out@GRAD", grad, _infer_multiplex(candidates, ids).shape, like=candidates[0])
+    return [like_first(candidate) for candidate in candidates]
+
+
+@numpy_op(
+    "multiplex_grad", inputs="X+ Ids Out@GRAD", outputs="X@GRAD*", no_need_buffer="X", infer=_infer_multiplex_grad
+)
+def _multiplex_grad(candidates: list[Array], ids: Array, grad: Array) -> list[Array]:
+    grads = np.zeros((len(candidates), *candidates[0].shape), grad.dtype)
+    grads[ids[:, 0], np.arange(len(ids))] = grad
+    return list(grads)

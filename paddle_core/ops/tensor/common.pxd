@@ -40,8 +40,9 @@ cdef extern from "paddle_core/kernels/constants.h" nogil:
         pass
 
     bint pck_store_numbers(void* target, int dtype, const int64_t* ints, const double* floats, int64_t count) noexcept
+    void pck_store_imaginary(void* target, int dtype, const double* parts, int64_t count) noexcept
     void pck_store_range(void* target, int dtype, const void* start, const void* step, int64_t count) noexcept
-    int64_t pck_range_length(int dtype, const void* start, const void* end, const void* step) noexcept
+    int64_t pck_range_length(int dtype, const void* start, const void* end, const void* step, bint inclusive) noexcept
 
 
 cdef extern from "paddle_core/kernels/indexing.h" nogil:
@@ -132,6 +133,12 @@ cdef inline int check_number_dtype(pc_op* op, int64_t dtype) noexcept nogil:
     if dtype != <int16_t>dtype or not pck_store_numbers(NULL, <int>dtype, NULL, NULL, 0):
         return pc_op_invalid(op, "dtype %lld is not one that can be filled with a number", <long long>dtype)
     return 0
+
+
+cdef inline void store_values(pc_tensor* tensor, const pc_attr* values, const pc_attr* imaginary) noexcept nogil:
+    # `imaginary` is empty or as long as `values`: see attributes.split_complex.
+    pck_store_numbers(tensor.data, tensor.dtype, values.ints, values.floats, values.count)
+    pck_store_imaginary(tensor.data, tensor.dtype, imaginary.floats, imaginary.count)
 
 
 cdef inline int check_kind(pc_op* op, const pc_value* value, int other_kind, bint needs_data) noexcept nogil:

@@ -11,17 +11,20 @@ from paddle_core.core.structs cimport (
 )
 from paddle_core.ops.tensor.common cimport (
     alloc_view, check_kind, check_number_dtype, check_same_dtype, describe_unknown, dims_agree, pck_copy, pck_item,
-    pck_range_length, pck_store_numbers, pck_store_range, pck_view, pck_view_of_item,
+    pck_range_length, pck_store_imaginary, pck_store_numbers, pck_store_range, pck_view, pck_view_of_item, store_values,
 )
 
-from paddle_core.core.op_attrs import Attr, ints, required
+from paddle_core.core.op_attrs import ints, required
 from paddle_core.core.registry import NUMBERS, define_op, no_gradient
 from paddle_core.core.vartype import VarType
-from paddle_core.ops.tensor.attributes import VALUE_LISTS, merge_value_lists, prefer_str_value, zero_value
+from paddle_core.ops.tensor.attributes import (
+    IMAGINARY, VALUE_LISTS, Scalars, merge_value_lists, prefer_str_value, split_complex, zero_value,
+)
 
 
 cdef struct FillAttrs:
     pc_attr value  # a list, for assign_value
+    pc_attr imaginary_parts
     pc_attr dtype
     pc_attr shape
     pc_attr input_dim_idx
@@ -76,13 +79,14 @@ cdef int fill_like_infer(pc_op* op) noexcept nogil:
 
 
 cdef int fill_run(pc_op* op) noexcept nogil:
-    cdef const pc_attr* value = &(<const FillAttrs*>op.attrs).value
+    cdef const FillAttrs* attrs = <const FillAttrs*>op.attrs
     cdef pc_tensor* out = pc_op_output(op, 0)
     cdef pck_item item
     cdef pck_view target, source
     if alloc_view(op, out, &target):
         return PC_FAILED
-    pck_store_numbers(&item, out.dtype, &value.i, &value.f, 1)
+    pck_store_numbers(&item, out.dtype, &attrs.value.i, &attrs.value.f, 1)
+    pck_store_imaginary(&item, out.dtype, attrs.imaginary_parts.floats, attrs.imaginary_parts.count)
     pck_view_of_item(&source, &item, &target)
     pck_copy(op.cpu, &target, &source)
     return 0
@@ -98,11 +102,11 @@ cdef int assign_value_infer(pc_op* op) noexcept nogil:
 
 
 cdef int assign_value_run(pc_op* op) noexcept nogil:
-    cdef const pc_attr* values = &(<const FillAttrs*>op.attrs).value
+    cdef const FillAttrs* attrs = <const FillAttrs*>op.attrs
     cdef pc_tensor* out = pc_op_output(op, 0)
     if pc_op_alloc(op, out):
         return PC_FAILED
-    pck_store_numbers(out.data, out.dtype, values.ints, values.floats, values.count)
+    store_values(out, &attrs.value, &attrs.imaginary_parts)
     return 0
 
 
@@ -120,7 +124,8 @@ cdef int range_infer(pc_op* op) noexcept nogil:
         if bound.data == NULL:
             length = -1
     if length == 0:
-        length = pck_range_length(start.dtype, start.data, pc_op_input(op, 1).data, pc_op_input(op, 2).data)
+        length = pck_range_length(start.dtype, start.data, pc_op_input(op, 1).data, pc_op_input(op, 2).data,
+                                  op.attrs[0].i)
         if length < 0:
             return pc_op_invalid(op, "Step must not be 0, and Start and End must be finite")
     pc_tensor_describe(pc_op_output(op, 0), start.dtype, 1, &length)
@@ -179,11 +184,11 @@ cdef define_from_shape(str type, pc_op_fn infer, pc_op_fn run, intptr_t variant,
     define_source(type, infer, run, variant, slot, {"no_need_buffer": slot, "channels_last": True, **options})
 
 
-NUMBER = Attr("number", 0)
-NUMBERS_LIST = Attr("numbers", [])
-FILL = {"value": NUMBER, "dtype": int(VarType.FP32), "shape": ints()}
+NUMBER = Scalars("number", 0)
+NUMBERS_LIST = Scalars("numbers", [])
+FILL = {"value": NUMBER, **IMAGINARY, "dtype": int(VarType.FP32), "shape": ints()}
 SHAPE_TENSORS = {"shape": ["ShapeTensor", "ShapeTensorList"]}
-LIKE = {"value": NUMBER, "dtype": -1}
+LIKE = {"value": NUMBER, **IMAGINARY, "dtype": -1}
 
 define_source("fill_constant", fill_constant_infer, fill_run, 0, "", {
     "attrs": {**FILL, "str_value": ""},
@@ -191,20 +196,32 @@ define_source("fill_constant", fill_constant_infer, fill_run, 0, "", {
     "normalize": prefer_str_value,
 })
 # Zeros, so that no result depends on what memory held before.
-define_source("empty", fill_constant_infer, fill_run, 0, "", {"attrs": FILL, "tensor_attrs": SHAPE_TENSORS})
+define_source("empty", fill_constant_infer, fill_run, 0, "", {
+    "attrs": FILL,
+    "tensor_attrs": SHAPE_TENSORS,
+    "normalize": zero_value,
+})
 define_source("assign_value", assign_value_infer, assign_value_run, 0, "", {
-    "attrs": {"values": NUMBERS_LIST, "dtype": required("int"), "shape": ints(), **VALUE_LISTS},
+    "attrs": {"values": NUMBERS_LIST, **IMAGINARY, "dtype": required("int"), "shape": ints(), **VALUE_LISTS},
     "normalize": merge_value_lists,
 })
-define_source("fill", assign_value_infer, assign_value_run, 0, "", {"attrs": {**FILL, "value": NUMBERS_LIST}})
-define_source("range", range_infer, range_run, 0, "Start End Step", {"dtypes": NUMBERS})
+define_source("fill", assign_value_infer, assign_value_run, 0, "", {
+    "attrs": {**FILL, "value": NUMBERS_LIST},
+    "normalize": split_complex,
+})
+define_source("range", range_infer, range_run, 0, "Start End Step", {"attrs": {"inclusive": False}, "dtypes": NUMBERS})
 
 define_from_shape("fill_constant_batch_size_like", fill_batch_infer, fill_run, 0, "Input", {
     "attrs": {**FILL, "input_dim_idx": 0, "output_dim_idx": 0, "str_value": ""},
     "normalize": prefer_str_value,
 })
 for name in ("fill_any_like", "fill_any"):
-    define_from_shape(name, fill_like_infer, fill_run, 0, "X", {"attrs": LIKE})
+    define_from_shape(name, fill_like_infer, fill_run, 0, "X", {"attrs": LIKE, "normalize": split_complex})
+define_from_shape("fill_any_grad", fill_like_infer, fill_run, 0, "Out@GRAD", {
+    "outputs": "X@GRAD?",
+    "attrs": LIKE,
+    "normalize": zero_value,
+})
 for name in ("fill_zeros_like", "fill_zeros_like2"):
     define_from_shape(name, fill_like_infer, fill_run, 0, "X", {"attrs": LIKE, "normalize": zero_value})
 define_from_shape("shape", shape_infer, shape_run, 0, "Input", {"raw": True})

@@ -1,8 +1,10 @@
-"""The gradients that, as in Paddle, are forward ops."""
+"""What the gradients of these ops share, and those that, as in Paddle, are forward ops."""
 
 from collections.abc import Callable
 
-from paddle_core.core.registry import GradientBuilder
+from paddle_core.core.registry import NUMBERS, GradientBuilder
+
+SUMMABLE = f"{NUMBERS} complex64 complex128"
 
 
 def assign(builder: GradientBuilder) -> None:

@@ -18,8 +18,9 @@ from paddle_core.ops.tensor.common cimport (
     insert_dim, is_unknown, pck_gather, pck_scatter_add, pck_store_numbers, remove_dim,
 )
 
-from paddle_core.core.registry import NUMBERS, define_op, no_gradient
+from paddle_core.core.registry import define_op, no_gradient
 from paddle_core.core.vartype import VarType
+from paddle_core.ops.tensor.gradients import SUMMABLE
 
 
 cdef enum:  # the variants of the ops whose inputs start with a table and an index
@@ -233,8 +234,8 @@ cdef int one_hot_run(pc_op* op) noexcept nogil:
 
 cdef define_lookup(str type, intptr_t variant, str table, str index, dict options):
     define_op(type, inputs=f"{table} {index}", kernel=native_kernel(gather_infer, gather_run, variant),
-              gradient=f"{type}_grad", **options)
-    define_op(f"{type}_grad", inputs=f"{table} {index} Out@GRAD", outputs=f"{table}@GRAD?", dtypes=NUMBERS,
+              moves_data=True, gradient=f"{type}_grad", **options)
+    define_op(f"{type}_grad", inputs=f"{table} {index} Out@GRAD", outputs=f"{table}@GRAD?", dtypes=SUMMABLE,
               no_need_buffer=table, kernel=native_kernel(gather_grad_infer, gather_grad_run, variant), **options)
 
 

@@ -266,16 +266,17 @@ cdef int unstack_run(pc_op* op) noexcept nogil:
 AXIS = {"axis": 0}
 AXIS_TENSOR = {"axis": ["AxisTensor"]}
 
-define_op("concat", inputs="X+", attrs=AXIS, tensor_attrs=AXIS_TENSOR, channels_last=True,
+define_op("concat", inputs="X+", attrs=AXIS, tensor_attrs=AXIS_TENSOR, channels_last=True, moves_data=True,
           kernel=native_kernel(concat_infer, concat_run, 0), gradient="concat_grad")
 define_op("concat_grad", inputs="Out@GRAD X+", outputs="X@GRAD*", attrs=AXIS, tensor_attrs=AXIS_TENSOR,
           no_need_buffer="X", channels_last=True, kernel=native_kernel(concat_grad_infer, split_run, 0))
 define_op("split", outputs="Out+", attrs={"axis": 0, "num": 0, "sections": ints()},
-          tensor_attrs={**AXIS_TENSOR, "sections": ["SectionsTensorList"]}, channels_last=True,
+          tensor_attrs={**AXIS_TENSOR, "sections": ["SectionsTensorList"]}, channels_last=True, moves_data=True,
           kernel=native_kernel(split_infer, split_run, 0), gradient=gradients.split)
 
-stacking = {"attrs": AXIS, "channels_last": True, "kernel": native_kernel(stack_infer, stack_run, 0)}
-unstacking = {"attrs": AXIS, "channels_last": True, "kernel": native_kernel(unstack_infer, unstack_run, 0)}
+STACK = {"attrs": AXIS, "channels_last": True, "moves_data": True}
+stacking = {**STACK, "kernel": native_kernel(stack_infer, stack_run, 0)}
+unstacking = {**STACK, "kernel": native_kernel(unstack_infer, unstack_run, 0)}
 define_op("stack", inputs="X+", outputs="Y", gradient="stack_grad", **stacking)
 define_op("stack_grad", inputs="Y@GRAD", outputs="X@GRAD*", ignored_inputs="X", **unstacking)
 define_op("unstack", outputs="Y*", gradient="unstack_grad", **unstacking)

@@ -309,7 +309,7 @@ cdef int shuffle_run(pc_op* op) noexcept nogil:
 cdef define_reshaping(str types, pc_op_fn infer, dict attrs, dict tensor_attrs):
     for type in types.split():
         define_op(type, outputs="Out XShape?", attrs=attrs, tensor_attrs=tensor_attrs, channels_last=True,
-                  kernel=native_kernel(infer, reshaped_run, 0), gradient=f"{type}_grad")
+                  moves_data=True, kernel=native_kernel(infer, reshaped_run, 0), gradient=f"{type}_grad")
         define_op(f"{type}_grad", inputs="Out@GRAD X? XShape?", outputs="X@GRAD?", no_need_buffer="X XShape",
                   ignored_inputs="Out Shape ShapeTensor AxesTensor AxesTensorList", channels_last=True,
                   kernel=native_kernel(reshaped_grad_infer, reshaped_run, 0))
@@ -317,9 +317,10 @@ cdef define_reshaping(str types, pc_op_fn infer, dict attrs, dict tensor_attrs):
 
 for name in ("assign", "share_data"):
     define_op(name, raw=True, channels_last=True, kernel=native_kernel(assign_infer, assign_run, 0),
-              gradient=gradients.assign)
+              moves_data=True, gradient=gradients.assign)
 for name in ("memcpy", "memcpy_d2h", "memcpy_h2d"):
-    define_op(name, channels_last=True, kernel=native_kernel(memcpy_infer, memcpy_run, 0), gradient=gradients.assign)
+    define_op(name, channels_last=True, kernel=native_kernel(memcpy_infer, memcpy_run, 0), moves_data=True,
+              gradient=gradients.assign)
 
 define_reshaping("reshape reshape2", reshape_infer, {"shape": ints()}, {"shape": ["ShapeTensor", "Shape"]})
 define_reshaping("squeeze squeeze2", squeeze_infer, {"axes": ints()}, None)
@@ -329,10 +330,10 @@ define_reshaping("flatten_contiguous_range", flatten_range_infer, {"start_axis":
 
 for name in ("transpose", "transpose2"):
     define_op(name, outputs="Out XShape?", attrs={"axis": required("ints")}, channels_last=True,
-              kernel=native_kernel(transpose_infer, transpose_run, 0), gradient=f"{name}_grad")
+              moves_data=True, kernel=native_kernel(transpose_infer, transpose_run, 0), gradient=f"{name}_grad")
     define_op(f"{name}_grad", inputs="Out@GRAD", outputs="X@GRAD?", attrs={"axis": required("ints")},
               ignored_inputs="X Out XShape", channels_last=True,
               kernel=native_kernel(transpose_grad_infer, transpose_run, 0))
 
 define_op("fused.shuffle", attrs={"axis": ints(), "blocks_shape": ints(), "shape": ints()}, channels_last=True,
-          internal=True, kernel=native_kernel(shuffle_infer, shuffle_run, 0))
+          internal=True, moves_data=True, kernel=native_kernel(shuffle_infer, shuffle_run, 0))

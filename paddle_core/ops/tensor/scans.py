@@ -9,6 +9,7 @@ from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import NUMBERS, numpy_op
 from paddle_core.core.vartype import VarType
 from paddle_core.ops.shape_rules import axis_of, index_dtype, like_first, make_spec, numel
+from paddle_core.ops.tensor.gradients import SUMMABLE
 
 _SCAN = {"axis": -1, "flatten": False, "exclusive": False, "reverse": False}
 
@@ -19,7 +20,7 @@ def _infer_scan(x: TensorSpec, axis: int | None, flatten: bool, exclusive: bool,
     return make_spec(shape, x.dtype)
 
 
-@numpy_op("cumsum", attrs=_SCAN, dtypes=f"{NUMBERS} int16", infer=_infer_scan, gradient="cumsum_grad")
+@numpy_op("cumsum", attrs=_SCAN, dtypes=f"{SUMMABLE} int8 uint8 int16", infer=_infer_scan, gradient="cumsum_grad")
 def _cumsum(x: Array, axis: int, flatten: bool, exclusive: bool, reverse: bool) -> Array:
     x = x.ravel() if flatten else x
     out = np.zeros(x.shape, x.dtype)
@@ -56,4 +57,5 @@ for _type, _combine in (("cummax", np.maximum), ("cummin", np.minimum)):
         attrs={"axis": -1, "dtype": int(VarType.INT64)},
         dtypes=NUMBERS,
         infer=_infer_extremes,
+        gradient=f"{_type}_grad",
     )(partial(_extremes, _combine))

@@ -1,5 +1,6 @@
 """Reading and writing a strided window of a tensor, or a range of a tensor array."""
 from libc.stdint cimport int64_t
+from libc.string cimport memset
 
 from paddle_core.core.internal cimport pc_list
 from paddle_core.core.kernel cimport native_kernel
@@ -14,14 +15,15 @@ from paddle_core.core.structs cimport (
 from paddle_core.core.value cimport list_edit, list_length, value_share
 from paddle_core.ops.tensor.common cimport (
     alloc_view, alloc_zeros, check_kind, check_like, check_number_dtype, check_rank, check_same_dtype, dims_agree,
-    find_axes, find_axis, insert_dim, is_unknown, output_view, pck_add_into, pck_copy, pck_store_numbers, pck_view,
+    find_axes, find_axis, insert_dim, is_unknown, output_view, pck_add_into, pck_copy, pck_item, pck_view,
     pck_view_broadcast, pck_view_insert_axis, pck_view_narrow, pck_view_of, pck_view_of_item, pck_view_remove_axis,
-    remove_dim,
+    remove_dim, store_values,
 )
 
-from paddle_core.core.op_attrs import Attr, ints, required
-from paddle_core.core.registry import NUMBERS, define_op
-from paddle_core.ops.tensor.attributes import VALUE_LISTS, merge_value_lists, unit_steps
+from paddle_core.core.op_attrs import ints, required
+from paddle_core.core.registry import define_op
+from paddle_core.ops.tensor.attributes import IMAGINARY, VALUE_LISTS, Scalars, merge_value_lists, unit_steps
+from paddle_core.ops.tensor.gradients import SUMMABLE
 
 
 cdef struct SliceAttrs:
@@ -30,9 +32,11 @@ cdef struct SliceAttrs:
     pc_attr ends
     pc_attr steps  # empty for steps of 1
     pc_attr decreased
+    pc_attr python_bounds
     pc_attr none_axes  # this and the rest: set_value only
     pc_attr shape
     pc_attr values
+    pc_attr imaginary_parts
 
 
 cdef struct Range:
@@ -65,8 +69,10 @@ cdef int find_range(pc_op* op, Range* found, int64_t index, int64_t dim, bint dr
         start, end = clamp_bound(start, dim, 0), clamp_bound(end, dim, 0)
         found.count = (end - start - 1) // step + 1 if end > start else 0
     else:
-        # Going backwards, Paddle reads an end of -1 as "past the first element".
-        start, end = clamp_bound(start, dim, -1), -1 if end == -1 else clamp_bound(end, dim, -1)
+        # Going backwards, Paddle 2 reads an end of -1 as "past the first element", and Python as the last one.
+        start = clamp_bound(start, dim, -1)
+        if end != -1 or attrs.python_bounds.i:
+            end = clamp_bound(end, dim, -1)
         found.count = (end - start + 1) // step + 1 if end < start else 0
     found.start = start
     return 0
@@ -240,7 +246,7 @@ cdef int set_value_run(pc_op* op) noexcept nogil:
         constant.data = pc_op_scratch(op, attrs.values.count, pc_dtype_size(x.dtype))
         if constant.data == NULL:
             return PC_FAILED
-        pck_store_numbers(constant.data, x.dtype, attrs.values.ints, attrs.values.floats, attrs.values.count)
+        store_values(&constant, &attrs.values, &attrs.imaginary_parts)
         value = &constant
     # The update may be in place, so every check comes first.
     if match_window(op, &target, &source, x, value):
@@ -270,7 +276,8 @@ cdef int set_value_grad_run(pc_op* op) noexcept nogil:
     cdef const pc_tensor* grad = pc_op_input(op, 0)
     cdef pc_tensor* value_grad = pc_op_output(op, 1)
     cdef pck_view window, other
-    cdef int64_t zero = 0
+    cdef pck_item zero
+    memset(&zero, 0, sizeof(zero))
     if pc_op_wants(op, 1, 0):
         if alloc_zeros(op, value_grad) or match_window(op, &window, &other, grad, value_grad):
             return PC_FAILED
@@ -286,23 +293,24 @@ cdef int set_value_grad_run(pc_op* op) noexcept nogil:
 
 BOUNDS = {"axes": required("ints"), "starts": ints(), "ends": ints()}
 BOUND_TENSORS = {"starts": ["StartsTensor", "StartsTensorList"], "ends": ["EndsTensor", "EndsTensorList"]}
+SLICE = {**BOUNDS, "strides": ints(), "decrease_axis": ints(), "python_bounds": False}
 
 for name, extra in (
     ("slice", {"tensor_attrs": BOUND_TENSORS, "normalize": unit_steps}),
     ("strided_slice", {"tensor_attrs": {**BOUND_TENSORS, "strides": ["StridesTensor", "StridesTensorList"]}}),
 ):
-    options = {"attrs": {**BOUNDS, "strides": ints(), "decrease_axis": ints()}, "channels_last": True, **extra}
+    options = {"attrs": SLICE, "channels_last": True, "moves_data": True, **extra}
     define_op(name, inputs="Input", raw=True, kernel=native_kernel(slice_infer, slice_run, 0),
               gradient=f"{name}_grad", **options)
     define_op(f"{name}_grad", inputs="Out@GRAD Input", outputs="Input@GRAD?", no_need_buffer="Input",
               kernel=native_kernel(slice_grad_infer, slice_grad_run, 0), **options)
 
-ASSIGNMENT = {**BOUNDS, "steps": ints(), "decrease_axes": ints(), "none_axes": ints()}
+ASSIGNMENT = {**BOUNDS, "steps": ints(), "decrease_axes": ints(), "python_bounds": False, "none_axes": ints()}
 ASSIGNMENT_TENSORS = {**BOUND_TENSORS, "steps": ["StepsTensor", "StepsTensorList"]}
 define_op("set_value", inputs="Input ValueTensor?", tensor_attrs=ASSIGNMENT_TENSORS, channels_last=True,
-          attrs={**ASSIGNMENT, "shape": ints(), "values": Attr("numbers", []), **VALUE_LISTS},
+          attrs={**ASSIGNMENT, "shape": ints(), "values": Scalars("numbers", []), **IMAGINARY, **VALUE_LISTS},
           normalize=merge_value_lists, kernel=native_kernel(set_value_infer, set_value_run, 0),
           gradient="set_value_grad")
 define_op("set_value_grad", inputs="Out@GRAD ValueTensor?", outputs="Input@GRAD? ValueTensor@GRAD?",
-          attrs=ASSIGNMENT, tensor_attrs=ASSIGNMENT_TENSORS, dtypes=NUMBERS, no_need_buffer="ValueTensor",
+          attrs=ASSIGNMENT, tensor_attrs=ASSIGNMENT_TENSORS, dtypes=SUMMABLE, no_need_buffer="ValueTensor",
           kernel=native_kernel(set_value_grad_infer, set_value_grad_run, 0))

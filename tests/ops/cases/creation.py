@@ -91,4 +91,24 @@ CASES = [
     spaced("logspace", "float32", Start=0, Stop=3, Num=5, Base=2),
     *[Case("tril_indices", {}, {"rows": 3, "cols": 4, "offset": offset}, "out") for offset in (-1, 0, 2)],
     *[Case("triu_indices", {}, {"row": 4, "col": 3, "offset": offset, "dtype": 2}, "out") for offset in (-1, 0, 2)],
+    *[
+        Case(
+            "range",
+            dict(zip(("Start", "End", "Step"), np.array(bounds, dtype), strict=True)),
+            {"inclusive": True},
+            expect={"Out": np.array(result, dtype)},
+        )
+        for dtype in ("int32", "float32")
+        for bounds, result in [((0, 4, 2), [0, 2, 4]), ((3, 0, -2), [3, 1]), ((2, 2, 1), [2]), ((2, 1, 2), [])]
+    ],
+    *[
+        Case(op, inputs, {"dtype": DTYPE["complex64"], **attrs}, expect={"Out": np.complex64([1 - 2j, 1 - 2j])})
+        for op, inputs, attrs in [
+            ("fill_constant", {}, {"shape": [2], "value": 1 - 2j}),
+            ("fill_constant", {}, {"shape": [2], "str_value": "(1-2j)"}),
+            ("fill_any_like", {"X": floats(2)}, {"value": 1 - 2j}),
+            ("assign_value", {}, {"shape": [2], "values": [1 - 2j, 1 - 2j]}),
+        ]
+    ],
+    Case("fill_any", {"X": floats(2, 3)}, {"value": 2.0}, grad="X", numeric_grad=False),
 ]

@@ -42,16 +42,30 @@ def packed(gates, hidden, biases, states, dtype):
 
 def lstm(hidden=5, states="", dtype="float32", **attrs):
     inputs = packed(4, hidden, 7 if attrs.get("use_peepholes", True) else 4, states, dtype)
-    return Case("lstm", inputs, attrs, "Hidden Cell")
+    return Case("lstm", inputs, attrs, "Hidden Cell", grad=f"Input Weight Bias {states}")
 
 
 def gru(hidden=5, states="", biases=3, dtype="float32", **attrs):
-    return Case("gru", packed(3, hidden, biases, states, dtype), attrs, "Hidden")
+    inputs = packed(3, hidden, biases, states, dtype)
+    return Case("gru", inputs, attrs, "Hidden", grad=f"Input Weight {states} {'Bias' if biases else ''}")
 
 
 def gru_unit(bias, **attrs):
     inputs = {"Input": floats(2, 12), "HiddenPrev": floats(2, 4), "Weight": floats(4, 12), "Bias": bias}
-    return Case("gru_unit", inputs, attrs, "Hidden Gate ResetHiddenPrev")
+    return Case(
+        "gru_unit",
+        inputs,
+        attrs,
+        "Hidden Gate ResetHiddenPrev",
+        grad=" ".join(list(inputs)[: 3 if bias is None else 4]),
+    )
+
+
+def attention_lstm(optional, **attrs):
+    shapes = {"C0": (4, 2), "AttentionWeight": (5, 1), "LSTMWeight": (5, 8), "LSTMBias": (1, 8)}
+    inputs = {"X": Lod(floats(11, 3), OFFSETS)} | {slot: floats(*shape) for slot, shape in shapes.items()}
+    inputs |= {slot: floats(4, 2) if slot == "H0" else floats(1, 1, low=0.2) for slot in optional.split()}
+    return Case("attention_lstm", inputs, attrs, "Hidden Cell")
 
 
 HALF = np.full((1, 1), 0.5, "float32")
@@ -74,7 +88,9 @@ CASES = [
     rnn("GRU", num_layers=3, refused="PreState"),
     lstm(),
     lstm(19, "H0 C0", is_reverse=True),
-    lstm(8, use_peepholes=False),
+    lstm(use_peepholes=False),
+    # Without peepholes, Paddle's vectorised gradient disagrees with finite differences.
+    replace(lstm(8, use_peepholes=False), paddle_grad=False),
     lstm(candidate_activation="relu", cell_activation="sigmoid"),
     lstm(gate_activation="tanh", cell_activation="identity", dtype="float64"),
     gru(),
@@ -90,7 +106,13 @@ CASES = [
         {"forget_bias": 1.0},
         "C H",
         expect={"C": HALF, "H": np.tanh(HALF) / 2},
+        grad="X C_prev",
+        grad_of="C H",
     ),
+    replace(lstm(3, "H0 C0"), grad_of="Hidden Cell", paddle_grad=False),
+    attention_lstm(""),
+    attention_lstm("H0 AttentionBias AttentionScalar AttentionScalarBias"),
+    attention_lstm("AttentionScalar", gate_activation="relu", candidate_activation="sigmoid"),
 ]
 for mode in GATES:
     CASES += [

@@ -53,12 +53,42 @@ CASES = [
     put(floats(3, 4), i64([0, 2, 1, 0]), floats(1, 4), 0, "assign", grad="Input Value"),
     put(floats(2, 4), i64([1, 1], [0, 3]), floats(2, 2), 1, "add", grad="Input Value"),
     *[
-        put(floats(2, 4), i64([0, 2, 0], [3, 3, 3]), floats(2, 3), 1, reduce, include_self)
+        put(
+            floats(2, 4),
+            i64([0, 2, 0], [3, 3, 3]),
+            floats(2, 3),
+            1,
+            reduce,
+            include_self,
+            grad="Input Value",
+            paddle_grad=False,
+        )
         for reduce in ("add", "mul", "mean", "amax", "amin")
         for include_self in (True, False)
     ],
     Case("masked_select", {"X": floats(3, 4), "Mask": bools(3, 4)}, {}, "Y", grad="X"),
     Case("masked_select", {"X": floats(1, 4), "Mask": bools(3, 4)}, {}, "Y", grad="X"),
     Case("masked_select", {"X": i64(1, 2), "Mask": np.zeros(2, bool)}, {}, "Y"),
-    Case("multiplex", {"X": [floats(3, 2), floats(3, 2)], "Ids": i32([1], [0], [1])}),
+    Case("multiplex", {"X": [floats(3, 2), floats(3, 2)], "Ids": i32([1], [0], [1])}, grad="X"),
+    put(
+        f32([2, 0, 3]),
+        i64([0, 0, 1, 1]),
+        f32([0, 4, 0, 5]),
+        1,
+        "mul",
+        name="zeros",
+        grad="Input Value",
+        paddle_grad=False,
+    ),
+    *[
+        Case(
+            "masked_fill",
+            {"x": f32([1], [2]), "mask": np.array([True, False]), "value": value},
+            {},
+            "out",
+            expect={"out": result},
+            grad="x value",
+        )
+        for value, result in [(np.float32(7), f32([7, 1], [7, 2])), (f32([7], [8]), f32([7, 1], [8, 2]))]
+    ],
 ]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 
 from tests.ops.case import DTYPE, Case, Lod, distinct, f32, floats, i32, i64, ints
@@ -18,10 +20,10 @@ def tokens(high=4, lod=OFFSETS):
 def conv(start, length, padding=0):
     inputs = {"X": rows(3), "Filter": floats(3 * length, 2), "PaddingData": floats(padding, 3) if padding else None}
     attrs = {"contextStart": start, "contextLength": length, "paddingTrainable": bool(padding)}
-    return Case("sequence_conv", inputs, attrs)
+    return Case("sequence_conv", inputs, attrs, grad="X Filter PaddingData" if padding else "X Filter")
 
 
-def crf(op, outputs, labelled, padded, tags=5, dtype="float32"):
+def crf(op, outputs, labelled, padded, tags=5, dtype="float32", **options):
     steps = (3, 4) if padded else (7,)
     inputs = {"Emission": floats(*steps, tags, dtype=dtype), "Label": ints(*steps, 1, high=tags) if labelled else None}
     if padded:
@@ -33,6 +35,7 @@ def crf(op, outputs, labelled, padded, tags=5, dtype="float32"):
         inputs | {"Transition": floats(tags + 2, tags, dtype=dtype)},
         outputs=outputs,
         check_lod=op == "crf_decoding",
+        **options,
     )
 
 
@@ -71,36 +74,44 @@ CASES = [
     ),
     Case("sequence_pool", {"X": rows(3, lod=NESTED, dtype="float64")}, {"pooltype": "MAX"}, "Out MaxIndex"),
     Case("sequence_pool", {"X": floats(3, 2)}, refused="LoD"),
-    Case("sequence_softmax", {"X": rows(1)}),
-    Case("sequence_softmax", {"X": rows(lod=WITH_EMPTY)}),
-    Case("sequence_expand", {"X": floats(3, 2), "Y": rows(1, lod=WITH_EMPTY)}, check_lod=False),
+    Case("sequence_softmax", {"X": rows(1)}, grad="X"),
+    Case("sequence_softmax", {"X": rows(lod=WITH_EMPTY)}, grad="X"),
+    Case("sequence_expand", {"X": floats(3, 2), "Y": rows(1, lod=WITH_EMPTY)}, check_lod=False, grad="X"),
+    Case("sequence_expand", {"X": Lod(floats(5, 2), [[0, 2, 2, 5]]), "Y": rows(1)}, grad="X"),
     Case("sequence_expand", {"X": Lod(ints(5, 2), [[0, 2, 5]]), "Y": rows(1, lod=NESTED)}, {"ref_level": 0}),
     Case("sequence_expand", {"X": floats(2, 2), "Y": rows(1)}, refused="2 sequences, but Y has 3"),
-    Case("sequence_expand_as", {"X": floats(3, 2), "Y": rows(1, lod=WITH_EMPTY)}),
-    Case("sequence_concat", {"X": [rows(2), rows(2, lod=WITH_EMPTY)]}),
+    Case("sequence_expand_as", {"X": floats(3, 2), "Y": rows(1, lod=WITH_EMPTY)}, grad="X"),
+    Case("sequence_concat", {"X": [rows(2), rows(2, lod=WITH_EMPTY)]}, grad="X"),
     Case("sequence_concat", {"X": [rows(2), rows(3)]}, refused="same shape"),
     Case("sequence_pad", {"X": rows(2), "PadValue": f32(9)}, {"padded_length": 3}, "Out Length", refused="below 4"),
     Case("sequence_unpad", {"X": floats(2, 4), "Length": i64(2, 5)}, refused="from 0 to 4"),
-    Case("sequence_reverse", {"X": rows(2, lod=WITH_EMPTY)}, outputs="Y"),
-    Case("sequence_slice", {"X": rows(2), "Offset": i64([0], [1], [0]), "Length": i64([1], [3], [1])}),
+    Case("sequence_reverse", {"X": rows(2, lod=WITH_EMPTY)}, outputs="Y", grad="X", paddle_grad=False),
+    Case("sequence_slice", {"X": rows(2), "Offset": i64([0], [1], [0]), "Length": i64([1], [3], [1])}, grad="X"),
     Case("sequence_slice", {"X": rows(2), "Offset": i64(0, 2, 0), "Length": i64(1, 3, 1)}, refused="leaves"),
-    Case("sequence_reshape", {"X": rows(6)}, {"new_dim": 3}),
-    Case("sequence_pad", {"X": rows(2), "PadValue": f32(9)}, outputs="Out Length"),
-    Case("sequence_pad", {"X": rows(2, lod=WITH_EMPTY), "PadValue": f32(8, 9)}, {"padded_length": 5}, "Out Length"),
-    Case("sequence_unpad", {"X": floats(3, 4, 2), "Length": i64(2, 0, 4)}),
+    Case("sequence_reshape", {"X": rows(6)}, {"new_dim": 3}, grad="X"),
+    Case("sequence_pad", {"X": rows(2), "PadValue": f32(9)}, outputs="Out Length", grad="X"),
+    Case(
+        "sequence_pad",
+        {"X": rows(2, lod=WITH_EMPTY), "PadValue": f32(8, 9)},
+        {"padded_length": 5},
+        "Out Length",
+        grad="X",
+    ),
+    Case("sequence_unpad", {"X": floats(3, 4, 2), "Length": i64(2, 0, 4)}, grad="X", paddle_grad=False),
     Case("sequence_unpad", {"X": ints(3, 4), "Length": i64(2, 1, 3)}),
     Case("sequence_mask", {"X": i64(2, 0, 4)}, {"out_dtype": DTYPE["float32"]}, "Y"),
     Case("sequence_mask", {"X": i32([2, 7], [1, 3])}, {"maxlen": 5, "out_dtype": DTYPE["bool"]}, "Y"),
     Case("sequence_mask", {"X": i64(2, 4), "MaxLenTensor": i32(3)}, {"out_dtype": DTYPE["int64"]}, "Y"),
     Case("sequence_enumerate", {"X": tokens()}, {"win_size": 3, "pad_value": -1}),
     Case("sequence_erase", {"X": tokens(lod=NESTED)}, {"tokens": [1, 3]}),
-    Case("sequence_scatter", {"X": floats(3, 4), "Ids": tokens(), "Updates": rows(1)}),
+    Case("sequence_scatter", {"X": floats(3, 4), "Ids": tokens(), "Updates": rows(1)}, grad="X Updates"),
     conv(-1, 3),
-    conv(1, 2),
+    # Paddle's gradient of Filter disagrees with finite differences when the context starts after the step.
+    replace(conv(1, 2), paddle_grad=False),
     conv(-2, 4, padding=3),
-    Case("row_conv", {"X": rows(3), "Filter": floats(3, 3)}),
-    Case("row_conv", {"X": floats(2, 4, 3), "Filter": floats(2, 3)}),
-    Case("lod_reset", {"X": rows(2)}, {"target_lod": [0, 4, 7]}),
+    Case("row_conv", {"X": rows(3), "Filter": floats(3, 3)}, grad="X Filter"),
+    Case("row_conv", {"X": floats(2, 4, 3), "Filter": floats(2, 3)}, grad="X Filter"),
+    Case("lod_reset", {"X": rows(2)}, {"target_lod": [0, 4, 7]}, grad="X"),
     Case("lod_reset", {"X": floats(7, 2), "Y": rows(1, lod=NESTED)}),
     Case("lod_reset", {"X": rows(2), "Y": i32(0, 1, 7)}),
     Case("lod_reset", {"X": rows(2)}, {"target_lod": list(range(8)), "append": True}),
@@ -108,8 +119,8 @@ CASES = [
     *(crf("crf_decoding", "ViterbiPath", labelled, padded) for labelled in (False, True) for padded in (False, True)),
     crf("crf_decoding", "ViterbiPath", False, False, tags=37),
     crf("crf_decoding", "ViterbiPath", False, False, dtype="float64"),
-    crf("linear_chain_crf", "LogLikelihood Alpha EmissionExps TransitionExps", True, False),
-    crf("linear_chain_crf", "LogLikelihood", True, True),
+    crf("linear_chain_crf", "LogLikelihood Alpha EmissionExps TransitionExps", True, False, grad="Emission Transition"),
+    crf("linear_chain_crf", "LogLikelihood", True, True, grad="Emission Transition"),
     viterbi(i64(5, 1, 3)),
     viterbi(i64(2, 4, 3), tags=19, include_bos_eos_tag=False),
     viterbi(i64(5, 2, 1), dtype="float64"),
@@ -136,5 +147,15 @@ CASES = [
     chunk_eval("plain", 1),
     auc(0, 1, 8),
     auc(2, 25),
-    *(Case("cvm", {"X": floats(3, 5, low=0), "CVM": floats(3, 2)}, {"use_cvm": use}, "Y") for use in (False, True)),
+    *(
+        Case("add_position_encoding", {"X": x}, {"alpha": 0.5, "beta": 1.5}, grad="X")
+        for x in (rows(6), rows(2, lod=WITH_EMPTY), floats(2, 5, 4))
+    ),
+    Case("add_position_encoding", {"X": floats(2, 5, 3)}, refused="multiple of 2"),
+    Case(
+        "sequence_unpad_grad",
+        {"X": floats(2, 2), "Out@GRAD": Lod(f32([1], [2], [3]), [[0, 1, 3]])},
+        outputs="X@GRAD",
+        expect={"X@GRAD": f32([1, 0], [2, 3])},
+    ),
 ]

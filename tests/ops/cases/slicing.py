@@ -98,4 +98,16 @@ CASES = [
     ),
     assign(floats(3, 4), floats(3), [0], [0], [2], [1], refused="broadcast"),
     assign(floats(3), i32(1), [0], [0], [2], [1], refused="one dtype"),
+    *[
+        Case(
+            "strided_slice",
+            {"Input": ROW},
+            bounds([0], [5], [end], strides=[-2], python_bounds=True),
+            expect={"Out": ROW[5:end:-2]},
+            grad="Input",
+        )
+        for end in (-1, -7, -8, 1)
+    ],
+    assign(ROW, [7.0], [0], [3], [-1], [-1], more={"python_bounds": True}, expect={"Out": ROW}),
+    assign(np.complex64([1j, 2, 3]), [4 - 5j, 6.0], [0], [1], [3], [1], expect={"Out": np.complex64([1j, 4 - 5j, 6])}),
 ]

@@ -54,7 +54,7 @@ def last_writes(shape: tuple[int, ...], where: Any) -> Array:
     return np.asarray(last_writer[where] == writers)
 
 
-def zeroed_at(grad: Array, where: Any) -> Array:
+def _zeroed_at(grad: Array, where: Any) -> Array:
     out = grad.copy()
     out[where] = 0
     return out
@@ -75,7 +75,7 @@ def _scatter_grad(grad: Array, ids: Array, updates: Array, overwrite: bool) -> t
         picked[~last_writes(grad.shape[:1], ids)] = 0
     updates_grad = np.zeros(updates.shape, grad.dtype)
     updates_grad.reshape(-1)[: picked.size] = picked.ravel()
-    return zeroed_at(grad, ids), updates_grad
+    return _zeroed_at(grad, ids), updates_grad
 
 
 def _infer_scatter_nd(x: TensorSpec, index: TensorSpec, updates: TensorSpec) -> TensorSpec:
@@ -92,7 +92,11 @@ def _coordinates(index: Array) -> tuple[Array, ...]:
 
 
 @numpy_op(
-    "scatter_nd_add", inputs="X Index Updates", dtypes=NUMBERS, infer=_infer_scatter_nd, gradient="scatter_nd_add_grad"
+    "scatter_nd_add",
+    inputs="X Index Updates",
+    dtypes=f"{NUMBERS} uint8",
+    infer=_infer_scatter_nd,
+    gradient="scatter_nd_add_grad",
 )
 def _scatter_nd_add(x: Array, index: Array, updates: Array) -> Array:
     out = x.copy()
@@ -182,4 +186,4 @@ def _index_put_grad(grad: Array, indices: list[Array], value: Array, accumulate:
     where = tuple(indices)
     if accumulate:
         return grad, sum_to(grad[where], value.shape)
-    return zeroed_at(grad, where), sum_to(grad[where] * last_writes(grad.shape, where), value.shape)
+    return _zeroed_at(grad, where), sum_to(grad[where] * last_writes(grad.shape, where), value.shape)

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from paddle_core.core.op_values import Array, TensorSpec
-from paddle_core.core.registry import no_gradient, numpy_op
+from paddle_core.core.registry import GradientBuilder, no_gradient, numpy_op
 from paddle_core.core.vartype import VarType, spec_dtype, working_dtype
-from paddle_core.ops.shape_rules import axis_of, common_dtype, index_dtype, like_first, make_spec, require
+from paddle_core.ops.broadcasting import sum_to
+from paddle_core.ops.shape_rules import Specs, axis_of, common_dtype, index_dtype, like_first, make_spec, require
 
 
 def _infer_triangle(x: TensorSpec, diagonal: int, lower: bool) -> TensorSpec:
@@ -74,8 +75,15 @@ def _embedded_shape(shape: tuple[int, ...], offset: int, dim1: int, dim2: int) -
     return dims
 
 
+def _embed_gradient(builder: GradientBuilder) -> None:
+    given = builder.attrs
+    plane = {"offset": given.get("offset", 0), "axis1": given.get("dim1", -2), "axis2": given.get("dim2", -1)}
+    builder.emit("diagonal", {"Input": builder.output_grad("Out")}, {"Out": builder.input_grad("Input")}, plane)
+
+
 @numpy_op(
     "diag_embed",
+    gradient=_embed_gradient,
     inputs="Input",
     attrs={"offset": 0, "dim1": -2, "dim2": -1},
     infer=lambda x, **plane: make_spec(_embedded_shape(x.shape, **plane), x.dtype),
@@ -108,7 +116,10 @@ def _diag_grad(x: Array, grad: Array, offset: int) -> Array:
     return _diagonal(grad, offset, 0, 1).reshape(x.shape)
 
 
-@numpy_op("fill_diagonal", attrs={"value": 0.0, "offset": 0, "wrap": False}, infer=like_first)
+_FILL: dict[str, Any] = {"attrs": {"value": 0.0, "offset": 0, "wrap": False}, "infer": like_first}
+
+
+@numpy_op("fill_diagonal", gradient="fill_diagonal_grad", **_FILL)
 def _fill_diagonal(x: Array, value: float, offset: int, wrap: bool) -> Array:
     require(x.ndim == 2 or (x.ndim > 2 and len(set(x.shape)) == 1), "the input must be a matrix, or have equal dims")
     out, width = x.copy(), x.shape[1]
@@ -120,15 +131,49 @@ def _fill_diagonal(x: Array, value: float, offset: int, wrap: bool) -> Array:
     return out
 
 
+@numpy_op("fill_diagonal_grad", inputs="Out@GRAD", outputs="X@GRAD?", **_FILL)
+def _fill_diagonal_grad(grad: Array, value: float, offset: int, wrap: bool) -> Array:
+    return _fill_diagonal(grad, 0, offset, wrap)
+
+
+_FILLED_PLANE = {"offset": 0, "dim1": 0, "dim2": 1}
+
+
 def _infer_filled_diagonal(x: TensorSpec, y: TensorSpec, offset: int, dim1: int, dim2: int) -> TensorSpec:
     common_dtype(x, y)
     _infer_diagonal(x, offset, dim1, dim2)
     return like_first(x)
 
 
-@numpy_op("fill_diagonal_tensor", inputs="X Y", attrs={"offset": 0, "dim1": 0, "dim2": 1}, infer=_infer_filled_diagonal)
+@numpy_op(
+    "fill_diagonal_tensor",
+    inputs="X Y",
+    attrs=_FILLED_PLANE,
+    infer=_infer_filled_diagonal,
+    gradient="fill_diagonal_tensor_grad",
+)
 def _fill_diagonal_tensor(x: Array, y: Array, offset: int, dim1: int, dim2: int) -> Array:
     return _put_diagonal(x.copy(), y, offset, dim1, dim2)
+
+
+def _infer_filled_grads(grad: TensorSpec, y: TensorSpec | None, offset: int, dim1: int, dim2: int) -> Specs:
+    _infer_diagonal(grad, offset, dim1, dim2)
+    return like_first(grad), y and like_first(y)
+
+
+@numpy_op(
+    "fill_diagonal_tensor_grad",
+    inputs="Out@GRAD Y?",
+    outputs="X@GRAD? Y@GRAD?",
+    attrs=_FILLED_PLANE,
+    no_need_buffer="Y",
+    infer=_infer_filled_grads,
+)
+def _fill_diagonal_tensor_grad(
+    grad: Array, y: Array | None, offset: int, dim1: int, dim2: int
+) -> tuple[Array, Array | None]:
+    y_grad = None if y is None else sum_to(_diagonal(grad, offset, dim1, dim2), y.shape)
+    return _put_diagonal(grad.copy(), np.zeros((), grad.dtype), offset, dim1, dim2), y_grad
 
 
 def _infer_eye(num_rows: int | None, num_columns: int | None, dtype: int) -> TensorSpec:

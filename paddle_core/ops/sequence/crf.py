@@ -1,12 +1,11 @@
-"""From scores to sequences of tags: conditional random fields, CTC and beams."""
+"""Linear-chain conditional random fields: their loss, and their best paths."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from paddle_core.core.op_values import Array, Ragged, TensorSpec
 from paddle_core.core.registry import FLOATS, no_gradient, numpy_op
-from paddle_core.ops.offsets import offsets_of
 from paddle_core.ops.sequence.reductions import best_paths
 from paddle_core.ops.sequence.spans import Spans, either_spans, padded_spans
 from paddle_core.ops.shape_rules import (
@@ -60,9 +59,7 @@ def _likelihood_specs(emissions: TensorSpec, transitions: TensorSpec, labels: Te
 def _forward_pass(powers: Array, moves: Array, spans: Spans) -> tuple[Array, Array]:
     """Each row's distribution over the tags so far, and the log of each sequence's sum over all paths."""
     shares, totals = np.zeros_like(powers), np.zeros(len(spans.lengths), powers.dtype)
-    for step in range(spans.lengths.max(initial=0)):
-        active = spans.lengths > step
-        rows = spans.starts[active] + step
+    for step, (active, rows) in enumerate(spans.in_time()):
         weights = powers[rows] * (shares[rows - 1] @ moves[2:] if step else moves[0])
         shares[rows] = weights / weights.sum(1, keepdims=True)
         totals[active] += np.log(weights.sum(1))
@@ -71,29 +68,97 @@ def _forward_pass(powers: Array, moves: Array, spans: Spans) -> tuple[Array, Arr
     return shares, totals
 
 
+class _Path(NamedTuple):
+    """For each row that the sequences cover."""
+
+    tags: Array
+    origins: Array  # the row of Transition that scores reaching the tag
+    is_last: Array
+
+
+def _labelled_path(emissions: Ragged, labels: Ragged, lengths: Ragged | None) -> tuple[Array, Spans, _Path]:
+    """Also gives the rows of emissions, each shifted so that its largest is 0."""
+    rows, spans = either_spans("Emission", emissions, lengths)
+    tags, steps = labels.data.ravel()[spans.rows()], spans.steps()
+    require(((tags >= 0) & (tags < rows.shape[1])).all(), f"Label must be from 0 to {rows.shape[1] - 1}")
+    path = _Path(tags, np.where(steps > 0, np.roll(tags, 1) + 2, 0), steps == spans.lengths.repeat(spans.lengths) - 1)
+    return rows - rows.max(1, keepdims=True), spans, path
+
+
 @numpy_op(
     "linear_chain_crf",
     inputs="Emission Transition Label Length?",
     outputs="LogLikelihood Alpha? EmissionExps? TransitionExps?",
     dtypes=FLOATS,
     infer=_likelihood_specs,
+    gradient="linear_chain_crf_grad",
     lod=True,
 )
 def _linear_chain_crf(
     emissions: Ragged, transitions: Ragged, labels: Ragged, lengths: Ragged | None
 ) -> tuple[Any, ...]:
     """Despite its name, LogLikelihood is the negative one: a loss."""
-    rows, spans = either_spans("Emission", emissions, lengths)
-    rows, moves, covered, steps = rows - rows.max(1, keepdims=True), transitions.data, spans.rows(), spans.steps()
-    tags = labels.data.ravel()[covered]
-    require(((tags >= 0) & (tags < rows.shape[1])).all(), f"Label must be from 0 to {rows.shape[1] - 1}")
+    rows, spans, path = _labelled_path(emissions, labels, lengths)
+    moves = transitions.data
     powers, move_powers = np.exp(rows), np.exp(moves)
     shares, totals = _forward_pass(powers, move_powers, spans)
-    scores = rows[covered, tags] + moves[np.where(steps > 0, np.roll(tags, 1) + 2, 0), tags]
-    scores += np.where(steps == spans.lengths.repeat(spans.lengths) - 1, moves[1, tags], 0)
+    scores = (
+        rows[spans.rows(), path.tags] + moves[path.origins, path.tags] + np.where(path.is_last, moves[1, path.tags], 0)
+    )
     losses = (totals - np.bincount(spans.numbers(), scores, len(totals))).astype(rows.dtype)
     shape = emissions.data.shape
     return Ragged(losses[:, None], []), shares.reshape(shape), powers.reshape(shape), Ragged(move_powers, [])
+
+
+def _backward_pass(powers: Array, moves: Array, spans: Spans) -> Array:
+    """For each row and tag, the sum over all ways to go on from there, up to a factor for each row."""
+    futures = np.zeros_like(powers)
+    for step, (_, rows) in enumerate(spans.in_time(reverse=True)):
+        weights = (powers[rows + 1] * futures[rows + 1]) @ moves[2:].T if step else moves[1:2]
+        futures[rows] = weights / weights.sum(1, keepdims=True)
+    return futures
+
+
+def _likelihood_grad_specs(
+    emissions: TensorSpec, transitions: TensorSpec, labels: TensorSpec, lengths: Any, grad: TensorSpec
+) -> Specs:
+    _path_spec(emissions, transitions, labels, lengths)
+    check_shape("LogLikelihood@GRAD", grad, (-1, 1), like=emissions)
+    return like_first(emissions), like_first(transitions)
+
+
+@numpy_op(
+    "linear_chain_crf_grad",
+    inputs="Emission Transition Label Length? LogLikelihood@GRAD",
+    outputs="Emission@GRAD? Transition@GRAD?",
+    ignored_inputs="Alpha EmissionExps TransitionExps",
+    dtypes=FLOATS,
+    infer=_likelihood_grad_specs,
+    lod=True,
+)
+def _linear_chain_crf_grad(
+    emissions: Ragged, transitions: Ragged, labels: Ragged, lengths: Ragged | None, grad: Ragged
+) -> tuple[Array, Array]:
+    """How often the model expects each emission and move, less how often the labels have it."""
+    rows, spans, path = _labelled_path(emissions, labels, lengths)
+    require(len(grad.data) == len(spans.lengths), "LogLikelihood@GRAD must have a row for each sequence")
+    powers, moves = np.exp(rows), np.exp(transitions.data)
+    (shares, _), futures = _forward_pass(powers, moves, spans), _backward_pass(powers, moves, spans)
+    covered, factors, is_first = spans.rows(), grad.data[spans.numbers()], path.origins == 0
+
+    surplus = (shares * futures)[covered]
+    surplus /= surplus.sum(1, keepdims=True)
+    surplus[np.arange(len(covered)), path.tags] -= 1
+    surplus *= factors
+    of_rows = np.zeros_like(rows)
+    of_rows[covered] = surplus
+
+    before, after = shares[covered[~is_first] - 1], (powers * futures)[covered[~is_first]]
+    totals = (before @ moves[2:] * after).sum(1, keepdims=True)
+    expected = moves[2:] * ((before * factors[~is_first] / totals).T @ after)
+    of_moves = np.vstack([surplus[is_first].sum(0), surplus[path.is_last].sum(0), expected])
+    np.subtract.at(of_moves, (path.origins[~is_first], path.tags[~is_first]), factors[~is_first, 0])
+    return of_rows.reshape(emissions.data.shape), of_moves
 
 
 def _viterbi_specs(emissions: TensorSpec, transitions: TensorSpec, lengths: TensorSpec, **attrs: Any) -> Specs:
@@ -120,50 +185,3 @@ def _viterbi_decode(
     ends = moves[[-1, -2]] if include_bos_eos_tag else np.zeros((2, len(moves)), moves.dtype)
     path, scores = best_paths(rows, np.vstack([ends, moves]), *spans)
     return scores, path.reshape(emissions.shape[:2])[:, : spans.lengths.max(initial=0)]
-
-
-def _aligned_specs(x: TensorSpec, lengths: TensorSpec | None, **_: Any) -> Specs:
-    if lengths is None:
-        check_shape("Input", x, (-1, 1))
-        return TensorSpec((-1, 1), x.dtype), None
-    return TensorSpec(check_shape("Input", x, (-1, -1)), x.dtype), TensorSpec((x.shape[0], 1), x.dtype)
-
-
-@numpy_op(
-    "ctc_align",
-    inputs="Input InputLength?",
-    outputs="Output OutputLength?",
-    attrs={"blank": 0, "merge_repeated": True, "padding_value": 0},
-    dtypes="int32 int64",
-    infer=_aligned_specs,
-    lod=True,
-    gradient=no_gradient,
-)
-def _ctc_align(x: Ragged, lengths: Ragged | None, **attrs: Any) -> tuple[Any, Array | None]:
-    rows, spans = either_spans("Input", x, lengths)
-    tokens = rows.ravel()[spans.rows()]
-    kept = tokens != attrs["blank"]
-    if attrs["merge_repeated"]:
-        kept &= (tokens != np.roll(tokens, 1)) | (spans.steps() == 0)
-    counts = np.bincount(spans.numbers()[kept], minlength=len(spans.lengths))
-    if lengths is None:
-        return Ragged(tokens[kept, None], [offsets_of(counts)]), None
-    padded = Spans(spans.starts, counts).pad(tokens[kept], x.data.shape[1], np.array(attrs["padding_value"]))
-    return padded, counts.astype(tokens.dtype)[:, None]
-
-
-def _tree_spec(ids: TensorSpec, parents: TensorSpec) -> TensorSpec:
-    return TensorSpec(check_shape("Parents", parents, check_shape("Ids", ids, (-1, -1, -1)), like=ids), ids.dtype)
-
-
-@numpy_op("gather_tree", inputs="Ids Parents", dtypes="int32 int64", infer=_tree_spec, gradient=no_gradient)
-def _gather_tree(ids: Array, parents: Array) -> Array:
-    """Follows each final beam back through its parents. Both are [steps, batch, beams]."""
-    result = np.empty_like(ids)
-    if not ids.size:
-        return result
-    sequences, beams = np.indices(ids.shape[1:])
-    for step in reversed(range(len(ids))):
-        require(((beams >= 0) & (beams < ids.shape[2])).all(), f"Parents must be from 0 to {ids.shape[2] - 1}")
-        result[step], beams = ids[step, sequences, beams], parents[step, sequences, beams]
-    return result

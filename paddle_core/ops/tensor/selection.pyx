@@ -1,4 +1,4 @@
-"""Choosing elements by a condition, or by their size."""
+"""Selecting elements by a condition (where), or by their size (arg_max, arg_min and top_k)."""
 from libc.stdint cimport int64_t, uint8_t
 
 from paddle_core.core.kernel cimport native_kernel
@@ -7,8 +7,8 @@ from paddle_core.core.op cimport (
     pc_op_unsupported, pc_op_wants, pc_tensor_describe, pc_tensor_describe_like,
 )
 from paddle_core.core.structs cimport (
-    PC_BOOL, PC_CHANNELS_LAST, PC_FAILED, PC_FP32, PC_FP64, PC_INT32, PC_INT64, PC_ROW_MAJOR, pc_dtype_name,
-    pc_dtype_size, pc_tensor, pc_tensor_numel,
+    PC_BOOL, PC_CHANNELS_LAST, PC_COMPLEX64, PC_COMPLEX128, PC_FAILED, PC_FP32, PC_FP64, PC_INT32, PC_INT64,
+    PC_ROW_MAJOR, pc_dtype_name, pc_dtype_size, pc_tensor, pc_tensor_numel,
 )
 from paddle_core.ops.tensor.common cimport (
     alloc_zeros, around, check_like, check_same_dtype, describe_unknown, dims_agree, find_axis, insert_dim, is_unknown,
@@ -84,7 +84,7 @@ cdef int where_grad_infer(pc_op* op) noexcept nogil:
     for slot in range(2):
         operand = pc_op_input(op, 1 + slot)
         pc_tensor_describe(pc_op_output(op, slot), operand.dtype, operand.rank, operand.dims)
-    if operand.dtype not in (PC_FP32, PC_FP64, PC_INT32, PC_INT64):
+    if operand.dtype not in (PC_FP32, PC_FP64, PC_INT32, PC_INT64, PC_COMPLEX64, PC_COMPLEX128):
         return pc_op_unsupported(op, "%s has no gradient", pc_dtype_name(operand.dtype))
     return describe_selection(op, &selected) or check_like(op, pc_op_input(op, 3), &selected, "Out@GRAD")
 

@@ -1,4 +1,4 @@
-"""The rarer ops that cut, mask and reshape sequences. rows.pyx has the common ones."""
+"""Masks, windows and filters for sequences of tokens."""
 
 from typing import Any
 
@@ -8,37 +8,13 @@ from paddle_core.core.op_attrs import ints, required
 from paddle_core.core.op_values import Array, Ragged, TensorSpec
 from paddle_core.core.registry import no_gradient, numpy_op
 from paddle_core.core.vartype import VarType, spec_dtype, working_dtype
-from paddle_core.ops.offsets import offsets_of
-from paddle_core.ops.sequence.spans import Spans, lod_spans
-from paddle_core.ops.shape_rules import check_integers, check_shape, require
-
-
-def _other_rows(x: TensorSpec, *_inputs: Any, **_attrs: Any) -> TensorSpec:
-    require(x.shape, "X must have rows")
-    return TensorSpec((-1, *x.shape[1:]), x.dtype)
-
-
-@numpy_op("sequence_slice", inputs="X Offset Length", infer=_other_rows, lod=True)
-def _sequence_slice(x: Ragged, offsets: Ragged, lengths: Ragged) -> Ragged:
-    whole, skipped, kept = lod_spans("X", x), offsets.data.ravel(), lengths.data.ravel()
-    for given in (skipped, kept):
-        valid = given.dtype.kind == "i" and len(given) == len(whole.lengths)
-        require(valid, "Offset and Length must hold an integer for each sequence")
-    require(((skipped >= 0) & (kept >= 0) & (kept <= whole.lengths - skipped)).all(), "a slice leaves its sequence")
-    return Spans(whole.starts + skipped, kept).gather(x.data)
-
-
-def _reshape_spec(x: TensorSpec, *, new_dim: int) -> TensorSpec:
-    check_shape("X", x, (-1, -1))
-    require(0 < new_dim < 2**31, "new_dim must be positive")
-    return TensorSpec((-1, new_dim), x.dtype)
-
-
-@numpy_op("sequence_reshape", attrs={"new_dim": required("int")}, infer=_reshape_spec, lod=True)
-def _sequence_reshape(x: Ragged, *, new_dim: int) -> Ragged:
-    lengths, left_over = np.divmod(lod_spans("X", x).lengths * x.data.shape[1], new_dim)
-    require(not left_over.any(), f"the size of each sequence must be a multiple of {new_dim}")
-    return Ragged(x.data.reshape(lengths.sum(), new_dim), [offsets_of(lengths)])
+from paddle_core.ops.sequence.spans import lod_spans
+from paddle_core.ops.shape_rules import (
+    check_integers,
+    check_shape,
+    make_spec,
+    require,
+)
 
 
 def _mask_spec(lengths: TensorSpec, *, maxlen: int | None, out_dtype: int) -> TensorSpec:
@@ -87,7 +63,7 @@ def _sequence_enumerate(x: Ragged, *, win_size: int, pad_value: int) -> Ragged:
 @numpy_op(
     "sequence_erase",
     attrs={"tokens": ints()},
-    infer=lambda x, **_: _other_rows(_ids_spec(x)),
+    infer=lambda x, **_: make_spec([-1, 1], _ids_spec(x).dtype),
     lod=True,
     gradient=no_gradient,
 )

@@ -16,7 +16,7 @@ from paddle_core.ops.tensor.common cimport (
 )
 
 from paddle_core.core.op_attrs import Attr, choice, ints, required
-from paddle_core.core.registry import NUMBERS, define_op
+from paddle_core.core.registry import define_op
 from paddle_core.ops.tensor import gradients
 
 
@@ -315,8 +315,8 @@ cdef int flip_run(pc_op* op) noexcept nogil:
 cdef define_tiling(str type, pc_op_fn infer, intptr_t variant, str like, str attr, list slots):
     define_op(type, inputs=f"X {like}", no_need_buffer=like.rstrip("?"), attrs={attr: ints()},
               tensor_attrs={attr: slots}, channels_last=True, kernel=native_kernel(infer, tile_run, variant),
-              gradient=f"{type}_grad")
-    define_op(f"{type}_grad", inputs="Out@GRAD X", outputs="X@GRAD?", dtypes=NUMBERS, no_need_buffer="X",
+              moves_data=True, gradient=f"{type}_grad")
+    define_op(f"{type}_grad", inputs="Out@GRAD X", outputs="X@GRAD?", dtypes=gradients.SUMMABLE, no_need_buffer="X",
               ignored_inputs=" ".join([like.rstrip("?"), *slots]), channels_last=True,
               kernel=native_kernel(tile_grad_infer, tile_grad_run, 0))
 
@@ -328,7 +328,7 @@ cdef define_padding(str type, intptr_t axes, str value, dict modes):
         "channels_last": True,
     }
     define_op(type, kernel=native_kernel(pad_infer, pad_run, axes), gradient=f"{type}_grad", **options)
-    define_op(f"{type}_grad", inputs="Out@GRAD", outputs="X@GRAD?", ignored_inputs="X", dtypes=NUMBERS,
+    define_op(f"{type}_grad", inputs="Out@GRAD", outputs="X@GRAD?", ignored_inputs="X", dtypes=gradients.SUMMABLE,
               kernel=native_kernel(pad_grad_infer, pad_grad_run, axes), **options)
 
 
@@ -349,5 +349,5 @@ define_padding("pad3d", 3, "value", {
 })
 
 for name in ("flip", "reverse"):
-    define_op(name, attrs={"axis": required("ints")}, channels_last=True,
+    define_op(name, attrs={"axis": required("ints")}, channels_last=True, moves_data=True,
               kernel=native_kernel(flip_infer, flip_run, 0), gradient=gradients.own_inverse(name))

@@ -1,0 +1,1 @@
+"""Ops on graphs and segments, as in paddle.geometric."""

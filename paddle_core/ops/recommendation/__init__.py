@@ -1,0 +1,1 @@
+"""The ops of click-through, ranking and retrieval models."""
