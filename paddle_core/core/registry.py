@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from paddle_core import _hooks
-from paddle_core.core.errors import AlreadyExistsError, InvalidArgumentError, UnsupportedError, WrongTypeError
+from paddle_core.core.errors import AlreadyExistsError, InvalidArgumentError, WrongTypeError
 from paddle_core.core.kernel import NativeKernel
 from paddle_core.core.op_attrs import Attr, declare
 from paddle_core.core.vartype import element_type
@@ -96,9 +96,6 @@ class OpDef(NamedTuple):
 
     def resolve_attrs(self, stored: Mapping[str, Any]) -> dict[str, Any]:
         """Every declared attribute, in order and as its declared type, given an op's stored ones."""
-        for name, neutral in self.only.items():
-            if name in stored and stored[name] != neutral:
-                raise UnsupportedError(f"attribute {name!r} is {stored[name]!r:.80}; only {neutral!r} is supported")
         attrs = {}
         for name, declared in self.attrs.items():
             if name in stored:
@@ -147,7 +144,8 @@ def define_op(
     kernel: None only for the ops that the executor runs itself (feed, fetch, control flow).
     inputs, outputs: slot names. `X?` is optional, `X+` a list, `X*` a list that may be empty.
         A program that fills an input slot not named here is refused.
-    attrs: each attribute's default, or an `op_attrs.Attr`. Other stored attributes are ignored.
+    attrs: each attribute's default, or an `op_attrs.Attr`. A user's op ignores other stored attributes; a
+        built-in op refuses them, unless they are harmless or switched off (see graph/attributes.py).
     gradient: the type of the gradient op, which gets the slots it declares (`X`, `Out`, `Out@GRAD`
         in; `X@GRAD` out) and the forward op's attributes; or a function that emits ops.
     dtypes: the dtypes that the first input may have; None for all.

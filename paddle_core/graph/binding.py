@@ -8,6 +8,7 @@ from paddle_core.core.errors import InvalidArgumentError, PaddleCoreError, Unsup
 from paddle_core.core.op_values import TensorSpec
 from paddle_core.core.registry import EMPTY_NAME, OpDef, find_op
 from paddle_core.core.vartype import VarType, spec_dtype
+from paddle_core.graph.attributes import check_supported, undeclared
 
 SHAPED = (VarType.DENSE_TENSOR, VarType.SELECTED_ROWS, VarType.DENSE_TENSOR_ARRAY)
 _NUMERIC_LISTS = ("bools", "ints", "floats", "numbers")
@@ -40,7 +41,7 @@ def definition_of(op_type: str) -> OpDef:
 
 
 def bind_op(definition: OpDef, op: OpDesc) -> BoundOp:
-    stored = op._attrs_in((*definition.attrs, *definition.only)) if definition.attrs or definition.only else {}
+    stored = op._attrs_in((*definition.attrs, *definition.only, *undeclared(definition, op.attr_names())))
     references = {}
     if stored:
         for name, (attr_type, value) in op._reference_attrs().items():
@@ -56,6 +57,7 @@ def bind(
     stored: Mapping[str, Any],
     references: Mapping[str, list[str]],
 ) -> BoundOp:
+    check_supported(definition, stored)
     given = {
         slot: [name for name in names if name != EMPTY_NAME] if EMPTY_NAME in names else names
         for slot, names in inputs.items()

@@ -30,7 +30,10 @@ def looping_program(changes_x):
     add(body, "matmul_v2", "x", "product", "w")
     add(body, "tanh", "product", "term")
     add(body, "elementwise_add", "total", "total", "term")
-    add(body, "scale" if changes_x else "assign", "x", "x", scale=0.5)
+    if changes_x:
+        add(body, "scale", "x", "x", scale=0.5)
+    else:
+        add(body, "assign", "x", "x")
     add(body, "increment", "i", "i")
     add(body, "less_than", "i", "go", "steps")
     loop = append_op(outer, "while", {"X": list(OUTER), "Condition": ["go"]}, {"Out": ["total", "x"]}, {})

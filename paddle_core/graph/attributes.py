@@ -1,0 +1,96 @@
+"""What becomes of an attribute that a built-in op does not declare: it is harmless, switched off, or refused.
+
+`tools/check_op_definitions.py` checks the outcome against Paddle's own definitions.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from paddle_core.core.errors import UnsupportedError
+from paddle_core.core.registry import OpDef, find_op
+
+_BOOKKEEPING = "op_callstack op_device op_namescope op_role op_role_var skip_eager_deletion_vars struct_name"
+_CHOICE_OF_KERNEL = """
+    exhaustive_search force_cpu force_fp32_output in_place inplace ipu_index ipu_stage is_test mkldnn_data_type
+    onednn_data_type place_type use_cudnn use_mkldnn use_onednn use_quantizer workspace_size_MB
+"""
+_NOTES_OF_QUANTISERS = """
+    Input_scale X_scale activation_bits bit_length enable_int8 quantization_type quantize_weight_bits skip_quant
+    support_int8 weight_bits with_quant_attr
+"""
+# These change the result of no op that leaves them undeclared.
+HARMLESS = frozenset(f"{_BOOKKEEPING} {_CHOICE_OF_KERNEL} {_NOTES_OF_QUANTISERS}".split())
+_HARMLESS_STARTS = ("@", "__@")
+_HARMLESS_ENDS = ("_quant_scale", "out_threshold", *(f"{index}_threshold" for index in range(10)))
+
+# An attribute is switched off by False, 0 or an empty value, except for these, which oneDNN adds to many ops.
+_SCALES = """
+    Scale_in Scale_in_eltwise Scale_out Scale_weights Scale_x Scale_y fused_output_scale scale_out scale_x scale_y
+"""
+_OFF: dict[str, Any] = {
+    **dict.fromkeys(_SCALES.split(), 1.0),
+    "data_format": "AnyLayout",
+    "fuse_brelu_threshold": 6.0,
+    "head_number": 1,
+}
+
+_BY_OP = {
+    "adam adamw": "min_row_size_to_use_multithread",
+    "cast frobenius_norm reduce_all reduce_amax reduce_amin reduce_any reduce_max reduce_mean reduce_min": "in_dtype",
+    "reduce_prod reduce_sum": "in_dtype",
+    "argsort": "stable",
+    "concat": "num sections",
+    "data_norm": "epsilon summary_decay_rate data_layout",
+    "deformable_conv deformable_conv_v1": "im2col_step",
+    "quantize_linear dequantize_linear": "moving_rate qmin",
+    "fake_quantize_range_abs_max": "window_size",
+    "gather": "overwrite",
+    "im2sequence": "out_stride",
+    "lookup_table lookup_table_v2": "is_distributed grad_inplace remote_prefetch trainer_id height_sections epmap "
+    "table_names entry_config entry table_class slot",
+    "memcpy memcpy_d2h memcpy_h2d": "dst_place_type",
+    "p_norm": "epsilon",
+    "print": "first_n print_tensor_name print_tensor_type print_tensor_shape print_tensor_lod print_tensor_layout",
+    "repeat_interleave": "output_size",
+    "rnn": "input_size seed",
+    "sequence_softmax softmax transpose transpose2": "data_format",
+    "set_value": "dtype",
+    "slice strided_slice": "infer_flags",
+    "softmax_with_cross_entropy": "numeric_stable_mode",
+    "top_k_v2": "sorted",
+    "unique unique_consecutive": "return_index return_inverse return_counts",
+    "unpool unpool3d": "unpooling_type",
+    "unstack": "num",
+}
+_HARMLESS_BY_OP = {op: names.split() for ops, names in _BY_OP.items() for op in ops.split()}
+
+
+def undeclared(definition: OpDef, names: Iterable[str]) -> list[str]:
+    """Those of an op's stored attributes that it neither knows nor may ignore. A user's op may ignore any."""
+    if not definition.builtin:
+        return []
+    left = set(names).difference(HARMLESS, definition.attrs, definition.only, definition.harmless)
+    left.difference_update(_HARMLESS_BY_OP.get(definition.type, ()))
+    return sorted(name for name in left if not (name.startswith(_HARMLESS_STARTS) or name.endswith(_HARMLESS_ENDS)))
+
+
+def refused(definition: OpDef, stored: Mapping[str, Any]) -> dict[str, Any]:
+    """The stored attributes that ask for something which the op does not do."""
+    asked = {name: stored[name] for name in undeclared(definition, stored) if not is_off(name, stored[name])}
+    # Paddle copies an op's attributes to its gradient op, which may have no need of them.
+    if asked and definition.type.endswith("_grad") and (forward := find_op(definition.type.removesuffix("_grad"))):
+        asked = refused(forward, asked)
+    return asked | {name: stored[name] for name, only in definition.only.items() if stored.get(name, only) != only}
+
+
+def check_supported(definition: OpDef, stored: Mapping[str, Any]) -> None:
+    if unsupported := refused(definition, stored):
+        name, value = unsupported.popitem()
+        supported = f"only {definition.only[name]!r} is" if name in definition.only else "it is not"
+        raise UnsupportedError(f"attribute {name!r} is {value!r:.80}; {supported} supported")
+
+
+def is_off(name: str, value: Any) -> bool:
+    if name in _OFF:
+        return value in (_OFF[name], [_OFF[name]], [])
+    return not value
