@@ -10,6 +10,7 @@ from paddle_core.core.scope import Scope
 from paddle_core.formats import dialects, locate
 from paddle_core.formats.files import Bytes, Source, StrPath, as_path, from_bytes, from_file
 from paddle_core.formats.sniff import Kind, identify, wrong_kind
+from paddle_core.formats.versions import upgrade
 from paddle_core.formats.weights import declared_weights, read_weight_folder, read_weights
 
 
@@ -74,5 +75,6 @@ def _read_program(source: Source) -> tuple[ProgramDesc, Origin]:
     except PaddleCoreError as error:
         raise type(error)(f"{source.label}: {error}") from None
     version = program._version()
+    upgrade(program, version)
     release = f"{version // 1_000_000}.{version // 1000 % 1000}.{version % 1000}"
     return program, Origin("pdmodel", release if version > 0 else None)

@@ -9,7 +9,7 @@ from typing import Any
 from paddle_core.core.errors import UnsupportedError
 from paddle_core.core.registry import OpDef, find_op
 
-_BOOKKEEPING = "op_callstack op_device op_namescope op_role op_role_var skip_eager_deletion_vars struct_name"
+_BOOKKEEPING = "in_dtype op_callstack op_device op_namescope op_role op_role_var skip_eager_deletion_vars struct_name"
 _CHOICE_OF_KERNEL = """
     exhaustive_search force_cpu force_fp32_output in_place inplace ipu_index ipu_stage is_test mkldnn_data_type
     onednn_data_type place_type use_cudnn use_mkldnn use_onednn use_quantizer workspace_size_MB
@@ -36,8 +36,6 @@ _OFF: dict[str, Any] = {
 
 _BY_OP = {
     "adam adamw": "min_row_size_to_use_multithread",
-    "cast frobenius_norm reduce_all reduce_amax reduce_amin reduce_any reduce_max reduce_mean reduce_min": "in_dtype",
-    "reduce_prod reduce_sum": "in_dtype",
     "argsort": "stable",
     "concat": "num sections",
     "data_norm": "epsilon summary_decay_rate data_layout",
