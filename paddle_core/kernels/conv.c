@@ -5,21 +5,23 @@
 #include <xmmintrin.h>
 #endif
 
-enum { MOST_PLANAR_CHANNELS = 4 };
+enum { MAX_PLANAR_CHANNELS = 4 };
 
-static int reads_own_position(const pck_conv_axis* axis) {
+static int reads_own_position(const pck_window_axis* axis) {
     return axis->kernel == 1 && axis->stride == 1 && axis->padding == 0 && axis->output == axis->input;
 }
 
-static pck_conv_method best_method(const pck_conv* conv, int is_planar) {
+static pck_conv_method best_method(const pck_conv* conv, int is_planar, int allows_winograd) {
     if (conv->transposed) return PCK_CONV_TRANSPOSED;
     if (conv->groups > 1 && conv->groups == conv->inputs && conv->groups == conv->outputs) return PCK_CONV_DEPTHWISE;
     if (reads_own_position(&conv->y) && reads_own_position(&conv->x)) return PCK_CONV_POINTWISE;
-    if (is_planar && conv->groups == 1 && conv->inputs <= MOST_PLANAR_CHANNELS) return PCK_CONV_PLANAR_PATCHES;
-    return pck_winograd_pays(conv) ? PCK_CONV_WINOGRAD : PCK_CONV_PATCHES;
+    if (is_planar && conv->groups == 1 && conv->inputs <= MAX_PLANAR_CHANNELS) return PCK_CONV_PLANAR_PATCHES;
+    return allows_winograd && pck_winograd_pays(conv) ? PCK_CONV_WINOGRAD : PCK_CONV_PATCHES;
 }
 
-void pck_conv_choose(pck_conv* conv, int is_planar) { conv->method = best_method(conv, is_planar); }
+void pck_conv_choose(pck_conv* conv, int is_planar, int allows_winograd) {
+    conv->method = best_method(conv, is_planar, allows_winograd);
+}
 
 static const pck_conv_algorithm* algorithm_of(const pck_conv* conv) {
     switch (conv->method) {
@@ -49,8 +51,10 @@ int64_t pck_conv_scratch_floats(const pc_cpu* cpu, const pck_conv* conv) {
     return algorithm_of(conv)->scratch_floats(cpu, conv);
 }
 
-void pck_conv_run(const pc_cpu* cpu, const pck_conv_layer* layer, float* output, const float* input, float* scratch) {
-    algorithm_of(&layer->conv)->run(&(pck_conv_job){cpu, layer, output, input, scratch});
+int pck_conv_run(const pc_cpu* cpu, const pck_conv_layer* layer, float* output, const float* input, float* scratch) {
+    atomic_int met_non_finite = 0;
+    algorithm_of(&layer->conv)->run(&(pck_conv_job){cpu, layer, output, input, scratch, &met_non_finite});
+    return !met_non_finite;
 }
 
 typedef struct wrapped_task {

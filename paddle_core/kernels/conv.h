@@ -3,12 +3,7 @@
 #define PADDLE_CORE_KERNELS_CONV_H
 
 #include "epilogue.h"
-
-/* Output position o meets input position o * stride + tap * dilation - padding; in a transposed
- * convolution, input and output swap roles. Whatever lies outside counts as zero. */
-typedef struct pck_conv_axis {
-    int64_t input, output, kernel, stride, dilation, padding;
-} pck_conv_axis;
+#include "window.h"
 
 typedef enum pck_conv_method {
     PCK_CONV_POINTWISE,
@@ -20,10 +15,10 @@ typedef enum pck_conv_method {
 } pck_conv_method;
 
 /* The filter is [outputs, inputs / groups, y, x], or [inputs, outputs / groups, y, x] if transposed.
- * Neither it nor the output is empty. */
+ * Neither it nor the output is empty. Whatever lies outside the input counts as zero. */
 typedef struct pck_conv {
     int64_t batch, inputs, outputs, groups;
-    pck_conv_axis y, x;
+    pck_window_axis y, x;
     int transposed;
     int method; /* a pck_conv_method, set by pck_conv_choose */
 } pck_conv;
@@ -37,12 +32,12 @@ typedef struct pck_conv_layer {
 
 static inline pck_conv pck_pointwise_conv(int64_t batch, int64_t inputs, int64_t outputs, int64_t height,
                                           int64_t width) {
-    pck_conv_axis y = {height, height, 1, 1, 1, 0}, x = {width, width, 1, 1, 1, 0};
+    pck_window_axis y = {height, height, 1, 1, 1, 0}, x = {width, width, 1, 1, 1, 0};
     return (pck_conv){batch, inputs, outputs, .groups = 1, .y = y, .x = x, .method = PCK_CONV_POINTWISE};
 }
 
 /* `is_planar` tells that the input is N, C, H, W now, so that some method may save reordering it. */
-void pck_conv_choose(pck_conv* conv, int is_planar);
+void pck_conv_choose(pck_conv* conv, int is_planar, int allows_winograd);
 /* Whether the epilogue's `addend` may be the output itself. */
 int pck_conv_adds_in_place(const pck_conv* conv);
 /* Convolutions with the same filter can share its packed form if this is equal. */
@@ -51,7 +46,9 @@ int64_t pck_conv_packed_floats(const pc_cpu* cpu, const pck_conv* conv);
 /* `scales` has a factor for each output channel. */
 void pck_conv_pack(const pc_cpu* cpu, const pck_conv* conv, float* packed, const float* filter, const float* scales);
 int64_t pck_conv_scratch_floats(const pc_cpu* cpu, const pck_conv* conv);
-void pck_conv_run(const pc_cpu* cpu, const pck_conv_layer* layer, float* output, const float* input, float* scratch);
+/* Returns whether the output stands. It does not if Winograd's method met a NaN or an infinity, which it spreads over
+ * a whole tile. The addends are then unchanged, and the caller must use another method. */
+int pck_conv_run(const pc_cpu* cpu, const pck_conv_layer* layer, float* output, const float* input, float* scratch);
 
 /* A depthwise layer and then a pointwise one, in bands that stay in the cache. */
 int64_t pck_separable_scratch_floats(const pc_cpu* cpu, const pck_conv* depthwise, const pck_conv* pointwise);

@@ -3,17 +3,10 @@ from libc.stdint cimport int64_t, uint64_t
 
 from paddle_core.core.op cimport pc_cpu
 from paddle_core.kernels.gemm cimport pck_epilogue
+from paddle_core.kernels.window cimport pck_window_axis
 
 
 cdef extern from "paddle_core/kernels/conv.h" nogil:
-    ctypedef struct pck_conv_axis:
-        int64_t input
-        int64_t output
-        int64_t kernel
-        int64_t stride
-        int64_t dilation
-        int64_t padding
-
     enum:
         PCK_CONV_PLANAR_PATCHES
         PCK_CONV_DEPTHWISE
@@ -23,8 +16,8 @@ cdef extern from "paddle_core/kernels/conv.h" nogil:
         int64_t inputs
         int64_t outputs
         int64_t groups
-        pck_conv_axis y
-        pck_conv_axis x
+        pck_window_axis y
+        pck_window_axis x
         bint transposed
         int method
 
@@ -35,13 +28,13 @@ cdef extern from "paddle_core/kernels/conv.h" nogil:
 
     pck_conv pck_pointwise_conv(int64_t batch, int64_t inputs, int64_t outputs, int64_t height, int64_t width) noexcept
     uint64_t pck_conv_packing(const pck_conv* conv) noexcept
-    void pck_conv_choose(pck_conv* conv, bint is_planar) noexcept
+    void pck_conv_choose(pck_conv* conv, bint is_planar, bint allows_winograd) noexcept
     bint pck_conv_adds_in_place(const pck_conv* conv) noexcept
     int64_t pck_conv_packed_floats(const pc_cpu* cpu, const pck_conv* conv) noexcept
     void pck_conv_pack(const pc_cpu* cpu, const pck_conv* conv, float* packed, const float* filter,
                        const float* scales) noexcept
     int64_t pck_conv_scratch_floats(const pc_cpu* cpu, const pck_conv* conv) noexcept
-    void pck_conv_run(const pc_cpu* cpu, const pck_conv_layer* layer, float* output, const float* input,
+    bint pck_conv_run(const pc_cpu* cpu, const pck_conv_layer* layer, float* output, const float* input,
                       float* scratch) noexcept
     int64_t pck_separable_scratch_floats(const pc_cpu* cpu, const pck_conv* depthwise,
                                          const pck_conv* pointwise) noexcept

@@ -118,7 +118,7 @@ void pck_separable_run(const pc_cpu* cpu, const pck_conv_layer* depthwise, const
                        float* output, const float* input, float* scratch) {
     band_job plan = plan_bands(cpu, &depthwise->conv, &pointwise->conv);
     if (runs_in_bands(&depthwise->conv, &plan)) {
-        run_bands(&(pck_conv_job){cpu, depthwise, output, input, scratch}, pointwise);
+        run_bands(&(pck_conv_job){cpu, depthwise, output, input, scratch, NULL}, pointwise);
         return;
     }
     pck_conv_run(cpu, depthwise, scratch, input, NULL);

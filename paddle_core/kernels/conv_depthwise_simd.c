@@ -42,7 +42,7 @@ PCK_INLINE void add_row(vf* sums, const float* row, const float* weights, int64_
 
 PCK_INLINE void add_any_row(vf* sums, const tile_row* t, const float* row, const float* weights, int64_t weight_stride,
                             int lanes, int width) {
-    const pck_conv_axis* axis = &t->conv->x;
+    const pck_window_axis* axis = &t->conv->x;
     for (int64_t tap = 0; tap < axis->kernel; tap++) {
         vf weight = vf_load(weights + tap * weight_stride);
         int64_t x = t->x + tap * axis->dilation;
@@ -114,7 +114,7 @@ DEFINE_TILES(tiles_of_any_kernel, 0, 0)
 typedef int (*tiles_fn)(const tile_row* t);
 
 static tiles_fn tiles_for(const pck_conv* conv) {
-    const pck_conv_axis* x = &conv->x;
+    const pck_window_axis* x = &conv->x;
     if (x->dilation != 1 || x->stride > 2 || (VF_LANES < 16 && conv->inputs < VF_LANES)) return tiles_of_any_kernel;
     if (x->kernel == 3) return x->stride == 1 ? tiles_3_by_1 : tiles_3_by_2;
     if (x->kernel == 5) return x->stride == 1 ? tiles_5_by_1 : tiles_5_by_2;

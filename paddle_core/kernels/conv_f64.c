@@ -13,23 +13,23 @@ static int64_t plane_offset(const plane_job* job, int64_t image, int64_t channel
     return image * channels * pixels + (job->channels_last ? channel : channel * pixels);
 }
 
-/* Calls `near` the side whose positions are multiplied by the stride: the output, unless transposed. */
+/* The output has an element for each window, and the input holds the pixels; if transposed, they swap roles. */
 static void add_tap(const plane_job* job, double* output, const double* input, double weight, int64_t y_tap,
                     int64_t x_tap) {
     const pck_conv* conv = job->conv;
-    const pck_conv_axis *y = &conv->y, *x = &conv->x;
+    const pck_window_axis *y = &conv->y, *x = &conv->x;
     int swap = conv->transposed;
-    int64_t near_rows = swap ? y->input : y->output, near_columns = swap ? x->input : x->output;
-    int64_t far_rows = swap ? y->output : y->input, far_columns = swap ? x->output : x->input;
+    int64_t window_rows = swap ? y->input : y->output, window_columns = swap ? x->input : x->output;
+    int64_t pixel_rows = swap ? y->output : y->input, pixel_columns = swap ? x->output : x->input;
     int64_t output_step = job->channels_last ? conv->outputs : 1, input_step = job->channels_last ? conv->inputs : 1;
-    for (int64_t row = 0; row < near_rows; row++) {
-        int64_t far_row = row * y->stride + y_tap * y->dilation - y->padding;
-        if (!pck_is_inside(far_row, far_rows)) continue;
-        for (int64_t column = 0; column < near_columns; column++) {
-            int64_t far_column = column * x->stride + x_tap * x->dilation - x->padding;
-            if (!pck_is_inside(far_column, far_columns)) continue;
-            int64_t near = row * near_columns + column, far = far_row * far_columns + far_column;
-            output[(swap ? far : near) * output_step] += weight * input[(swap ? near : far) * input_step];
+    for (int64_t row = 0; row < window_rows; row++) {
+        int64_t pixel_row = row * y->stride + y_tap * y->dilation - y->padding;
+        if (!pck_is_inside(pixel_row, pixel_rows)) continue;
+        for (int64_t column = 0; column < window_columns; column++) {
+            int64_t pixel_column = column * x->stride + x_tap * x->dilation - x->padding;
+            if (!pck_is_inside(pixel_column, pixel_columns)) continue;
+            int64_t window = row * window_columns + column, pixel = pixel_row * pixel_columns + pixel_column;
+            output[(swap ? pixel : window) * output_step] += weight * input[(swap ? window : pixel) * input_step];
         }
     }
 }

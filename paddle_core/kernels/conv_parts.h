@@ -2,6 +2,8 @@
 #ifndef PADDLE_CORE_KERNELS_CONV_PARTS_H
 #define PADDLE_CORE_KERNELS_CONV_PARTS_H
 
+#include <stdatomic.h>
+
 #include "conv.h"
 #include "gemm_parts.h"
 
@@ -11,6 +13,7 @@ typedef struct pck_conv_job {
     float* output;
     const float* input;
     float* scratch;
+    atomic_int* met_non_finite; /* only Winograd's method sets it */
 } pck_conv_job;
 
 /* One way to compute a convolution. The functions are those of conv.h. */
@@ -21,7 +24,8 @@ typedef struct pck_conv_algorithm {
     void (*run)(const pck_conv_job* job);
 } pck_conv_algorithm;
 
-extern const pck_conv_algorithm pck_patch_algorithm, pck_depthwise_algorithm, pck_winograd_algorithm, pck_transposed_algorithm;
+extern const pck_conv_algorithm pck_patch_algorithm, pck_depthwise_algorithm, pck_winograd_algorithm,
+    pck_transposed_algorithm;
 
 int pck_winograd_pays(const pck_conv* conv);
 /* How many y taps of a transposed convolution share one matrix. */
@@ -50,8 +54,9 @@ PCK_DECLARE(void, pck_depthwise_rows,
 /* Winograd's F(4x4, 3x3). Element `position` of the 36 of a transformed tile is a row of channels
  * at data + position * stride. */
 enum { PCK_WINOGRAD_TILE = 4, PCK_WINOGRAD_SPAN = 6, PCK_WINOGRAD_POSITIONS = 36 };
-#define PCK_WINOGRAD_NEAR 0.70710678118654752 /* the points are 0, infinity, and plus and minus these two, */
-#define PCK_WINOGRAD_FAR 1.41421356237309505  /* which round much less than 1 and 2 */
+/* The interpolation points are 0, infinity, and plus and minus these two, which round much less than 1 and 2. */
+#define PCK_SQRT_HALF 0.70710678118654752
+#define PCK_SQRT_TWO 1.41421356237309505
 
 PCK_DECLARE(void, pck_winograd_input,
             (const pck_conv* conv, float* data, int64_t stride, const float* image, const float* zeros, int64_t y,

@@ -13,7 +13,7 @@ PCK_INLINE void copy_floats(float* target, const float* source, int64_t count) {
 
 /* `row` is NULL if it lies in the padding. */
 PCK_INLINE void gather_patch_row(const pck_conv* conv, float* target, const float* row, int64_t x, int64_t channels) {
-    const pck_conv_axis* axis = &conv->x;
+    const pck_window_axis* axis = &conv->x;
     if (row && channels == conv->inputs && axis->dilation == 1 && x >= 0 && x + axis->kernel <= axis->input) {
         copy_floats(target, row + x * channels, axis->kernel * channels);
         return;

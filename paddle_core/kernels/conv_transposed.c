@@ -6,7 +6,7 @@
 
 enum { EPILOGUE_ARRAYS = 4, MOST_STACKED_COLUMNS = 8 };
 
-static int axis_tiles(const pck_conv_axis* axis) {
+static int axis_tiles(const pck_window_axis* axis) {
     return axis->kernel == axis->stride && axis->dilation == 1 && axis->padding == 0 &&
            axis->output == axis->input * axis->stride;
 }

@@ -1,5 +1,6 @@
 /* Dense 3x3 convolutions by Winograd's F(4x4, 3x3): 36 small matrix products for a block of tiles,
  * with a quarter of the multiplications. */
+#include <math.h>
 #include <string.h>
 
 #include "conv_parts.h"
@@ -7,21 +8,21 @@
 enum {
     SPAN = PCK_WINOGRAD_SPAN,
     POSITIONS = PCK_WINOGRAD_POSITIONS,
-    LEAST_TILES = 9,            /* with fewer, reading a filter four times the size costs more than is saved */
+    MIN_TILES = 9,              /* with fewer, reading a filter four times the size costs more than is saved */
     CACHED_CHANNEL_PAIRS = 8192, /* a larger filter is read once for many tiles, by all threads together */
     SHARED_BLOCK_TILES = 96
 };
 
-static int64_t tiles_along(const pck_conv_axis* axis) { return pck_ceil_div(axis->output, PCK_WINOGRAD_TILE); }
+static int64_t tiles_along(const pck_window_axis* axis) { return pck_ceil_div(axis->output, PCK_WINOGRAD_TILE); }
 static int64_t tiles_of(const pck_conv* conv) { return conv->batch * tiles_along(&conv->y) * tiles_along(&conv->x); }
-static int fits(const pck_conv_axis* axis) { return axis->kernel == 3 && axis->stride == 1 && axis->dilation == 1; }
+static int fits(const pck_window_axis* axis) { return axis->kernel == 3 && axis->stride == 1 && axis->dilation == 1; }
 
 int pck_winograd_pays(const pck_conv* conv) {
     if (conv->groups != 1 || !fits(&conv->y) || !fits(&conv->x) || conv->inputs < PCK_SLACK || conv->outputs < 8) {
         return 0;
     }
     int64_t tiles = tiles_of(conv);
-    return tiles >= LEAST_TILES && pck_conv_pixels(conv) >= 8 * tiles;
+    return tiles >= MIN_TILES && pck_conv_pixels(conv) >= 8 * tiles;
 }
 
 static int64_t position_floats(const pc_cpu* cpu, const pck_conv* conv) {
@@ -35,12 +36,11 @@ static int64_t packed_floats(const pc_cpu* cpu, const pck_conv* conv) {
 
 /* Evaluates a polynomial of three coefficients at the six points, with the interpolation's divisors. */
 static inline void transform_taps(double* points, int stride, double first, double second, double third) {
-    const double near = PCK_WINOGRAD_NEAR, far = PCK_WINOGRAD_FAR;
     points[0] = first;
-    points[stride] = (first + near * second + 0.5 * third) * (-2.0 / 3);
-    points[2 * stride] = (first - near * second + 0.5 * third) * (-2.0 / 3);
-    points[3 * stride] = (first + far * second + 2 * third) * (1.0 / 6);
-    points[4 * stride] = (first - far * second + 2 * third) * (1.0 / 6);
+    points[stride] = (first + PCK_SQRT_HALF * second + 0.5 * third) * (-2.0 / 3);
+    points[2 * stride] = (first - PCK_SQRT_HALF * second + 0.5 * third) * (-2.0 / 3);
+    points[3 * stride] = (first + PCK_SQRT_TWO * second + 2 * third) * (1.0 / 6);
+    points[4 * stride] = (first - PCK_SQRT_TWO * second + 2 * third) * (1.0 / 6);
     points[5 * stride] = third;
 }
 
@@ -149,6 +149,17 @@ static void multiply_position(void* argument, int64_t position, int worker) {
     PCK_PICK(job->cpu, pck_multiply_block)(&product, upcoming.floats[0] ? &upcoming : NULL);
 }
 
+/* Along each axis, every pixel of a tile enters the point 0, the first positive point, or infinity; and every input
+ * channel enters every output channel. So nine products show whether any of the tile's input was not finite. */
+static int is_finite_tile(const float* products, int64_t stride) {
+    const int points[] = {0, 1, SPAN - 1};
+    float sum = 0;
+    for (int y = 0; y < 3; y++) {
+        for (int x = 0; x < 3; x++) sum += products[(points[y] * SPAN + points[x]) * stride];
+    }
+    return isfinite(sum);
+}
+
 static void transform_output(void* argument, int64_t tile, int worker) {
     (void)worker;
     const block_job* plan = argument;
@@ -157,9 +168,10 @@ static void transform_output(void* argument, int64_t tile, int worker) {
     place at = place_of(conv, plan->first + tile);
     int64_t offset = ((at.image * conv->y.output + at.y) * conv->x.output + at.x) * conv->outputs;
     pck_epilogue epilogue = pck_epilogue_at(&job->layer->epilogue, offset, 0);
-    PCK_PICK(job->cpu, pck_winograd_output)(conv, &epilogue, job->output + offset,
-                                            products_of(plan) + tile * plan->output_row, plan->output_stride, at.y,
+    const float* products = products_of(plan) + tile * plan->output_row;
+    PCK_PICK(job->cpu, pck_winograd_output)(conv, &epilogue, job->output + offset, products, plan->output_stride, at.y,
                                             at.x);
+    if (!is_finite_tile(products, plan->output_stride)) *job->met_non_finite = 1;
 }
 
 static void run_block(void* argument, int64_t block, int worker) {

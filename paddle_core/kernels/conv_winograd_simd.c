@@ -4,29 +4,30 @@
 
 enum { TILE = PCK_WINOGRAD_TILE, SPAN = PCK_WINOGRAD_SPAN };
 
-#define NEAR ((float)PCK_WINOGRAD_NEAR)
-#define FAR ((float)PCK_WINOGRAD_FAR)
+#define SQRT_HALF ((float)PCK_SQRT_HALF)
+#define SQRT_TWO ((float)PCK_SQRT_TWO)
 
 PCK_INLINE vf add_multiple(vf sum, float factor, vf x) { return vf_fma(x, vf_splat(factor), sum); }
 
-PCK_INLINE void spread(vf* points, const vf* x) {
-    vf near_even = add_multiple(x[4], -2.0f, x[2]), near_odd = add_multiple(x[3], -2.0f, x[1]);
-    vf far_even = add_multiple(x[4], -0.5f, x[2]), far_odd = add_multiple(x[3], -0.5f, x[1]);
+/* Points 1 and 2 differ only in sign, as do points 3 and 4, so each pair shares its even and odd terms. */
+PCK_INLINE void transform_input(vf* points, const vf* x) {
+    vf even12 = add_multiple(x[4], -2.0f, x[2]), odd12 = add_multiple(x[3], -2.0f, x[1]);
+    vf even34 = add_multiple(x[4], -0.5f, x[2]), odd34 = add_multiple(x[3], -0.5f, x[1]);
     points[0] = add_multiple(x[0] + x[4], -2.5f, x[2]);
-    points[1] = add_multiple(near_even, NEAR, near_odd);
-    points[2] = add_multiple(near_even, -NEAR, near_odd);
-    points[3] = add_multiple(far_even, FAR, far_odd);
-    points[4] = add_multiple(far_even, -FAR, far_odd);
+    points[1] = add_multiple(even12, SQRT_HALF, odd12);
+    points[2] = add_multiple(even12, -SQRT_HALF, odd12);
+    points[3] = add_multiple(even34, SQRT_TWO, odd34);
+    points[4] = add_multiple(even34, -SQRT_TWO, odd34);
     points[5] = add_multiple(x[1] + x[5], -2.5f, x[3]);
 }
 
-PCK_INLINE void combine(vf* y, const vf* points) {
-    vf near_sum = points[1] + points[2], near_difference = points[1] - points[2];
-    vf far_sum = points[3] + points[4], far_difference = points[3] - points[4];
-    y[0] = points[0] + near_sum + far_sum;
-    y[1] = add_multiple(near_difference * NEAR, FAR, far_difference);
-    y[2] = add_multiple(far_sum + far_sum, 0.5f, near_sum);
-    y[3] = add_multiple(add_multiple(points[5], 0.5f * NEAR, near_difference), 2.0f * FAR, far_difference);
+PCK_INLINE void transform_output(vf* y, const vf* points) {
+    vf sum12 = points[1] + points[2], difference12 = points[1] - points[2];
+    vf sum34 = points[3] + points[4], difference34 = points[3] - points[4];
+    y[0] = points[0] + sum12 + sum34;
+    y[1] = add_multiple(difference12 * SQRT_HALF, SQRT_TWO, difference34);
+    y[2] = add_multiple(sum34 + sum34, 0.5f, sum12);
+    y[3] = add_multiple(add_multiple(points[5], 0.5f * SQRT_HALF, difference12), 2.0f * SQRT_TWO, difference34);
 }
 
 void PCK_NAME(pck_winograd_input)(const pck_conv* conv, float* data, int64_t stride, const float* image,
@@ -45,12 +46,12 @@ void PCK_NAME(pck_winograd_input)(const pck_conv* conv, float* data, int64_t str
         vf half[SPAN][SPAN], line[SPAN], points[SPAN];
         PCK_UNROLL for (int column = 0; column < SPAN; column++) {
             PCK_UNROLL for (int row = 0; row < SPAN; row++) line[row] = vf_load(pixels[row][column] + channel);
-            spread(points, line);
+            transform_input(points, line);
             PCK_UNROLL for (int row = 0; row < SPAN; row++) half[row][column] = points[row];
         }
         float* target = data + channel;
         PCK_UNROLL for (int row = 0; row < SPAN; row++) {
-            spread(points, half[row]);
+            transform_input(points, half[row]);
             PCK_UNROLL for (int column = 0; column < SPAN; column++, target += stride) vf_store(target, points[column]);
         }
     }
@@ -69,12 +70,12 @@ void PCK_NAME(pck_winograd_output)(const pck_conv* conv, const pck_epilogue* epi
             PCK_UNROLL for (int row = 0; row < SPAN; row++) {
                 points[row] = vf_load(data + (row * SPAN + column) * stride + channel);
             }
-            combine(line, points);
+            transform_output(line, points);
             PCK_UNROLL for (int row = 0; row < TILE; row++) half[row][column] = line[row];
         }
         vf bias = first.bias ? vf_load(first.bias + channel) : vf_splat(0.0f);
         for (int64_t row = 0; row < rows; row++) {
-            combine(line, half[row]);
+            transform_output(line, half[row]);
             PCK_UNROLL for (int column = 0; column < TILE; column++) line[column] += bias;
             finish_tile(&first, channel, line, TILE, 1);
             PCK_UNROLL for (int column = 0; column < TILE; column++) {

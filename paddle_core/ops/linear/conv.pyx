@@ -12,15 +12,16 @@ from paddle_core.core.structs cimport (
     PC_FP32,
     PC_ROW_MAJOR,
     pc_dtype_name,
+    pc_error,
     pc_tensor,
     pc_tensor_numel,
 )
+from paddle_core.core.variable cimport raise_error
 from paddle_core.kernels.conv cimport (
     PCK_CONV_DEPTHWISE,
     PCK_CONV_PLANAR_PATCHES,
     pck_conv,
     pck_conv_adds_in_place,
-    pck_conv_axis,
     pck_conv_choose,
     pck_conv_f64,
     pck_conv_layer,
@@ -30,7 +31,9 @@ from paddle_core.kernels.conv cimport (
     pck_separable_run,
     pck_separable_scratch_floats,
 )
-from paddle_core.ops.linear.layers cimport Layers, layers_pack, layers_ready
+from paddle_core.kernels.window cimport pck_window_axis
+from paddle_core.ops.geometry cimport Sliding, fits_int32, measure_axis
+from paddle_core.ops.linear.layers cimport Layers, fill_layers, layer_floats, layers_pack, layers_ready
 from paddle_core.ops.linear.stages cimport (
     ACTIVATION, ADD, ADDEND_SLOT, OPERANDS_SLOT, Stages, alloc_result, stages_check,
 )
@@ -38,11 +41,7 @@ from paddle_core.ops.linear.stages cimport (
 from paddle_core.core.op_attrs import floats
 from paddle_core.core.registry import FLOATS, define_op
 from paddle_core.ops.linear.conv_attrs import (
-    ACTIVATION_ATTRS,
-    ONLY,
-    ONLY_WITH_ACTIVATION,
-    conv_attrs,
-    settle_activation,
+    ACTIVATION_ATTRS, ONLY_WITH_ACTIVATION, PADDING_ALGORITHM, WINOGRAD, conv_attrs, settle_activation,
 )
 
 
@@ -52,10 +51,9 @@ cdef enum:  # bits of op.variant
     SEPARABLE = 4  # a second filter, pointwise, follows the first
 
 
-cdef enum:  # positions among the choices of conv_attrs
-    SAME = 1
-    VALID = 2
-    FIRST_CHANNELS_LAST_FORMAT = 3
+cdef enum:
+    FIRST_CHANNELS_LAST_FORMAT = 3  # among the choices of conv_attrs
+    MAX_LIST = 6  # a pair of paddings for each of three axes
 
 
 cdef struct ConvAttrs:
@@ -65,16 +63,14 @@ cdef struct ConvAttrs:
     pc_attr groups
     pc_attr padding_algorithm
     pc_attr data_format
+    pc_attr fuse_activation  # its choices are in the order of pck_activation
+    pc_attr fuse_alpha
+    pc_attr fuse_relu
+    pc_attr allows_winograd
     pc_attr output_padding  # these two are there if the op is transposed or fused
     pc_attr output_size
     pc_attr stages
     pc_attr pointwise_stages
-
-
-cdef struct PlainConvAttrs:
-    pc_attr geometry[6]
-    pc_attr fuse_activation  # its choices are in the order of pck_activation
-    pc_attr fuse_alpha
 
 
 cdef struct Notes:
@@ -83,84 +79,49 @@ cdef struct Notes:
     double own_codes[2][3]
 
 
-cdef inline bint is_within(int64_t value, int64_t least) noexcept nogil:
-    return least <= value <= INT32_MAX
+cdef Sliding sliding_of(int axes, const ConvAttrs* attrs, bint transposed) noexcept nogil:
+    cdef Sliding sliding = Sliding(axes, &attrs.strides, &attrs.paddings, &attrs.dilations, NULL, NULL,
+                                   <int>attrs.padding_algorithm.i, False, -INT32_MAX, 1)
+    if transposed:
+        sliding.output_size, sliding.output_padding = &attrs.output_size, &attrs.output_padding
+    return sliding
 
 
-cdef int read_axis(pc_op* op, pck_conv_axis* axis, int index, int64_t* total_padding) noexcept nogil:
-    """Sets stride, dilation and padding, given the input and kernel sizes."""
-    cdef const ConvAttrs* attrs = <const ConvAttrs*>op.attrs
-    cdef bint is_pairs = attrs.paddings.count == 4
-    cdef int64_t after
-    axis.stride, axis.dilation = attrs.strides.ints[index], attrs.dilations.ints[index]
-    if not is_within(axis.stride, 1) or not is_within(axis.dilation, 1):
-        return pc_op_invalid(op, "strides and dilations must be positive 32-bit numbers")
-    if axis.input > INT32_MAX or axis.kernel > INT32_MAX:
-        return pc_op_invalid(op, "a height or width does not fit in 32 bits")
-    if attrs.padding_algorithm.i == VALID:
-        axis.padding = after = 0
-    elif attrs.padding_algorithm.i == SAME:
-        axis.dilation = 1
-        after = max(((axis.input + axis.stride - 1) // axis.stride - 1) * axis.stride + axis.kernel - axis.input, 0)
-        axis.padding = after // 2
-        after -= axis.padding
-    else:
-        if attrs.paddings.count != 2 and not is_pairs:
-            return pc_op_invalid(op, "paddings must have 2 or 4 elements, not %lld", <long long>attrs.paddings.count)
-        axis.padding = attrs.paddings.ints[2 * index if is_pairs else index]
-        after = attrs.paddings.ints[2 * index + 1 if is_pairs else index]
-        if not is_within(axis.padding, -INT32_MAX) or not is_within(after, -INT32_MAX):
-            return pc_op_invalid(op, "paddings must fit in 32 bits")
-    total_padding[0] = axis.padding + after
+cdef int fill_list(pc_attr* attr, int64_t* storage, values) except -1:
+    """A list too long to store is refused for its length before it is read."""
+    attr.ints, attr.count = storage, len(values)
+    for index, value in enumerate(values[:<int>MAX_LIST]):
+        storage[index] = PC_UNKNOWN if value is None else value
     return 0
 
 
-cdef int size_transposed_axis(pc_op* op, pck_conv_axis* axis, int index) noexcept nogil:
-    """Lengthens `axis.output`, which is -1 if it is not known, as the attributes ask."""
-    cdef const ConvAttrs* attrs = <const ConvAttrs*>op.attrs
-    cdef int64_t wanted
-    if attrs.output_size.count not in (0, 2) or attrs.output_padding.count not in (0, 2):
-        return pc_op_invalid(op, "output_size and output_padding must each be empty or have 2 elements")
-    if attrs.output_size.count:
-        wanted = attrs.output_size.ints[index]
-        if wanted == PC_UNKNOWN and op.building:
-            wanted = -1
-        elif wanted < 1 or (axis.output >= 0 and not axis.output <= wanted < axis.output + axis.stride):
-            return pc_op_invalid(op, "output_size is %lld, but must be from %lld to %lld", <long long>wanted,
-                                 <long long>axis.output, <long long>(axis.output + axis.stride - 1))
-        axis.output = wanted
-    elif attrs.output_padding.count:
-        wanted = attrs.output_padding.ints[index]
-        if not 0 <= wanted < max(axis.stride, axis.dilation):
-            return pc_op_invalid(op, "output_padding is %lld, but must be below the stride or the dilation",
-                                 <long long>wanted)
-        if axis.output >= 0:
-            axis.output += wanted
-    return 0
-
-
-cdef int size_axis(pc_op* op, pck_conv_axis* axis, int index, int64_t size, int64_t kernel) noexcept nogil:
-    cdef int64_t padding = 0, span
-    axis.input, axis.kernel, axis.output = size, kernel, -1
-    if read_axis(op, axis, index, &padding):
-        return PC_FAILED
-    if size >= 0 and kernel >= 0:
-        span = axis.dilation * (kernel - 1) + 1
-        if op.variant & TRANSPOSED:
-            axis.output = (size - 1) * axis.stride + span - padding
-        elif size == 0 and padding < span:
-            axis.output = 0
-        else:
-            axis.output = (size + padding - span) // axis.stride + 1  # rounds toward zero, as Paddle does
-        if not is_within(axis.output, 1):
-            return pc_op_invalid(op, "the output's %s would be %lld", <const char*>(b"width" if index else b"height"),
-                                 <long long>axis.output)
-    return size_transposed_axis(op, axis, index) if op.variant & TRANSPOSED else 0
+def measure_windows(sizes, kernel, strides, paddings, bint transposed, dilations=None, padding_algorithm="EXPLICIT",
+                    output_size=(), output_padding=()):
+    """The fields of a pck_window_axis for each of up to three axes."""
+    cdef ConvAttrs attrs
+    cdef int64_t storage[5][MAX_LIST]
+    cdef pck_window_axis axis
+    cdef pc_error error
+    assert 2 * len(sizes) <= MAX_LIST
+    fill_list(&attrs.strides, storage[0], strides)
+    fill_list(&attrs.paddings, storage[1], paddings)
+    fill_list(&attrs.dilations, storage[2], [1] * len(sizes) if dilations is None else dilations)
+    fill_list(&attrs.output_size, storage[3], output_size)
+    fill_list(&attrs.output_padding, storage[4], output_padding)
+    attrs.padding_algorithm.i = PADDING_ALGORITHM.choices.index(padding_algorithm)
+    cdef Sliding sliding = sliding_of(len(sizes), &attrs, transposed)
+    axes = []
+    for index in range(len(sizes)):
+        axis.input, axis.kernel = sizes[index], kernel[index]
+        if measure_axis(&error, &sliding, index, &axis):
+            raise_error(&error)
+        axes.append((axis.input, axis.output, axis.kernel, axis.stride, axis.dilation, axis.padding))
+    return axes
 
 
 cdef int size_channels(pc_op* op, pck_conv* conv, const pc_tensor* filter) noexcept nogil:
     cdef int64_t expected, split = filter.dims[0]
-    if not is_within(conv.groups, 1) or filter.dims[1] > INT32_MAX:
+    if not fits_int32(conv.groups, 1) or filter.dims[1] > INT32_MAX:
         return pc_op_invalid(op, "groups must be a positive 32-bit number, not %lld", <long long>conv.groups)
     cdef int64_t joined = filter.dims[1] * conv.groups if filter.dims[1] >= 0 else -1
     expected, conv.outputs = (split, joined) if conv.transposed else (joined, split)
@@ -202,7 +163,7 @@ cdef int add_pointwise_layer(pc_op* op, Notes* notes) noexcept nogil:
     cdef pck_conv* conv = &notes.all.layers[1].conv
     if check_filter(op, filter):
         return PC_FAILED
-    pck_conv_choose(first, False)
+    pck_conv_choose(first, False, False)
     conv[0] = pck_pointwise_conv(first.batch, first.outputs, filter.dims[0], first.y.output, first.x.output)
     if first.method != PCK_CONV_DEPTHWISE or filter.dims[2] != 1 or filter.dims[3] != 1:
         return pc_op_invalid(op, "the filters are not a depthwise and a pointwise one")
@@ -215,8 +176,8 @@ cdef int add_pointwise_layer(pc_op* op, Notes* notes) noexcept nogil:
 
 
 cdef const pc_attr* own_stages(pc_op* op, pc_attr* codes, int channel_axis) noexcept nogil:
-    """The bias and activation that oneDNN's passes leave in a plain convolution, or NULL."""
-    cdef const PlainConvAttrs* attrs = <const PlainConvAttrs*>op.attrs
+    """The bias and activation that oneDNN's passes leave in a convolution, or NULL."""
+    cdef const ConvAttrs* attrs = <const ConvAttrs*>op.attrs
     cdef Notes* notes = <Notes*>op.notes
     cdef bint has_bias = pc_op_input(op, OPERANDS_SLOT) != NULL, has_activation = attrs.fuse_activation.i != 0
     notes.own_codes[0] = [ADD, channel_axis, 0]
@@ -234,24 +195,20 @@ cdef int conv_infer(pc_op* op) noexcept nogil:
     cdef pck_conv* conv = &notes.all.layers[0].conv
     if x.rank != 4:
         return pc_op_invalid(op, "the input must have 4 dims, not %d", <int>x.rank)
-    if attrs.strides.count != 2 or attrs.dilations.count != 2:
-        return pc_op_invalid(op, "strides and dilations must have 2 elements each")
     notes.all.count, notes.is_nhwc = 1, attrs.data_format.i >= FIRST_CHANNELS_LAST_FORMAT
     cdef int channel_axis = 3 if notes.is_nhwc else 1, y_axis = 1 if notes.is_nhwc else 2
     conv.batch, conv.inputs, conv.groups = x.dims[0], x.dims[channel_axis], attrs.groups.i
     conv.transposed = op.variant & TRANSPOSED
-    if (
-        check_filter(op, filter)
-        or size_channels(op, conv, filter)
-        or size_axis(op, &conv.y, 0, x.dims[y_axis], filter.dims[2])
-        or size_axis(op, &conv.x, 1, x.dims[y_axis + 1], filter.dims[3])
-    ):
+    if check_filter(op, filter) or size_channels(op, conv, filter):
+        return PC_FAILED
+    cdef Sliding sliding = sliding_of(2, attrs, conv.transposed)
+    conv.y.input, conv.x.input = x.dims[y_axis], x.dims[y_axis + 1]
+    conv.y.kernel, conv.x.kernel = filter.dims[2], filter.dims[3]
+    if measure_axis(op.error, &sliding, 0, &conv.y) or measure_axis(op.error, &sliding, 1, &conv.x):
         return PC_FAILED
     describe_result(op, conv, notes.is_nhwc)
     cdef pc_attr own
-    cdef const pc_attr* codes = &attrs.stages if op.variant & FUSED else NULL
-    if not op.variant:
-        codes = own_stages(op, &own, channel_axis)
+    cdef const pc_attr* codes = &attrs.stages if op.variant & FUSED else own_stages(op, &own, channel_axis)
     if stages_check(&notes.all.stages[0], op, codes, 0, pc_op_output(op, 0), channel_axis):
         return PC_FAILED
     return add_pointwise_layer(op, notes) if op.variant & SEPARABLE else 0
@@ -285,11 +242,23 @@ cdef int run_layers(pc_op* op, const pck_conv_layer* layers, int count, float* r
         scratch = <float*>pc_op_scratch(op, size, sizeof(float))
         if scratch == NULL:
             return PC_FAILED
-    if count == 1:
-        pck_conv_run(op.cpu, layers, result, x, scratch)
-    else:
+    if count == 2:
         pck_separable_run(op.cpu, &layers[0], &layers[1], result, x, scratch)
+    elif not pck_conv_run(op.cpu, layers, result, x, scratch):
+        return run_without_winograd(op, result, x)
     return 0
+
+
+cdef int run_without_winograd(pc_op* op, float* result, const float* x) noexcept nogil:
+    """For input that is not finite. That is rare, so the filter is packed again and not kept."""
+    cdef Layers* layers = <Layers*>op.notes
+    pck_conv_choose(&layers.layers[0].conv, False, False)
+    cdef float* packed = <float*>pc_op_scratch(op, layer_floats(op, 0), sizeof(float))
+    if packed == NULL:
+        return PC_FAILED
+    fill_layers(packed, op)
+    layers_ready(op, packed)
+    return run_layers(op, layers.layers, 1, result, x)
 
 
 cdef int conv_run(pc_op* op) noexcept nogil:
@@ -304,8 +273,9 @@ cdef int conv_run(pc_op* op) noexcept nogil:
     if x.dtype != PC_FP32:
         return run_float64(op)
 
-    pck_conv_choose(conv, not notes.is_nhwc and x != addend and (x.layout == PC_ROW_MAJOR or not has_two_layouts(x)))
-    cdef const float* packed = layers_pack(op, op.variant != TRANSPOSED)
+    cdef bint is_planar = not notes.is_nhwc and x != addend and (x.layout == PC_ROW_MAJOR or not has_two_layouts(x))
+    pck_conv_choose(conv, is_planar, (<const ConvAttrs*>op.attrs).allows_winograd.i)
+    cdef const float* packed = layers_pack(op)
     if packed == NULL or (addend != NULL and put_channels_last(op, addend, notes.is_nhwc)):
         return PC_FAILED
     if conv.method != PCK_CONV_PLANAR_PATCHES and put_channels_last(op, x, notes.is_nhwc):
@@ -317,14 +287,11 @@ cdef int conv_run(pc_op* op) noexcept nogil:
 
 
 cdef define_conv(str type, int variant):
-    attrs = conv_attrs(2, variant != 0)
+    attrs = {**conv_attrs(2), **ACTIVATION_ATTRS, WINOGRAD: False, **conv_attrs(2, variant != 0)}
     if variant & FUSED:
         attrs.update(stages=floats(), pointwise_stages=floats())
         options = {"inputs": "Input Filter+ Operands* Addend?", "internal": True}
-    elif variant & TRANSPOSED:
-        options = {"inputs": "Input Filter", "only": ONLY, "gradient": f"{type}_grad"}
     else:
-        attrs.update(ACTIVATION_ATTRS)
         options = {"inputs": "Input Filter Bias?", "only": ONLY_WITH_ACTIVATION, "gradient": f"{type}_grad"}
         options["normalize"] = settle_activation
     define_op(type, outputs="Output", attrs=attrs, dtypes=FLOATS, channels_last=True,

@@ -1,79 +1,18 @@
 """Convolutions over three axes, and the gradients of all convolutions, in NumPy.
 
-A convolution ties a `near` side, whose positions are multiplied by the strides, to a `far` side.
-A plain one computes near from far, and a transposed one far from near; each is the other's gradient.
+A convolution computes an element for each window from the pixels in it. A transposed one spreads such elements over
+the pixels, and each is the other's gradient.
 """
 
-import itertools
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from paddle_core.core.errors import InvalidArgumentError
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import FLOATS, numpy_op
 from paddle_core.ops.linear.conv_attrs import ONLY, conv_attrs
-from paddle_core.ops.shape_rules import require
-
-
-class _Axis(NamedTuple):
-    near: int
-    far: int
-    kernel: int
-    stride: int
-    dilation: int
-    padding: int
-
-    def windows(self) -> Iterator[tuple[int, slice, slice]]:
-        """Each tap, with the near and far positions that it joins."""
-        for tap in range(self.kernel):
-            offset = tap * self.dilation - self.padding
-            begin = max(0, -(offset // self.stride))
-            end = min(self.near, (self.far - 1 - offset) // self.stride + 1)
-            if begin < end:
-                far = slice(begin * self.stride + offset, (end - 1) * self.stride + offset + 1, self.stride)
-                yield tap, slice(begin, end), far
-
-
-def _lengthened(size: int, index: int, stride: int, dilation: int, attrs: dict[str, Any]) -> int:
-    """The size of a transposed convolution's output, from its least size or -1."""
-    if attrs["output_size"]:
-        wanted: int | None = attrs["output_size"][index]
-        if wanted is None:
-            return -1
-        require(wanted > 0 and (size < 0 or size <= wanted < size + stride), f"output_size cannot be {wanted}")
-        return wanted
-    extra: int = attrs["output_padding"][index] if attrs["output_padding"] else 0
-    require(0 <= extra < max(stride, dilation), "output_padding must be below the stride or the dilation")
-    return size + extra if size >= 0 else -1
-
-
-def _axis(size: int, kernel: int, index: int, transposed: bool, attrs: dict[str, Any]) -> _Axis:
-    stride, dilation, paddings = attrs["strides"][index], attrs["dilations"][index], attrs["paddings"]
-    axes = len(attrs["strides"])
-    require(stride > 0 and dilation > 0, "strides and dilations must be positive")
-    if attrs["padding_algorithm"] == "EXPLICIT":
-        require(len(paddings) in (axes, 2 * axes), f"paddings must have {axes} or {2 * axes} elements")
-        before, after = paddings[2 * index : 2 * index + 2] if len(paddings) > axes else [paddings[index]] * 2
-    elif attrs["padding_algorithm"] == "SAME":
-        total = max((-(-size // stride) - 1) * stride + kernel - size, 0)
-        before, after, dilation = total // 2, total - total // 2, 1
-    else:
-        before = after = 0
-    output = -1
-    if size >= 0 and kernel >= 0:
-        excess = dilation * (kernel - 1) + 1 - before - after
-        if size == 0 and excess > 0 and not transposed:  # truncating toward zero, as Paddle does, could make it 1
-            raise InvalidArgumentError(
-                f"spatial dim {index} of the input is empty, and padded to {before + after} "
-                f"it is below the kernel's reach of {excess + before + after}"
-            )
-        output = (size - 1) * stride + excess if transposed else int((size - excess) / stride) + 1
-        require(0 < output < 2**31, f"a dim of the output would be {output}")
-    if transposed:
-        return _Axis(size, _lengthened(output, index, stride, dilation, attrs), kernel, stride, dilation, before)
-    return _Axis(output, size, kernel, stride, dilation, before)
+from paddle_core.ops.shape_rules import Specs, check_shape, require
+from paddle_core.ops.windows import Windows
 
 
 class _Convolution:
@@ -83,18 +22,15 @@ class _Convolution:
         require(len(x.shape) == len(filter.shape) == axes + 2, f"the input and the filter must have {axes + 2} dims")
         require(x.dtype == filter.dtype, f"the input is {x.dtype}, but the filter is {filter.dtype}")
         require(0 not in filter.shape, "the filter is empty")
-        for name in ("strides", "dilations", "output_size", "output_padding"):
-            length = len(attrs.get(name, ()))
-            require(length == axes or (not length and name.startswith("output")), f"{name} must have {axes} elements")
-        self.groups = groups = attrs["groups"]
+        self.groups = groups = attrs.pop("groups")
         require(groups > 0 and max(filter.shape[0], 0) % groups == 0, f"the filter cannot make {groups} groups")
-        self.is_last = attrs["data_format"] in ("NHWC", "NDHWC")
+        self.is_last = attrs.pop("data_format") in ("NHWC", "NDHWC")
         batch, channels, *sizes = (x.shape[0], x.shape[-1], *x.shape[1:-1]) if self.is_last else x.shape
-        near, far = filter.shape[0], max(filter.shape[1] * groups, -1)
-        inputs, outputs = (near, far) if transposed else (far, near)
+        of_windows, of_pixels = filter.shape[0], max(filter.shape[1] * groups, -1)
+        inputs, outputs = (of_windows, of_pixels) if transposed else (of_pixels, of_windows)
         require(min(channels, inputs) < 0 or channels == inputs, f"the filter is for {inputs} channels, not {channels}")
-        self.axes = [_axis(size, filter.shape[2 + k], k, transposed, attrs) for k, size in enumerate(sizes)]
-        positions = [axis.far if transposed else axis.near for axis in self.axes]
+        self.windows = Windows(sizes, filter.shape[2:], transposed=transposed, **attrs)
+        positions = self.windows.sizes if transposed else self.windows.counts
         self.shape = (batch, *positions, outputs) if self.is_last else (batch, outputs, *positions)
 
     def grouped(self, array: Array) -> Array:
@@ -104,64 +40,57 @@ class _Convolution:
     def grouped_filter(self, filter: Array) -> Array:
         return filter.reshape(self.groups, -1, *filter.shape[1:])
 
-    def windows(self) -> Iterator[tuple[Any, Any, Any]]:
-        """Indices into the filter, the near side and the far side."""
-        for windows in itertools.product(*(axis.windows() for axis in self.axes)):
-            taps, near, far = zip(*windows, strict=True)
-            yield (..., *taps), (..., *near), (..., *far)
-
-    def apply(self, source: Array, filter: Array, shape: tuple[int, ...], toward_far: bool) -> Array:
+    def apply(self, source: Array, filter: Array, shape: tuple[int, ...], transposed: bool) -> Array:
         result = np.zeros(shape, source.dtype)
         target, source, filter = self.grouped(result), self.grouped(source), self.grouped_filter(filter)
-        for tap, near, far in self.windows():
-            if toward_far:
-                target[far] += np.einsum("ngo...,goi->ngi...", source[near], filter[tap], optimize=True)
-            else:
-                target[near] += np.einsum("ngi...,goi->ngo...", source[far], filter[tap], optimize=True)
+        equation = "ngo...,goi->ngi..." if transposed else "ngi...,goi->ngo..."
+        for tap, windows, pixels in self.windows.taps():
+            read, written = (windows, pixels) if transposed else (pixels, windows)
+            target[(..., *written)] += np.einsum(equation, source[(..., *read)], filter[(..., *tap)], optimize=True)
         return result
 
-    def filter_gradient(self, near_side: Array, far_side: Array, filter: Array) -> Array:
+    def filter_gradient(self, by_window: Array, by_pixel: Array, filter: Array) -> Array:
         result = np.zeros(filter.shape, filter.dtype)
-        target, near_side, far_side = self.grouped_filter(result), self.grouped(near_side), self.grouped(far_side)
-        positions = "xyz"[: len(self.axes)]
-        for tap, near, far in self.windows():
-            target[tap] = np.einsum(
-                f"ngo{positions},ngi{positions}->goi", near_side[near], far_side[far], optimize=True
-            )
+        target, by_window, by_pixel = self.grouped_filter(result), self.grouped(by_window), self.grouped(by_pixel)
+        positions = "xyz"[: len(self.windows.axes)]
+        for tap, windows, pixels in self.windows.taps():
+            operands = by_window[(..., *windows)], by_pixel[(..., *pixels)]
+            target[(..., *tap)] = np.einsum(f"ngo{positions},ngi{positions}->goi", *operands, optimize=True)
         return result
+
+
+def _options(axes: int, transposed: bool) -> dict[str, Any]:
+    return {"attrs": conv_attrs(axes, transposed), "dtypes": FLOATS, "only": ONLY}
 
 
 def _define_forward(type: str, axes: int, transposed: bool) -> None:
     def infer(x: TensorSpec, filter: TensorSpec, **attrs: Any) -> TensorSpec:
         return TensorSpec(_Convolution(x, filter, axes, transposed, **attrs).shape, x.dtype)
 
-    @np.errstate(all="ignore")
     def run(x: Array, filter: Array, **attrs: Any) -> Array:
         convolution = _Convolution(x, filter, axes, transposed, **attrs)
         return convolution.apply(x, filter, convolution.shape, transposed)
 
-    options = {"attrs": conv_attrs(axes, transposed), "dtypes": FLOATS, "only": ONLY, "gradient": f"{type}_grad"}
-    numpy_op(type, infer=infer, lod=False, inputs="Input Filter", outputs="Output", **options)(run)
+    options = _options(axes, transposed)
+    numpy_op(type, infer=infer, inputs="Input Filter", outputs="Output", gradient=f"{type}_grad", **options)(run)
 
 
 def _define_gradient(type: str, axes: int, transposed: bool) -> None:
-    def infer(x: TensorSpec, filter: TensorSpec, incoming: TensorSpec, **attrs: Any) -> tuple[TensorSpec, TensorSpec]:
-        shape = _Convolution(x, filter, axes, transposed, **attrs).shape
-        fits = -1 in (*shape, *incoming.shape) or shape == tuple(incoming.shape)
-        require(fits and incoming.dtype == x.dtype, "Output@GRAD does not have the dtype and shape of the output")
-        return TensorSpec(x.shape, x.dtype), TensorSpec(filter.shape, x.dtype)
+    def infer(x: TensorSpec, filter: TensorSpec, bias: TensorSpec | None, grad: TensorSpec, **attrs: Any) -> Specs:
+        check_shape("Output@GRAD", grad, _Convolution(x, filter, axes, transposed, **attrs).shape, like=x)
+        return tuple(spec and TensorSpec(spec.shape, x.dtype) for spec in (x, filter, bias))
 
-    @np.errstate(all="ignore")
-    def run(x: Array, filter: Array, incoming: Array, **attrs: Any) -> tuple[Array, Array]:
+    def run(x: Array, filter: Array, bias: Array | None, grad: Array, **attrs: Any) -> tuple[Array | None, ...]:
         convolution = _Convolution(x, filter, axes, transposed, **attrs)
-        near, far = (x, incoming) if transposed else (incoming, x)
-        return convolution.apply(incoming, filter, x.shape, not transposed), convolution.filter_gradient(
-            near, far, filter
+        by_window, by_pixel = (x, grad) if transposed else (grad, x)
+        return (
+            convolution.apply(grad, filter, x.shape, not transposed),
+            convolution.filter_gradient(by_window, by_pixel, filter),
+            None if bias is None else convolution.grouped(grad).sum((0, *range(3, 3 + axes))).reshape(bias.shape),
         )
 
-    options = {"attrs": conv_attrs(axes, transposed), "dtypes": FLOATS, "only": ONLY}
-    slots = {"inputs": "Input Filter Output@GRAD", "outputs": "Input@GRAD? Filter@GRAD?"}
-    numpy_op(f"{type}_grad", infer=infer, lod=False, **slots, **options)(run)
+    slots = {"inputs": "Input Filter Bias? Output@GRAD", "outputs": "Input@GRAD? Filter@GRAD? Bias@GRAD?"}
+    numpy_op(f"{type}_grad", infer=infer, **slots, **_options(axes, transposed))(run)
 
 
 for _suffix in ("", "_transpose"):

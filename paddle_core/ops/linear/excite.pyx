@@ -92,7 +92,7 @@ cdef int excite_run(pc_op* op) noexcept nogil:
     cdef pc_tensor* result = pc_op_output(op, 0)
     cdef int64_t image, pixels = x.dims[2] * x.dims[3]
     cdef int64_t room = max(x.dims[1], result.dims[1], layers.layers[<int>SQUEEZE].conv.outputs) + PCK_SLACK
-    cdef const float* packed = layers_pack(op, True)
+    cdef const float* packed = layers_pack(op)
     cdef float* scratch = <float*>pc_op_scratch(op, 3 * room, sizeof(float)) if packed != NULL else NULL
     if scratch == NULL or pc_op_as_layout(op, x, PC_CHANNELS_LAST) or pc_op_alloc(op, result):
         return PC_FAILED

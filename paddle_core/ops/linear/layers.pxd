@@ -35,7 +35,7 @@ cdef inline void fill_layers(void* memory, const void* argument) noexcept nogil:
         folded += layer_floats(op, layer)
 
 
-cdef inline const float* layers_pack(pc_op* op, bint has_operands) noexcept nogil:
+cdef inline const float* layers_pack(pc_op* op) noexcept nogil:
     # NULL on failure.
     cdef const Layers* layers = <const Layers*>op.notes
     cdef const pc_tensor* sources[MOST_SOURCES]
@@ -45,7 +45,7 @@ cdef inline const float* layers_pack(pc_op* op, bint has_operands) noexcept nogi
         if pc_op_as_layout(op, pc_op_input_at(op, 1, layer), PC_ROW_MAJOR):
             return NULL
         floats += layer_floats(op, layer)
-    cdef int count = weight_sources(op, has_operands, sources)
+    cdef int count = weight_sources(op, True, sources)
     cdef uint64_t variant = pck_conv_packing(&layers.layers[0].conv)
     cdef const float* packed = <const float*>pc_op_derived(op, sources, count, variant, floats * sizeof(float),
                                                            fill_layers, op)

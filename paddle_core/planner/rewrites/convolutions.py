@@ -2,6 +2,7 @@
 
 from paddle_core.graph.dataflow import Dataflow
 from paddle_core.graph.nodes import Node
+from paddle_core.ops.linear.conv_attrs import WINOGRAD
 from paddle_core.ops.linear.stage_codes import Stage
 from paddle_core.planner.rewrites.epilogues import Link, follow, nodes_of, slots_of, stages_of
 
@@ -11,6 +12,7 @@ _TRANSPOSED = ("conv2d_transpose", "depthwise_conv2d_transpose")
 
 def fuse_convolutions(flow: Dataflow) -> None:
     for conv in flow.nodes(*_PLAIN, *_TRANSPOSED):
+        conv.attrs = {**conv.attrs, WINOGRAD: True}
         if not _is_fusable(flow, conv):
             continue
         links = _epilogue(flow, conv)

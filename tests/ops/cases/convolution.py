@@ -16,7 +16,8 @@ def with_bias(op, activate, **attrs):
     """Paddle's plain kernel drops the bias that its oneDNN kernel adds."""
     x, filter, bias = 9 * floats(1, 1, 3, 4), floats(5, 1, 1, 1), floats(5)
     expected = activate(x * filter.reshape(5, 1, 1) + bias.reshape(5, 1, 1))
-    return Case(op, {"Input": x, "Filter": filter, "Bias": bias}, attrs, "Output", expect={"Output": expected})
+    inputs = {"Input": x, "Filter": filter.swapaxes(0, 1) if op.endswith("transpose") else filter, "Bias": bias}
+    return Case(op, inputs, attrs, "Output", expect={"Output": expected})
 
 
 CASES = [
@@ -38,7 +39,7 @@ CASES = [
     conv("conv2d", (2, 4, 6, 5), (6, 2, 3, 2), "float64", groups=2, strides=[2, 1], paddings=[1, 1], grad=True),
     conv("conv2d", (1, 6, 5, 3), (4, 3, 3, 3), "float64", paddings=[1, 1], data_format="NHWC"),
     conv("conv2d", (1, 3, 5, 5), (4, 2, 3, 3), options=refused("3 channels")),
-    conv("conv2d", (1, 3, 2, 5), (4, 3, 5, 3), options=refused("height")),
+    conv("conv2d", (1, 3, 2, 5), (4, 3, 5, 3), options=refused("does not fit .* axis 0")),
     conv("conv2d", (1, 4, 5, 5), (3, 2, 3, 3), groups=2, options=refused("2 groups")),
     conv("conv2d", (1, 3, 5, 5), (4, 3, 3, 3), strides=[0, 1], options=refused("strides")),
     conv("conv2d", (1, 3, 5, 5), (4, 3, 3, 3), fuse_activation="mish", options=refused("fuse_activation")),
@@ -61,12 +62,15 @@ CASES = [
     conv("conv2d_transpose", (1, 4, 3, 3), (4, 2, 3, 3), "float64", strides=[2, 2], paddings=[1, 1], groups=2),
     conv("conv2d_transpose", (1, 2, 4, 4), (2, 3, 3, 3), output_size=[9, 6], options=refused("output_size")),
     conv("depthwise_conv2d_transpose", (1, 3, 4, 4), (3, 1, 4, 4), strides=[2, 2], paddings=[1, 1], groups=3),
+    conv("depthwise_conv2d_transpose", (1, 2, 3, 3), (2, 1, 2, 2), groups=2, grad=True),
     conv("conv3d", (2, 2, 4, 5, 3), (3, 2, 2, 3, 2), strides=[1, 2, 1], paddings=[1, 0, 1], grad=True),
     conv("conv3d", (1, 4, 4, 4, 4), (2, 2, 2, 2, 2), groups=2, padding_algorithm="SAME", data_format="NDHWC"),
     conv("conv3d", (1, 2, 5, 4, 4), (2, 2, 2, 2, 2), "float64", dilations=[2, 1, 1], paddings=[1, 0, 0, 1, 2, 0]),
     conv("conv3d_transpose", (1, 2, 3, 2, 3), (2, 3, 2, 3, 2), strides=[2, 1, 2], paddings=[0, 1, 0], grad=True),
     conv("conv3d_transpose", (1, 2, 2, 2, 2), (2, 1, 2, 2, 2), strides=[2, 2, 2], groups=2, output_padding=[1, 0, 1]),
     with_bias("conv2d", lambda x: x),
+    with_bias("conv2d_transpose", lambda x: x),
+    with_bias("conv2d_transpose", lambda x: x.clip(0, None), fuse_activation="relu"),
     with_bias("conv2d", lambda x: x.clip(0, None), fuse_activation="relu"),
     with_bias("conv2d", lambda x: x.clip(0, None), fuse_relu=True),
     with_bias("depthwise_conv2d", lambda x: x.clip(0, 2), fuse_activation="relu6", fuse_alpha=2.0),
