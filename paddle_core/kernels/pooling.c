@@ -16,8 +16,22 @@ static int64_t clamp(int64_t value, int64_t low, int64_t high) {
     return value < low ? low : value > high ? high : value;
 }
 
+/* Graham's pseudo-random windows. Their edges jump, so the arithmetic is float32, as in Paddle. */
+static pck_window fractional_window(int64_t in, int64_t out, int64_t size, float fraction, int64_t position) {
+    int64_t steps = size ? out - 1 : out;
+    float step = steps ? (float)(in - size) / (float)steps : 0;
+    if (!size) { /* the windows abut, and the first and last may be at most one longer than the shortest */
+        int64_t shortest = in / out;
+        fraction *= fminf((float)(shortest + 2) / step - 1, (float)(in + 1 - shortest) / step - (float)(out - 1));
+    }
+    int64_t origin = (int64_t)(fraction * step), begin = (int64_t)(((float)position + fraction) * step) - origin;
+    int64_t end = size ? begin + size : (int64_t)(((float)(position + 1) + fraction) * step) - origin;
+    return (pck_window){clamp(begin, 0, in), clamp(end, 0, in), 1};
+}
+
 static pck_window window_of(const pck_pooling* pooling, int axis, int64_t position) {
     int64_t in = pooling->shape.in[axis], out = pooling->shape.out[axis];
+    if (pooling->fraction != 0) return fractional_window(in, out, pooling->size[axis], pooling->fraction, position);
     if (pooling->adaptive) {
         int64_t begin = position * (in / out) + position * (in % out) / out;
         int64_t end = (position + 1) * (in / out) + ((position + 1) * (in % out) + out - 1) / out;
@@ -133,6 +147,16 @@ static void pool_plainly(const pck_pooling* pooling, int dtype, void* output, in
     }
 }
 
+static void spread_norm_gradient(const pck_pooling* pooling, const box* area, int64_t channel, int dtype,
+                                 void* input_grad, double share, const void* input) {
+    double norm = pow(sum_of_powers(pooling, area, channel, dtype, input), 1 / pooling->power);
+    if (norm == 0) return;
+    FOR_EACH_INDEX(&pooling->shape, area, channel) {
+        double slope = pow(pck_read_real(dtype, input, index) / norm, pooling->power - 1);
+        pck_add_real(dtype, input_grad, index, share * slope);
+    }
+}
+
 void pck_pool_gradient(const pck_pooling* pooling, int dtype, void* input_grad, const void* output_grad,
                        const void* input) {
     const pck_spatial* shape = &pooling->shape;
@@ -145,6 +169,10 @@ void pck_pool_gradient(const pck_pooling* pooling, int dtype, void* input_grad, 
                 if (pooling->kind == PCK_POOL_MAX) {
                     int64_t best = find_maximum(shape, &area, channel, dtype, input);
                     if (best >= 0) pck_add_real(dtype, input_grad, best, share);
+                    continue;
+                }
+                if (pooling->kind == PCK_POOL_NORM) {
+                    spread_norm_gradient(pooling, &area, channel, dtype, input_grad, share, input);
                     continue;
                 }
                 share /= divisor_of(&area);

@@ -21,6 +21,7 @@ typedef struct pck_pooling {
     int64_t stride[PCK_SPATIAL_AXES];
     int64_t padding[PCK_SPATIAL_AXES]; /* before the first element */
     int adaptive;                      /* the windows divide the input evenly, whatever the three above say */
+    float fraction;                    /* if not 0, where below 1 fractional pooling starts; a size may then be 0 */
     int exclusive;                     /* padding does not count in an average */
     const pck_window* windows[PCK_SPATIAL_AXES];
     float* rows; /* scratch for float32 */
@@ -34,7 +35,7 @@ void pck_pooling_prepare(pck_pooling* pooling, void* scratch);
 void pck_pool(const pc_cpu* cpu, const pck_pooling* pooling, int dtype, void* output, int32_t* mask,
               const void* input);
 void pck_pool_gradient(const pck_pooling* pooling, int dtype, void* input_grad, const void* output_grad,
-                       const void* input);
+                       const void* input); /* adds to `input_grad` */
 
 /* What the vectorised copies are handed. */
 typedef struct pck_pooling_job {

@@ -20,4 +20,15 @@ static inline void pck_add_real(int dtype, void* data, int64_t index, double val
     pck_write_real(dtype, data, index, pck_read_real(dtype, data, index) + value);
 }
 
+/* target[to + k] += weight * source[from + k], for `count` elements that do not overlap. */
+static inline void pck_add_scaled(int dtype, void* restrict target, int64_t to, const void* restrict source,
+                                  int64_t from, double weight, int64_t count) {
+    if (dtype == PC_FP32) {
+        const float factor = (float)weight;
+        for (int64_t k = 0; k < count; k++) ((float*)target)[to + k] += factor * ((const float*)source)[from + k];
+    } else {
+        for (int64_t k = 0; k < count; k++) ((double*)target)[to + k] += weight * ((const double*)source)[from + k];
+    }
+}
+
 #endif

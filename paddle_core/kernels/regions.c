@@ -74,40 +74,35 @@ int64_t pck_align_scratch_bytes(const pck_regions* regions) {
     return (regions->height + regions->width) * (int64_t)sizeof(tap);
 }
 
-static void add_scaled(int dtype, void* restrict target, const void* restrict source, double weight, int64_t count) {
-    if (dtype == PC_FP32) {
-        for (int64_t k = 0; k < count; k++) ((float*)target)[k] += (float)weight * ((const float*)source)[k];
-    } else {
-        for (int64_t k = 0; k < count; k++) ((double*)target)[k] += weight * ((const double*)source)[k];
-    }
-}
-
-static void align_some(const void* job, int64_t begin, int64_t end, int worker) {
-    const pck_regions* regions = job;
-    const int64_t pixel = regions->channels * (int64_t)pc_dtype_size(regions->dtype);
-    const int64_t row_bytes = regions->width * pixel;
+/* Mixes the pixels into the bins or, for the gradient, spreads the bins over the pixels. */
+static void align(const pck_regions* regions, int64_t begin, int64_t end, int worker, int transposed) {
+    const int64_t channels = regions->channels;
     tap* rows = (tap*)((char*)regions->scratch + worker * pck_align_scratch_bytes(regions));
     tap* columns = rows + regions->height;
-    char* target = (char*)regions->output + begin * regions->bin_rows * regions->bin_columns * pixel;
+    int64_t bin = begin * regions->bin_rows * regions->bin_columns * channels;
     for (int64_t region = begin; region < end; region++) {
-        const char* image = (const char*)regions->images + regions->sources[region] * regions->height * row_bytes;
+        const int64_t first_row = regions->sources[region] * regions->height;
         span across = aligned_span(regions, region, 0, regions->bin_columns, regions->width);
         span down = aligned_span(regions, region, 1, regions->bin_rows, regions->height);
         for (int64_t bin_row = 0; bin_row < regions->bin_rows; bin_row++) {
             int64_t row_count = find_taps(regions, rows, &down, bin_row);
-            for (int64_t bin_column = 0; bin_column < regions->bin_columns; bin_column++, target += pixel) {
+            for (int64_t bin_column = 0; bin_column < regions->bin_columns; bin_column++, bin += channels) {
                 int64_t column_count = find_taps(regions, columns, &across, bin_column);
-                memset(target, 0, (size_t)pixel);
+                size_t item = pc_dtype_size(regions->dtype);
+                if (!transposed) memset((char*)regions->output + bin * item, 0, channels * item);
                 for (const tap* row = rows; row < rows + row_count; row++) {
                     for (const tap* column = columns; column < columns + column_count; column++) {
-                        add_scaled(regions->dtype, target, image + row->index * row_bytes + column->index * pixel,
-                                   row->weight * column->weight, regions->channels);
+                        int64_t pixel = ((first_row + row->index) * regions->width + column->index) * channels;
+                        pck_add_scaled(regions->dtype, regions->output, transposed ? pixel : bin, regions->input,
+                                       transposed ? bin : pixel, row->weight * column->weight, channels);
                     }
                 }
             }
         }
     }
 }
+
+static void align_some(const void* job, int64_t begin, int64_t end, int worker) { align(job, begin, end, worker, 0); }
 
 typedef struct range {
     int64_t begin, end;
@@ -133,7 +128,7 @@ static void pool_bin(const pck_regions* regions, int64_t target, int64_t image, 
             int64_t position = row * regions->width + column;
             int64_t source = (image * regions->height * regions->width + position) * regions->channels;
             for (int64_t channel = 0; channel < regions->channels; channel++) {
-                double value = pck_read_real(regions->dtype, regions->images, source + channel);
+                double value = pck_read_real(regions->dtype, regions->input, source + channel);
                 if (!(value > pck_read_real(regions->dtype, regions->output, target + channel))) continue;
                 pck_write_real(regions->dtype, regions->output, target + channel, value);
                 if (regions->positions) regions->positions[target + channel] = position;
@@ -164,6 +159,8 @@ static int64_t output_size(const pck_regions* regions) {
 void pck_align_regions(const pc_cpu* cpu, const pck_regions* regions) {
     pck_for_rows(cpu, regions->count, output_size(regions), align_some, regions);
 }
+
+void pck_align_regions_gradient(const pck_regions* regions) { align(regions, 0, regions->count, 0, 1); }
 
 void pck_pool_regions(const pc_cpu* cpu, const pck_regions* regions) {
     pck_for_rows(cpu, regions->count, output_size(regions), pool_some, regions);

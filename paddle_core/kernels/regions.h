@@ -12,7 +12,7 @@ typedef struct pck_regions {
     double scale;     /* from the regions' coordinates to the image's */
     int64_t samples;  /* along each side of a bin; if not positive, one for each pixel */
     int aligned;      /* coordinates are those of pixel corners, not centres */
-    const void* images;
+    const void* input;      /* the images */
     const void* corners;    /* count x 4, finite */
     const int64_t* sources; /* each region's image */
     void* output;           /* count x bin_rows x bin_columns x channels */
@@ -24,6 +24,8 @@ int64_t pck_align_scratch_bytes(const pck_regions* regions);
 
 /* The mean of bilinear samples in each bin. */
 void pck_align_regions(const pc_cpu* cpu, const pck_regions* regions);
+/* Its gradient: `input` is that of the bins, and that of the images is added to `output`. */
+void pck_align_regions_gradient(const pck_regions* regions);
 
 /* The maximum of the pixels in each bin. */
 void pck_pool_regions(const pc_cpu* cpu, const pck_regions* regions);

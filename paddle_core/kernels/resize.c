@@ -15,13 +15,6 @@ static int32_t inside(float position, int64_t size) {
     return !(position > 0) ? 0 : (double)position >= (double)(size - 1) ? (int32_t)(size - 1) : (int32_t)position;
 }
 
-/* Keys' cubic convolution with a = -0.75, at a distance from 0 to 2. */
-static float cubic_weight(float distance) {
-    const float a = -0.75f;
-    if (distance <= 1) return ((a + 2) * distance - (a + 3)) * distance * distance + 1;
-    return ((a * distance - 5 * a) * distance + 8 * a) * distance - 4 * a;
-}
-
 /* Positions are float32, as in Paddle: another precision would pick other elements. */
 static void find_taps(const pck_resize* resize, int axis, int64_t target, pck_tap* taps) {
     int64_t size = resize->shape.in[axis];
@@ -39,7 +32,8 @@ static void find_taps(const pck_resize* resize, int axis, int64_t target, pck_ta
         float before = floorf(position);
         for (int k = 0; k < PCK_CUBIC; k++) {
             float step = (float)(k - 1);
-            taps[k] = (pck_tap){inside(before + step, size), cubic_weight(fabsf(position - before - step))};
+            double weight = pck_cubic_weight(fabsf(position - before - step), -0.75);
+            taps[k] = (pck_tap){inside(before + step, size), (float)weight};
         }
     }
 }

@@ -51,6 +51,17 @@ void pck_resize_run(const pc_cpu* cpu, const pck_resize_job* jobs, int count);
 /* Adds to `input_grad`. `dtype` is PC_FP32 or PC_FP64. */
 void pck_resize_gradient(const pck_resize* resize, int dtype, void* input_grad, const void* output_grad);
 
+/* A linear or cubic resize of two axes, or with `transposed` its gradient. It needs no pck_resize_prepare, and adds to
+ * `target`. `halfway` holds zeros for images of the output's height and the input's width. */
+void pck_resize_antialiased(const pck_resize* resize, int dtype, int transposed, void* target, const void* source,
+                            void* halfway);
+
+/* Keys' cubic convolution, at a distance from 0 to 2. */
+static inline double pck_cubic_weight(double distance, double a) {
+    if (distance <= 1) return ((a + 2) * distance - (a + 3)) * distance * distance + 1;
+    return ((a * distance - 5 * a) * distance + 8 * a) * distance - 4 * a;
+}
+
 /* The input rows that an output row mixes: where each starts, and its weight. Returns how many. */
 static inline int pck_resize_sources(const pck_resize* resize, pck_row row, int64_t* starts, float* weights) {
     int count = 0;

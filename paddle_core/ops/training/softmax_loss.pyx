@@ -1,5 +1,5 @@
 """softmax_with_cross_entropy and its gradient."""
-from libc.stdint cimport int64_t
+from libc.stdint cimport int8_t, int16_t, int64_t, uint8_t
 
 from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
@@ -7,7 +7,7 @@ from paddle_core.core.op cimport (
     pc_tensor_describe_like,
 )
 from paddle_core.core.structs cimport (
-    PC_FAILED, PC_INT32, PC_INT64, PC_OUT_OF_RANGE, pc_dims_product, pc_fail, pc_tensor,
+    PC_FAILED, PC_INT8, PC_INT16, PC_INT32, PC_INT64, PC_OUT_OF_RANGE, PC_UINT8, pc_dims_product, pc_fail, pc_tensor,
 )
 from paddle_core.ops.training.checks cimport check_alike, integer_at
 
@@ -53,11 +53,21 @@ cdef int describe_loss(pc_op* op, pc_tensor* loss) noexcept nogil:
     loss.dims[class_axis(op)] = 1
     if attrs.soft_label.i:
         return check_alike(op, label, scores, 0, "Label", "Logits")
-    if label.dtype != PC_INT32 and label.dtype != PC_INT64:
-        return pc_op_invalid(op, "Label must be int32 or int64, unless soft_label is set")
+    if label.dtype not in (PC_UINT8, PC_INT8, PC_INT16, PC_INT32, PC_INT64):
+        return pc_op_invalid(op, "Label must hold integers, unless soft_label is set")
     pc_tensor_describe_like(&expected, loss)
     expected.dtype = label.dtype
     return check_alike(op, label, &expected, 0, "Label", "Logits with 1 in place of the classes")
+
+
+cdef int64_t label_at(const pc_tensor* label, int64_t index) noexcept nogil:
+    if label.dtype == PC_UINT8:
+        return (<const uint8_t*>label.data)[index]
+    if label.dtype == PC_INT8:
+        return (<const int8_t*>label.data)[index]
+    if label.dtype == PC_INT16:
+        return (<const int16_t*>label.data)[index]
+    return integer_at(label, index)
 
 
 cdef int prepare(pc_op* op, pck_cross_entropy* task) noexcept nogil:
@@ -78,7 +88,7 @@ cdef int prepare(pc_op* op, pck_cross_entropy* task) noexcept nogil:
     if labels == NULL:
         return PC_FAILED
     for index in range(task.outer * task.inner):
-        labels[index] = integer_at(label, index)
+        labels[index] = label_at(label, index)
         if labels[index] == attrs.ignore_index.i:
             labels[index] = -1
         elif not 0 <= labels[index] < task.classes:

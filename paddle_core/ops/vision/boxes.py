@@ -1,5 +1,6 @@
 """Ops that encode, decode, clip and compare boxes. A box is xmin, ymin, xmax, ymax."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,20 @@ from paddle_core.core.op_values import Array, Ragged, TensorSpec
 from paddle_core.core.registry import FLOATS, no_gradient, numpy_op
 from paddle_core.ops.elementary import round_half_away, sigmoid
 from paddle_core.ops.offsets import group_numbers, image_offsets
-from paddle_core.ops.shape_rules import Specs, check_integers, check_shape, like_first, numel, require
+from paddle_core.ops.shape_rules import (
+    INT32,
+    Specs,
+    check_count,
+    check_integers,
+    check_shape,
+    like_first,
+    numel,
+    quotient,
+    require,
+)
+from paddle_core.ops.vision.feature_maps import greedy_matches
+
+_MIN_SIMILARITY = 1e-6  # below which boxes do not match
 
 
 def planes(boxes: Array) -> Array:
@@ -64,6 +78,53 @@ def _box_coder(prior_boxes: Ragged, spread: Ragged | None, target_boxes: Ragged,
     return Ragged(np.stack(list(result), -1), target_boxes.lod)
 
 
+def _assign_specs(
+    priors: TensorSpec, spread: TensorSpec | None, deltas: TensorSpec, scores: TensorSpec, box_clip: float
+) -> Specs:
+    count, classes = check_shape("BoxScore", scores, (check_shape("PriorBox", priors, (-1, 4))[0], -1))
+    require(classes != 0, "BoxScore must have at least one class")
+    if spread is not None:
+        check_shape("PriorBoxVar", spread, spread.shape, like=priors)
+        check_count("PriorBoxVar", spread, 4)
+    decoded = check_shape("TargetBox", deltas, (count, numel((classes, 4))), like=priors)
+    return TensorSpec(decoded, priors.dtype), like_first(priors)
+
+
+@numpy_op(
+    "box_decoder_and_assign",
+    inputs="PriorBox PriorBoxVar? TargetBox BoxScore",
+    outputs="DecodeBox OutputAssignBox",
+    attrs={"box_clip": 4.135},
+    dtypes=FLOATS,
+    infer=_assign_specs,
+    gradient=no_gradient,
+)
+def _decode_and_assign(
+    priors: Array, spread: Array | None, deltas: Array, scores: Array, box_clip: float
+) -> tuple[Array, Array]:
+    """Each class's box, and that of the best class but the background. A prior stays if there is none."""
+    moves = deltas.reshape(*scores.shape, 4) * (1 if spread is None else spread.ravel())
+    decoded = np.moveaxis(decode(planes(priors)[..., None], planes(moves), 1, box_clip), 0, -1)
+    best = np.hstack([np.full((len(scores), 1), -1), scores[:, 1:]]).argmax(1)
+    return decoded.reshape(deltas.shape), np.where(best[:, None] > 0, decoded[np.arange(len(best)), best], priors)
+
+
+def _geometry_spec(x: TensorSpec) -> TensorSpec:
+    quotient("the number of channels", check_shape("Input", x, (-1, -1, -1, -1))[1], 2)
+    return like_first(x)
+
+
+@numpy_op(
+    "polygon_box_transform", inputs="Input", outputs="Output", dtypes=FLOATS, infer=_geometry_spec, gradient=no_gradient
+)
+def _polygon_box_transform(x: Array) -> Array:
+    """From EAST's offsets, x and y in turn, on a map of a quarter of the image's size, to the corners themselves."""
+    result = np.empty_like(x)
+    result[:, 0::2] = 4 * np.arange(x.shape[3]) - x[:, 0::2]
+    result[:, 1::2] = 4 * np.arange(x.shape[2])[:, None] - x[:, 1::2]
+    return result
+
+
 def _box_clip_spec(boxes: TensorSpec, images: TensorSpec) -> TensorSpec:
     require(len(boxes.shape) >= 2 and boxes.shape[-1] in (4, -1), "the last dim of Input must be 4")
     check_shape("ImInfo", images, (-1, 3), like=boxes)
@@ -94,11 +155,47 @@ def _shared_sizes(first: Array, second: Array) -> Array:
 
 @numpy_op("iou_similarity", inputs="X Y", attrs={"box_normalized": True}, dtypes=FLOATS, infer=_similarity_spec)
 def _iou_similarity(x: Array, y: Array, *, box_normalized: bool) -> Array:
-    edge, x, y = int(not box_normalized), planes(x), planes(y)
+    return overlaps_of(x, y, int(not box_normalized))
+
+
+def overlaps_of(x: Array, y: Array, edge: int = 0) -> Array:
+    """The intersection over union of each box in `x` with each in `y`."""
+    x, y = planes(x), planes(y)
     shared = np.maximum(_shared_sizes(x, y) + edge, 0).prod(0)
     x_areas, y_areas = ((boxes[2:] - boxes[:2] + edge).prod(0) for boxes in (x, y))
     similarity: Array = shared / (x_areas[:, None] + y_areas - shared + 1e-10)
     return similarity
+
+
+def _match_specs(similarities: TensorSpec, **_: Any) -> Specs:
+    shape = -1, check_shape("DistMat", similarities, (-1, -1))[1]
+    return TensorSpec(shape, INT32), TensorSpec(shape, similarities.dtype)
+
+
+@numpy_op(
+    "bipartite_match",
+    inputs="DistMat",
+    outputs="ColToRowMatchIndices ColToRowMatchDist",
+    attrs={"match_type": choice("bipartite", "per_prediction"), "dist_threshold": 0.5},
+    dtypes=FLOATS,
+    infer=_match_specs,
+    lod=True,
+    gradient=no_gradient,
+)
+def _bipartite_match(similarities: Ragged, *, match_type: str, dist_threshold: float) -> tuple[Ragged, Ragged]:
+    """For each image and column, its row or -1, and their similarity."""
+    offsets = image_offsets(similarities, None)
+    rows = np.full((len(offsets) - 1, similarities.data.shape[1]), -1, INT32)
+    found = np.zeros(rows.shape, similarities.data.dtype)
+    for image, (start, end) in enumerate(pairwise(offsets)):
+        own = similarities.data[start:end]
+        if match_type == "per_prediction" and len(own):
+            is_close = own.max(0) >= max(dist_threshold, _MIN_SIMILARITY)
+            rows[image, is_close], found[image, is_close] = own.argmax(0)[is_close], own.max(0)[is_close]
+        for row, column in greedy_matches(own):
+            if own[row, column] >= _MIN_SIMILARITY:
+                rows[image, column], found[image, column] = row, own[row, column]
+    return Ragged(rows, []), Ragged(found, [])
 
 
 def _yolo_specs(x: TensorSpec, image_sizes: TensorSpec, *, anchors: list[int], class_num: int, **attrs: Any) -> Specs:

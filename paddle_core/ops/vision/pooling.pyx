@@ -1,23 +1,27 @@
-"""Maximum, average and norm pooling over two or three axes."""
+"""Maximum, average, norm and fractional pooling over two or three axes."""
+from libc.math cimport INFINITY
 from libc.stdint cimport INT32_MAX, int32_t, int64_t
 
 from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
     PC_UNKNOWN, pc_attr, pc_cpu, pc_op, pc_op_alloc, pc_op_input, pc_op_invalid, pc_op_output,
-    pc_op_scratch, pc_op_wants, pc_tensor_describe, pc_tensor_describe_like,
+    pc_op_scratch, pc_op_seed, pc_op_wants, pc_tensor_describe_like,
 )
 from paddle_core.core.structs cimport PC_FAILED, PC_INT32, pc_tensor, pc_tensor_numel
+from paddle_core.kernels.window cimport pck_window_axis
+from paddle_core.ops.geometry cimport Sliding, fits_int32, measure_axis
 from paddle_core.ops.vision.spatial cimport (
     PCK_SPATIAL_AXES, alloc_zeros, check_output_gradient, first_spatial_axis, pck_spatial, view_image, working_layout,
 )
 
 from paddle_core.core.op_attrs import choice, ints
 from paddle_core.core.registry import FLOATS, define_op
+from paddle_core.ops.linear.conv_attrs import PADDING_ALGORITHM
 
 
 cdef extern from "paddle_core/kernels/pooling.h" nogil:
     enum:
-        PCK_POOL_NORM
+        PCK_POOL_MAX, PCK_POOL_NORM
 
     ctypedef struct pck_pooling:
         pck_spatial shape
@@ -27,6 +31,7 @@ cdef extern from "paddle_core/kernels/pooling.h" nogil:
         int64_t stride[PCK_SPATIAL_AXES]
         int64_t padding[PCK_SPATIAL_AXES]
         int adaptive
+        float fraction
         int exclusive
 
     int64_t pck_pooling_scratch_bytes(const pc_cpu* cpu, const pck_pooling* pooling)
@@ -36,9 +41,6 @@ cdef extern from "paddle_core/kernels/pooling.h" nogil:
     void pck_pool_gradient(const pck_pooling* pooling, int dtype, void* input_grad, const void* output_grad,
                            const void* input)
 
-
-cdef enum:
-    EXPLICIT, SAME, VALID
 
 cdef enum:  # an op's variant is its number of axes, plus this if it has a Mask output
     WITH_MASK = 4
@@ -56,6 +58,11 @@ cdef struct PoolAttrs:
     pc_attr data_format
     pc_attr norm_type
 
+cdef struct FractionalAttrs:
+    pc_attr output_size
+    pc_attr kernel_size
+    pc_attr random_u
+
 
 cdef inline bint channels_trail(const PoolAttrs* attrs) noexcept nogil:
     return attrs.data_format.i == 1 or attrs.data_format.i == 2
@@ -65,43 +72,37 @@ cdef int size_axis(pc_op* op, int axis, int axes, int64_t* size) noexcept nogil:
     """Turns an input size into the output's, and notes the axis's window for the kernel."""
     cdef const PoolAttrs* attrs = <const PoolAttrs*>op.attrs
     cdef pck_pooling* pooling = <pck_pooling*>op.notes
-    cdef int64_t length = size[0], window = length, stride = 1, before = 0, after = 0, room
+    cdef Sliding sliding = Sliding(axes, &attrs.strides, &attrs.paddings, NULL, NULL, NULL,
+                                   <int>attrs.padding_algorithm.i, attrs.ceil_mode.i != 0, 0, 0)
+    cdef pck_window_axis window = pck_window_axis(size[0], 1, size[0], 1, 1, 0)
     cdef int place = PCK_SPATIAL_AXES - axes + axis
-    if length == 0:
+    if window.input == 0:
         return pc_op_invalid(op, "X is empty along a pooled axis")
     if not attrs.global_pooling.i:
-        window = attrs.ksize.ints[axis]
-        if op.building and (window == PC_UNKNOWN or window == -1):
+        window.kernel = attrs.ksize.ints[axis]
+        if op.building and (window.kernel == PC_UNKNOWN or window.kernel == -1):
             size[0] = -1
             return 0
-        if not 0 < window <= INT32_MAX:
-            return pc_op_invalid(op, "ksize must be positive, not %lld", <long long>window)
+        if not fits_int32(window.kernel, 1):
+            return pc_op_invalid(op, "ksize must be positive, not %lld", <long long>window.kernel)
     if attrs.adaptive.i:
-        size[0] = window
-        return 0
-    if attrs.global_pooling.i:
-        size[0] = 1
-    else:
-        stride = attrs.strides.ints[axis]
-        if not 0 < stride <= INT32_MAX:
-            return pc_op_invalid(op, "strides must be positive, not %lld", <long long>stride)
-        if length < 0:
-            return 0
-        if attrs.padding_algorithm.i == SAME:
-            room = max(window - 1 - (length - 1) % stride, 0)
-            before, after = room // 2, room - room // 2
-        elif attrs.padding_algorithm.i == EXPLICIT:
-            before = attrs.paddings.ints[axis if attrs.paddings.count == axes else 2 * axis]
-            after = attrs.paddings.ints[axis if attrs.paddings.count == axes else 2 * axis + 1]
-            if not (0 <= before <= INT32_MAX and 0 <= after <= INT32_MAX):
-                return pc_op_invalid(op, "paddings must be from 0 to %d", <int>INT32_MAX)
-        # Division rounds toward zero, so a window slightly larger than the input gives one element, as in Paddle.
-        room = min(length, <int64_t>1 << 62) + before + after - window
-        size[0] = (room + (stride - 1 if attrs.ceil_mode.i else 0)) // stride + 1
-        if size[0] < 0:
-            return pc_op_invalid(op, "a window of %lld does not fit in %lld elements", <long long>window,
-                                 <long long>length)
-    pooling.size[place], pooling.stride[place], pooling.padding[place] = window, stride, before
+        window.output = window.kernel
+    elif not attrs.global_pooling.i and measure_axis(op.error, &sliding, axis, &window):
+        return PC_FAILED
+    size[0] = window.output
+    pooling.size[place], pooling.stride[place], pooling.padding[place] = window.kernel, window.stride, window.padding
+    return 0
+
+
+cdef int start_pooling(pc_op* op) noexcept nogil:
+    """Notes a maximum over single elements, which the shape rule then changes."""
+    cdef pck_pooling* pooling = <pck_pooling*>op.notes
+    cdef int axes = op.variant % WITH_MASK, axis
+    if pc_op_input(op, 0).rank != axes + 2:
+        return pc_op_invalid(op, "X must have rank %d", axes + 2)
+    pooling.kind, pooling.adaptive, pooling.exclusive, pooling.fraction = PCK_POOL_MAX, False, True, 0
+    for axis in range(PCK_SPATIAL_AXES):
+        pooling.size[axis], pooling.stride[axis], pooling.padding[axis] = 1, 1, 0
     return 0
 
 
@@ -110,20 +111,16 @@ cdef int describe_pooled(pc_op* op, pc_tensor* out) noexcept nogil:
     cdef pck_pooling* pooling = <pck_pooling*>op.notes
     cdef const pc_tensor* x = pc_op_input(op, 0)
     cdef int axes = op.variant % WITH_MASK, axis
-    if x.rank != axes + 2:
-        return pc_op_invalid(op, "X must have rank %d", axes + 2)
-    if not attrs.global_pooling.i:
-        if attrs.ksize.count != axes:
-            return pc_op_invalid(op, "ksize must have %d elements", axes)
-        if not attrs.adaptive.i and attrs.strides.count != axes:
-            return pc_op_invalid(op, "strides must have %d elements", axes)
-        if not attrs.adaptive.i and attrs.padding_algorithm.i == EXPLICIT:
-            if attrs.paddings.count != axes and attrs.paddings.count != 2 * axes:
-                return pc_op_invalid(op, "paddings must have %d or %d elements", axes, 2 * axes)
+    if start_pooling(op):
+        return PC_FAILED
+    if not attrs.global_pooling.i and attrs.ksize.count != axes:
+        return pc_op_invalid(op, "ksize must have %d elements", axes)
     pooling.kind, pooling.power = attrs.pooling_type.i, attrs.norm_type.f
     pooling.adaptive, pooling.exclusive = attrs.adaptive.i, attrs.exclusive.i
-    for axis in range(PCK_SPATIAL_AXES):
-        pooling.size[axis], pooling.stride[axis], pooling.padding[axis] = 1, 1, 0
+    if pooling.kind == PCK_POOL_NORM and pooling.power == 0:
+        return pc_op_invalid(op, "norm_type must not be 0")
+    if pooling.kind == PCK_POOL_NORM and pooling.power == INFINITY:
+        pooling.kind = PCK_POOL_MAX
     pc_tensor_describe_like(out, x)
     out.layout = working_layout(x, channels_trail(attrs))
     for axis in range(axes):
@@ -132,9 +129,9 @@ cdef int describe_pooled(pc_op* op, pc_tensor* out) noexcept nogil:
     return 0
 
 
-cdef int prepare(pc_op* op, const pc_tensor* out) noexcept nogil:
+cdef int prepare(pc_op* op, const pc_tensor* out, bint trailing) noexcept nogil:
     cdef pck_pooling* pooling = <pck_pooling*>op.notes
-    if view_image(op, &pooling.shape, pc_op_input(op, 0), out.dims, channels_trail(<const PoolAttrs*>op.attrs)):
+    if view_image(op, &pooling.shape, pc_op_input(op, 0), out.dims, trailing):
         return PC_FAILED
     cdef void* scratch = pc_op_scratch(op, pck_pooling_scratch_bytes(op.cpu, pooling), 1)
     if scratch == NULL:
@@ -143,17 +140,20 @@ cdef int prepare(pc_op* op, const pc_tensor* out) noexcept nogil:
     return 0
 
 
+cdef void describe_mask(pc_op* op) noexcept nogil:
+    pc_tensor_describe_like(pc_op_output(op, 1), pc_op_output(op, 0))
+    pc_op_output(op, 1).dtype = PC_INT32
+
+
 cdef int pool_infer(pc_op* op) noexcept nogil:
-    cdef pc_tensor* out = pc_op_output(op, 0)
-    if describe_pooled(op, out):
+    if describe_pooled(op, pc_op_output(op, 0)):
         return PC_FAILED
     if op.variant & WITH_MASK:
-        pc_tensor_describe(pc_op_output(op, 1), PC_INT32, out.rank, out.dims)
-        pc_op_output(op, 1).layout = out.layout
+        describe_mask(op)
     return 0
 
 
-cdef int pool_run(pc_op* op) noexcept nogil:
+cdef int pool(pc_op* op, bint trailing) noexcept nogil:
     cdef pc_tensor* out = pc_op_output(op, 0)
     cdef int32_t* mask = NULL
     if pc_op_alloc(op, out):
@@ -164,18 +164,56 @@ cdef int pool_run(pc_op* op) noexcept nogil:
         mask = <int32_t*>pc_op_output(op, 1).data
     if pc_tensor_numel(out) == 0:
         return 0
-    if prepare(op, out):
+    if prepare(op, out, trailing):
         return PC_FAILED
     pck_pool(op.cpu, <pck_pooling*>op.notes, out.dtype, out.data, mask, pc_op_input(op, 0).data)
     return 0
+
+
+cdef int pool_run(pc_op* op) noexcept nogil:
+    return pool(op, channels_trail(<const PoolAttrs*>op.attrs))
+
+
+cdef int fractional_infer(pc_op* op) noexcept nogil:
+    cdef const FractionalAttrs* attrs = <const FractionalAttrs*>op.attrs
+    cdef pck_pooling* pooling = <pck_pooling*>op.notes
+    cdef pc_tensor* out = pc_op_output(op, 0)
+    cdef int axes = op.variant % WITH_MASK, axis
+    cdef int64_t wanted, window
+    if start_pooling(op):
+        return PC_FAILED
+    if attrs.output_size.count != axes or attrs.kernel_size.count != axes:
+        return pc_op_invalid(op, "output_size and kernel_size must have %d elements each", axes)
+    if not 0 <= attrs.random_u.f < 1:
+        return pc_op_invalid(op, "random_u must be between 0 and 1, or 0 for a random one")
+    pc_tensor_describe_like(out, pc_op_input(op, 0))
+    for axis in range(axes):
+        wanted, window = attrs.output_size.ints[axis], attrs.kernel_size.ints[axis]
+        if op.building and wanted == -1:
+            out.dims[2 + axis] = -1
+            continue
+        if not fits_int32(wanted, 1) or not fits_int32(window, 0) or out.dims[2 + axis] > INT32_MAX:
+            return pc_op_invalid(op, "output_size must be positive, and kernel_size positive or 0")
+        if 0 <= out.dims[2 + axis] < wanted - 1 + max(window, 1):
+            return pc_op_invalid(op, "%lld windows do not fit in %lld elements", <long long>wanted,
+                                 <long long>out.dims[2 + axis])
+        out.dims[2 + axis], pooling.size[PCK_SPATIAL_AXES - axes + axis] = wanted, window
+    describe_mask(op)
+    return 0
+
+
+cdef int fractional_run(pc_op* op) noexcept nogil:
+    cdef pck_pooling* pooling = <pck_pooling*>op.notes
+    pooling.fraction = <float>(<const FractionalAttrs*>op.attrs).random_u.f
+    if pooling.fraction == 0:
+        pooling.fraction = <float>(pc_op_seed(op, 0) >> 40 | 1) / <float>(1 << 24)
+    return pool(op, False)
 
 
 cdef int pool_grad_infer(pc_op* op) noexcept nogil:
     cdef pc_tensor expected
     if describe_pooled(op, &expected) or check_output_gradient(op, pc_op_input(op, 1), &expected):
         return PC_FAILED
-    if (<pck_pooling*>op.notes).kind == PCK_POOL_NORM:
-        return pc_op_invalid(op, "pooling_type must be max or avg")
     pc_tensor_describe_like(pc_op_output(op, 0), pc_op_input(op, 0))
     return 0
 
@@ -187,7 +225,7 @@ cdef int pool_grad_run(pc_op* op) noexcept nogil:
         return PC_FAILED
     if pc_tensor_numel(out_grad) == 0:
         return 0
-    if prepare(op, out_grad):
+    if prepare(op, out_grad, channels_trail(<const PoolAttrs*>op.attrs)):
         return PC_FAILED
     pck_pool_gradient(<pck_pooling*>op.notes, x_grad.dtype, x_grad.data, out_grad.data, pc_op_input(op, 0).data)
     return 0
@@ -203,7 +241,7 @@ cdef dict attributes(int axes):
         "adaptive": False,
         "exclusive": True,
         "ceil_mode": False,
-        "padding_algorithm": choice("EXPLICIT", "SAME", "VALID"),
+        "padding_algorithm": PADDING_ALGORITHM,
         "data_format": choice("NCHW", "NHWC", "NDHWC", "NCDHW", "AnyLayout"),
         "norm_type": 2.0,
     }
@@ -217,9 +255,17 @@ cdef define_pooling(str name, int variant, dict options):
               kernel=native_kernel(pool_grad_infer, pool_grad_run, variant), **options)
 
 
+cdef define_fractional(int axes):
+    attrs = {"output_size": ints(), "kernel_size": [0] * axes, "random_u": 0.0, "return_mask": True}
+    define_op(f"fractional_max_pool{axes}d", outputs="Out Mask?", attrs=attrs, dtypes=FLOATS, channels_last=True,
+              pure=False, gradient=f"fractional_max_pool{axes}d_grad",
+              kernel=native_kernel(fractional_infer, fractional_run, axes | WITH_MASK))
+
+
 define_pooling("pool2d", 2, {})
 define_pooling("pool3d", 3, {})
 define_pooling("max_pool2d_with_index", 2 | WITH_MASK, {"only": {"dilations": [1, 1]}})
 define_pooling("max_pool3d_with_index", 3 | WITH_MASK, {"only": {"dilations": [1, 1, 1]}})
-define_op("lp_pool2d", attrs=attributes(2), dtypes=FLOATS, channels_last=True,
-          normalize=lambda attrs: attrs.update(pooling_type="lp"), kernel=native_kernel(pool_infer, pool_run, 2))
+define_pooling("lp_pool2d", 2, {"normalize": lambda attrs: attrs.update(pooling_type="lp")})
+define_fractional(2)
+define_fractional(3)

@@ -5,9 +5,10 @@ from libc.stdint cimport INT32_MAX, int32_t, int64_t
 from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
     pc_attr, pc_cpu, pc_op, pc_op_alloc, pc_op_as_layout, pc_op_input, pc_op_invalid, pc_op_output, pc_op_scratch,
-    pc_op_wants, pc_tensor_describe,
+    pc_op_wants, pc_tensor_describe, pc_tensor_describe_like,
 )
-from paddle_core.core.structs cimport PC_CHANNELS_LAST, PC_FAILED, PC_INT32, PC_INT64, pc_tensor
+from paddle_core.core.structs cimport PC_CHANNELS_LAST, PC_FAILED, PC_INT32, PC_INT64, pc_tensor, pc_tensor_numel
+from paddle_core.ops.vision.spatial cimport alloc_zeros, check_output_gradient
 
 from paddle_core.core.registry import FLOATS, define_op
 
@@ -26,7 +27,7 @@ cdef extern from "paddle_core/kernels/regions.h" nogil:
         double scale
         int64_t samples
         int aligned
-        const void* images
+        const void* input
         const void* corners
         const int64_t* sources
         void* output
@@ -35,6 +36,7 @@ cdef extern from "paddle_core/kernels/regions.h" nogil:
 
     int64_t pck_align_scratch_bytes(const pck_regions* regions)
     void pck_align_regions(const pc_cpu* cpu, const pck_regions* regions)
+    void pck_align_regions_gradient(const pck_regions* regions)
     void pck_pool_regions(const pc_cpu* cpu, const pck_regions* regions)
 
 
@@ -49,7 +51,7 @@ cdef struct RegionAttrs:
     pc_attr aligned
 
 
-cdef int regions_infer(pc_op* op) noexcept nogil:
+cdef int describe_bins(pc_op* op, pc_tensor* bins) noexcept nogil:
     cdef const RegionAttrs* attrs = <const RegionAttrs*>op.attrs
     cdef const pc_tensor* x = pc_op_input(op, 0)
     cdef const pc_tensor* rois = pc_op_input(op, 1)
@@ -66,11 +68,17 @@ cdef int regions_infer(pc_op* op) noexcept nogil:
         return pc_op_invalid(op, "spatial_scale must be positive, and sampling_ratio at most %d",
                              <int>PCK_REGION_MAX_SAMPLES)
     cdef int64_t[4] dims = [rois.dims[0], x.dims[1], attrs.pooled_height.i, attrs.pooled_width.i]
-    pc_tensor_describe(pc_op_output(op, 0), x.dtype, 4, dims)
-    pc_op_output(op, 0).layout = PC_CHANNELS_LAST
+    pc_tensor_describe(bins, x.dtype, 4, dims)
+    bins.layout = PC_CHANNELS_LAST
+    return 0
+
+
+cdef int regions_infer(pc_op* op) noexcept nogil:
+    if describe_bins(op, pc_op_output(op, 0)):
+        return PC_FAILED
     if op.variant == POOL:
-        pc_tensor_describe(pc_op_output(op, 1), PC_INT64, 4, dims)
-        pc_op_output(op, 1).layout = PC_CHANNELS_LAST
+        pc_tensor_describe_like(pc_op_output(op, 1), pc_op_output(op, 0))
+        pc_op_output(op, 1).dtype = PC_INT64
     return 0
 
 
@@ -103,45 +111,72 @@ cdef int find_sources(pc_op* op, int64_t* sources) noexcept nogil:
     return pc_op_invalid(op, "the numbers of regions in the images must add up to the rows of ROIs")
 
 
-cdef int regions_run(pc_op* op) noexcept nogil:
+cdef int prepare(pc_op* op, pck_regions* regions, pc_tensor* source, pc_tensor* target) noexcept nogil:
     cdef const RegionAttrs* attrs = <const RegionAttrs*>op.attrs
-    cdef pc_tensor* x = pc_op_input(op, 0)
+    cdef const pc_tensor* x = pc_op_input(op, 0)
     cdef const pc_tensor* rois = pc_op_input(op, 1)
-    cdef pc_tensor* out = pc_op_output(op, 0)
     cdef int64_t index
-    cdef int64_t* positions = NULL
-    if pc_op_alloc(op, out):
-        return PC_FAILED
-    if op.variant == POOL and pc_op_wants(op, 1, 0):
-        if pc_op_alloc(op, pc_op_output(op, 1)):
-            return PC_FAILED
-        positions = <int64_t*>pc_op_output(op, 1).data
-    if out.dims[0] == 0 or out.dims[1] == 0:
-        return 0
     for index in range(4 * rois.dims[0]):
         if not fabs(pck_read_real(rois.dtype, rois.data, index)) * attrs.spatial_scale.f <= INT32_MAX:
             return pc_op_invalid(op, "region %lld lies far outside any image", <long long>(index // 4))
     cdef int64_t* sources = <int64_t*>pc_op_scratch(op, rois.dims[0], sizeof(int64_t))
-    if sources == NULL or find_sources(op, sources) or pc_op_as_layout(op, x, PC_CHANNELS_LAST):
+    if sources == NULL or find_sources(op, sources) or pc_op_as_layout(op, source, PC_CHANNELS_LAST):
         return PC_FAILED
-    cdef pck_regions regions = pck_regions(
-        x.dtype, out.dims[0], out.dims[1], x.dims[2], x.dims[3], out.dims[2], out.dims[3], <float>attrs.spatial_scale.f,
-        attrs.sampling_ratio.i, attrs.aligned.i, x.data, rois.data, sources, out.data, positions, NULL)
+    regions[0] = pck_regions(
+        x.dtype, rois.dims[0], x.dims[1], x.dims[2], x.dims[3], attrs.pooled_height.i, attrs.pooled_width.i,
+        <float>attrs.spatial_scale.f, attrs.sampling_ratio.i, attrs.aligned.i, source.data, rois.data, sources,
+        target.data, NULL, NULL)
     if op.variant == POOL:
-        pck_pool_regions(op.cpu, &regions)
         return 0
-    regions.scratch = pc_op_scratch(op, op.cpu.threads, pck_align_scratch_bytes(&regions))
-    if regions.scratch == NULL:
+    regions.scratch = pc_op_scratch(op, op.cpu.threads, pck_align_scratch_bytes(regions))
+    return PC_FAILED if regions.scratch == NULL else 0
+
+
+cdef int regions_run(pc_op* op) noexcept nogil:
+    cdef pc_tensor* out = pc_op_output(op, 0)
+    cdef bint wants_positions = op.variant == POOL and pc_op_wants(op, 1, 0)
+    cdef pck_regions regions
+    if pc_op_alloc(op, out) or (wants_positions and pc_op_alloc(op, pc_op_output(op, 1))):
         return PC_FAILED
-    pck_align_regions(op.cpu, &regions)
+    if pc_tensor_numel(out) == 0:
+        return 0
+    if prepare(op, &regions, pc_op_input(op, 0), out):
+        return PC_FAILED
+    if op.variant == POOL:
+        regions.positions = <int64_t*>pc_op_output(op, 1).data if wants_positions else NULL
+        pck_pool_regions(op.cpu, &regions)
+    else:
+        pck_align_regions(op.cpu, &regions)
     return 0
 
 
-cdef define_region_op(str name, str outputs, int variant):
-    attrs = {"pooled_height": 1, "pooled_width": 1, "spatial_scale": 1.0, "sampling_ratio": -1, "aligned": False}
-    define_op(name, inputs="X ROIs RoisNum?", outputs=outputs, attrs=attrs, dtypes=FLOATS, channels_last=True,
-              kernel=native_kernel(regions_infer, regions_run, variant))
+cdef int align_grad_infer(pc_op* op) noexcept nogil:
+    cdef pc_tensor bins
+    pc_tensor_describe_like(pc_op_output(op, 0), pc_op_input(op, 0))
+    pc_op_output(op, 0).layout = PC_CHANNELS_LAST
+    return PC_FAILED if describe_bins(op, &bins) else check_output_gradient(op, pc_op_input(op, 3), &bins)
 
 
-define_region_op("roi_align", "Out", ALIGN)
-define_region_op("roi_pool", "Out Argmax?", POOL)
+cdef int align_grad_run(pc_op* op) noexcept nogil:
+    cdef pck_regions regions
+    if alloc_zeros(op, pc_op_output(op, 0)):
+        return PC_FAILED
+    if pc_tensor_numel(pc_op_input(op, 3)) == 0:
+        return 0
+    if prepare(op, &regions, pc_op_input(op, 3), pc_op_output(op, 0)):
+        return PC_FAILED
+    pck_align_regions_gradient(&regions)
+    return 0
+
+
+_OPTIONS = {
+    "attrs": {"pooled_height": 1, "pooled_width": 1, "spatial_scale": 1.0, "sampling_ratio": -1, "aligned": False},
+    "dtypes": FLOATS,
+    "channels_last": True,
+}
+define_op("roi_align", inputs="X ROIs RoisNum?", gradient="roi_align_grad",
+          kernel=native_kernel(regions_infer, regions_run, ALIGN), **_OPTIONS)
+define_op("roi_align_grad", inputs="X ROIs RoisNum? Out@GRAD", outputs="X@GRAD?", no_need_buffer="X",
+          kernel=native_kernel(align_grad_infer, align_grad_run, ALIGN), **_OPTIONS)
+define_op("roi_pool", inputs="X ROIs RoisNum?", outputs="Out Argmax?", gradient="roi_pool_grad",
+          kernel=native_kernel(regions_infer, regions_run, POOL), **_OPTIONS)

@@ -1,5 +1,6 @@
 """Nearest, linear and cubic interpolation over one to three axes."""
 from libc.stdint cimport INT32_MAX, int64_t
+from libc.string cimport memset
 
 from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
@@ -7,7 +8,7 @@ from paddle_core.core.op cimport (
     pc_op_input_count, pc_op_invalid, pc_op_output, pc_op_scratch, pc_op_share, pc_tensor_describe_like,
 )
 from paddle_core.core.structs cimport (
-    PC_CHANNELS_LAST, PC_FAILED, PC_FP32, PC_FP64, PC_UINT8, pc_tensor, pc_tensor_numel,
+    PC_CHANNELS_LAST, PC_FAILED, PC_FP32, PC_FP64, PC_UINT8, pc_dtype_size, pc_tensor, pc_tensor_numel,
 )
 from paddle_core.ops.vision.spatial cimport (
     PCK_SPATIAL_AXES, alloc_zeros, check_output_gradient, first_spatial_axis, pck_spatial, view_image, working_layout,
@@ -41,13 +42,19 @@ cdef extern from "paddle_core/kernels/resize.h" nogil:
     void pck_resize_prepare(pck_resize* resize, void* scratch)
     void pck_resize_run(const pc_cpu* cpu, const pck_resize_job* jobs, int count)
     void pck_resize_gradient(const pck_resize* resize, int dtype, void* input_grad, const void* output_grad)
+    void pck_resize_antialiased(const pck_resize* resize, int dtype, bint transposed, void* target, const void* source,
+                                void* halfway)
 
 
 METHODS = ("nearest", "linear", "bilinear", "trilinear", "bicubic")
 
 cdef enum:  # positions in METHODS; a linear method's is its number of axes
     NEAREST = 0
+    BILINEAR = 2
     BICUBIC = 4
+
+cdef enum:  # op.variant
+    PLAIN, ANTIALIASED
 
 cdef enum:
     CONCAT_PARTS = 8  # as many Resizings fit in an op's notes
@@ -61,7 +68,9 @@ cdef struct ResizeAttrs:
     pc_attr align_corners
     pc_attr align_mode
     pc_attr data_layout
-    pc_attr version
+    pc_attr double_scale
+    pc_attr centre_single_output
+    pc_attr samples_by_scale
 
 cdef struct Resizing:
     pck_resize kernel
@@ -75,22 +84,27 @@ cdef int size_axis(pc_op* op, const ResizeAttrs* attrs, pck_resize* resize, int 
     cdef int64_t length = size[0], wanted = attrs.out_sizes[place].i
     cdef const pc_attr* given = &attrs.size_tensor if attrs.size_tensor.count else &attrs.out_size
     cdef int scale_index = axis if attrs.scale.count > 1 else 0
-    cdef float scale = 0, scaled
+    cdef double scale = 0, scaled
+    if length == 0 and attrs.scale.count and not given.count:
+        return 0
     if length == 0 or length > INT32_MAX:
         return pc_op_invalid(op, "a resized axis of X must have from 1 to %d elements", <int>INT32_MAX)
     if attrs.scale.count and not attrs.size_tensor.count:
         if attrs.scale.count != 1 and attrs.scale.count != resize.axes:
             return pc_op_invalid(op, "scale must have 1 or %d elements", resize.axes)
-        scale = <float>attrs.scale.floats[scale_index]
-        scaled = <float>length * scale
+        scale = attrs.scale.floats[scale_index]
+        scaled = length * scale
+        if not attrs.double_scale.i:
+            scale = <float>scale
+            scaled = <float>(<float>length * <float>scale)
         if op.building and (length < 0 or attrs.scale.ints[scale_index] == PC_UNKNOWN):
             wanted = -1
         elif scale == 1:
             wanted = length
         elif scale > 0 and scaled < INT32_MAX:
             wanted = <int64_t>scaled
-        elif attrs.version.i == 2 or not scale <= 0:
-            return pc_op_invalid(op, "scale must be positive and give a size below 2^31, not %g", <double>scale)
+        elif attrs.samples_by_scale.i or not scale <= 0:
+            return pc_op_invalid(op, "scale must be positive and give a size below 2^31, not %g", scale)
     if given.count:
         if given.count != resize.axes:
             return pc_op_invalid(op, "the output size must have %d elements", resize.axes)
@@ -101,11 +115,11 @@ cdef int size_axis(pc_op* op, const ResizeAttrs* attrs, pck_resize* resize, int 
     if not 0 < wanted <= INT32_MAX:
         return pc_op_invalid(op, "the output size must be from 1 to %d, not %lld", <int>INT32_MAX, <long long>wanted)
     size[0] = wanted
-    if wanted == 1:
+    if wanted == 1 and (attrs.align_corners.i or not attrs.centre_single_output.i):
         resize.ratio[place] = 0
     elif attrs.align_corners.i:
         resize.ratio[place] = <float>(length - 1) / <float>(wanted - 1)
-    elif scale > 0 and attrs.version.i == 2:
+    elif scale > 0 and attrs.samples_by_scale.i:
         resize.ratio[place] = <float>(1.0 / scale)
     else:
         resize.ratio[place] = <float>length / <float>wanted
@@ -118,6 +132,8 @@ cdef int describe_resized(pc_op* op, const ResizeAttrs* attrs, Resizing* resizin
     cdef int method = attrs.interp_method.i, axis, dim
     resize.axes = x.rank - 2
     resize.method = PCK_NEAREST if method == NEAREST else PCK_CUBIC if method == BICUBIC else PCK_LINEAR
+    if op.variant == ANTIALIASED and method != BILINEAR and method != BICUBIC:
+        return pc_op_invalid(op, "interp_method must be bilinear or bicubic")
     if method == NEAREST:
         if not 1 <= resize.axes <= PCK_SPATIAL_AXES:
             return pc_op_invalid(op, "X must have rank 3, 4 or 5")
@@ -159,6 +175,24 @@ cdef int prepare(pc_op* op, Resizing* resizing, pc_tensor* x, const int64_t* out
     return 0
 
 
+cdef int run_antialiased(pc_op* op, pc_tensor* x, const int64_t* out_dims, bint transposed, pc_tensor* target,
+                         const pc_tensor* source) noexcept nogil:
+    cdef Resizing* resizing = <Resizing*>op.notes
+    cdef pck_spatial* shape = &resizing.kernel.shape
+    cdef size_t item = pc_dtype_size(x.dtype)
+    if view_image(op, shape, x, out_dims, resizing.trailing):
+        return PC_FAILED
+    if resizing.unchanged:
+        resizing.kernel.ratio[1] = resizing.kernel.ratio[2] = 1
+    cdef int64_t row_bytes = shape.outer * shape.in_size[2] * shape.inner * item
+    cdef void* halfway = pc_op_scratch(op, shape.out_size[1], row_bytes)
+    if halfway == NULL:
+        return PC_FAILED
+    memset(halfway, 0, shape.out_size[1] * row_bytes)
+    pck_resize_antialiased(&resizing.kernel, x.dtype, transposed, target.data, source.data, halfway)
+    return 0
+
+
 cdef int resize_infer(pc_op* op) noexcept nogil:
     return describe_resized(op, <const ResizeAttrs*>op.attrs, <Resizing*>op.notes, pc_op_input(op, 0),
                             pc_op_output(op, 0))
@@ -170,10 +204,12 @@ cdef int resize_run(pc_op* op) noexcept nogil:
     cdef pc_tensor* out = pc_op_output(op, 0)
     if resizing.unchanged and x.layout == out.layout:
         return pc_op_share(op, out, x, 0)
-    if pc_op_alloc(op, out):
+    if alloc_zeros(op, out) if op.variant == ANTIALIASED else pc_op_alloc(op, out):
         return PC_FAILED
     if pc_tensor_numel(out) == 0:
         return 0
+    if op.variant == ANTIALIASED:
+        return run_antialiased(op, x, out.dims, False, out, x)
     if prepare(op, resizing, x, out.dims):
         return PC_FAILED
     cdef pck_resize_job job = pck_resize_job(&resizing.kernel, x.dtype, out.data, x.data, NULL,
@@ -199,6 +235,8 @@ cdef int resize_grad_run(pc_op* op) noexcept nogil:
         return PC_FAILED
     if pc_tensor_numel(x_grad) == 0:
         return 0
+    if op.variant == ANTIALIASED:
+        return run_antialiased(op, x_grad, out_grad.dims, True, x_grad, out_grad)
     if prepare(op, resizing, x_grad, out_grad.dims):
         return PC_FAILED
     pck_resize_gradient(&resizing.kernel, x_grad.dtype, x_grad.data, out_grad.data)
@@ -284,7 +322,7 @@ cdef int resize_concat_run(pc_op* op) noexcept nogil:
     return 0
 
 
-cdef dict attributes(str method, int version):
+cdef dict attributes(str method, bint samples_by_scale):
     return {
         "interp_method": Attr("choice", method, METHODS),
         "out_d": 0,
@@ -296,31 +334,39 @@ cdef dict attributes(str method, int version):
         "align_corners": True,
         "align_mode": 1,
         "data_layout": choice("NCHW", "NCW", "NCDHW", "NHWC", "NWC", "NDHWC"),
-        "@version": version,  # the second samples by the scale itself, the first by the sizes that it gives
+        "double_scale": False,  # the scale is not rounded to float32 before it gives the size and the step
+        "centre_single_output": False,  # an axis resized to one element is sampled like any other, not at its start
+        "@samples_by_scale": samples_by_scale,  # else by the ratio of the sizes
     }
 
 
-cdef str define_resize(str method, int version):
-    cdef str name = method + ("_interp_v2" if version == 2 else "_interp")
+cdef str define_resize(str name, dict attrs, dtypes, int variant):
     options = {
-        "attrs": attributes(method, version),
+        "attrs": attrs,
         "tensor_attrs": {"scale": ["Scale"], "size_tensor": ["SizeTensor"], "out_size": ["OutSize"]},
     }
-    define_op(name, channels_last=True, kernel=native_kernel(resize_infer, resize_run, 0), gradient=name + "_grad",
-              **options)
+    define_op(name, channels_last=True, dtypes=dtypes, gradient=name + "_grad",
+              kernel=native_kernel(resize_infer, resize_run, variant), **options)
     define_op(name + "_grad", inputs="X Out@GRAD", outputs="X@GRAD?", no_need_buffer="X", dtypes=FLOATS,
-              kernel=native_kernel(resize_grad_infer, resize_grad_run, 0), **options)
+              kernel=native_kernel(resize_grad_infer, resize_grad_run, variant), **options)
     return name
 
 
 cdef list define_all():
-    cdef dict attrs = attributes("nearest", 2)
+    cdef dict attrs = attributes("nearest", True)
     define_op("fused.resize_add", inputs="X Addend", attrs=attrs, channels_last=True, internal=True,
               kernel=native_kernel(resize_add_infer, resize_add_run, 0))
     define_op("fused.resize_concat", inputs="X+", channels_last=True, internal=True,
               attrs={f"{name}.{part}": default for part in range(CONCAT_PARTS) for name, default in attrs.items()},
               kernel=native_kernel(resize_concat_infer, resize_concat_run, 0))
-    return [define_resize(method, version) for method in METHODS for version in (1, 2)]
+    attrs = {**attributes("bilinear", True), "double_scale": True, "centre_single_output": True}
+    define_resize("interp_antialias", attrs, FLOATS, ANTIALIASED)
+    return [
+        define_resize(f"{method}_interp{suffix}", attributes(method, suffix == "_v2"),
+                      None if method == "nearest" else f"{FLOATS} uint8", PLAIN)
+        for method in METHODS
+        for suffix in ("", "_v2")
+    ]
 
 
 MAX_CONCAT_PARTS = <int>CONCAT_PARTS

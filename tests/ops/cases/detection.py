@@ -65,13 +65,55 @@ def proposals(op, images, **attrs):
     return Case(op, inputs, attrs, "RpnRois RpnRoiProbs RpnRoisNum", check_lod=op == "generate_proposals")
 
 
-def pooled(op, channels=3, counts=None, dtype="float32", outputs="Out", **attrs):
+def pooled(op, channels=3, counts=None, dtype="float32", outputs="Out", paddle_grad=True, **attrs):
     regions = boxes(5, extent=24, dtype=dtype) - 2
     inputs = {"X": floats(2, channels, 8, 9, dtype=dtype), "ROIs": regions, "RoisNum": counts}
     if counts is None:
         inputs["ROIs"] = Lod(regions, [[0, 2, 5]])
     attrs = {"pooled_height": 2, "pooled_width": 3, "spatial_scale": 0.5, **attrs}
-    return Case(op, inputs, attrs, outputs, check_lod=False)
+    return Case(op, inputs, attrs, outputs, check_lod=False, grad="X", paddle_grad=paddle_grad)
+
+
+def deformable_pooled(classes, grad="Input Trans", **attrs):
+    attrs = {"no_trans": False, "spatial_scale": 0.5, "output_dim": 4, "group_size": [2, 1], "trans_std": 0.1, **attrs}
+    attrs |= {"pooled_height": 4, "pooled_width": 3, "part_size": [2, 2], "sample_per_part": 2}
+    regions = Lod(boxes(3, extent=20) - 2, [[0, 1, 3]])
+    inputs = {"Input": floats(2, 8, 7, 6), "ROIs": regions, "Trans": floats(3, 2 * classes, 2, 2)}
+    return Case("deformable_psroi_pooling", inputs, attrs, "Output TopCount", check_lod=False, grad=grad)
+
+
+def polygons(*shape, corners=4):
+    """Stars around their centres: simple, but not all convex."""
+    angles = (np.arange(corners) + floats(*shape, corners, low=0, high=0.8)) * 2 * np.pi / corners
+    points = floats(*shape, corners, 1, low=2, high=5) * np.stack([np.cos(angles), np.sin(angles)], -1)
+    return (points + floats(*shape, 1, 2, low=5, high=12)).astype("float32").reshape(*shape, 2 * corners)
+
+
+def locality_aware(shapes, **attrs):
+    inputs = {"BBoxes": shapes, "Scores": chances(len(shapes), 1, shapes.shape[1])}
+    return Case("locality_aware_nms", inputs, NMS | {"background_label": -1, **attrs})
+
+
+def retinanet(**attrs):
+    counts = 20, 6
+    inputs = {
+        "BBoxes": [floats(2, count, 4) / 4 for count in counts],
+        "Scores": [chances(2, count, 3) for count in counts],
+        "Anchors": [boxes(count, extent=60) for count in counts],
+        "ImInfo": f32([50, 60, 1.5], [40, 45, 1]),
+    }
+    attrs = {"score_threshold": 0.7, "nms_top_k": 15, "keep_top_k": 50, "nms_threshold": 0.3, "nms_eta": 1.0, **attrs}
+    return Case("retinanet_detection_output", inputs, attrs)
+
+
+def decode_and_assign(classes):
+    inputs = {"PriorBox": boxes(5, extent=30), "PriorBoxVar": f32(*VARIANCES), "TargetBox": 9 * floats(5, 4 * classes)}
+    inputs["BoxScore"] = chances(5, classes)
+    return Case("box_decoder_and_assign", inputs, {"box_clip": 1.0}, "DecodeBox OutputAssignBox")
+
+
+def bipartite_match(similarities, **attrs):
+    return Case("bipartite_match", {"DistMat": similarities}, attrs, "ColToRowMatchIndices ColToRowMatchDist")
 
 
 LEVELS = {"min_level": 2, "max_level": 5, "refer_level": 4, "refer_scale": 224}
@@ -128,7 +170,7 @@ CASES = [
     nms("multiclass_nms", inputs={"BBoxes": boxes(1, 9), "Scores": np.full((1, 3, 9), 0.5, "float32")}, keep_top_k=7),
     nms("matrix_nms", post_threshold=0.4, use_gaussian=True, gaussian_sigma=1.5),
     nms("matrix_nms", post_threshold=0.5, nms_top_k=6),
-    Case("multiclass_nms", {"BBoxes": floats(1, 2, 8), "Scores": floats(1, 2, 2)}, NMS, refused="polygons"),
+    Case("multiclass_nms", {"BBoxes": floats(1, 2, 6), "Scores": floats(1, 2, 2)}, NMS, refused="last dim"),
     Case("nms", {"Boxes": boxes(30)}, {"iou_threshold": 0.3}, "KeepBoxesIdxs"),
     Case(
         "nms",
@@ -168,11 +210,28 @@ CASES = [
     ),
     pooled("roi_align"),
     pooled("roi_align", 11, i32(4, 1), sampling_ratio=2, aligned=True),
-    pooled("roi_align", dtype="float64", aligned=True, spatial_scale=0.25),
+    # Paddle's gradient widens a region to one pixel even if `aligned`, although its forward op does not.
+    pooled("roi_align", dtype="float64", aligned=True, spatial_scale=0.25, paddle_grad=False),
     pooled("roi_pool", outputs="Out Argmax"),
     pooled("roi_pool", 5, i32(0, 5), outputs="Out Argmax", spatial_scale=1.0),
     pooled("psroi_pool", 12, output_channels=2),
     pooled("psroi_pool", 18, i32(1, 4), spatial_scale=1.0, output_channels=3),
     Case("roi_align", {"X": floats(2, 1, 4, 4), "ROIs": boxes(3), "RoisNum": i32(1, 1)}, refused="add up"),
     Case("roi_align", {"X": floats(1, 1, 4, 4), "ROIs": f32([0, 0, np.nan, 1])}, refused="outside any image"),
+    nms("multiclass_nms2", inputs={"BBoxes": polygons(2, 12), "Scores": chances(2, 3, 12)}),
+    nms("multiclass_nms", inputs={"BBoxes": polygons(1, 12, corners=8), "Scores": chances(1, 3, 12)}, keep_top_k=6),
+    locality_aware(boxes(2, 30), nms_threshold=0.1),
+    locality_aware(boxes(1, 30, extent=9), normalized=False, keep_top_k=3),
+    locality_aware(polygons(2, 14), nms_threshold=0.2),
+    locality_aware(boxes(1, 5), score_threshold=9.0),
+    retinanet(),
+    retinanet(keep_top_k=4, nms_threshold=0.7, nms_eta=0.8),
+    decode_and_assign(3),
+    decode_and_assign(1),
+    Case("polygon_box_transform", {"Input": floats(2, 4, 3, 5)}, outputs="Output"),
+    bipartite_match(np.maximum(distinct(4, 3) - 1, 0)),
+    bipartite_match(Lod(chances(5, 6), [[0, 2, 5]]), match_type="per_prediction", dist_threshold=0.6),
+    deformable_pooled(1),
+    deformable_pooled(2, trans_std=0.3),
+    deformable_pooled(1, "Input", no_trans=True),
 ]

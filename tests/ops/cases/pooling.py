@@ -16,8 +16,27 @@ def with_index(shape, size, **attrs):
 
 
 def unpool(op, shape, volume, **attrs):
-    indices = ints(*shape, high=volume, dtype="int32")
-    return Case(op, {"X": floats(*shape), "Indices": indices}, {"unpooling_type": "max", **attrs})
+    """Of elements with one index the last wins, but each gets the gradient."""
+    inputs = {"X": floats(*shape), "Indices": ints(*shape, high=volume, dtype="int32")}
+    return Case(op, inputs, {"unpooling_type": "max", **attrs}, grad="X", numeric_grad=False)
+
+
+def fractional(sizes, windows, **attrs):
+    """`windows` lists, for each axis, those that Paddle 3.3.1 uses."""
+    x = distinct(2, 3, *sizes)
+    places = np.arange(np.prod(sizes), dtype="int32").reshape(sizes)
+    mask = np.empty((2, 3, *map(len, windows)), "int32")
+    for cell in np.ndindex(mask.shape[2:]):
+        inside = places[tuple(slice(*own[k]) for own, k in zip(windows, cell, strict=True))].ravel()
+        mask[(..., *cell)] = inside[x.reshape(2, 3, -1)[..., inside].argmax(-1)]
+    maxima = np.take_along_axis(x.reshape(2, 3, -1), mask.reshape(2, 3, -1), 2).reshape(mask.shape)
+    op, attrs = f"fractional_max_pool{len(sizes)}d", {"output_size": list(mask.shape[2:]), **attrs}
+    return Case(op, {"X": x}, attrs, "Out Mask", expect={"Out": maxima, "Mask": mask}, grad="X")
+
+
+def norm_pool(x, power, expected, **attrs):
+    attrs = {"ksize": [2, 2], "strides": [2, 2], "norm_type": power, **attrs}
+    return Case("lp_pool2d", {"X": x}, attrs, expect={"Out": np.float32(expected)}, grad="X")
 
 
 IMAGE = floats(1, 2, 4, 4)
@@ -67,11 +86,21 @@ CASES = [
     Case("pool2d", {"X": IMAGE}, {"ksize": [2, 2], "strides": [0, 1]}, refused="strides must be positive"),
     Case("pool2d", {"X": IMAGE}, {"ksize": [9, 9]}, refused="does not fit"),
     Case("pool2d", {"X": IMAGE[0]}, {"ksize": [2, 2]}, refused="rank 4"),
-    Case(
-        "lp_pool2d",
-        {"X": SQUARES},
-        {"ksize": [2, 2], "strides": [2, 2], "norm_type": 2.0},
-        expect={"Out": np.sqrt(np.array([[[[42, 98]]]], "float32"))},
+    norm_pool(SQUARES, 2.0, np.sqrt([[[[42, 98]]]])),
+    norm_pool(SQUARES, np.inf, [[[[5, 7]]]]),
+    norm_pool(
+        SQUARES[..., 1:].reshape(1, 2, 3, 1), 3.0, np.cbrt([[[[350], [370]]]]), data_format="NHWC", ceil_mode=True
+    ),
+    Case("lp_pool2d", {"X": IMAGE}, {"ksize": [2, 2], "norm_type": 0.0}, refused="norm_type"),
+    fractional((7, 4), [[(0, 1), (1, 3), (3, 4), (4, 6), (6, 7)], [(0, 2), (2, 4)]], random_u=0.3),
+    fractional((7, 4), [[(0, 2), (3, 5), (5, 7)], [(0, 3)]], random_u=0.3, kernel_size=[2, 3]),
+    fractional((3, 2, 7), [[(0, 1), (1, 3)], [(0, 2)], [(0, 2), (2, 4), (4, 7)]], random_u=0.8),
+    Case("fractional_max_pool2d", {"X": IMAGE}, {"output_size": [4, 4]}, expect={"Out": IMAGE}, name="random"),
+    Case("fractional_max_pool2d", {"X": IMAGE}, {"output_size": [4, 4], "kernel_size": [2, 2]}, refused="do not fit"),
+    *(
+        Case("spp", {"X": distinct(2, 3, *sizes)}, {"pyramid_height": 3, "pooling_type": kind}, grad="X")
+        for kind in ("max", "avg")
+        for sizes in ((4, 8), (7, 11))
     ),
     with_index((2, 3, 6, 7), [2, 2]),
     with_index((1, 2, 6, 7), [3, 3], strides=[2, 2], paddings=[1, 1]),

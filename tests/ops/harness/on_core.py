@@ -65,7 +65,8 @@ def append_op(block, type, inputs, outputs, attrs):
     for name, value in attrs.items():
         value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
         value = list(value) if isinstance(value, tuple) else value
-        if name == "fp64_values":  # any other float is stored as a float32, as Paddle stores it
+        # Any other float is stored as a float32, as Paddle stores it.
+        if name == "fp64_values" or (name == "scale" and attrs.get("double_scale")):
             op._set_float64s_attr(name, value)
         else:
             op._set_attr(name, value)
