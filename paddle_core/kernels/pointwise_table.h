@@ -141,7 +141,7 @@
     F(relu6, 1, 1, clamp(x, 0, p)) \
     F(relu6_grad, 2, 1, x > 0 && x < p ? y : 0) /* of the output */ \
     F(leaky_relu, 1, 1, x > 0 ? x : x * p) \
-    F(leaky_relu_grad, 2, 1, x > 0 ? y : y * p) \
+    F(leaky_relu_grad, 2, 1, x < 0 ? y * p : y) \
     F(prelu, 2, 0, x > 0 ? x : x * y) \
     F(prelu_grad_x, 3, 0, x > 0 ? z : z * y) \
     F(prelu_grad_y, 3, 0, x > 0 ? 0 : z * x) \

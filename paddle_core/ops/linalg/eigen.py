@@ -95,6 +95,7 @@ def _eigh_grad_infer(*specs: Any, **attrs: Any) -> TensorSpec:
 )
 def _eigh_grad(vectors: Array, values: Array, vectors_grad: Any, values_grad: Any, **attrs: Any) -> Any:
     coupling = np.zeros_like(vectors) if vectors_grad is None else adjoint(vectors) @ vectors_grad
+    coupling = (coupling - adjoint(coupling)) / 2  # the input is taken to be Hermitian, and so is its gradient
     return vectors @ _in_eigenbasis(coupling, values, values_grad) @ adjoint(vectors)
 
 

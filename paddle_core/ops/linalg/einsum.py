@@ -35,8 +35,8 @@ def _parse(equation: str, shapes: list[Shape]) -> tuple[list[_Labels], _Labels, 
     if not arrow:
         right = "..." + "".join(sorted(letter for letter, count in uses.items() if count == 1 and letter.isalpha()))
     result = spell(right, max(hidden))
-    if len(set(result)) != len(result) or not set(result) <= set(uses) or len(uses) > _MOST_LABELS:
-        raise InvalidArgumentError(f"the result of {equation!r:.80} must name distinct axes of the operands")
+    if not set(result) <= set(uses) or len(uses) > _MOST_LABELS:
+        raise InvalidArgumentError(f"the result of {equation!r:.80} must name axes of the operands")
 
     dims = dict.fromkeys(uses, 1)
     for term, shape in zip(terms, shapes, strict=True):
@@ -51,9 +51,24 @@ def _parse(equation: str, shapes: list[Shape]) -> tuple[list[_Labels], _Labels, 
     return [list(map(number, term)) for term in terms], list(map(number, result)), list(dims.values())
 
 
+def _distinct(term: _Labels) -> _Labels:
+    return list(dict.fromkeys(term))
+
+
 def _contract(operands: list[Array], terms: list[_Labels], result: _Labels) -> Any:
+    """The result has each of its labels once."""
     arguments = [item for pair in zip(operands, terms, strict=True) for item in pair]
-    return np.einsum(*arguments, result, optimize=all(operand.size for operand in operands))
+    return np.einsum(*arguments, _distinct(result), optimize=all(operand.size for operand in operands))
+
+
+def _on_diagonal(values: Array, term: _Labels, shape: Shape) -> Array:
+    """A tensor that is zero but where the axes that share a label have one index."""
+    if len(term) == values.ndim:
+        return sum_to(values, shape) if values.shape != shape else values
+    result = np.zeros(shape, values.dtype)
+    diagonal = np.einsum(result, term, _distinct(term))  # a writable view
+    diagonal[...] = sum_to(values, diagonal.shape)
+    return result
 
 
 def _einsum_infer(operands: list[TensorSpec], equation: str) -> Any:
@@ -76,8 +91,9 @@ _OPTIONS: dict[str, Any] = {"attrs": {"equation": required("string")}, "dtypes":
 )
 def _einsum(operands: list[Array], equation: str) -> Any:
     """XShape holds the operands themselves: Paddle's gradient op is given them in no other way."""
-    terms, result, _ = _parse(equation, [operand.shape for operand in operands])
-    return np.asarray(_contract(operands, terms, result), operands[0].dtype), None, operands
+    terms, result, dims = _parse(equation, [operand.shape for operand in operands])
+    values = np.asarray(_contract(operands, terms, result), operands[0].dtype)
+    return _on_diagonal(values, result, tuple(dims[label] for label in result)), None, operands
 
 
 def _einsum_grad_infer(operands: list[TensorSpec], kept: list[TensorSpec], grad: TensorSpec, equation: str) -> Any:
@@ -102,14 +118,12 @@ def _einsum_grad(operands: list[Array], kept: list[Array], grad: Array, equation
     grad = grad.reshape([dims[label] for label in result])
     grads = []
     for index, (operand, term) in enumerate(zip(operands, terms, strict=True)):
-        labels = list(dict.fromkeys(term))
+        labels = _distinct(term)
         ones = np.ones([dims[label] for label in labels], grad.dtype)  # for labels that no other operand has
         full = _contract(
             [grad, ones, *operands[:index], *operands[index + 1 :]],
             [result, labels, *terms[:index], *terms[index + 1 :]],
             labels,
         )
-        grads.append(np.zeros(operand.shape, grad.dtype))
-        diagonal = np.einsum(grads[-1], term, labels) if term else grads[-1]  # a writable view
-        diagonal[...] = sum_to(full, diagonal.shape)
+        grads.append(_on_diagonal(np.asarray(full), term, operand.shape))
     return grads

@@ -30,15 +30,22 @@ def _swap_rows(matrices: Array, row: int, others: Array) -> None:
     matrices[each, row], matrices[each, others] = matrices[each, others], matrices[each, row]
 
 
-def _permutation(pivots: Array, rows: int, dtype: Any) -> Array:
-    """The matrices P for which the factored ones are P L U."""
+def _row_order(pivots: Array, rows: int) -> Array:
+    """For each row of L U, the row of the factored matrix that it is."""
     require(((pivots >= 1) & (pivots <= rows)).all(), f"pivots must be from 1 to {rows}")
     *batch, count = pivots.shape
     flat = pivots.reshape(numel(batch), count)
-    swapped = np.tile(np.eye(rows, dtype=dtype), (len(flat), 1, 1))
+    order = np.tile(np.arange(rows), (len(flat), 1))
     for row in range(count if len(flat) else 0):
-        _swap_rows(swapped, row, flat[:, row] - 1)
-    return transposed(swapped).reshape(*batch, rows, rows)
+        _swap_rows(order, row, flat[:, row] - 1)
+    return order.reshape(*batch, rows)
+
+
+def _swapped(matrices: Array, pivots: Array, undo: bool = False) -> Array:
+    """With their rows swapped as the pivots say. The batches broadcast."""
+    order = _row_order(pivots, matrices.shape[-2])
+    matrices, places = np.broadcast_arrays(matrices, (order.argsort() if undo else order)[..., None])
+    return np.take_along_axis(matrices, places, -2)
 
 
 def _factors(packed: Array) -> tuple[Array, Array]:
@@ -94,7 +101,7 @@ def _lu_grad(x: Array, packed: Array, swaps: Array, grad: Array, pivots: bool) -
     result = np.empty_like(packed)
     result[..., :count, :count] = divide_by_adjoint(substitute(adjoint(lower), middle, True), upper, True)
     result[..., count:, :count], result[..., :count, count:] = below, beside
-    return _permutation(swaps, x.shape[-2], x.dtype) @ result
+    return _swapped(result, swaps, undo=True)
 
 
 def _lu_unpack_infer(packed: TensorSpec, pivots: TensorSpec, **attrs: bool) -> tuple[TensorSpec, ...]:
@@ -113,7 +120,7 @@ def _lu_unpack_infer(packed: TensorSpec, pivots: TensorSpec, **attrs: bool) -> t
     dtypes=FLOATS_AND_COMPLEX,
 )
 def _lu_unpack(packed: Array, pivots: Array, **attrs: bool) -> Any:
-    return _permutation(pivots, packed.shape[-2], packed.dtype), *_factors(packed)
+    return _swapped(np.eye(packed.shape[-2], dtype=packed.dtype), pivots, undo=True), *_factors(packed)
 
 
 @grad_of("lu_unpack", of="X", through="Pmat L U", no_need_buffer="X Pivots")
@@ -136,11 +143,10 @@ def _lu_solve_infer(b: TensorSpec, packed: TensorSpec, pivots: TensorSpec, trans
 )
 def _lu_solve(b: Array, packed: Array, pivots: Array, trans: str) -> Any:
     """Solves with the factored matrix (N), its transpose (T) or its adjoint (C)."""
-    permutation = _permutation(pivots, packed.shape[-1], packed.dtype)
     if trans == "N":
-        return substitute(packed, substitute(packed, transposed(permutation) @ b, False, unit=True), True)
+        return substitute(packed, substitute(packed, _swapped(b, pivots), False, unit=True), True)
     turned = transposed(packed) if trans == "T" else adjoint(packed)
-    return permutation @ substitute(turned, substitute(turned, b, False), True, unit=True)
+    return _swapped(substitute(turned, substitute(turned, b, False), True, unit=True), pivots, undo=True)
 
 
 @grad_of("lu_solve", of="b lu", reads="out")
@@ -148,7 +154,7 @@ def _lu_solve_grad(b: Array, packed: Array, pivots: Array, solution: Array, grad
     b_grad = _lu_solve(grad, packed.conj() if trans == "T" else packed, pivots, "C" if trans == "N" else "N")
     matrix_grad = -b_grad @ adjoint(solution)
     matrix_grad = {"N": matrix_grad, "T": transposed(matrix_grad), "C": adjoint(matrix_grad)}[trans]
-    permutation, lower, upper = _lu_unpack(packed, pivots)
-    product_grad = transposed(permutation) @ matrix_grad
+    lower, upper = _factors(packed)
+    product_grad = _swapped(matrix_grad, pivots)
     packed_grad = _pack(product_grad @ adjoint(upper), adjoint(lower) @ product_grad)
     return sum_to(b_grad, b.shape), sum_to(packed_grad, packed.shape)

@@ -51,7 +51,9 @@ def _paired_dims(x: Shape, y: Shape) -> list[tuple[int, int]]:
 
 
 def _kron_infer(x: TensorSpec, y: TensorSpec) -> TensorSpec:
-    return TensorSpec(tuple(map(numel, _paired_dims(x.shape, y.shape))), common_dtype(x, y))
+    mixed = {x.dtype.kind, y.dtype.kind} == {"f", "c"}
+    dtype = np.promote_types(x.dtype, y.dtype) if mixed else common_dtype(x, y)
+    return TensorSpec(tuple(map(numel, _paired_dims(x.shape, y.shape))), dtype)
 
 
 math_op("kron", _kron_infer, inputs="X Y", dtypes=NUMBERS_AND_COMPLEX)(np.kron)

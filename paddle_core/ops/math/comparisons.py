@@ -1,4 +1,4 @@
-"""Comparisons within a tolerance, and of whole tensors, in NumPy."""
+"""Comparisons within a tolerance, and tests of whole tensors, in NumPy."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import no_gradient
 from paddle_core.ops.math.defining import Decorator, Function, math_op
 from paddle_core.ops.math.dtype_sets import EVERY_NUMBER
-from paddle_core.ops.shape_rules import broadcast_shape, check_count, common_dtype
+from paddle_core.ops.shape_rules import FLOAT32, INT64, broadcast_shape, check_count, common_dtype, require
 
 _BOOL = np.dtype(bool)
 
@@ -61,3 +61,21 @@ _predicate("equal_all", _verdict, inputs="X Y")(np.array_equal)
 _predicate("isnan", lambda x: TensorSpec((1,), _BOOL))(lambda x: np.isnan(x).any().reshape(1))
 _predicate("isinf", lambda x: TensorSpec((1,), _BOOL))(lambda x: np.isinf(x).any().reshape(1))
 _predicate("isfinite", lambda x: TensorSpec((1,), _BOOL))(lambda x: np.isfinite(x).all().reshape(1))
+
+
+@math_op(
+    "check_numerics",
+    lambda x, **attrs: (TensorSpec((3,), INT64), TensorSpec((3,), FLOAT32)),
+    inputs="tensor",
+    outputs="stats? values?",
+    attrs={"op_type": "", "var_name": "", "check_nan_inf_level": 0},
+    harmless="stack_height_limit output_dir",
+    pure=False,
+    gradient=no_gradient,
+)
+def _check_numerics(x: Array, op_type: str, var_name: str, check_nan_inf_level: int) -> Any:
+    """The counts of NaNs, infinities and zeros; and the maximum, minimum and mean. At level 0 it is an assertion."""
+    nans, infinities = np.isnan(x).sum(), np.isinf(x).sum()
+    found = f"{var_name!r:.80} of {op_type!r:.80} holds {nans} NaNs and {infinities} infinities"
+    require(check_nan_inf_level > 0 or nans + infinities == 0, found)
+    return [nans, infinities, (x == 0).sum()], [x.max(initial=-np.inf), x.min(initial=np.inf), x.sum() / x.size]

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from paddle_core.core.op_values import Array, TensorSpec
+from paddle_core.core.random_state import generator
 from paddle_core.ops.math.defining import grad_of, math_op
 from paddle_core.ops.shape_rules import axes_of, axis_of, check_shape, like_first, require
 
@@ -18,7 +19,7 @@ def _rrelu_infer(x: TensorSpec, lower: float, upper: float, is_test: bool) -> tu
     "rrelu", _rrelu_infer, outputs="Out Noise?", attrs={"lower": 1 / 8, "upper": 1 / 3, "is_test": False}, pure=False
 )
 def _rrelu(x: Array, lower: float, upper: float, is_test: bool) -> Any:
-    slopes = (lower + upper) / 2 if is_test else np.random.default_rng().uniform(lower, upper, x.shape)
+    slopes = (lower + upper) / 2 if is_test else generator(0).uniform(lower, upper, x.shape)
     noise = np.where(x < 0, slopes, 1)
     return x * noise, noise
 
@@ -40,7 +41,7 @@ _GUMBEL_ATTRS = {"temperature": 1.0, "hard": False, "axis": -1}
 @math_op("gumbel_softmax", _gumbel_softmax_infer, attrs=_GUMBEL_ATTRS, pure=False)
 def _gumbel_softmax(x: Array, temperature: float, hard: bool, axis: int) -> Any:
     axes = axes_of([axis], x.ndim)
-    logits = (x + np.random.default_rng().gumbel(size=x.shape)) / temperature
+    logits = (x + generator(0).gumbel(size=x.shape)) / temperature
     logits = logits - logits.max(axes, keepdims=True, initial=-np.inf)
     weights = logits == 0 if hard else np.exp(logits)
     return weights / weights.sum(axes, keepdims=True)

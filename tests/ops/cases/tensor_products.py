@@ -20,7 +20,7 @@ CASES = [
     einsum("ii->i", (3, 3), grad="Operands"),
     einsum("ijk->kj", (2, 3, 4), grad="Operands"),
     einsum("ij,jk->ik", (2, 3), (4, 4), refused="do not broadcast"),
-    einsum("ij->iz", (2, 3), refused="distinct axes"),
+    einsum("ij->iz", (2, 3), refused="must name axes"),
     einsum("ijk->i", (2, 3), refused="does not fit"),
     Case(
         "bilinear_tensor_product",
@@ -33,6 +33,8 @@ CASES = [
     Case("cross", {"X": x, "Y": floats(2, 3)}, grad="X Y"),
     Case("cross", {"X": ints(3, 3), "Y": ints(3, 3)}, {"dim": -1}),
     Case("cross", {"X": z, "Y": w}, expect={"Out": np.cross(z, w)}, grad="X Y"),
+    Case("kron", {"X": x, "Y": w}, grad="X Y", name="real-x"),
+    einsum("ij,jk->iki", (2, 3), (3, 4), grad="Operands"),
     Case("trace", {"Input": floats(2, 3, 4)}, {"offset": 1, "axis1": 2, "axis2": 1}, grad="Input"),
     Case("trace", {"Input": complexes(4, 2, 3)}, {"offset": -2, "axis1": 0, "axis2": -1}, grad="Input"),
     Case("trace", {"Input": x}, {"offset": 5}, grad="Input"),

@@ -60,6 +60,7 @@ CASES += [
     Case("gammaln", {"X": f32(0.5, 3, 9)}, recorded_as="lgamma", grad="X"),
     Case("digamma", {"X": f32(-2.3, 0.1, 1, 7, 40)}, grad="X"),
     Case("logit", {"X": f32(0, 0.05, 0.5, 1)}, {"eps": 0.1}),
+    Case("leaky_relu", {"X": f32(0)}, grad="X", numeric_grad=False, name="kink"),
     Case("hard_shrink", {"X": f32(-0.5, 0.25, 0.5, 1)}),
     Case("hard_shrink", {"X": f32(-0.5, 0.25, 0.5)}, {"keep_threshold": True}, expect={"Out": f32(-0.5, 0, 0.5)}),
     Case("round", {"X": f32(0.5, 1.5, 2.5, -0.5, 1e10)}),
