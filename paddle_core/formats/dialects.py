@@ -14,6 +14,7 @@ from paddle_core.core.errors import FormatError
 from paddle_core.core.op_values import Array
 from paddle_core.core.scope import Scope
 from paddle_core.core.vartype import VarType
+from paddle_core.graph.blocks import all_blocks
 
 
 class _FusedForm(NamedTuple):
@@ -79,7 +80,7 @@ def upgrade(program: ProgramDesc, scope: Scope) -> None:
 
 def _candidates(program: ProgramDesc) -> Iterator[tuple[BlockDesc, int, OpDesc]]:
     """Last first, so that ops may be inserted meanwhile."""
-    for block in map(program.block, reversed(range(program.num_blocks()))):
+    for block in reversed(all_blocks(program)):
         found = [(block, index, op) for index, op in enumerate(block.all_ops()) if op.type() in _UPGRADED]
         yield from reversed(found)
 
@@ -173,7 +174,7 @@ def _dequantize(program: ProgramDesc, scope: Scope, name: str, reader: OpDesc) -
         return added
 
     values = _new_variable(block, f"{name}.dequantized", VarType.FP32, shape)
-    for each in map(program.block, range(program.num_blocks())):
+    for each in all_blocks(program):
         if (declared := each.find_var(name)) is not None:
             declared.set_dtype(levels.dtype())
         for op in each.all_ops():

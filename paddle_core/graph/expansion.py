@@ -44,6 +44,7 @@ class _NodeEmitter(Emitter):
         assert origin.definition is not None
         if origin.attr_inputs:
             raise UnsupportedError(f"attribute {min(origin.attr_inputs)!r} cannot be a tensor")
+        self.previous = {slot: origin.output(slot) for slot in origin.definition.updates}
         counts = [len(targets) for targets in origin.outputs.values()]
         results = self.expand(origin.definition, list(origin.inputs.values()), origin.attrs, counts)
         pairs = [

@@ -102,12 +102,13 @@ class _Widening:
         inputs = self._half_inputs(node)
         for var in node.writes():
             self._wide.pop(var, None)
-            if inputs and node.control is None and node.attrs.get("out_dtype", -1) in (-1, *_HALF):
-                self._inherit(var, inputs[0])
+            if inputs and node.control is None:
+                self._inherit(node, var, inputs[0])
 
-    def _inherit(self, var: int, source: int) -> None:
-        """The parts of a composite op pass floats on in variables that no program declares."""
-        if not self._graph.names[var]:
+    def _inherit(self, node: Node, var: int, source: int) -> None:
+        """The parts of a composite op pass values on in variables that no program declares."""
+        asks_for_type = any(node.attrs.get(name, -1) != -1 for name in _DTYPE_ATTRS)
+        if not (self._graph.names[var] or asks_for_type):
             self._halves[var] = self._halves[source]
 
     def _widen(self, node: Node) -> None:
@@ -117,7 +118,7 @@ class _Widening:
         self._nodes.append(node)
         for variables in node.outputs.values():
             for position, var in enumerate(variables):
-                self._inherit(var, source)
+                self._inherit(node, var, source)
                 if var in self._halves:
                     wide = variables[position] = self._new_wide(var)
                     self._unrounded.add(wide)

@@ -68,6 +68,7 @@ cdef extern from "paddle_core/kernels/gemm_batched.h" nogil:
         int64_t row_stride
         int64_t column_stride
         int64_t batch_strides[9]
+        bint conjugated
 
     ctypedef struct pck_batched_product:
         int dtype

@@ -26,6 +26,26 @@ typedef struct batch_job {
 DEFINE_INTEGER_PRODUCT(multiply_32, uint32_t)
 DEFINE_INTEGER_PRODUCT(multiply_64, uint64_t)
 
+/* An element is two of `type`: its real part, then its imaginary part. */
+#define DEFINE_COMPLEX_PRODUCT(name, type)                                                                  \
+    static void name(const pck_batched_product* p, const type* a, const type* b, type* c, int accumulate) { \
+        type a_sign = p->a.conjugated ? -1 : 1, b_sign = p->b.conjugated ? -1 : 1;                          \
+        for (int64_t row = 0; row < p->m; row++, a += 2 * p->a.row_stride, c += 2 * p->c.row_stride) {      \
+            if (!accumulate) memset(c, 0, (size_t)p->n * 2 * sizeof(type));                                 \
+            for (int64_t i = 0; i < p->k; i++) {                                                            \
+                const type *x = a + 2 * i * p->a.column_stride, *y = b + 2 * i * p->b.row_stride;           \
+                type real = x[0], imaginary = a_sign * x[1];                                                \
+                for (int64_t column = 0; column < p->n; column++, y += 2 * p->b.column_stride) {            \
+                    c[2 * column] += real * y[0] - imaginary * b_sign * y[1];                               \
+                    c[2 * column + 1] += real * b_sign * y[1] + imaginary * y[0];                           \
+                }                                                                                           \
+            }                                                                                               \
+        }                                                                                                   \
+    }
+
+DEFINE_COMPLEX_PRODUCT(multiply_complex64, float)
+DEFINE_COMPLEX_PRODUCT(multiply_complex128, double)
+
 static void multiply_one(void* argument, int64_t index, int worker) {
     (void)worker;
     const batch_job* job = argument;
@@ -43,6 +63,10 @@ static void multiply_one(void* argument, int64_t index, int worker) {
     } else if (p->dtype == PC_FP64) {
         pck_gemm_f64(&job->cpu, p->m, p->n, p->k, p->alpha, (double*)a, p->a.row_stride, p->a.column_stride, (double*)b,
                      p->b.row_stride, p->b.column_stride, (double*)c, p->c.row_stride, job->accumulate);
+    } else if (p->dtype == PC_COMPLEX64) {
+        multiply_complex64(p, (float*)a, (float*)b, (float*)c, job->accumulate);
+    } else if (p->dtype == PC_COMPLEX128) {
+        multiply_complex128(p, (double*)a, (double*)b, (double*)c, job->accumulate);
     } else if (p->dtype == PC_INT32) {
         multiply_32(p, (uint32_t*)a, (uint32_t*)b, (uint32_t*)c, job->accumulate);
     } else {

@@ -1,4 +1,4 @@
-/* Stacks of matrix products, in float32, float64, int32 or int64. */
+/* Stacks of matrix products, in float32, float64, int32, int64, complex64 or complex128. */
 #ifndef PADDLE_CORE_KERNELS_GEMM_BATCHED_H
 #define PADDLE_CORE_KERNELS_GEMM_BATCHED_H
 
@@ -10,6 +10,7 @@ typedef struct pck_matrices {
     void* data;
     int64_t row_stride, column_stride;
     int64_t batch_strides[PC_MAX_RANK];
+    int conjugated; /* read only of a complex factor */
 } pck_matrices;
 
 static inline pck_matrices pck_transposed(pck_matrices matrices) {
@@ -20,7 +21,7 @@ static inline pck_matrices pck_transposed(pck_matrices matrices) {
 }
 
 /* c[m, n] = alpha * a[m, k] b[k, n] for each index of the batch. One of c's two strides is 1.
- * Integers wrap around, and ignore `alpha`. */
+ * Integers wrap around. They and complex numbers ignore `alpha`. */
 typedef struct pck_batched_product {
     int dtype, batch_rank;
     int64_t batch_dims[PC_MAX_RANK];

@@ -25,6 +25,7 @@ class Emitter(ABC):
     """
 
     result_type: VarType | None = None  # the element type that the program declares for the op's first output
+    previous: Mapping[str, Value] = {}  # by slot, the old values of the outputs that the op `updates`
 
     def __call__(self, type: str, *inputs: Value, **attrs: Any) -> Value:
         return self.outputs(type, *inputs, **attrs)[0]

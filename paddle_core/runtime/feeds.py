@@ -21,6 +21,7 @@ class FeedSpec(NamedTuple):
     shape: tuple[int, ...] | None  # None if it is held to no declaration
     element: VarType | None = None
     rounds_floats: bool = False  # whether other floats are converted although it is held to no declaration
+    checks_rank: bool = True
 
     def __str__(self) -> str:
         return repr(self.name) if self.shape is None else f"{self.name!r} ({self.dtype} {list(self.shape)})"
@@ -56,7 +57,7 @@ class FeedSpec(NamedTuple):
         return f"; input {self} was given shape {dims}" if differs else ""
 
     def _convert_array(self, data: Array, from_python: bool) -> Array:
-        if self.shape is not None and data.ndim != len(self.shape):
+        if self.checks_rank and self.shape is not None and data.ndim != len(self.shape):
             raise InvalidArgumentError(
                 f"input {self} has rank {len(self.shape)}, but was given shape {list(data.shape)}"
             )
@@ -120,4 +121,6 @@ def feed_spec(name: str, desc: VarDesc | None, is_input: bool) -> FeedSpec:
     shape = tuple(desc.shape())
     # Old files do not tell a 0-D input from one whose shape was never set.
     binds = is_input and (shape or desc.need_check_feed())
-    return FeedSpec(name, dtype, shape if binds else None, desc.dtype(), bool(shape) and dtype.kind == "f")
+    # An input that was never declared as data has its shape from a shape rule, and some of Paddle's are wrong.
+    checks_rank = desc.need_check_feed() or -1 in shape
+    return FeedSpec(name, dtype, shape if binds else None, desc.dtype(), bool(shape) and dtype.kind == "f", checks_rank)

@@ -3,11 +3,13 @@
 from functools import partial
 from typing import Any
 
-from paddle_core.core.op_attrs import ints
+from paddle_core.core.op_attrs import floats, ints
+from paddle_core.core.vartype import VarType
 from paddle_core.ops.composite import Emitter, Value, composite_op
 from paddle_core.ops.fused import post_ops
 from paddle_core.ops.fused.post_ops import added
 from paddle_core.ops.linear.conv_attrs import conv_attrs
+from paddle_core.ops.shape_rules import require
 
 _INPUTS = "Input Filter Bias? ResidualData?"
 _ONEDNN = {
@@ -18,6 +20,8 @@ _ONEDNN = {
     "Scale_in": 1.0,
     "Scale_in_eltwise": 1.0,
     "Scale_weights": [1.0],
+    "Output_shift_scale": floats(),
+    "Bias_scales": floats(),
 }
 _ONLY = {"fuse_relu_before_depthwise_conv": False}
 _CUDNN = "exhaustive_search use_addto workspace_size_MB"
@@ -31,6 +35,24 @@ def _convolve(
     return added(emit, emit(op_type, x, filters, **window), bias, channel_axis)
 
 
+def _int8_weights(emit: Emitter, filters: Value, bias: Value | None, attrs: dict[str, Any]) -> tuple[Value, Value]:
+    """In float32. One pass stores them as integers, and leaves their scales only within Output_shift_scale."""
+    shifts = attrs["Output_shift_scale"]
+    if not shifts or post_ops.has_scales(*attrs["Scale_weights"]):
+        return post_ops.rounded_weights(emit, filters, attrs["Scale_weights"], axis=0), bias
+    # The shifts lead from sums of products of levels to the output's levels, or to values if more is to be done.
+    is_direct = not (attrs["force_fp32_output"] or attrs["fuse_activation"])
+    require(attrs["Scale_out"] > 0, "Scale_out must be positive")
+    steps = [shift / attrs["Scale_out"] if is_direct else shift for shift in shifts]
+
+    def restored(levels: Value, gain: float) -> Value:
+        factors = emit.constant([step * gain for step in steps], [len(steps)])
+        return emit("elementwise_mul", emit("cast", levels, out_dtype=VarType.FP32), factors, axis=0)
+
+    is_bias_stored = bias is not None and attrs["Bias_scales"] == [1.0]
+    return restored(filters, attrs["Scale_in"]), restored(bias, 1.0) if is_bias_stored else bias
+
+
 def _onednn_conv(
     op_type: str, emit: Emitter, x: Value, filters: Value, bias: Value | None, residual: Value | None, **attrs: Any
 ) -> Value:
@@ -42,7 +64,7 @@ def _onednn_conv(
     is_int8 = post_ops.has_scales(attrs["Scale_in"], *attrs["Scale_weights"])
     if is_int8:
         x = post_ops.from_levels(emit, x, attrs["Scale_in"])
-        filters = post_ops.rounded_weights(emit, filters, attrs["Scale_weights"], axis=0)
+        filters, bias = _int8_weights(emit, filters, bias, attrs)
         residual = None if residual is None else post_ops.from_levels(emit, residual, attrs["Scale_in_eltwise"])
     result = post_ops.apply_post_ops(
         emit, added(emit, _convolve(emit, op_type, x, filters, bias, window), residual), attrs
@@ -55,7 +77,12 @@ def _onednn_conv(
 
 for _type, _window in (("conv2d", conv_attrs(2)), ("conv3d", conv_attrs(3)), ("conv2d_transpose", conv_attrs(2, True))):
     composite_op(
-        f"fused_{_type}", inputs=_INPUTS, outputs="Output", attrs=_window | _ONEDNN, only=_ONLY, harmless=_CUDNN
+        f"fused_{_type}",
+        inputs=_INPUTS,
+        outputs="Output",
+        attrs=_window | _ONEDNN,
+        only=_ONLY,
+        harmless=f"{_CUDNN} Activation_scale Sum_scale",
     )(partial(_onednn_conv, _type))
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from paddle_core.core.op_attrs import choice, required
+from paddle_core.core.vartype import VarType
 from paddle_core.ops.composite import Emitter, Value, composite_op
 from paddle_core.ops.fused import post_ops
 from paddle_core.ops.fused.products import affine
@@ -141,9 +142,16 @@ def _expanded_dense(
     return post_ops.activate(emit, affine(emit, emit("concat", steps, axis=1), weights, bias), fc_activation)
 
 
+def _joined(emit: Emitter, pools: list[Value]) -> Value:
+    """Side by side, with each row marked as a sequence of one step."""
+    rows = emit("concat", pools, axis=1)
+    ones = emit("fill_constant_batch_size_like", rows, shape=[1], value=1, dtype=VarType.INT64)
+    return emit("sequence_unpad", emit("unsqueeze2", rows, axes=[1]), ones)
+
+
 @composite_op("fusion_seqpool_concat", inputs="X+", attrs={"pooltype": _POOL}, only={"axis": 1})
 def _pools(emit: Emitter, parts: list[Value], *, pooltype: str) -> Value:
-    return emit("concat", [emit("sequence_pool", part, pooltype=pooltype) for part in parts], axis=1)
+    return _joined(emit, [emit("sequence_pool", part, pooltype=pooltype) for part in parts])
 
 
 @composite_op(
@@ -154,4 +162,4 @@ def _pools(emit: Emitter, parts: list[Value], *, pooltype: str) -> Value:
     ignored_inputs="CVM",
 )
 def _click_pools(emit: Emitter, parts: list[Value], *, pooltype: str) -> Value:
-    return emit("concat", [emit("cvm", emit("sequence_pool", part, pooltype=pooltype)) for part in parts], axis=1)
+    return _joined(emit, [emit("cvm", emit("sequence_pool", part, pooltype=pooltype)) for part in parts])

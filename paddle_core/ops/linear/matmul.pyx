@@ -1,5 +1,5 @@
 """Matrix products under each of Paddle's names, their gradients, and the fused forms."""
-from libc.stdint cimport int64_t
+from libc.stdint cimport INT64_MAX, int64_t
 
 from paddle_core.core.buffer cimport buffer_trusted_version
 from paddle_core.core.kernel cimport native_kernel
@@ -39,7 +39,8 @@ from paddle_core.ops.linear.stages cimport (
 )
 
 from paddle_core.core.op_attrs import floats, ints
-from paddle_core.core.registry import FLOATS, NUMBERS, define_op
+from paddle_core.core.registry import FLOATS, define_op
+from paddle_core.ops.math.dtype_sets import FLOATS_AND_COMPLEX, NUMBERS_AND_COMPLEX
 
 
 cdef enum:  # op.variant
@@ -61,6 +62,7 @@ cdef struct MatmulAttrs:
     pc_attr x_option  # whether to transpose; for mul, how many dims make the rows
     pc_attr y_option
     pc_attr alpha
+    pc_attr head_number
     pc_attr stages  # these four are of fused ops only
     pc_attr x_order
     pc_attr y_order
@@ -197,6 +199,49 @@ cdef int plan_permuted(pc_op* op, Notes* notes, View* x, View* y) noexcept nogil
     return 0
 
 
+cdef void split_axis(View* view, int axis, int64_t heads) noexcept nogil:
+    """Cuts each matrix into `heads` along its rows (axis 0) or columns (axis 1), which become the last batch dim."""
+    cdef int rows = view.rank - 2, cut = rows + 1 + axis, position
+    for position in range(rows + 2, rows, -1):
+        view.dims[position], view.strides[position] = view.dims[position - 1], view.strides[position - 1]
+    view.rank += 1
+    if view.dims[cut] > 0:
+        view.dims[cut] //= heads
+    view.dims[rows], view.strides[rows] = heads, <int64_t>(<size_t>view.dims[cut] * <size_t>view.strides[cut])
+
+
+cdef int plan_heads(pc_op* op, Notes* notes, View* x, View* y, int64_t heads) noexcept nogil:
+    """Each head multiplies its share of X's columns by its share of Y's rows or, if Y has fewer, of Y's columns.
+
+    The heads' results stand side by side.
+    """
+    cdef View* result = &notes.result
+    cdef View by_head
+    cdef int64_t depth = x.dims[x.rank - 1], y_depth = y.dims[y.rank - 2], width = y.dims[y.rank - 1]
+    cdef bint cuts_columns = differ(depth, y_depth)
+    if heads < 1 or max(x.rank, y.rank) == PC_MAX_RANK:
+        return pc_op_invalid(op, "head_number must be positive, and X and Y must leave a dim for it")
+    if (depth > 0 and depth % heads) or (cuts_columns and width > 0 and width % heads):
+        return pc_op_invalid(op, "the columns cannot be shared among %lld heads", <long long>heads)
+    split_axis(x, 1, heads)
+    split_axis(y, cuts_columns, heads)
+    if match_views(op, notes, x, y):
+        return PC_FAILED
+    if depth < 0 or y_depth < 0 or width < 0:
+        width = -1
+    elif not cuts_columns:
+        if width > INT64_MAX // heads:
+            return pc_op_invalid(op, "the result would have too many columns")
+        width *= heads
+    result.rank -= 1
+    result.dims[result.rank - 2], result.dims[result.rank - 1] = notes.product.m, width
+    set_strides(result)
+    by_head = result[0]
+    split_axis(&by_head, 1, heads)
+    aim_at(&notes.product, &by_head)
+    return 0
+
+
 cdef void merge_batch_into_rows(pck_batched_product* product) noexcept nogil:
     product.m *= pc_dims_product(product.batch_dims, 0, product.batch_rank)
     product.batch_rank = 0
@@ -215,6 +260,8 @@ cdef int plan_matmul(pc_op* op, Notes* notes, View* x, View* y, int form) noexce
         transpose_matrices(x)
     if has_options and attrs.y_option.i and (form == MATMUL or not y_is_vector):
         transpose_matrices(y)
+    if form == MATMUL and attrs.head_number.i != 1:
+        return plan_heads(op, notes, x, y, attrs.head_number.i)
     if match_views(op, notes, x, y):
         return PC_FAILED
     aim_at(&notes.product, result)
@@ -243,6 +290,7 @@ cdef int plan(pc_op* op) noexcept nogil:
     if form == MV and (x.rank != 2 or y.rank != 1):
         return pc_op_invalid(op, "X must be a matrix and Vec a vector")
     notes.product.dtype = x.dtype
+    notes.product.a.conjugated = notes.product.b.conjugated = notes.product.c.conjugated = False
     notes.product.alpha = (<const MatmulAttrs*>op.attrs).alpha.f if form in (MATMUL, PERMUTED) else 1
     if form == MUL:
         return plan_mul(op, notes, x, y)
@@ -349,6 +397,7 @@ cdef int gradient_run(pc_op* op) noexcept nogil:
     cdef pc_tensor* result
     cdef int side
     x.data, y.data, incoming.data = pc_op_input(op, 0).data, pc_op_input(op, 1).data, pc_op_input(op, 2).data
+    x.conjugated = y.conjugated = True
     for side in range(2):
         if not pc_op_wants(op, side, 0):
             continue
@@ -366,23 +415,23 @@ cdef int gradient_run(pc_op* op) noexcept nogil:
     return 0
 
 
-cdef define_product(str type, int form, dict attrs, str dtypes, str second="Y", dict only=None):
-    define_op(type, inputs=f"X {second}", attrs=attrs, dtypes=dtypes, only=only, gradient=f"{type}_grad",
+cdef define_product(str type, int form, dict attrs, str dtypes, str second="Y"):
+    define_op(type, inputs=f"X {second}", attrs=attrs, dtypes=dtypes, gradient=f"{type}_grad",
               kernel=native_kernel(matmul_infer, matmul_run, form))
     define_op(f"{type}_grad", inputs=f"X {second} Out@GRAD", outputs=f"X@GRAD? {second}@GRAD?", attrs=attrs,
-              dtypes=FLOATS, kernel=native_kernel(gradient_infer, gradient_run, form))
+              dtypes=FLOATS if dtypes == FLOATS else FLOATS_AND_COMPLEX,
+              kernel=native_kernel(gradient_infer, gradient_run, form))
 
 
 cdef define_fused(str type, int variant):
-    attrs = {"x_option": 0, "y_option": 0, "alpha": 1.0, "stages": floats()}
+    attrs = {"x_option": 0, "y_option": 0, "alpha": 1.0, "head_number": 1, "stages": floats()}
     attrs.update(x_order=ints(), y_order=ints(), out_order=ints())
     define_op(type, inputs="X Y Operands* Addend?", attrs=attrs, dtypes=FLOATS, internal=True,
               kernel=native_kernel(matmul_infer, matmul_run, variant))
 
 
-define_product("matmul_v2", MATMUL_V2, {"trans_x": False, "trans_y": False}, NUMBERS)
-define_product("matmul", MATMUL, {"transpose_X": False, "transpose_Y": False, "alpha": 1.0}, FLOATS, "Y",
-               {"head_number": 1})
+define_product("matmul_v2", MATMUL_V2, {"trans_x": False, "trans_y": False}, NUMBERS_AND_COMPLEX)
+define_product("matmul", MATMUL, {"transpose_X": False, "transpose_Y": False, "alpha": 1.0, "head_number": 1}, FLOATS)
 define_product("mul", MUL, {"x_num_col_dims": 1, "y_num_col_dims": 1}, FLOATS)
 define_product("bmm", BMM, {}, FLOATS)
 define_product("mv", MV, {}, FLOATS, "Vec")

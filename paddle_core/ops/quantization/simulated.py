@@ -3,10 +3,12 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from paddle_core.core.op_attrs import required
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import FLOATS, GradientBuilder, numpy_op
-from paddle_core.ops.composite import composite_op
+from paddle_core.ops.composite import Emitter, Value, composite_op
 from paddle_core.ops.quantization import levels
 from paddle_core.ops.shape_rules import Specs, check_count, like_first, require
 
@@ -99,21 +101,51 @@ for _name in (
     )(lambda _, incoming: incoming)
 
 
+def _window_specs(x: TensorSpec, scale: TensorSpec, step: TensorSpec, *_: Any, window_size: int) -> Specs:
+    require(x is not None and scale is not None and step is not None, "X, InScale and Iter must hold values")
+    levels.check_single(scale, step)
+    require(window_size > 0, "window_size must be positive")
+    return TensorSpec((1,), x.dtype), TensorSpec((window_size,), x.dtype)
+
+
 @numpy_op(
-    "fake_quantize_range_abs_max",
-    inputs="X InScale",
-    outputs="Out OutScale? OutScales?",
-    attrs=_ROUNDING,
-    only={"is_test": True},
-    harmless="window_size",
-    ignored_inputs="Iter",
+    "windowed_peak",
+    inputs="X Scale Step Window?",
+    outputs="NewScale NewWindow?",
+    attrs={"window_size": 1},
     dtypes=FLOATS,
-    infer=lambda x, scale, **_: _state_specs(x, scale, is_test=True)[:3],
-    unwritten=lambda _: ["OutScale", "OutScales"],
+    infer=_window_specs,
+    raw=True,  # the window is unset before the first step
+    internal=True,
+)
+def _windowed_peak(x: Array, scale: Array, step: Array, old: Array | None, *, window_size: int) -> tuple[Array, Array]:
+    """The largest magnitude of the last steps. It falls only when the step that set it leaves the window."""
+    window = np.zeros(window_size, x.dtype) if old is None else old.astype(x.dtype).reshape(window_size)
+    count, latest = int(step.item()), levels.peak(x)
+    leaving, window[count % window_size] = window[count % window_size], latest[0]
+    if latest[0] <= scale.item() and abs(leaving - scale.item()) < 1e-6:
+        return levels.peak(window[: max(count, 1)]), window
+    return np.maximum(scale.reshape(1).astype(x.dtype), latest), window
+
+
+@composite_op(
+    "fake_quantize_range_abs_max",
+    inputs="X InScale Iter?",
+    outputs="Out OutScale? OutScales?",
+    attrs=_ROUNDING | {"window_size": 10000, "is_test": False},
+    updates="OutScales",
+    unwritten=lambda attrs: ["OutScale", "OutScales"] if attrs["is_test"] else [],
     gradient=partial(_levels_gradient, given_scale=True),
 )
-def _by_range(x: Array, scale: Array, **attrs: Any) -> tuple[Array, None, None]:
-    return _simulate(x, scale, False, **attrs), None, None
+def _by_range(
+    emit: Emitter, x: Value, scale: Value, step: Value | None, *, window_size: int, is_test: bool, **rounding: int
+) -> tuple[Value, ...]:
+    state = [None, None]
+    if not is_test:
+        require(step is not None, "without Iter, is_test must be true")
+        state = emit.outputs("windowed_peak", x, scale, step, emit.previous.get("OutScales"), window_size=window_size)
+        scale = state[0]
+    return emit("fake_quantize_moving_average_abs_max", x, scale, is_test=True, **rounding), *state
 
 
 @numpy_op(

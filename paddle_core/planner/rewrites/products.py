@@ -16,7 +16,7 @@ _OPTIONS = {
 
 def fuse_products(flow: Dataflow) -> None:
     for node in flow.nodes(*_OPTIONS):
-        if node.attr_inputs:
+        if node.attr_inputs or node.attrs.get("head_number", 1) != 1:
             continue
         x_option, y_option = (int(node.attrs[name]) for name in _OPTIONS[node.type])
         attrs = {"x_option": x_option, "y_option": y_option, "alpha": node.attrs.get("alpha", 1.0)}

@@ -8,8 +8,8 @@ _PER_TENSOR = {"quant_axis": -1, "qmin": -128, "qmax": 127, "is_test": True}
 
 
 def fuse_quantizers(flow: Dataflow) -> None:
-    for node in flow.nodes(_ROUND_TRIP, "fake_quantize_moving_average_abs_max", "fake_quantize_range_abs_max"):
-        if node.attrs.get("is_test", True):
+    for node in flow.nodes(_ROUND_TRIP, "fake_quantize_moving_average_abs_max"):
+        if node.attrs["is_test"]:
             scale = node.inputs["InScale"]
             _fuse(flow, [node], {"Scale": scale, "RestoringScale": scale * (node.type == _ROUND_TRIP)}, "Out")
     for node in flow.nodes("quantize_linear"):
