@@ -1,9 +1,9 @@
 """A program with its weights: what most users touch."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from paddle_core._forks import late_import
+from paddle_core._forks import import_late, late_import
 from paddle_core.core.desc import ProgramDesc
 from paddle_core.core.errors import (
     DeadlineError,
@@ -11,16 +11,18 @@ from paddle_core.core.errors import (
     InvalidArgumentError,
     MissingFileError,
     PaddleCoreError,
+    PreconditionError,
     UnsupportedError,
     WrongTypeError,
 )
 from paddle_core.core.scope import Scope
 from paddle_core.formats.files import Bytes, StrPath
 from paddle_core.formats.loading import Loaded, Origin, load_bytes, load_files
-from paddle_core.formats.locate import usual_weights_file
+from paddle_core.formats.locate import explain_missing_weights
 from paddle_core.formats.weight_map import Weights
 from paddle_core.formats.weights import listing
 from paddle_core.framework import Executor, Program
+from paddle_core.framework.executor import _fetch_names
 
 __all__ = ["Model", "Origin", "load", "loads"]
 
@@ -30,8 +32,8 @@ _PICKLE_VERSION = 1
 def load(path: StrPath, params: StrPath | None = None, *, weights: bool = True) -> "Model":
     """Open a model of any format, given its folder, its prefix, its program file or its weights file.
 
-    params: the weights, if they are not beside the program: a .pdiparams or .pdparams file, or a folder with a
-        file for each variable.
+    params: the weights, if they are not beside the program: a .pdiparams, .pdparams or safetensors file, or a
+        folder with a file for each variable.
     weights: False reads the program alone. So does finding no weights; running the model then says so.
     """
     return Model._from_loaded(load_files(path, params, weights))
@@ -49,6 +51,7 @@ class _Interface(NamedTuple):
     revision: int
     feed_names: tuple[str, ...]
     fetch_names: tuple[str, ...]
+    inputs: frozenset[str]
 
 
 class Model:
@@ -66,10 +69,13 @@ class Model:
         self.executor = Executor()
         self._known_interface: _Interface | None = None
         self._known_weights: tuple[_Interface, Scope, Weights] | None = None
+        self._as_read: _Interface | None = None  # the interface for as long as the program is what a file said
 
     @classmethod
     def _from_loaded(cls, loaded: Loaded) -> "Model":
-        return cls(Program(loaded.program), loaded.scope, origin=loaded.origin)
+        model = cls(Program(loaded.program), loaded.scope, origin=loaded.origin)
+        model._as_read = model._interface()
+        return model
 
     @property
     def feed_names(self) -> list[str]:
@@ -97,15 +103,21 @@ class Model:
     ) -> list[Any]:
         """Compute the outputs, or the variables that `fetch` names, and give them in that order.
 
-        feed: arrays or DenseTensors, in a dict by name, or in a list in the order of `feed_names`.
+        feed: arrays or DenseTensors, in a dict by name, or in a list in the order of `feed_names`. A weight cannot be
+            fed; assign to `weights`.
         return_numpy: False gives DenseTensors, which keep their LoD.
         timeout: seconds after which the run stops with a DeadlineError.
         """
         if type(feed) is not dict:
             feed = self._by_name(feed)
+        interface = self._interface()
+        if not interface.inputs.issuperset(feed):
+            self._refuse_weights(feed.keys() - interface.inputs)
+        if fetch is None and not interface.fetch_names:
+            self._require_outputs()
         try:
             results = self.executor.run(
-                self.program.desc,
+                interface.desc,
                 feed,
                 fetch,
                 scope=self.scope,
@@ -117,16 +129,27 @@ class Model:
             if not isinstance(error, UnsupportedError | DeadlineError):
                 self._require_weights()
             raise
-        if fetch is not None and any(result is None for result in results):
-            self._require_weights()
+        for result in results:
+            if result is None:
+                self._check_missing_results(fetch, results)
+                break
         return results
 
-    def save(self, prefix: StrPath) -> None:
-        """Write PREFIX.pdmodel and PREFIX.pdiparams for Paddle 2.6.2. On failure, an old pair is left as it was."""
+    def save(self, prefix: StrPath, *, training: bool = False) -> None:
+        """Write PREFIX.pdmodel and PREFIX.pdiparams for Paddle 2.6.2. On failure, an old pair is left as it was.
+
+        The files are for inference: the optimiser is left out, and dropout and batch norm are in test mode. A program
+        that was loaded and not edited is written as it is, and so is any program with `training=True`.
+        """
         with late_import:
             from paddle_core.formats.saving import save_files  # not needed to run a model
 
-        save_files(prefix, self.program.desc, self.scope)
+        program, scope = self.program, self.scope.snapshot()
+        if not (training or self._is_as_read()):
+            self._require_outputs()
+            surgery = import_late("surgery")
+            program = surgery.for_inference(surgery.Parts(program, scope, self.feed_names, self.fetch_names))
+        save_files(prefix, program.desc, scope, self.origin.weights_file if self.origin else None)
 
     def extract(self, inputs: Sequence[str] | None = None, outputs: Sequence[str] | None = None) -> "Model":
         """A new Model of what computes `outputs` from `inputs`. Either defaults to this model's own."""
@@ -150,21 +173,28 @@ class Model:
 
     def __reduce__(self) -> tuple[Any, ...]:
         options = {"eager_deletion": self.executor.eager_deletion, "optimize": self.executor.optimize}
-        return _unpickle, (_PICKLE_VERSION, self.program, self.scope, self.origin, options)
+        return _unpickle, (_PICKLE_VERSION, self.program, self.scope, self.origin, options, self._is_as_read())
 
     def _operated_on(self, operation: str, *arguments: Any) -> "Model":
         with late_import:
             from paddle_core import surgery  # not needed to run a model
 
-        parts = surgery.Parts(self.program, self.scope, self.feed_names, self.fetch_names)
+        parts = surgery.Parts(self.program, self.scope.snapshot(), self.feed_names, self.fetch_names)
         result = getattr(surgery, operation)(parts, *arguments)
-        return Model(result.program, result.scope)
+        model = Model(result.program, result.scope)
+        if self._is_as_read() and not surgery.has_optimizer(self.program.desc):
+            model._as_read = model._interface()  # surgery changes no op's mode, and some models drop out on purpose
+        return model
+
+    def _is_as_read(self) -> bool:
+        return self._as_read == self._interface()
 
     def _interface(self) -> _Interface:
         desc, known = self.program.desc, self._known_interface
         if known is None or known.desc is not desc or known.revision != desc._revision:
-            names = tuple(desc.get_feed_target_names()), tuple(desc.get_fetch_target_names())
-            known = self._known_interface = _Interface(desc, desc._revision, *names)
+            revision = desc._revision
+            feeds, fetches = tuple(desc.get_feed_target_names()), tuple(desc.get_fetch_target_names())
+            known = self._known_interface = _Interface(desc, revision, feeds, fetches, frozenset(feeds))
         return known
 
     def _by_name(self, feed: Any) -> dict[Any, Any]:
@@ -177,20 +207,50 @@ class Model:
             raise InvalidArgumentError(f"feed has {len(feed)} items, and the model's inputs are {names}")
         return dict(zip(names, feed, strict=True))
 
+    def _refuse_weights(self, names: Iterable[Any]) -> None:
+        """A server that passes a request on as the feed must not let it replace a weight."""
+        if fed := sorted(self.weights._persistables.intersection(names)):
+            raise InvalidArgumentError(
+                f"the feed names the weights {listing(fed)}, and the model's inputs are {self.feed_names}. "
+                "To change a weight, assign to model.weights."
+            )
+
+    def _require_outputs(self) -> None:
+        if not self.fetch_names:
+            raise PreconditionError("the model has no outputs; extract(inputs, outputs) gives a model that has them")
+
+    def _check_missing_results(self, fetch: Any, results: list[Any]) -> None:
+        """None is a result only for an intermediate whose op did not run, as in a branch that was not taken."""
+        self._require_weights()
+        block, outputs = self.program.desc.block(0), self.fetch_names
+        for name, result in zip(outputs if fetch is None else _fetch_names(fetch), results, strict=True):
+            if result is None and block.has_var(name) and block._last_writer(name) is None:
+                raise PreconditionError(f"nothing in the model computes {name!r}")
+            if result is None and name in outputs:
+                raise PreconditionError(f"this run gave no value to the output {name!r}")
+
     def _require_weights(self) -> None:
         """Raise if the model was loaded without its weights, and has not been given any since."""
         weights = self.weights
-        if self.origin is None or weights or not (missing := weights.missing()):
+        if self.origin is None or not (missing := weights.missing()):
             return
-        cause = "it was loaded without them"
-        if self.origin.program_file and not self.origin.weights_file:
-            cause = f"'{usual_weights_file(self.origin.program_file)}' does not exist; params= names another file"
+        program_file, weights_file = self.origin.program_file, self.origin.weights_file
+        if not weights:
+            is_lost = program_file and not weights_file
+            cause = explain_missing_weights(program_file) if program_file and is_lost else "it was loaded without them"
+        elif weights_file and weights_file.endswith(".pdparams"):
+            cause = f"'{weights_file.removesuffix('.pdparams')}.pdopt' does not hold the optimiser's state"
+        else:
+            return
         raise MissingFileError(f"the model needs the weights {listing(missing)}, but {cause}") from None
 
 
-def _unpickle(version: int, program: Program, scope: Scope, origin: Origin | None, options: dict[str, bool]) -> Model:
+def _unpickle(
+    version: int, program: Program, scope: Scope, origin: Origin | None, options: dict[str, bool], as_read: bool = False
+) -> Model:
     if version != _PICKLE_VERSION:
         raise FormatError(f"the pickled Model has format {version!r}; this paddle_core reads format {_PICKLE_VERSION}")
     model = Model(program, scope, origin=origin)
     model.executor = Executor(**options)
+    model._as_read = model._interface() if as_read else None
     return model

@@ -8,7 +8,7 @@ __all__ = ["load_state_dict"]
 
 
 def load_state_dict(path: StrPath) -> dict[str, Array]:
-    """The arrays of a .pdparams or .pdopt file by name. The keys of nested containers are joined with dots."""
+    """The arrays of a .pdparams, .pdopt or safetensors file by name. Nested keys are joined with dots."""
     with late_import:
         from paddle_core.formats.state_dict import read_state_dict  # few models need pickle's tables
 

@@ -1,52 +1,205 @@
-"""Replacing a program and its weights so that a failure leaves the old pair."""
+"""Replacing files so that a failure, a kill or a power cut leaves all the old ones or all the new ones.
 
+`swap` describes the steps.
+"""
+
+import errno
+import fcntl
 import io
 import os
+import stat
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 
-from paddle_core.core.errors import FileAccessError
+from paddle_core.core.errors import FileAccessError, PaddleCoreError
+from paddle_core.formats.swap import ABSENT, NEW, OLD, displaced, work_folder
+
+Write = Callable[[io.BufferedIOBase], object]
+
+_LOCK = "lock"
+
+
+def replace_file(path: str, write: Write) -> None:
+    """Replace one file, or the file that it is a link to."""
+    with replacing(os.path.realpath(path), f"'{path}'") as replacement:
+        replacement.stage("", write)
 
 
 @contextmanager
-def staged(path: str, write: Callable[[io.BufferedIOBase], object]) -> Iterator[str]:
-    """A complete hidden file beside `path`, which is removed afterwards unless it was moved."""
-    temporary = _beside(path, "new")
+def replacing(stem: str, label: str) -> Iterator["Replacement"]:
+    """Commits what was staged, unless the block raises. Other saves to `stem`, by any process, wait meanwhile."""
+    work = work_folder(stem)
     try:
-        with open(temporary, "xb") as stream:
+        _make_folders(os.path.dirname(stem))
+        with _locked(work):
+            _roll_back(stem, work)  # a save that was killed
+            try:
+                replacement = Replacement(stem, work)
+                yield replacement
+                replacement.commit()
+            finally:
+                with suppress(OSError):  # readers see the same either way, and the next save tries again
+                    _roll_back(stem, work)
+    except PaddleCoreError:
+        raise
+    except OSError as error:
+        raise FileAccessError(f"{label} cannot be written: {error.strerror or error}") from None
+
+
+class Replacement:
+    """New contents for files that share a stem. The first that is staged is the one by which readers find the rest."""
+
+    def __init__(self, stem: str, work: str) -> None:
+        self._stem, self._work = stem, work
+        self._is_written: dict[str, bool] = {}  # by suffix; False for a file that is only removed
+
+    def stage(self, suffix: str, write: Write) -> str:
+        """Write the new file, with the permissions of the one that it replaces, and give its path for now."""
+        earlier, path = _replaceable(self._stem + suffix), self._inside(NEW, suffix)
+        mode = 0o666 if earlier is None else 0o600  # nobody else may open it before it has its permissions
+        with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
+            if earlier is not None:
+                _copy_permissions(earlier, stream.fileno())
             write(stream)
             stream.flush()
             os.fsync(stream.fileno())
-        yield temporary
+        self._is_written[suffix] = True
+        return path
+
+    def remove(self, suffix: str) -> None:
+        if _replaceable(self._stem + suffix) is not None:
+            self._is_written[suffix] = False
+
+    def keep(self, suffix: str) -> None:
+        """Take back a `stage`."""
+        os.remove(self._inside(NEW, suffix))
+        del self._is_written[suffix]
+
+    def commit(self) -> None:
+        first, *others = self._is_written
+        if others:
+            for suffix in self._is_written:
+                if os.path.exists(self._stem + suffix):
+                    os.replace(self._stem + suffix, self._inside(OLD, suffix))
+                else:
+                    open(self._inside(ABSENT, suffix), "xb").close()
+            _sync_folder(self._work)
+            _sync_folder(os.path.dirname(self._stem))
+            for suffix in filter(self._is_written.get, others):
+                os.replace(self._inside(NEW, suffix), self._stem + suffix)
+            _sync_folder(os.path.dirname(self._stem))
+        os.replace(self._inside(NEW, first), self._stem + first)
+        with suppress(OSError):  # an error would claim that the old files are still there
+            _sync_folder(os.path.dirname(self._stem))
+
+    def _inside(self, role: str, suffix: str) -> str:
+        return os.path.join(self._work, role + suffix)
+
+
+def _roll_back(stem: str, work: str) -> None:
+    """Undo what is not committed, and empty the work folder."""
+    for suffix in displaced(work):
+        if os.path.lexists(earlier := os.path.join(work, OLD + suffix)):
+            os.replace(earlier, stem + suffix)
+        else:
+            with suppress(FileNotFoundError):
+                os.remove(stem + suffix)
+        _sync_folder(os.path.dirname(stem))
+    for name in os.listdir(work):
+        if name != _LOCK:
+            os.remove(os.path.join(work, name))
+
+
+@contextmanager
+def _locked(work: str) -> Iterator[None]:
+    """Makes the work folder, and removes it afterwards. The system frees the lock of a process that dies."""
+    path = os.path.join(work, _LOCK)
+    while (descriptor := _try_to_lock(work, path)) is None:
+        pass
+    try:
+        yield
     finally:
         with suppress(OSError):
-            os.remove(temporary)
-
-
-def replace_together(new_files: dict[str, str | None]) -> None:
-    """Move each staged file to its path, or remove the path if it has none; on failure, put everything back.
-
-    No file system swaps two files at once. So the first path goes away first and arrives last: whoever finds it
-    there finds the others that belong to it, even after a power cut.
-    """
-    for path in new_files:
-        if os.path.isdir(path):
-            raise FileAccessError(f"'{path}' cannot be written: it is a folder")
-    backups = {path: _beside(path, "old") for path in new_files if os.path.lexists(path)}
-    with ExitStack() as undo:
-        for path, backup in backups.items():
-            os.replace(path, backup)
-            undo.callback(os.replace, backup, path)
-        for path, new_file in reversed(new_files.items()):
-            if new_file is not None:
-                os.replace(new_file, path)
-                undo.callback(os.remove, path)
-        undo.pop_all()
-    for backup in backups.values():
+            os.remove(path)
+            os.rmdir(work)  # which fails if the next save has moved in
         with suppress(OSError):
-            os.remove(backup)
+            fcntl.flock(descriptor, fcntl.LOCK_UN)  # closing is not enough if another thread has forked
+        os.close(descriptor)
 
 
-def _beside(path: str, suffix: str) -> str:
-    folder, name = os.path.split(path)
-    return os.path.join(folder, f".{name[:60]}.{os.urandom(4).hex()}.{suffix}")
+def _try_to_lock(work: str, path: str) -> int | None:
+    """None if the save before this one removed the lock meanwhile."""
+    try:
+        os.mkdir(work)
+        is_new = True
+    except FileExistsError:
+        is_new = False
+    if os.path.islink(work):
+        raise FileAccessError(f"'{work}' is in the way: a save needs that name for a folder of its own")
+    try:
+        descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
+    except FileNotFoundError:
+        return None
+    is_held = False
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        except OSError:
+            if not is_new:  # without locks, whoever made the folder owns it
+                raise FileAccessError(
+                    f"'{work}' belongs to another save, and this file system has no locks that would tell whether it "
+                    "still runs. If it does not, load the model and save it elsewhere, then remove that folder."
+                ) from None
+        with suppress(FileNotFoundError):
+            is_held = os.path.samestat(os.fstat(descriptor), os.stat(path))
+    finally:
+        if not is_held:
+            os.close(descriptor)
+    return descriptor if is_held else None
+
+
+def _replaceable(path: str) -> os.stat_result | None:
+    """The status of the file, if there is one. A move would replace even what `open` refuses to write."""
+    try:
+        status = os.stat(path)
+    except FileNotFoundError:
+        return None
+    if not stat.S_ISREG(status.st_mode):
+        what = "a folder" if stat.S_ISDIR(status.st_mode) else "not a plain file"
+        raise FileAccessError(f"'{path}' cannot be written: it is {what}")
+    if not os.access(path, os.W_OK):
+        raise FileAccessError(f"'{path}' cannot be written: it is read-only")
+    return status
+
+
+def _copy_permissions(earlier: os.stat_result, descriptor: int) -> None:
+    """As far as this user and this file system allow."""
+    for owner, group in ((-1, earlier.st_gid), (earlier.st_uid, -1)):
+        with suppress(OSError):
+            os.fchown(descriptor, owner, group)
+    mode = stat.S_IMODE(earlier.st_mode)
+    if os.fstat(descriptor).st_gid != earlier.st_gid:  # another group gets only what everybody had
+        mode = mode & ~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3
+    with suppress(OSError):
+        os.fchmod(descriptor, mode)
+
+
+def _make_folders(folder: str) -> None:
+    if not os.path.isdir(folder):
+        _make_folders(parent := os.path.dirname(folder))
+        with suppress(FileExistsError):
+            os.mkdir(folder)
+        _sync_folder(parent)
+
+
+def _sync_folder(folder: str) -> None:
+    """Make its entries last through a power cut, where the file system can and the folder may be read."""
+    try:
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EACCES, errno.EBADF, errno.EINVAL, errno.ENOTSUP):
+            raise

@@ -3,15 +3,19 @@
 import io
 import os
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple, TypeVar
 
 from paddle_core.core.errors import FileAccessError, FormatError, LimitError, MissingFileError, WrongTypeError
 from paddle_core.core.limits import limits
+from paddle_core.formats.swap import committed
 
 StrPath = str | os.PathLike[str]
 Bytes = bytes | bytearray | memoryview
+
+_T = TypeVar("_T")
+_LOOKS = 5  # a save may move a file between the moment that it is found and the moment that it is used
 
 
 class Source(NamedTuple):
@@ -20,6 +24,7 @@ class Source(NamedTuple):
     stream: io.BufferedIOBase
     size: int
     label: str  # what an error calls it
+    path: str | None = None
 
     def remaining(self) -> int:
         return self.size - self.stream.tell()
@@ -31,16 +36,21 @@ class Source(NamedTuple):
         self.stream.seek(0)
         return head
 
+    def is_current(self) -> bool:
+        """Whether its path still leads to this file."""
+        now = status_of(self.path) if self.path else None
+        return now is not None and os.path.samestat(now, os.fstat(self.stream.fileno()))
+
 
 def as_path(path: StrPath, what: str) -> str:
-    """`path` as a string, given an argument that should be a path."""
+    """`path` as a string with `~` expanded, given an argument that should be a path."""
     if not isinstance(path, str | os.PathLike):
         hint = "; paddle_core.loads takes a file's contents" if isinstance(path, Bytes) else ""
         raise WrongTypeError(f"{what} must be a str or a Path, not {type(path).__name__}{hint}")
     text = os.fsdecode(path)
     if not text or "\0" in text or not _is_encodable(text):
         raise MissingFileError(f"{what} is {text!r:.80}, which cannot name a file")
-    return text
+    return os.path.expanduser(text)
 
 
 def _is_encodable(path: str) -> bool:
@@ -63,17 +73,38 @@ def from_bytes(data: Bytes, label: str) -> Source:
 def from_file(path: str) -> Iterator[Source]:
     label = f"'{path}'"
     try:
-        status = os.stat(path)
-        if not stat.S_ISREG(status.st_mode):  # a pipe or a device could block, or never end
-            raise FileAccessError(f"{label} is {'a folder, ' if stat.S_ISDIR(status.st_mode) else ''}not a plain file")
-        with open(path, "rb") as stream:
-            yield _within_limit(Source(stream, status.st_size, label))
+        mode = _use_committed(os.stat, path).st_mode
+        if not stat.S_ISREG(mode):  # a pipe or a device could block, or never end
+            raise FileAccessError(f"{label} is {'a folder, ' if stat.S_ISDIR(mode) else ''}not a plain file")
+        with _use_committed(lambda found: open(found, "rb"), path) as stream:
+            yield _within_limit(Source(stream, os.fstat(stream.fileno()).st_size, label, path))
     except (FileAccessError, MissingFileError):
         raise
     except (FileNotFoundError, NotADirectoryError):
         raise MissingFileError(f"{label} does not exist") from None
     except OSError as error:
         raise FileAccessError(f"{label} cannot be read: {error.strerror or error}") from None
+
+
+def status_of(path: str) -> os.stat_result | None:
+    """What `from_file` would open, if anything."""
+    try:
+        return _use_committed(os.stat, path)
+    except OSError:
+        return None
+
+
+def is_file(path: str) -> bool:
+    """Like os.path.isfile, but an unfinished save does not show."""
+    status = status_of(path)
+    return status is not None and stat.S_ISREG(status.st_mode)
+
+
+def _use_committed(use: Callable[[str], _T], path: str) -> _T:
+    for _ in range(_LOOKS - 1):
+        with suppress(FileNotFoundError):
+            return use(committed(path))
+    return use(committed(path))
 
 
 def stays_inside(name: str) -> bool:

@@ -1,17 +1,21 @@
 """Reading a model of any format into a ProgramDesc and a Scope."""
 
 import os
+from contextlib import ExitStack
 from typing import NamedTuple
 
 from paddle_core._forks import late_import
 from paddle_core.core.desc import ProgramDesc
-from paddle_core.core.errors import PaddleCoreError
+from paddle_core.core.errors import FileAccessError, PaddleCoreError
 from paddle_core.core.scope import Scope
 from paddle_core.formats import dialects, locate
 from paddle_core.formats.files import Bytes, Source, StrPath, as_path, from_bytes, from_file
-from paddle_core.formats.sniff import Kind, identify, wrong_kind
+from paddle_core.formats.sniff import STATE_DICTS, Kind, identify, wrong_kind
 from paddle_core.formats.versions import upgrade
-from paddle_core.formats.weights import declared_weights, read_weight_folder, read_weights
+from paddle_core.formats.weight_files import read_records, read_weight_folder
+from paddle_core.formats.weights import Declared, stored_variables
+
+_MOST_ATTEMPTS = 1000
 
 
 class Origin(NamedTuple):
@@ -30,37 +34,64 @@ class Loaded(NamedTuple):
 
 
 def load_files(path: StrPath, params: StrPath | None, with_weights: bool) -> Loaded:
-    program_file, weights_file = locate.find_program(as_path(path, "the model's path"))
-    if params is not None:
-        weights_file = as_path(params, "params")
-    with from_file(program_file) as source:
-        program, origin = _read_program(source)
-    declared, scope = declared_weights(program), Scope()
-    if weights_file is None and declared:
-        weights_file = locate.find_weights(program_file, declared)
-    separate = weights_file is not None and os.path.isdir(weights_file)
-    if weights_file is not None and with_weights:
-        if separate:
-            read_weight_folder(weights_file, program, declared, scope)
-        else:
-            with from_file(weights_file) as source:
-                read_weights(source, declared, scope)
-    dialects.upgrade(program, scope)
-    if origin.format == "pdmodel" and (separate or not os.path.splitext(program_file)[1]):
-        origin = origin._replace(format="fluid-separate" if separate else "fluid-combined")
-    return Loaded(program, scope, origin._replace(program_file=program_file, weights_file=weights_file))
+    path = as_path(path, "the model's path")
+    params = None if params is None else as_path(params, "params")
+    for _ in range(_MOST_ATTEMPTS):
+        if loaded := _load_unless_replaced(path, params, with_weights):
+            return loaded
+    raise FileAccessError(f"'{path}' was replaced each of the {_MOST_ATTEMPTS} times that it was opened")
 
 
 def load_bytes(program_bytes: Bytes, params_bytes: Bytes | None) -> Loaded:
-    program, origin = _read_program(from_bytes(program_bytes, "the program argument"))
+    program, origin = read_program(from_bytes(program_bytes, "the program argument"))
     scope = Scope()
     if params_bytes is not None:
-        read_weights(from_bytes(params_bytes, "the params argument"), declared_weights(program), scope)
+        scope = read_weights(from_bytes(params_bytes, "the params argument"), program, stored_variables(program))
     dialects.upgrade(program, scope)
     return Loaded(program, scope, origin)
 
 
-def _read_program(source: Source) -> tuple[ProgramDesc, Origin]:
+def _load_unless_replaced(path: str, params: str | None, with_weights: bool) -> Loaded | None:
+    """None if a save came between the opening of the two files. Once both are open, no save affects them."""
+    program_file, weights_file = locate.find_program(path)
+    with ExitStack() as open_files:
+        program_source = open_files.enter_context(from_file(program_file))
+        program, origin = read_program(program_source)
+        declared, scope = stored_variables(program), Scope()
+        if params is not None:
+            weights_file = params
+        elif declared and (weights_file is None or os.path.basename(weights_file) in declared):
+            weights_file = locate.find_weights(program_file, declared)
+        folder = weights_file if weights_file and os.path.isdir(weights_file) else None
+        weights = None
+        if with_weights and weights_file and not folder:
+            weights = open_files.enter_context(from_file(weights_file))
+        # The program is the last file that a save moves, so it is the last to be checked.
+        if (weights and not weights.is_current()) or not program_source.is_current():
+            return None
+        if weights:
+            scope = read_weights(weights, program, declared, program_file)
+        elif with_weights and folder:
+            scope = read_weight_folder(folder, program, declared)
+    dialects.upgrade(program, scope)
+    if origin.format == "pdmodel" and (folder or not os.path.splitext(program_file)[1]):
+        origin = origin._replace(format="fluid-separate" if folder else "fluid-combined")
+    return Loaded(program, scope, origin._replace(program_file=program_file, weights_file=weights_file))
+
+
+def read_weights(source: Source, program: ProgramDesc, declared: Declared, program_file: str | None = None) -> Scope:
+    """Read one file that holds all the weights: records, or a state dict."""
+    if identify(source) in STATE_DICTS:
+        with late_import:
+            from paddle_core.formats.state_dict import read_named_weights  # few models need pickle
+
+        return read_named_weights(source, program, declared, program_file)
+    scope = Scope()
+    read_records(source, declared, scope)
+    return scope
+
+
+def read_program(source: Source) -> tuple[ProgramDesc, Origin]:
     kind = identify(source)
     if kind not in (Kind.PROTOBUF, Kind.JSON):
         raise wrong_kind(source, kind, "a Paddle program")

@@ -1,68 +1,48 @@
-"""Finding a model's files, given a folder, a prefix, the program or the weights."""
+"""Finding a model's files, given a folder, a prefix, the program or the weights. Two candidates are an error."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
+from paddle_core._forks import late_import
 from paddle_core.core.errors import FileAccessError, InvalidArgumentError, LimitError, MissingFileError
-from paddle_core.formats.files import from_file, stays_inside
-from paddle_core.formats.sniff import Kind, identify, wrong_kind
+from paddle_core.formats.files import from_file, is_file, status_of, stays_inside
+from paddle_core.formats.sniff import STATE_DICTS, Kind, as_text, identify, wrong_kind
+from paddle_core.formats.swap import stem_at_work
 
-_PROGRAM_NAMES = ("__model__", "model")
-_WEIGHTS_SUFFIXES = (".pdiparams", ".pdparams")
-_WEIGHTS_NAMES = ("__params__", "params")
-_LOOK_ALIKES = (Kind.LFS_POINTER, Kind.ARCHIVE, Kind.ONNX, Kind.LITE, Kind.PICKLE)
+_PROGRAM_SUFFIXES = (".pdmodel", ".json")
+_STATE_DICT_SUFFIXES = (".pdparams", ".safetensors")
+_COMPANION_SUFFIXES = (".pdiparams.info", ".pdopt")  # of files that belong to a model, and are not its weights
+_FLUID_PAIRS = {"__model__": "__params__", "model": "params"}  # Paddle 1 names these after no prefix
+_WEIGHTS = (Kind.TENSORS, *STATE_DICTS)
+_LOOK_ALIKES = (Kind.LFS_POINTER, Kind.ARCHIVE, Kind.ONNX, Kind.LITE, *STATE_DICTS)
 _EXPECTED = "a Paddle program"
 
 
 def find_program(path: str) -> tuple[str, str | None]:
     """The program file that `path` stands for, and `path` itself if it is the weights."""
-    if os.path.isfile(path):
-        with from_file(path) as source:
-            kind = identify(source)
-            if kind not in (Kind.TENSORS, Kind.PICKLE):
-                return path, None
-            program = _program_of_weights(path, kind)
-            if program is None:
-                raise wrong_kind(source, kind, _EXPECTED)
-        return program, None if _is_one_of_many(path, program) else path
-    if program := _program_at_prefix(path):
-        return program, None
+    if is_file(path):
+        kind = _kind(path)
+        if kind in _WEIGHTS:
+            return _program_of_weights(path), None if path.endswith(_COMPANION_SUFFIXES) else path
+        if kind in (Kind.PROTOBUF, Kind.JSON) or not programs_at(path):
+            return path, None
+    if programs := programs_at(path):
+        return _the_only(programs, path), None
     if os.path.isdir(path):
-        return _program_in_folder(path), None
+        raise _no_program_in(path)
     raise MissingFileError(
         f"no model at '{path}': it is not a file or folder, nor is '{path}.pdmodel' or '{path}.json'"
     )
 
 
-def usual_weights_file(program: str) -> str:
-    """Where Paddle would have put the weights."""
-    stem, suffix = os.path.splitext(program)
-    if suffix or os.path.basename(program) not in _PROGRAM_NAMES:
-        return stem + ".pdiparams"
-    return os.path.join(os.path.dirname(program), _WEIGHTS_NAMES[_PROGRAM_NAMES.index(os.path.basename(program))])
+def programs_at(path: str) -> list[str]:
+    """The programs that have `path` as their prefix, and those in the folder of that name."""
+    return _programs_with_prefix(path) + (_programs_in(path) if os.path.isdir(path) else [])
 
 
-def find_weights(program: str, names: Collection[str]) -> str | None:
-    """The file that holds the weights called `names`, or the folder with a file for each."""
-    folder = os.path.dirname(program) or os.curdir
-    usual = usual_weights_file(program)
-    if os.path.lexists(usual) and not os.path.isdir(usual) and os.path.basename(usual) not in names:
-        return usual
-    if any(stays_inside(name) and os.path.isfile(os.path.join(folder, name)) for name in names):
-        return folder
-    if os.path.isfile(state_dict := os.path.splitext(program)[0] + ".pdparams"):
-        return state_dict
-    if len(_programs_in(folder)) > 1:
-        return None  # files under other names may be another model's
-    others = [
-        path
-        for path in _files_in(folder)
-        if os.path.basename(path) in _WEIGHTS_NAMES or path.endswith(".pdiparams") or _kind(path) == Kind.TENSORS
-    ]
-    if len(others) == 1:
-        return others[0]
-    escapes = not os.path.splitext(program)[1] and not all(map(stays_inside, names))
-    return folder if escapes else None  # reading the folder refuses those names, which says more than "no weights"
+def is_model_file(path: str) -> bool:
+    """Whether `find_program` would take this very file, and not look for others that have it as their prefix."""
+    return _kind(path) in (Kind.PROTOBUF, Kind.JSON, *_WEIGHTS)
 
 
 def is_pir_file(path: str) -> bool:
@@ -72,62 +52,115 @@ def is_pir_file(path: str) -> bool:
     with from_file(path) as source:
         head = source.peek(4096)
         source.stream.seek(max(source.size - 4096, 0))
-        return b'"base_code"' in (head + source.stream.read()).replace(b"\0", b"")
+        return '"base_code"' in as_text(head + source.stream.read())
 
 
-def _program_at_prefix(prefix: str) -> str | None:
-    """A .pdmodel and a .json under one prefix share their weights, so are one model."""
-    if os.path.isfile(prefix + ".pdmodel"):
-        return prefix + ".pdmodel"
-    return prefix + ".json" if os.path.isfile(prefix + ".json") else None
+def find_weights(program: str, names: Collection[str]) -> str | None:
+    """The file that holds the program's weights, which are called `names`, or the folder with a file for each."""
+    folder, name = os.path.split(program)
+    if name in _FLUID_PAIRS:
+        others = (weights for other, weights in _FLUID_PAIRS.items() if not is_file(os.path.join(folder, other)))
+        files = [os.path.join(folder, each) for each in (_FLUID_PAIRS[name], *others) if each not in names]
+    elif _is_there(usual := usual_weights_file(program)):
+        return usual
+    else:
+        files = []
+    files += [os.path.splitext(program)[0] + suffix for suffix in _STATE_DICT_SUFFIXES]
+    found = list(filter(_is_there, files))
+    if any(stays_inside(each) and os.path.isfile(os.path.join(folder, each)) for each in names):
+        found.append(folder or os.curdir)
+    if len(found) > 1:
+        places = (f"a file for each variable in '{path}'" if os.path.isdir(path) else f"'{path}'" for path in found)
+        raise InvalidArgumentError(f"'{program}' has two sets of weights: {' and '.join(places)}. Choose with params=.")
+    if not found and name in _FLUID_PAIRS and not all(map(stays_inside, names)):
+        return folder or os.curdir  # reading the folder refuses those names, which says more than "no weights"
+    return found[0] if found else None
 
 
-def _program_of_weights(path: str, kind: Kind) -> str | None:
-    stem, suffix = os.path.splitext(path.removesuffix(".info"))
-    if program := _program_at_prefix(stem if suffix else path):
-        return program
-    programs = _programs_in(os.path.dirname(path) or os.curdir)
-    return programs[0] if len(programs) == 1 and kind == Kind.TENSORS else None
+def usual_weights_file(program: str) -> str:
+    """Where Paddle would have put the weights."""
+    folder, name = os.path.split(program)
+    if name in _FLUID_PAIRS:
+        return os.path.join(folder, _FLUID_PAIRS[name])
+    return os.path.splitext(program)[0] + ".pdiparams"
 
 
-def _is_one_of_many(path: str, program: str) -> bool:
-    """Whether `path` is only part of the weights: a variable's own file, or the notes that jit.save adds."""
-    if path.endswith(_WEIGHTS_SUFFIXES) or os.path.basename(path) in _WEIGHTS_NAMES:
-        return False
-    return path.endswith(".info") or sum(_kind(p) == Kind.TENSORS for p in _files_in(os.path.dirname(program))) > 1
+def explain_missing_weights(program: str) -> str:
+    """Why `find_weights` found none, and which files the user may have meant."""
+    folder = os.path.dirname(program)
+    strays = [path for path in _files_in(folder) if _kind(path) in _WEIGHTS] if _is_listable(folder) else []
+    strays = [path for path in strays if not path.endswith(_COMPANION_SUFFIXES)]
+    hint = f", such as {_quoted(strays[:5])}" if strays else ""
+    return f"'{usual_weights_file(program)}' does not exist; params= names another file{hint}"
 
 
-def _program_in_folder(folder: str) -> str:
-    programs = _programs_in(folder)
-    if len(programs) == 1:
-        return programs[0]
-    if programs:
-        names = ", ".join(f"'{os.path.basename(path)}'" for path in programs)
-        raise InvalidArgumentError(f"'{folder}' holds {len(programs)} models: {names}. Load one of them by its name.")
-    for path in _files_in(folder):
-        if (kind := _kind(path)) in _LOOK_ALIKES:
-            with from_file(path) as source:
-                raise wrong_kind(source, kind, _EXPECTED)
-    inner = [path for path in _entries(folder) if os.path.isdir(path) and os.access(path, os.R_OK | os.X_OK)]
-    hint = ", ".join(f"'{path}'" for path in inner[:100] if any(map(_has_program_name, _entries(path))))
-    raise MissingFileError(
-        f"'{folder}' holds no .pdmodel, .json or __model__ program" + (f". There are models in {hint}" if hint else "")
-    )
+def _the_only(programs: list[str], path: str) -> str:
+    if len(programs) > 1:
+        with late_import:
+            from paddle_core.formats.conversions import without_converted_json  # it needs the reader of PIR
+
+        programs = without_converted_json(programs)
+    if len(programs) > 1:
+        raise InvalidArgumentError(
+            f"'{path}' could be any of {len(programs)} models: {_quoted(programs)}. Load one by its file's name."
+        )
+    return programs[0]
+
+
+def _program_of_weights(path: str) -> str:
+    """The program of the same name; or else Paddle 1's, which belongs to its whole folder."""
+    folder = os.path.dirname(path)
+    programs = _programs_with_prefix(os.path.splitext(path.removesuffix(".info"))[0])
+    if not programs and _kind(path) == Kind.TENSORS and not path.endswith(".pdiparams"):
+        fluid = [program for name in _FLUID_PAIRS if is_file(program := os.path.join(folder, name))]
+        programs = [program for program in fluid if usual_weights_file(program) == path] or fluid
+    if not programs:
+        with from_file(path) as source:
+            raise wrong_kind(source, identify(source), _EXPECTED)
+    return _the_only(programs, path)
+
+
+def _programs_with_prefix(prefix: str) -> list[str]:
+    return list(filter(_has_program_name, (prefix + suffix for suffix in _PROGRAM_SUFFIXES)))
 
 
 def _programs_in(folder: str) -> list[str]:
     files = _files_in(folder)
-    named = [path for path in files if _has_program_name(path)]
-    programs = named or [path for path in files if _kind(path) == Kind.PROTOBUF or is_pir_file(path)]
-    return [path for path in programs if not (path.endswith(".json") and path[:-5] + ".pdmodel" in programs)]
+    named = list(filter(_has_program_name, files))
+    return named or [path for path in files if _kind(path) == Kind.PROTOBUF or is_pir_file(path)]
 
 
 def _has_program_name(path: str) -> bool:
-    """A damaged file counts too, so that the error is about the damage."""
+    """A damaged file counts too, so that the error is about the damage. Settings are often kept as NAME.json."""
     stem, suffix = os.path.splitext(path)
-    if suffix == ".json":
-        return os.path.isfile(stem + ".pdiparams") or is_pir_file(path)
-    return suffix == ".pdmodel" or (os.path.basename(path) in _PROGRAM_NAMES and os.path.isfile(path))
+    if not (suffix in _PROGRAM_SUFFIXES or os.path.basename(path) in _FLUID_PAIRS) or not is_file(path):
+        return False
+    return suffix != ".json" or (is_file(stem + ".pdiparams") and not is_file(stem + ".pdmodel")) or is_pir_file(path)
+
+
+def _no_program_in(folder: str) -> Exception:
+    for path in _files_in(folder):
+        if (kind := _kind(path)) in _LOOK_ALIKES:
+            with from_file(path) as source:
+                return wrong_kind(source, kind, _EXPECTED)
+    inner = list(filter(_is_listable, _entries(folder)))
+    hint = _quoted(path for path in inner[:100] if any(map(_has_program_name, _entries(path))))
+    return MissingFileError(
+        f"'{folder}' holds no .pdmodel, .json or __model__ program" + (f". There are models in {hint}" if hint else "")
+    )
+
+
+def _quoted(paths: Iterable[str]) -> str:
+    return ", ".join(f"'{path}'" for path in paths)
+
+
+def _is_there(path: str) -> bool:
+    """A pipe or a broken link counts too, so that the error is about that."""
+    return not os.path.isdir(path) and (status_of(path) is not None or os.path.islink(path))
+
+
+def _is_listable(folder: str) -> bool:
+    return os.path.isdir(folder or os.curdir) and os.access(folder or os.curdir, os.R_OK | os.X_OK)
 
 
 def _kind(path: str) -> Kind:
@@ -139,12 +172,14 @@ def _kind(path: str) -> Kind:
 
 
 def _files_in(folder: str) -> list[str]:
-    return [path for path in _entries(folder) if os.path.isfile(path)]
+    return list(filter(is_file, _entries(folder)))
 
 
 def _entries(folder: str) -> list[str]:
-    """Hidden files are left out: macOS adds a `._NAME` beside each file of an archive."""
+    """With the programs that a save may have moved aside, and without hidden files such as macOS's `._NAME`."""
     try:
-        return [os.path.join(folder, name) for name in sorted(os.listdir(folder or os.curdir)) if name[0] != "."]
+        names = set(os.listdir(folder or os.curdir))
     except OSError as error:
         raise FileAccessError(f"'{folder}' cannot be listed: {error.strerror}") from None
+    names |= {stem + suffix for stem in filter(None, map(stem_at_work, names)) for suffix in _PROGRAM_SUFFIXES}
+    return [os.path.join(folder, name) for name in sorted(names) if name[0] != "."]

@@ -1,109 +1,108 @@
-"""Writing a model as NAME.pdmodel and NAME.pdiparams."""
+"""Putting a model's files in place so that loading the same path gives that model, and no other model is spoilt."""
 
 import filecmp
-import io
 import os
-from contextlib import ExitStack
 
-from paddle_core._forks import lock_freed_by_fork
+from paddle_core._forks import late_import
 from paddle_core.core.desc import ProgramDesc
-from paddle_core.core.errors import (
-    AlreadyExistsError,
-    FileAccessError,
-    FormatError,
-    InvalidArgumentError,
-    PreconditionError,
-    UnsupportedError,
-)
+from paddle_core.core.errors import AlreadyExistsError, FormatError, InvalidArgumentError
 from paddle_core.core.scope import Scope
-from paddle_core.core.tensor import DenseTensor
-from paddle_core.core.vartype import VarType
-from paddle_core.formats.atomic import replace_together, staged
-from paddle_core.formats.files import StrPath, as_path, from_file
-from paddle_core.formats.legacy import for_paddle2
-from paddle_core.formats.locate import is_pir_file
-from paddle_core.formats.tensor_stream import write_dense
-from paddle_core.formats.weights import declared_weights, holds, listing, mismatch, names_read, read_weights
+from paddle_core.formats import locate
+from paddle_core.formats.atomic import replacing
+from paddle_core.formats.files import StrPath, as_path, from_file, is_file
+from paddle_core.formats.loading import read_weights
+from paddle_core.formats.weights import stored_variables
+from paddle_core.formats.writers import DEFAULT_FORMAT, WRITERS, Writer
 
-_swapping = lock_freed_by_fork()  # two threads that save to one prefix must not interleave their files
+_UNWRITTEN_FORMATS = {".json": "JSON", ".onnx": "ONNX"}
 
 
-def saved_files(prefix: StrPath) -> tuple[str, str]:
-    """The program file and the weights file that saving to `prefix` writes."""
-    path = as_path(prefix, "the prefix")
+def save_files(path: StrPath, program: ProgramDesc, scope: Scope, own_weights: str | None = None) -> None:
+    """`own_weights` is the file that a model which was loaded without its weights would have read them from."""
+    path = as_path(path, "the prefix")
+    stem, writer = _destination(path)
+    program_file, weights_file = stem + writer.program_suffix, stem + writer.weights_suffix
+    contents = writer.contents(program, scope)
+    lacks_weights = contents.weights is None and bool(stored_variables(program))
+    if path != program_file:
+        _check_unambiguous(stem, program_file, program)
+    if lacks_weights:
+        _check_weights_are_its_own(program_file, program, own_weights)
+    real_stem = _stem_behind_links(stem, writer, with_weights=contents.weights is not None)
+    with replacing(real_stem, f"'{program_file}'") as replacement:
+        replacement.stage(writer.program_suffix, contents.program)
+        if lacks_weights:
+            return
+        staged = contents.weights and replacement.stage(writer.weights_suffix, contents.weights)
+        json_file = next(filter(locate.is_pir_file, (stem + ".json", real_stem + ".json")), None)
+        if json_file and os.path.isfile(weights_file):  # NAME.json and NAME.pdmodel share NAME.pdiparams
+            if not (staged and filecmp.cmp(weights_file, staged, shallow=False)):
+                raise AlreadyExistsError(
+                    f"saving would change '{weights_file}', which '{json_file}' needs; use another prefix"
+                )
+            replacement.keep(writer.weights_suffix)
+        elif not staged:
+            replacement.remove(writer.weights_suffix)
+
+
+def _destination(path: str) -> tuple[str, Writer]:
+    """The prefix, and the writer that the path's suffix asks for."""
     stem, suffix = os.path.splitext(path)
-    if suffix == ".json":
-        raise InvalidArgumentError(f"'{path}': models are saved as .pdmodel, not as JSON; give the prefix '{stem}'")
     if os.path.basename(path) in ("", os.curdir, os.pardir):
         raise InvalidArgumentError(f"'{path}' names a folder; give a prefix, such as '{os.path.join(path, 'model')}'")
-    stem = stem if suffix in (".pdmodel", ".pdiparams") else path
-    return stem + ".pdmodel", stem + ".pdiparams"
+    for writer in WRITERS.values():
+        if suffix in (writer.program_suffix, writer.weights_suffix):
+            return stem, writer
+    if suffix in _UNWRITTEN_FORMATS:
+        raise InvalidArgumentError(
+            f"'{path}': models are saved as .pdmodel, not as {_UNWRITTEN_FORMATS[suffix]}; give the prefix '{stem}'"
+        )
+    return path, WRITERS[DEFAULT_FORMAT]
 
 
-def save_files(prefix: StrPath, program: ProgramDesc, scope: Scope) -> None:
-    program_file, weights_file = saved_files(prefix)
-    program = for_paddle2(program)
-    tensors = _tensors_to_save(program, scope)
-    program_bytes = program.serialize_to_string()
+def _check_unambiguous(stem: str, program_file: str, program: ProgramDesc) -> None:
+    """Loading the prefix must not find another model afterwards."""
+    rivals = [stem] if locate.is_model_file(stem) else []
+    rivals += [path for path in locate.programs_at(stem) if path != program_file]
+    json_file = stem + ".json"
+    if json_file in rivals:
+        with late_import:
+            from paddle_core.formats.conversions import is_conversion  # it needs the reader of PIR
 
-    def write_weights(stream: io.BufferedIOBase) -> None:
-        for tensor in tensors or ():
-            write_dense(stream, tensor)
-
-    try:
-        os.makedirs(os.path.dirname(program_file) or os.curdir, exist_ok=True)
-        with ExitStack() as stack:
-            new_program = stack.enter_context(staged(program_file, lambda stream: stream.write(program_bytes)))
-            new_files: dict[str, str | None] = {program_file: new_program}
-            if tensors is None:
-                _check_old_weights_fit(program, weights_file)
-            else:
-                new_weights = stack.enter_context(staged(weights_file, write_weights)) if tensors else None
-                _check_json_keeps_its_weights(weights_file, new_weights)
-                new_files[weights_file] = new_weights
-            with _swapping:
-                replace_together(new_files)
-    except FileAccessError:
-        raise
-    except OSError as error:
-        raise FileAccessError(f"'{program_file}' cannot be written: {error.strerror or error}") from None
+        if not locate.is_pir_file(json_file) or is_conversion(program, json_file):
+            rivals.remove(json_file)
+    if rivals:
+        raise AlreadyExistsError(
+            f"nothing was written, since '{stem}' also stands for the model in '{rivals[0]}'. Use another prefix, or "
+            f"save to '{program_file}' and load it by that name."
+        )
 
 
-def _tensors_to_save(program: ProgramDesc, scope: Scope) -> list[DenseTensor] | None:
-    """In the file's order, or None for a program that was loaded without weights. Edits `program` to agree."""
-    declared = declared_weights(program)
-    absent = {name for name in declared if not holds(scope, name)}
-    if declared and len(absent) == len(declared):
-        return None
-    if needed := sorted(absent & names_read(program)):
-        raise PreconditionError(f"the model cannot be saved while these weights have no value: {listing(needed)}")
-    tensors = []
-    for name, variable in declared.items():
-        if name in absent:
-            variable.set_persistable(False)
-            continue
-        if variable.type() == VarType.SELECTED_ROWS:
-            raise UnsupportedError(f"weight {name!r} is a SelectedRows, which a .pdiparams file cannot hold")
-        tensor = scope[name].get_tensor()
-        if difference := mismatch(variable, tensor._dtype(), tensor.shape()):
-            raise InvalidArgumentError(f"weight {name!r} cannot be saved: {difference}")
-        tensors.append(tensor)
-    return tensors
-
-
-def _check_old_weights_fit(program: ProgramDesc, weights_file: str) -> None:
-    if os.path.exists(weights_file):
-        try:
-            with from_file(weights_file) as source:
-                read_weights(source, declared_weights(program), Scope())
-        except FormatError as error:
-            raise AlreadyExistsError(f"the model has no weights to replace those already there, and {error}") from None
-
-
-def _check_json_keeps_its_weights(weights_file: str, new_weights: str | None) -> None:
-    """NAME.json and NAME.pdmodel share NAME.pdiparams."""
-    stem = weights_file.removesuffix(".pdiparams")
-    if not (os.path.isfile(weights_file) and is_pir_file(stem + ".json")):
+def _check_weights_are_its_own(program_file: str, program: ProgramDesc, own_weights: str | None) -> None:
+    """A program that is saved alone will be loaded with whatever weights have its name."""
+    declared = stored_variables(program)
+    if (found := locate.find_weights(program_file, declared)) is None:
         return
-    if new_weights is None or not filecmp.cmp(weights_file, new_weights, shallow=False):
-        raise AlreadyExistsError(f"saving would change '{weights_file}', which '{stem}.json' needs; use another prefix")
+    problem = f"the model has no weights to replace those in '{found}'"
+    if not (own_weights and os.path.exists(own_weights) and os.path.samefile(found, own_weights)):
+        raise AlreadyExistsError(f"{problem}, which it did not come with; use another prefix, or load it with params=")
+    if is_file(found):
+        try:
+            with from_file(found) as source:
+                read_weights(source, program, declared, program_file)
+        except FormatError as error:
+            raise AlreadyExistsError(f"{problem}, which no longer fit: {error}") from None
+
+
+def _stem_behind_links(stem: str, writer: Writer, with_weights: bool) -> str:
+    """Links are written through, but only to a whole pair: else half of some other model would be replaced."""
+    program_file, weights_file = stem + writer.program_suffix, stem + writer.weights_suffix
+    real_program, real_weights = os.path.realpath(program_file), os.path.realpath(weights_file)
+    real_stem = real_program.removesuffix(writer.program_suffix)
+    has_weights = with_weights or os.path.lexists(weights_file)
+    if real_stem == real_program or (has_weights and real_weights != real_stem + writer.weights_suffix):
+        raise AlreadyExistsError(
+            f"nothing was written, since '{program_file}' and '{weights_file}' lead by links to '{real_program}' and "
+            f"'{real_weights}', which are not the two files of one model. Use another prefix, or remove the links."
+        )
+    return real_stem

@@ -1,211 +1,92 @@
-"""Reading .pdparams pickles without running anything that they name."""
+"""Weights that are stored by name: .pdparams and .pdopt pickles, and safetensors."""
 
-import io
-import math
-import pickletools
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+import os
 
 import numpy as np
-from numpy.typing import NDArray
 
-from paddle_core.core.errors import FormatError, PaddleCoreError
+from paddle_core.core.desc import ProgramDesc
+from paddle_core.core.errors import FormatError
+from paddle_core.core.op_values import Array
 from paddle_core.core.scope import Scope
 from paddle_core.core.vartype import VarType, element_type
 from paddle_core.formats.files import Source, StrPath, as_path, from_file
+from paddle_core.formats.pickles import read_pickled_arrays, read_structured_names
+from paddle_core.formats.safetensors import read_safetensors
 from paddle_core.formats.sniff import Kind, identify, wrong_kind
+from paddle_core.formats.weight_files import held_dtype, widened
 from paddle_core.formats.weights import Declared, listing, mismatch
-
-_PROGRAM_NAMES = "StructuredToParameterName@@"
-_SPLIT_ARRAYS = "UnpackBigParamInfor@@"
-_DTYPES = frozenset(["b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c8", "c16"])
-_DEEPEST = 16
-
-Arrays = dict[str, NDArray[Any]]
+from paddle_core.graph.blocks import all_blocks
+from paddle_core.graph.op_role import OpRole, has_role
 
 
-def read_state_dict(path: StrPath) -> Arrays:
+def read_state_dict(path: StrPath) -> dict[str, Array]:
     with from_file(as_path(path, "the state dict's path")) as source:
-        if (kind := identify(source)) != Kind.PICKLE:
-            raise wrong_kind(source, kind, "a pickled state dict")
         return _read(source)[0]
 
 
-def fill_from_state_dict(source: Source, declared: Declared, scope: Scope) -> None:
-    arrays, program_names = _read(source)
-    arrays |= {program_names[key]: array for key, array in arrays.items() if key in program_names}
-    if missing := [name for name in declared if name not in arrays]:
-        raise FormatError(f"{source.label} lacks the weights {listing(missing)}. It may belong to another model.")
+def read_named_weights(source: Source, program: ProgramDesc, declared: Declared, program_file: str | None) -> Scope:
+    arrays, scope = _by_program_name(source, program_file), Scope()
+    if source.path and not arrays.keys() >= declared.keys():
+        optimizer_file = os.path.splitext(source.path)[0] + ".pdopt"  # the other half of a paddle.static.save
+        if os.path.isfile(optimizer_file):
+            with from_file(optimizer_file) as optimizer_state:
+                arrays = _read(optimizer_state)[0] | arrays
+    if missing := declared.keys() - arrays.keys():
+        missing -= _optimizer_state(program)  # the model can still be inspected, and cut down to its forward pass
+    if missing:
+        raise FormatError(
+            f"{source.label} lacks the weights {listing(sorted(missing))}, and holds {listing(arrays) or 'none'}. "
+            "If it is this model's, read it with formats.load_state_dict and assign each array to model.weights."
+        )
     for name, variable in declared.items():
-        array = arrays[name]
-        as_bits = array.dtype == np.uint16 and variable.dtype() == VarType.BF16
-        dtype = VarType.BF16 if as_bits else element_type(array.dtype)
+        if (array := arrays.get(name)) is None:
+            continue
+        if variable.type() != VarType.DENSE_TENSOR:
+            raise FormatError(f"{source.label} holds only dense tensors, and {name!r} is a {variable.type().name}")
+        as_bits = array.dtype == np.uint16 and variable.dtype() != VarType.UINT16
+        stored = VarType.BF16 if as_bits else element_type(array.dtype)
+        dtype = held_dtype(variable, stored)
         if difference := mismatch(variable, dtype, array.shape):
             raise FormatError(f"{source.label}, weight {name!r}: {difference}")
+        if dtype != stored:
+            array = widened(array.astype(array.dtype.newbyteorder("=")), stored)
+        elif dtype == VarType.BOOL:
+            array = array.view(np.uint8) != 0  # C code may assume that a bool is 0 or 1
         scope.var(name).get_tensor()._allocate(array.shape, dtype)[...] = array
+    return scope
 
 
-def _read(source: Source) -> tuple[Arrays, dict[str, str]]:
+def _read(source: Source) -> tuple[dict[str, Array], dict[str, str]]:
     """The arrays, and for those that have one, the name in the program."""
-    try:
-        state = _unpickle(source.stream.read())
-        if not isinstance(state, dict):
-            raise FormatError("it holds no state dict")
-        names = dict(state.pop(_PROGRAM_NAMES, {}))
-        for key, parts in state.pop(_SPLIT_ARRAYS, {}).items():
-            pieces = [state.pop(name).result for name in parts["slices"]]
-            state[key] = _Object("ndarray", np.concatenate(pieces).reshape(parts["OriginShape"]))
-        arrays = dict(_arrays_in(state, (), names, set()))
-        return arrays, {key: name for key, name in names.items() if isinstance(name, str)}
-    except PaddleCoreError as error:
-        raise FormatError(f"{source.label} cannot be read as a state dict: {error}") from None
-    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
-        raise FormatError(f"{source.label} is a damaged pickle ({error!s:.200})") from None
+    kind = identify(source)
+    if kind == Kind.SAFETENSORS:
+        return read_safetensors(source), {}
+    if kind == Kind.PICKLE:
+        return read_pickled_arrays(source)
+    raise wrong_kind(source, kind, "a state dict")
 
 
-def _arrays_in(value: Any, keys: tuple[str, ...], names: dict[str, Any], seen: set[int]) -> Iterator[tuple[str, Any]]:
-    if isinstance(value, tuple) and len(value) == 2 and isinstance(value[0], str) and isinstance(value[1], _Object):
-        names[".".join(keys)], value = value  # a tensor saved with its name
-    if isinstance(value, _Object):
-        if isinstance(value.result, np.ndarray):
-            yield ".".join(keys), value.result
-    elif isinstance(value, dict | list | tuple) and id(value) not in seen and len(keys) < _DEEPEST:
-        seen.add(id(value))  # shared or circular references could make the walk endless
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _arrays_in(item, (*keys, str(key)), names, seen)
+def _by_program_name(source: Source, program_file: str | None) -> dict[str, Array]:
+    """A layer's state dict has keys such as `head.weight`, where its program has `linear_0.w_0`.
 
-
-class _Global(NamedTuple):
-    name: str
-
-
-class _Object:
-    """An array or a dtype, which a pickle first creates and then gives its state."""
-
-    def __init__(self, kind: str, result: Any = None) -> None:
-        self.kind, self.result = kind, result
-
-    def build(self, state: Any) -> None:
-        if self.kind == "dtype":
-            self.result = self.result.newbyteorder(">" if state[1] == ">" else "<")
-        else:
-            shape, dtype, fortran, data = state[-4:]
-            self.result = _array(data, dtype, shape, "F" if fortran else "C")
-
-
-def _array(data: Any, dtype: _Object, shape: Any, order: Any) -> NDArray[Any]:
-    if isinstance(data, str):  # Python 2's byte string
-        data = data.encode("latin-1")
-    if dtype.kind != "dtype" or len(shape) > 32 or not all(isinstance(dim, int) and dim >= 0 for dim in shape):
-        raise FormatError("an array's description is damaged")
-    if math.prod(shape) * dtype.result.itemsize != len(data):
-        raise FormatError(f"an array of shape {list(shape)} has {len(data)} bytes")
-    return np.frombuffer(data, dtype.result).reshape(shape, order=order)
-
-
-def _dtype(code: Any, *_: Any) -> _Object:
-    if not isinstance(code, str) or code not in _DTYPES:
-        raise FormatError("it holds an array that is not of numbers")
-    return _Object("dtype", np.dtype(code))
-
-
-def _static_tensor(expression: Any, variables: Any) -> Any:
-    """Paddle pickles a static-graph tensor as eval("data", {"data": array})."""
-    if expression != "data":
-        raise FormatError("it asks for code to be run")
-    return variables["data"]
-
-
-_CALLS: dict[str, Callable[..., Any]] = {
-    "numpy.core.multiarray._reconstruct": lambda *_: _Object("ndarray"),
-    "numpy.core.multiarray.scalar": lambda dtype, data: _Object("ndarray", _array(data, dtype, (), "C")),
-    "numpy.core.numeric._frombuffer": lambda *arguments: _Object("ndarray", _array(*arguments)),
-    "numpy.ndarray": lambda: None,  # only ever an argument
-    "numpy.dtype": _dtype,
-    "collections.OrderedDict": lambda items=(): _set_items({}, [part for pair in items for part in pair]),
-    "builtins.tuple": lambda items: items if isinstance(items, tuple) else tuple(items[:2]),
-    "builtins.bytes": lambda: b"",
-    "builtins.eval": _static_tensor,
-    "_codecs.encode": lambda text, _: text,  # protocol 2 keeps bytes as Latin-1 text, which _array undoes
-}
-_CONSTANTS = {"NONE": None, "NEWTRUE": True, "NEWFALSE": False, "EMPTY_TUPLE": ()}
-_LITERALS = ("BININT", "LONG1", "BINFLOAT", "BINSTRING", "BINUNICODE", "BINBYTES", "BYTEARRAY")
-_TEXT_OPCODES = ("STRING", "UNICODE", "INST", "PERSID")  # of protocol 0, with escapes that are not worth decoding
-_OPCODES = {opcode.code.encode("latin-1"): opcode for opcode in pickletools.opcodes}
-
-
-def _global(module: Any, name: Any) -> _Global:
-    if not (isinstance(module, str) and isinstance(name, str)):
-        raise FormatError("a reference to a function is damaged")
-    full_name = f"{module}.{name}".replace("numpy._core.", "numpy.core.").replace("__builtin__.", "builtins.")
-    if full_name not in _CALLS:
-        raise FormatError(f"it refers to {full_name!r:.100}, and only arrays and plain containers are allowed")
-    return _Global(full_name)
-
-
-def _set_items(target: dict[Any, Any], items: list[Any]) -> dict[Any, Any]:
-    if not isinstance(target, dict) or not all(isinstance(key, str | int) for key in items[::2]):
-        raise FormatError("a dict has keys that are not names or numbers")
-    target.update(zip(items[::2], items[1::2], strict=True))
-    return target
-
-
-def _instructions(stream: io.BytesIO) -> Iterator[tuple[str, Any]]:
-    while (opcode := _OPCODES[stream.read(1)]).name != "STOP":
-        if opcode.name == "GLOBAL":
-            yield opcode.name, [stream.readline().decode().rstrip("\n") for _ in ("module", "name")]
-        else:
-            yield opcode.name, opcode.arg.reader(stream) if opcode.arg and opcode.name not in _TEXT_OPCODES else None
-
-
-def _unpickle(data: bytes) -> Any:
-    """The part of pickle's stack machine that builds plain data.
-
-    pickle.Unpickler is not used even with find_class overridden: it allocates what a damaged file claims,
-    and would hand untrusted state to NumPy's __setstate__.
+    The numbers in the latter depend on the order in which a process made its layers. So the notes that jit.save left
+    beside the program count for more than those in the state dict.
     """
-    stack: list[Any] = []
-    marks: list[int] = []
-    memo: dict[Any, Any] = {}
+    arrays, program_names = _read(source)
+    renamed = {name: arrays[key] for key, name in program_names.items() if key in arrays}
+    notes_file = program_file and os.path.splitext(program_file)[0] + ".pdiparams.info"
+    if notes_file and os.path.isfile(notes_file):
+        with from_file(notes_file) as notes:
+            renamed |= {name: arrays[key] for name, key in read_structured_names(notes).items() if key in arrays}
+    return arrays | renamed
 
-    def pop(count: int | None = None) -> list[Any]:
-        start = marks.pop() if count is None else len(stack) - count
-        items = stack[start:]
-        del stack[start:]
-        return items
 
-    for name, argument in _instructions(io.BytesIO(data)):
-        match name:
-            case "PROTO" | "FRAME":
-                pass
-            case "MARK":
-                marks.append(len(stack))
-            case "EMPTY_DICT" | "EMPTY_LIST":
-                stack.append({} if name == "EMPTY_DICT" else [])
-            case "TUPLE" | "TUPLE1" | "TUPLE2" | "TUPLE3":
-                stack.append(tuple(pop(int(name[5]) if name[5:] else None)))
-            case "APPEND" | "APPENDS":
-                items = pop(1 if name == "APPEND" else None)
-                stack[-1].extend(items)
-            case "SETITEM" | "SETITEMS":
-                items = pop(2 if name == "SETITEM" else None)
-                _set_items(stack[-1], items)
-            case "MEMOIZE" | "BINPUT" | "LONG_BINPUT":
-                memo[len(memo) if name == "MEMOIZE" else argument] = stack[-1]
-            case "BINGET" | "LONG_BINGET":
-                stack.append(memo[argument])
-            case "GLOBAL" | "STACK_GLOBAL":
-                stack.append(_global(*(argument or pop(2))))
-            case "REDUCE":
-                function, arguments = pop(2)
-                stack.append(_CALLS[function.name](*arguments))
-            case "BUILD":
-                (state,) = pop(1)
-                stack[-1].build(state)
-            case _ if name in _CONSTANTS:
-                stack.append(_CONSTANTS[name])
-            case _ if any(literal in name for literal in _LITERALS):
-                stack.append(argument)
-            case _:
-                raise FormatError(f"it uses pickle's {name}, and only arrays and plain containers are allowed")
-    return stack.pop()
+def _optimizer_state(program: ProgramDesc) -> set[str]:
+    """The variables that only an optimiser reads."""
+    for_updates: set[str] = set()
+    for_others: set[str] = set()
+    for block in all_blocks(program):
+        for op in block.all_ops():
+            names = for_updates if has_role(op, OpRole.Optimize | OpRole.LRSched) else for_others
+            names.update(op.input_arg_names(with_attr_var=True))
+    return for_updates - for_others

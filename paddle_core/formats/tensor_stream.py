@@ -1,15 +1,15 @@
-"""Paddle's tensor records: the contents of a .pdiparams file, or of a variable's own file."""
+"""Paddle's records of tensors and vocabularies: the contents of a .pdiparams file, or of a variable's own file."""
 
 import io
 import math
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from paddle_core.core.errors import FormatError, LimitError
+from paddle_core.core.errors import FormatError, InvalidArgumentError, LimitError
 from paddle_core.core.limits import limits
 from paddle_core.core.tensor import DenseTensor, SelectedRows
 from paddle_core.core.vartype import VarType, numpy_dtype
@@ -19,6 +19,7 @@ _DENSE_START = struct.Struct("<IQ")  # version, LoD levels; for SelectedRows, ve
 _TENSOR_START = struct.Struct("<Ii")  # version, descriptor size
 _SIZE = struct.Struct("<Q")
 _HEIGHT = struct.Struct("<q")
+_TOKEN_ID = struct.Struct("<i")
 _MOST_LOD_LEVELS = 64
 _MOST_DESCRIPTOR_BYTES = 4096
 _DTYPE_TAG, _DIM_TAG, _PACKED_DIMS_TAG = 0x08, 0x10, 0x12
@@ -79,6 +80,31 @@ def read_rows(source: Source, header: Header, target: SelectedRows) -> None:
     read_data(source, header, target.get_tensor())
     target.set_height(header.height)
     target.set_rows(header.rows or [])
+
+
+def read_vocabulary(source: Source) -> dict[str, int]:
+    """A count, then for each token its size, its text and its id."""
+    (count,) = _unpack(source, _SIZE)
+    _require(source, count * (_SIZE.size + _TOKEN_ID.size))
+    vocabulary = {}
+    for _ in range(count):
+        (size,) = _unpack(source, _SIZE)
+        _require(source, size)
+        token = _take(source, size).decode("utf-8", "surrogateescape")
+        (vocabulary[token],) = _unpack(source, _TOKEN_ID)
+    return vocabulary
+
+
+def write_vocabulary(stream: io.BufferedIOBase, vocabulary: Mapping[str, int]) -> None:
+    stream.write(_SIZE.pack(len(vocabulary)))
+    for token, token_id in vocabulary.items():
+        try:
+            text = token.encode("utf-8", "surrogateescape")
+            stream.write(_SIZE.pack(len(text)) + text + _TOKEN_ID.pack(token_id))
+        except (UnicodeEncodeError, struct.error):
+            raise InvalidArgumentError(
+                f"a vocabulary holds UTF-8 tokens with 32-bit ids, so {token!r:.80}: {token_id} cannot be saved"
+            ) from None
 
 
 def _read_descriptor(source: Source) -> tuple[VarType, tuple[int, ...]]:

@@ -5,16 +5,15 @@ each variable its name and its tensor record.
 """
 
 import io
-import os
 import struct
 
 from paddle_core.core import random_state
 from paddle_core.core.contents import snapshot
-from paddle_core.core.errors import FileAccessError, FormatError, PreconditionError, WrongTypeError
+from paddle_core.core.errors import FormatError, PreconditionError, WrongTypeError
 from paddle_core.core.scope import Scope
 from paddle_core.core.vartype import VarType
 from paddle_core.formats import tensor_stream
-from paddle_core.formats.atomic import staged
+from paddle_core.formats.atomic import replace_file
 from paddle_core.formats.files import Source, StrPath, as_path, from_file
 from paddle_core.formats.weights import Declared, declared_weights, holds, listing, mismatch
 from paddle_core.framework import Program, global_scope
@@ -47,12 +46,7 @@ def save_state(program: Program, path: StrPath, scope: Scope | None = None) -> N
             stream.write(_NAME_SIZE.pack(len(key)) + key)
             tensor_stream.write_dense(stream, scope[name].get_tensor())
 
-    try:
-        os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
-        with staged(path, write) as complete:
-            os.replace(complete, path)
-    except OSError as error:
-        raise FileAccessError(f"'{path}' cannot be written: {error.strerror}") from None
+    replace_file(path, write)
 
 
 def load_state(program: Program, path: StrPath, scope: Scope | None = None) -> None:

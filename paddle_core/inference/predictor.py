@@ -21,22 +21,27 @@ from paddle_core.core.errors import (
 )
 from paddle_core.core.op_values import Array
 from paddle_core.core.tensor import DenseTensor
-from paddle_core.core.vartype import VarType, numpy_dtype
+from paddle_core.core.vartype import VarType, element_type, numpy_dtype
 from paddle_core.inference.config import Config
 from paddle_core.model import Model
 from paddle_core.planner.plans import release_memory
 
 
 class DataType(IntEnum):
-    FLOAT32 = VarType.FP32
-    FLOAT64 = VarType.FP64
-    FLOAT16 = VarType.FP16
-    BFLOAT16 = VarType.BF16
-    INT64 = VarType.INT64
-    INT32 = VarType.INT32
-    INT8 = VarType.INT8
-    UINT8 = VarType.UINT8
-    BOOL = VarType.BOOL
+    """With Paddle's numbers, which are not those of VarType."""
+
+    FLOAT32 = 0
+    INT64 = 1
+    INT32 = 2
+    UINT8 = 3
+    INT8 = 4
+    FLOAT16 = 5
+    BOOL = 6
+    FLOAT64 = 7
+    BFLOAT16 = 8
+
+
+_DATA_TYPES = {element_type(member.name.lower()): member for member in DataType}
 
 
 class PlaceType(IntEnum):
@@ -64,8 +69,8 @@ class Tensor:
 
     def type(self) -> DataType:
         try:
-            return DataType(self._dtype)
-        except ValueError:
+            return _DATA_TYPES[self._dtype]
+        except KeyError:
             raise UnsupportedError(f"{self._name!r} is {self._dtype.name}, which has no DataType") from None
 
     def reshape(self, shape: Sequence[int]) -> None:
@@ -130,6 +135,7 @@ class Predictor:
         if not isinstance(source, Config | Model):
             raise WrongTypeError(f"a predictor is made from a Config, not from {type(source).__name__}")
         self._model = source._open() if isinstance(source, Config) else source
+        self._model._require_outputs()
         self._output_names = self._model.fetch_names
         self._inputs = {name: self._new_handle(name) for name in self._model.feed_names}
         self._outputs = {name: self._new_handle(name) for name in self._output_names}
@@ -155,8 +161,8 @@ class Predictor:
         feed = {name: handle._as_feed() for name, handle in self._inputs.items()}
         for name, result in zip(self._output_names, self._model.run(feed, return_numpy=False), strict=True):
             if not isinstance(result, DenseTensor):
-                found = "no value" if result is None else f"a {type(result).__name__}"
-                raise UnsupportedError(f"output {name!r} has {found}, which a handle cannot hold; use Model.run")
+                found = type(result).__name__
+                raise UnsupportedError(f"output {name!r} is a {found}, which a handle cannot hold; use Model.run")
             self._outputs[name]._hold(result)
             self._outputs[name]._lod = result.lod()
         return True
@@ -210,7 +216,7 @@ def get_version() -> str:
 def get_num_bytes_of_data_type(dtype: DataType) -> int:
     if not isinstance(dtype, DataType):
         raise WrongTypeError(f"expected a DataType, not {dtype!r}")
-    return numpy_dtype(VarType(dtype)).itemsize
+    return numpy_dtype(element_type(dtype.name.lower())).itemsize
 
 
 def _handle(handles: dict[str, Tensor], name: str, what: str) -> Tensor:

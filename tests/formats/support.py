@@ -7,7 +7,9 @@ import numpy as np
 
 import paddle_core as pc
 import paddle_core.framework.defaults  # makes the default programs before any test counts memory
+from paddle_core import framework
 from paddle_core.core.vartype import element_type
+from paddle_core.surgery.parts import set_interface
 
 X = np.arange(6, dtype="float32").reshape(2, 3) - 2
 WEIGHTS = {"w": np.arange(12, dtype="float32").reshape(3, 4) / 4, "b": np.array([1, -2, 3, -40], "float32")}
@@ -38,10 +40,10 @@ def varint(value):
     return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + varint(value >> 7)
 
 
-def record(array, lod=(), dims=None):
+def record(array, lod=(), dims=None, dtype=None):
     """A dense tensor record, written from the format's description and not by the code under test."""
     levels = b"".join(struct.pack(f"<Q{len(level)}Q", 8 * len(level), *level) for level in lod)
-    descriptor = b"\x08" + varint(element_type(array.dtype))
+    descriptor = b"\x08" + varint(dtype or element_type(array.dtype))
     descriptor += b"".join(b"\x10" + varint(dim) for dim in (array.shape if dims is None else dims))
     head = struct.pack("<IQ", 0, len(lod)) + levels + struct.pack("<Ii", 0, len(descriptor))
     return head + descriptor + array.tobytes()
@@ -49,6 +51,18 @@ def record(array, lod=(), dims=None):
 
 def params_bytes(weights=WEIGHTS):
     return b"".join(record(weights[name]) for name in sorted(weights))
+
+
+def safetensors_bytes(arrays):
+    """With the header in another order than the data, and padded, as the format allows."""
+    entries, data = {}, b""
+    for name, array in arrays.items():
+        code = "BOOL" if array.dtype == bool else f"{array.dtype.kind.upper()}{8 * array.itemsize}"
+        entries[name] = {"dtype": code, "shape": array.shape, "data_offsets": [len(data), len(data) + array.nbytes]}
+        data += array.tobytes()
+    header = json.dumps(entries | {"__metadata__": {"format": "pd"}}, sort_keys=True, ensure_ascii=False).encode()
+    header += b" " * (-len(header) % 8)
+    return struct.pack("<Q", len(header)) + header + data
 
 
 class Pir:
@@ -135,3 +149,33 @@ def write(folder, files):
 
 def assert_is_dense_model(model):
     np.testing.assert_array_equal(model.run({"x": X}), [EXPECTED], strict=True)
+
+
+def built(function):
+    """The Model of the whole program that `function` builds. It returns the lists of inputs and outputs."""
+    program, startup, scope = pc.Program(), pc.Program(), pc.Scope()
+    with framework.program_guard(program, startup), framework.unique_name.guard():
+        inputs, outputs = function()
+    pc.Executor().run(startup, scope=scope)
+    set_interface(program, [each.name for each in inputs], [each.name for each in outputs])
+    return pc.Model(program, scope)
+
+
+def parameter(name, array):
+    return framework.create_parameter(
+        array.shape, array.dtype, name, default_initializer=framework.initializer.Assign(array)
+    )
+
+
+def line(slope, intercept=None):
+    """y = slope * x + w, with the slope in the program and the intercept in the weights, so that a mix-up shows."""
+
+    def layers():
+        y = framework.scale(x := framework.data("x", [1]), slope)
+        return [x], [y if intercept is None else y + parameter("w", np.float32([intercept]))]
+
+    return built(layers)
+
+
+def at_one(model):
+    return model.run({"x": [1.0]})[0].item()

@@ -152,7 +152,7 @@ def test_names_that_deployment_scripts_use(folder):
     other.pass_builder().delete_pass("a")
     assert (config.pass_builder().all_passes(), other.pass_builder().all_passes()) == (["a", "c"], ["b", "c", "d"])
     assert inference.Config.Half is inference.PrecisionType.Half
-    assert [inference.get_num_bytes_of_data_type(each) for each in inference.DataType] == [4, 8, 2, 2, 8, 4, 1, 1, 1]
+    assert [inference.get_num_bytes_of_data_type(each) for each in inference.DataType] == [4, 8, 4, 1, 1, 2, 1, 8, 2]
     assert inference.get_version().endswith(pc.__version__)
 
 
@@ -163,9 +163,14 @@ def test_a_handle_names_itself_when_it_refuses(folder, method, argument):
         getattr(handle, method)(argument)
 
 
+def test_data_types_have_paddles_numbers():
+    names = ["FLOAT32", "INT64", "INT32", "UINT8", "INT8", "FLOAT16", "BOOL", "FLOAT64", "BFLOAT16"]
+    assert [inference.DataType(number).name for number in range(9)] == names
+
+
 def test_an_output_without_a_tensor_is_named(folder):
     model = pc.load(folder)
     block = model.program.global_block()
     block.remove_op(len(block.ops) - 2)
-    with pytest.raises(UnsupportedError, match="'out0' has no value"):
+    with pytest.raises(PreconditionError, match="nothing in the model computes 'out0'"):
         predict(inference.Predictor(model), X)

@@ -48,7 +48,7 @@ def test_a_bare_name_is_found_in_the_current_folder(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     "names",
-    [("model", "params"), ("graph.bin", "weights.bin"), ("a.pdmodel", "b.pdiparams"), ("m.json", "m.pdiparams")],
+    [("model", "params"), ("__model__", "params"), ("graph.bin", "graph.pdiparams"), ("m.json", "m.pdiparams")],
 )
 @pytest.mark.parametrize("program", [program_bytes, lambda: dense_pir().dumps()])
 def test_the_format_is_told_from_the_content(tmp_path, names, program):
@@ -66,7 +66,7 @@ def test_params_names_the_weights(tmp_path):
 
 def test_two_models_in_a_folder_are_listed(tmp_path):
     write(tmp_path, {"det.pdmodel": program_bytes(), "rec.json": dense_pir().dumps(), "rec.pdiparams": params_bytes()})
-    with pytest.raises(pc.PaddleCoreError, match=r"2 models: 'det.pdmodel', 'rec.json'"):
+    with pytest.raises(pc.PaddleCoreError, match=r"2 models: '.*det.pdmodel', '.*rec.json'"):
         pc.load(tmp_path)
     assert not pc.load(tmp_path / "det").weights  # it does not take the other's
 
@@ -182,9 +182,9 @@ def test_a_variable_name_cannot_leave_the_folder(tmp_path, name):
         pc.load(folder)
 
 
-@pytest.mark.parametrize("program", ["__model__", "m.pdmodel"])
-def test_any_name_is_harmless_in_a_combined_file(tmp_path, program):
-    write(tmp_path, {program: program_bytes(("/model/w", "../b")), "params": params_bytes()})
+@pytest.mark.parametrize(("program", "weights"), [("__model__", "params"), ("m.pdmodel", "m.pdiparams")])
+def test_any_name_is_harmless_in_a_combined_file(tmp_path, program, weights):
+    write(tmp_path, {program: program_bytes(("/model/w", "../b")), weights: params_bytes()})
     assert_is_dense_model(pc.load(tmp_path))
 
 

@@ -1,12 +1,15 @@
 import copy
+import itertools
 import pickle
+import threading
 
 import numpy as np
 import pytest
 
 import paddle_core as pc
+from paddle_core import framework as F
 
-from .support import EXPECTED, WEIGHTS, X, assert_is_dense_model, dense_model, program_bytes
+from .support import EXPECTED, WEIGHTS, X, assert_is_dense_model, built, dense_model, parameter, program_bytes
 
 
 def test_a_feed_is_a_dict_or_a_list():
@@ -80,3 +83,76 @@ def test_fetching_a_weight_that_was_not_loaded_says_so():
 def test_a_path_that_no_file_can_have_is_refused(tmp_path):
     with pytest.raises(pc.PaddleCoreError, match="cannot name a file"):
         dense_model().save(tmp_path / "\ud800")
+
+
+@pytest.mark.parametrize("fetch", [None, "out0"])
+def test_a_feed_cannot_replace_a_weight(fetch):
+    model = dense_model()
+    with pytest.raises(ValueError, match=r"names the weights 'b'.*model\.weights"):
+        model.run({"x": X, "b": np.zeros(4, "float32")}, fetch)
+    with pytest.raises(ValueError, match="names the weights 'b'"):
+        pc.inference.Predictor(model).run({"x": X, "b": np.zeros(4, "float32")})
+    assert_is_dense_model(model)
+
+
+def test_a_pickle_holds_only_what_the_models_scope_sees():
+    shared = dense_model()
+    mine, theirs = shared.scope.new_scope(), shared.scope.new_scope()
+    secret = np.arange(1000, 1064, dtype="float32")
+    theirs.var("secret").get_tensor().set(secret)
+    for model in (shared, pc.Model(shared.program, mine)):
+        data = pickle.dumps(model)
+        assert secret.tobytes() not in data
+        assert_is_dense_model(pickle.loads(data))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "value", "held"),
+    [
+        ("int32", np.int64([5]), 5),
+        ("int32", [5.0], 5),
+        ("int32", np.int64([2**32 + 5]), None),
+        ("int32", [0.5], None),
+        ("int32", np.float32([5]), None),
+        ("float32", np.int64([5]), 5),
+        ("float32", np.complex64([1j]), None),
+    ],
+)
+def test_a_weight_is_converted_as_a_feed_is(dtype, value, held):
+    model = built(lambda: ([x := F.data("x", [1], dtype)], [x + parameter("w", np.zeros(1, dtype))]))
+    if held is None:
+        with pytest.raises(ValueError, match=r"input 'x'.*cannot hold"):
+            model.run([value])
+        with pytest.raises(ValueError, match=r"weight 'w'.*cannot hold"):
+            model.weights["w"] = value
+    else:
+        model.weights["w"] = value
+    np.testing.assert_array_equal(model.weights["w"], np.array([held or 0], dtype), strict=True)
+
+
+def test_an_update_with_a_bad_entry_changes_no_weight():
+    model = dense_model()
+    with pytest.raises(ValueError, match="'b'"):
+        model.weights.update({"w": WEIGHTS["w"] * 2, "b": [1, 2]})
+    assert_is_dense_model(model)
+
+
+def test_runs_saves_and_pickles_see_whole_updates(tmp_path):
+    zeros = np.zeros(20_000, "float32")
+    model = built(lambda: ([], [F.max(F.abs(parameter("a", zeros) - parameter("b", zeros)))]))
+    done = threading.Event()
+
+    def keep_updating():
+        for step in itertools.takewhile(lambda _: not done.is_set(), itertools.count()):
+            model.weights.update({"a": zeros + step, "b": zeros + step})
+
+    updater = threading.Thread(target=keep_updating)
+    updater.start()
+    try:
+        for _ in range(10):
+            model.save(tmp_path / "m")
+            copies = [model, pc.load(tmp_path / "m"), pickle.loads(pickle.dumps(model)), model.extract()]
+            assert [each.run()[0] for each in copies] == [0] * 4
+    finally:
+        done.set()
+        updater.join()

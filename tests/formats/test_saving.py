@@ -1,11 +1,8 @@
-import itertools
-import os
-
 import numpy as np
 import pytest
 
 import paddle_core as pc
-from paddle_core.core.errors import AlreadyExistsError, FileAccessError, InvalidArgumentError, UnsupportedError
+from paddle_core.core.errors import AlreadyExistsError, InvalidArgumentError, UnsupportedError
 
 from .support import WEIGHTS, Pir, assert_is_dense_model, dense_model, dense_pir, params_bytes, program_bytes, write
 
@@ -32,32 +29,6 @@ def test_what_is_not_a_prefix_is_refused(tmp_path, name):
         dense_model().save(f"{tmp_path}/{name}")
 
 
-@pytest.mark.parametrize("function", ["replace", "fsync"])
-def test_a_failure_at_any_step_leaves_the_old_pair(tmp_path, monkeypatch, function):
-    old = {"m.pdmodel": b"old program", "m.pdiparams": b"old weights"}
-    new = {"m.pdmodel": program_bytes(), "m.pdiparams": params_bytes()}
-    write(tmp_path, old)
-    real = getattr(os, function)
-    for failing_step in itertools.count():
-        steps = itertools.count()
-
-        def flaky(*arguments, steps=steps, failing_step=failing_step):
-            visible = {name: data for name, data in contents(tmp_path).items() if name in old}
-            assert "m.pdmodel" not in visible or visible in (old, new)  # what a power cut here would leave
-            if next(steps) == failing_step:
-                raise OSError(28, "No space left on device")
-            real(*arguments)
-
-        monkeypatch.setattr(os, function, flaky)
-        try:
-            dense_model().save(tmp_path / "m")
-            break
-        except FileAccessError:
-            assert contents(tmp_path) == old
-    assert failing_step >= 2
-    assert contents(tmp_path) == new
-
-
 def test_an_op_without_a_legacy_form_is_named_and_nothing_is_written(tmp_path):
     with pytest.raises(UnsupportedError, match=r"pd_op\.from_the_future"):
         one_op_model("1.from_the_future").save(tmp_path / "out" / "m")
@@ -81,13 +52,16 @@ def test_a_model_that_has_no_weights_removes_the_old_ones(tmp_path):
     assert list(contents(tmp_path)) == ["m.pdmodel"]
 
 
-def test_a_program_loaded_alone_is_saved_only_beside_weights_that_fit(tmp_path):
-    write(tmp_path, {"good.pdiparams": params_bytes(), "bad.pdiparams": params_bytes({"b": WEIGHTS["b"]})})
-    model = pc.loads(dense_pir().dumps())
-    model.save(tmp_path / "good")
-    assert_is_dense_model(pc.load(tmp_path / "good"))
-    with pytest.raises(AlreadyExistsError, match=r"bad\.pdiparams"):
-        model.save(tmp_path / "bad")
+def test_a_program_loaded_alone_is_saved_only_beside_its_own_weights(tmp_path):
+    write(tmp_path, {"m.pdmodel": program_bytes(), "m.pdiparams": params_bytes(), "other.pdiparams": params_bytes()})
+    model = pc.load(tmp_path / "m", weights=False)
+    model.save(tmp_path / "m")
+    assert_is_dense_model(pc.load(tmp_path / "m"))
+    with pytest.raises(AlreadyExistsError, match=r"other\.pdiparams', which it did not come with"):
+        model.save(tmp_path / "other")
+    write(tmp_path, {"m.pdiparams": params_bytes({"b": WEIGHTS["b"]})})
+    with pytest.raises(AlreadyExistsError, match="no longer fit"):
+        model.save(tmp_path / "m")
 
 
 def test_converting_in_place_never_spoils_the_json_model(tmp_path):

@@ -1,0 +1,49 @@
+"""The hidden folder in which a save works, and what a reader sees while it is there.
+
+No file system replaces two files at once. A save of STEM.pdmodel and STEM.pdiparams goes through .STEM.saving:
+
+1. It writes `new.pdmodel` and `new.pdiparams` there.
+2. It moves each earlier file there as `old.*`, the program first. Where there is none, it makes an empty `absent.*`.
+3. It moves the new files into place, the program last.
+
+The last move is the commit. As long as any `new.*` is left, the earlier files are the model, wherever they are. So
+neither a running save nor a killed one shows to our readers, and other programs never find a mixed pair.
+"""
+
+import os
+from binascii import crc32
+
+NEW, OLD, ABSENT = "new", "old", "absent"
+_WORK_SUFFIX = ".saving"
+_LONGEST_NAME = 240  # bytes, so that the folder's name fits any file system
+
+
+def work_folder(stem: str) -> str:
+    folder, name = os.path.split(stem)
+    if len(encoded := os.fsencode(name)) > _LONGEST_NAME:
+        name = f"{name[:50]}.{crc32(encoded):08x}"
+    return os.path.join(folder, f".{name}{_WORK_SUFFIX}")
+
+
+def displaced(work: str) -> list[str]:
+    """The suffixes of the files that an uncommitted save has begun to replace. Those it has replaced come first."""
+    try:
+        names = os.listdir(work)
+    except OSError:
+        return []
+    if not any(name.startswith(NEW) for name in names):
+        return []
+    suffixes = [name.removeprefix(role) for name in names for role in (OLD, ABSENT) if name.startswith(role)]
+    return sorted(suffixes, key=lambda suffix: NEW + suffix in names)
+
+
+def committed(path: str) -> str:
+    """Where the file is that `path` held after the last save that finished."""
+    stem, suffix = os.path.splitext(os.path.realpath(path) if os.path.islink(path) else path)
+    work = work_folder(stem)
+    return os.path.join(work, OLD + suffix) if suffix in displaced(work) else path
+
+
+def stem_at_work(name: str) -> str | None:
+    """The stem of the files that a work folder with this name is for."""
+    return name[1:].removesuffix(_WORK_SUFFIX) if name.startswith(".") and name.endswith(_WORK_SUFFIX) else None

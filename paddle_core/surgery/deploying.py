@@ -1,0 +1,44 @@
+"""The program that is saved for inference: one that neither trains nor drops out."""
+
+from paddle_core.core.desc import OpDesc, ProgramDesc
+from paddle_core.core.errors import PreconditionError
+from paddle_core.framework import Program
+from paddle_core.framework.inference_mode import set_test_mode
+from paddle_core.graph.blocks import all_blocks
+from paddle_core.graph.lowering import graph_of
+from paddle_core.graph.op_role import OpRole, has_role
+from paddle_core.graph.verifier import verify
+from paddle_core.surgery.cutting import extract
+from paddle_core.surgery.parts import Parts
+
+
+def for_inference(parts: Parts) -> Program:
+    """A copy without the optimiser, in test mode.
+
+    A model whose outputs are gradients keeps the ops for them, and the modes in which they were derived.
+    """
+    program = parts.program.clone()
+    if any(_is_update(op) or has_role(op, OpRole.Backward) for op in _ops(program.desc)):
+        for block in program.blocks:
+            for position in reversed([op.idx for op in block.ops if _is_update(op.desc)]):
+                block.remove_op(position)
+        program = extract(parts._replace(program=program)).program  # the loss goes too, and its labels with it
+    for finding in verify(graph_of(program.desc)):
+        if finding.node is None:
+            raise PreconditionError(f"the model cannot be saved: {finding.text}")
+    if not any(has_role(op, OpRole.Backward) for op in _ops(program.desc)):
+        set_test_mode(program.desc)
+    return program
+
+
+def has_optimizer(program: ProgramDesc) -> bool:
+    return any(map(_is_update, _ops(program)))
+
+
+def _is_update(op: OpDesc) -> bool:
+    """An optimiser op that was appended by hand has no role."""
+    return has_role(op, OpRole.Optimize | OpRole.LRSched) or "ParamOut" in op.output_names()
+
+
+def _ops(program: ProgramDesc) -> list[OpDesc]:
+    return [op for block in all_blocks(program) for op in block.all_ops()]
