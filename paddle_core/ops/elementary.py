@@ -10,6 +10,12 @@ def sigmoid(x: Array) -> Array:
     return result
 
 
+def logistic_loss(logits: Array, labels: Array) -> Array:
+    """The cross-entropy of `sigmoid(logits)`, without overflow."""
+    loss: Array = np.maximum(logits, 0) - logits * labels + np.log1p(np.exp(-abs(logits)))
+    return loss
+
+
 def round_half_away(x: Array) -> Array:
     """C's `round`; NumPy's takes halves to even."""
     below_half = np.nextafter(x.dtype.type(0.5), x.dtype.type(0))

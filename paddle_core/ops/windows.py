@@ -56,22 +56,22 @@ class Windows:
         self.sizes: Shape = tuple(axis.pixels for axis in self.axes)
         self.counts: Shape = tuple(axis.windows for axis in self.axes)
 
-    def taps(self) -> Iterator[tuple[tuple[int, ...], tuple[slice, ...], tuple[slice, ...]]]:
-        """As `Axis.taps`, over all axes."""
+    def taps(self) -> Iterator[tuple[Any, Any, Any]]:
+        """As `Axis.taps`, as indices of the last axes."""
         for along_each in itertools.product(*(axis.taps() for axis in self.axes)):
             tap, windows, pixels = zip(*along_each, strict=True)
-            yield tap, windows, pixels
+            yield (..., *tap), (..., *windows), (..., *pixels)
 
     def cut(self, images: Array, outside: float = 0) -> Array:
         """From [batch, channels, *sizes] to [batch, channels, *kernel, *counts]."""
         patches = np.full((*images.shape[:2], *self.kernel, *self.counts), outside, images.dtype)
         for tap, windows, pixels in self.taps() if patches.size else ():
-            patches[(..., *tap, *windows)] = images[(..., *pixels)]
+            patches[tap][windows] = images[pixels]
         return patches
 
     def paste(self, patches: Array) -> Array:
         """The transpose of `cut`: patches add up where they overlap."""
         images = np.zeros((*patches.shape[:2], *self.sizes), patches.dtype)
         for tap, windows, pixels in self.taps() if patches.size else ():
-            images[(..., *pixels)] += patches[(..., *tap, *windows)]
+            images[pixels] += patches[tap][windows]
         return images

@@ -46,7 +46,7 @@ class _Convolution:
         equation = "ngo...,goi->ngi..." if transposed else "ngi...,goi->ngo..."
         for tap, windows, pixels in self.windows.taps():
             read, written = (windows, pixels) if transposed else (pixels, windows)
-            target[(..., *written)] += np.einsum(equation, source[(..., *read)], filter[(..., *tap)], optimize=True)
+            target[written] += np.einsum(equation, source[read], filter[tap], optimize=True)
         return result
 
     def filter_gradient(self, by_window: Array, by_pixel: Array, filter: Array) -> Array:
@@ -54,8 +54,8 @@ class _Convolution:
         target, by_window, by_pixel = self.grouped_filter(result), self.grouped(by_window), self.grouped(by_pixel)
         positions = "xyz"[: len(self.windows.axes)]
         for tap, windows, pixels in self.windows.taps():
-            operands = by_window[(..., *windows)], by_pixel[(..., *pixels)]
-            target[(..., *tap)] = np.einsum(f"ngo{positions},ngi{positions}->goi", *operands, optimize=True)
+            operands = by_window[windows], by_pixel[pixels]
+            target[tap] = np.einsum(f"ngo{positions},ngi{positions}->goi", *operands, optimize=True)
         return result
 
 
@@ -89,8 +89,8 @@ def _define_gradient(type: str, axes: int, transposed: bool) -> None:
             None if bias is None else convolution.grouped(grad).sum((0, *range(3, 3 + axes))).reshape(bias.shape),
         )
 
-    slots = {"inputs": "Input Filter Bias? Output@GRAD", "outputs": "Input@GRAD? Filter@GRAD? Bias@GRAD?"}
-    numpy_op(f"{type}_grad", infer=infer, **slots, **_options(axes, transposed))(run)
+    inputs, outputs = "Input Filter Bias? Output@GRAD", "Input@GRAD? Filter@GRAD? Bias@GRAD?"
+    numpy_op(f"{type}_grad", infer=infer, inputs=inputs, outputs=outputs, **_options(axes, transposed))(run)
 
 
 for _suffix in ("", "_transpose"):

@@ -6,63 +6,12 @@ import numpy as np
 
 from paddle_core.core.op_attrs import choice, ints, required
 from paddle_core.core.op_values import Array, Ragged, TensorSpec
-from paddle_core.core.registry import FLOATS, no_gradient, numpy_op
+from paddle_core.core.registry import no_gradient, numpy_op
 from paddle_core.ops.sequence.spans import Spans, either_spans
-from paddle_core.ops.shape_rules import FLOAT32, INT64, Specs, check_count, check_integers, check_shape, require
+from paddle_core.ops.shape_rules import FLOAT32, INT64, Specs, check_integers, check_shape, require
 
 # Each scheme's tags in the order of their numbers: Begin, Inside, End and Single.
 _SCHEMES = {"IOB": "BI", "IOE": "IE", "IOBES": "BIES", "plain": "I"}
-
-
-def _auc_specs(chances: TensorSpec, labels: TensorSpec, *counts: TensorSpec, **attrs: Any) -> Specs:
-    rows, columns = check_shape("Predict", chances, (-1, -1))
-    require(columns in (-1, 1, 2), "Predict must have 1 or 2 columns")
-    check_count("Label", labels, rows)
-    buckets, window = attrs["num_thresholds"] + 1, attrs["slide_steps"]
-    require(buckets > 0 and window >= 0, "num_thresholds and slide_steps must not be negative")
-    for spec in counts:
-        check_integers("StatPos and StatNeg", spec)
-        check_count("StatPos and StatNeg", spec, (window + 1) * buckets + (window > 0))
-    return TensorSpec((), np.dtype(np.float64)), *(TensorSpec(spec.shape, spec.dtype) for spec in counts)
-
-
-def _tally(stored: Array, batch: Array, window: int) -> tuple[Array, Array]:
-    """Adds a batch's histogram to the stored ones, and returns those and the histogram that counts now.
-
-    With a window, they are a ring of that many histograms, then their sum, then the number of batches.
-    """
-    flat = stored.ravel().copy()
-    histograms = flat[: (window + 1) * len(batch)].reshape(window + 1, -1)
-    histograms[-1] += batch
-    if window:
-        oldest = flat[-1] % window
-        histograms[-1] -= histograms[oldest]
-        histograms[oldest] = batch
-        flat[-1] += 1
-    return flat.reshape(stored.shape), histograms[-1].astype(np.float64)
-
-
-@numpy_op(
-    "auc",
-    inputs="Predict Label StatPos StatNeg",
-    outputs="AUC StatPosOut StatNegOut",
-    attrs={"num_thresholds": 8191, "slide_steps": 1},
-    only={"curve": "ROC"},
-    dtypes=FLOATS,
-    infer=_auc_specs,
-    gradient=no_gradient,
-)
-def _auc(chances: Array, labels: Array, *stored: Array, num_thresholds: int, slide_steps: int) -> tuple[Array, ...]:
-    chances, labels = chances[:, -1], labels.ravel()
-    require(((chances >= 0) & (chances <= 1)).all(), "Predict must be from 0 to 1")
-    buckets = (chances * num_thresholds).astype(np.intp).clip(0, num_thresholds)
-    (all_positives, positives), (all_negatives, negatives) = (
-        _tally(counts, np.bincount(buckets[chosen], minlength=num_thresholds + 1), slide_steps)
-        for counts, chosen in zip(stored, (labels > 0, labels == 0), strict=True)
-    )
-    pairs = positives.sum() * negatives.sum()
-    ordered = positives @ (negatives.cumsum() - negatives / 2)
-    return np.array(ordered / pairs if pairs > 0 else 0.0), all_positives, all_negatives
 
 
 def _distance_specs(*specs: TensorSpec | None, **_: Any) -> Specs:

@@ -9,6 +9,7 @@ from paddle_core.core.errors import InvalidArgumentError, UnsupportedError
 from paddle_core.core.op_attrs import choice
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import FLOATS, numpy_op
+from paddle_core.ops.elementary import sigmoid
 from paddle_core.ops.shape_rules import check_shape
 
 States = list[Array]  # the hidden state; for an LSTM, the cell state too
@@ -18,10 +19,6 @@ States = list[Array]  # the hidden state; for an LSTM, the cell state too
 CellBackward = Callable[[States], tuple[Array, Array, States]]
 Cell = Callable[[Array, Array, States], tuple[States, CellBackward]]
 LayerBackward = Callable[[Array, States], tuple[Array, States, list[Array]]]
-
-
-def _sigmoid(x: Array) -> Any:
-    return np.tanh(x / 2) / 2 + 0.5
 
 
 def _simple_cell(activation: Callable[[Array], Any], slope: Callable[[Array], Any]) -> Cell:
@@ -39,7 +36,7 @@ def _simple_cell(activation: Callable[[Array], Any], slope: Callable[[Array], An
 
 def _lstm_cell(from_input: Array, from_hidden: Array, states: States) -> tuple[States, CellBackward]:
     admit, keep, candidate, show = np.split(from_input + from_hidden, 4, axis=1)
-    admit, keep, candidate, show = _sigmoid(admit), _sigmoid(keep), np.tanh(candidate), _sigmoid(show)
+    admit, keep, candidate, show = sigmoid(admit), sigmoid(keep), np.tanh(candidate), sigmoid(show)
     memory = keep * states[1] + admit * candidate
     squashed = np.tanh(memory)
 
@@ -60,7 +57,7 @@ def _lstm_cell(from_input: Array, from_hidden: Array, states: States) -> tuple[S
 
 def _gru_cell(from_input: Array, from_hidden: Array, states: States) -> tuple[States, CellBackward]:
     inputs, hiddens = np.split(from_input, 3, axis=1), np.split(from_hidden, 3, axis=1)
-    reset, keep = _sigmoid(inputs[0] + hiddens[0]), _sigmoid(inputs[1] + hiddens[1])
+    reset, keep = sigmoid(inputs[0] + hiddens[0]), sigmoid(inputs[1] + hiddens[1])
     candidate = np.tanh(inputs[2] + reset * hiddens[2])
 
     def backward(gradients: States) -> tuple[Array, Array, States]:

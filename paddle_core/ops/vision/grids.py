@@ -143,10 +143,8 @@ def _bilateral_spec(x: TensorSpec, grid: TensorSpec, guide: TensorSpec, has_offs
 
 def _bilateral_samples(sizes: Shape, guide: Array) -> tuple[Samples, Array]:
     """Also the derivative of the depth by the guide."""
-    places = [
-        (2 * index + 1).astype(guide.dtype) / len(index.ravel()) for index in np.indices(guide.shape, sparse=True)
-    ]
-    points = np.stack(np.broadcast_arrays(places[1], places[0], 2 * guide), -1) - 1
+    down, across = ((np.arange(size, dtype=guide.dtype) + 0.5) / size for size in guide.shape)
+    points = 2 * np.stack(np.broadcast_arrays(across, down[:, None], guide), -1) - 1
     samples, slopes = _grid_samples(sizes, points, "bilinear", False, align_corners=False, padding_mode="border")
     return samples, 2 * slopes[0]
 

@@ -61,12 +61,12 @@ def _fold(x: Array, *, output_sizes: Sequence[int], **attrs: Any) -> Array:
 
 
 @grad_of("unfold", dtypes=FLOATS, no_need_buffer="X")
-def _unfold_grad(x: Array, grad: Array, **attrs: Any) -> Array:
+def _unfold_grad(x: Array, grad: Array, **attrs: Any) -> Any:
     return _fold(grad, output_sizes=x.shape[2:], **attrs)
 
 
 @grad_of("fold", no_need_buffer="X")
-def _fold_grad(x: Array, grad: Array, *, output_sizes: list[int], **attrs: Any) -> Array:
+def _fold_grad(x: Array, grad: Array, *, output_sizes: list[int], **attrs: Any) -> Any:
     return _unfold(grad, **attrs)
 
 

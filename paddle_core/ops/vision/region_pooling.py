@@ -143,7 +143,7 @@ class _DeformableBins:
         corners = corners * attrs["spatial_scale"] - 0.5  # bottom, right, top, left
         parts = [rest[axis] * attrs["part_size"][axis] // bins[axis] for axis in (0, 1)]
         self.moves: list[tuple[Any, Array]] = []  # for each axis: an index of the offsets, and their scale
-        plane, inside, positions = channel, np.True_, []
+        plane, inside, positions = channel, np.array(True), []
         for axis, size in enumerate(sizes):
             start = corners[region, 2 + axis]
             length = np.maximum(corners[region, axis] - start, 0.1)

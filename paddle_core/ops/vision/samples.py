@@ -49,14 +49,14 @@ class Samples:
         pixels, result = self._pixels(image), np.zeros((*self.origins.shape, len(image)), image.dtype)
         for indices, _, weights in self._corners():
             values = pixels.take(indices, 0)
-            values *= np.expand_dims(math.prod(weights), -1)  # type: ignore[arg-type]
+            values *= np.expand_dims(math.prod(weights), -1)
             result += values
         return result
 
     def image_gradient(self, grad: Array) -> Array:
         pixels = np.zeros((math.prod(self.padded), grad.shape[-1]), grad.dtype)
         for indices, _, weights in self._corners():
-            np.add.at(pixels, indices, grad * np.expand_dims(math.prod(weights), -1))  # type: ignore[arg-type]
+            np.add.at(pixels, indices, grad * np.expand_dims(math.prod(weights), -1))
         inside = (slice(_MARGINS[0], -_MARGINS[1]),) * len(self.padded)
         return np.moveaxis(pixels.reshape(*self.padded, grad.shape[-1])[inside], -1, 0)
 

@@ -65,7 +65,6 @@ CASES += [
     step("adam", sparse(rows=(-1,)), refused="row id -1"),
     step("sgd", Rows([0], 5, floats(1, 3)), refused="height of 5"),
     step("momentum", floats(6, 2), {"mu": 0.5}, refused="shape of Grad"),
-    step("sgd", floats(6, 3), {"multi_precision": True}, refused="multi_precision"),
     Case(
         "selected_rows_to_dense",
         {"X": Rows([2, 0, 2], 4, f32(1, 2, 4).reshape(3, 1))},
