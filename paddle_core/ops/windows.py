@@ -66,12 +66,12 @@ class Windows:
         """From [batch, channels, *sizes] to [batch, channels, *kernel, *counts]."""
         patches = np.full((*images.shape[:2], *self.kernel, *self.counts), outside, images.dtype)
         for tap, windows, pixels in self.taps() if patches.size else ():
-            patches[tap][windows] = images[pixels]
+            patches[tap + windows[1:]] = images[pixels]
         return patches
 
     def paste(self, patches: Array) -> Array:
         """The transpose of `cut`: patches add up where they overlap."""
         images = np.zeros((*patches.shape[:2], *self.sizes), patches.dtype)
         for tap, windows, pixels in self.taps() if patches.size else ():
-            images[pixels] += patches[tap][windows]
+            images[pixels] += patches[tap + windows[1:]]
         return images

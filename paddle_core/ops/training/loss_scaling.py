@@ -1,4 +1,4 @@
-"""Keeping mixed-precision training in range: dynamic loss scaling, and a check for numbers that are not finite."""
+"""Dynamic loss scaling, which keeps the gradients of mixed-precision training in range."""
 
 from typing import Any
 
@@ -8,14 +8,10 @@ from paddle_core.core.op_attrs import required
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import FLOATS, numpy_op
 from paddle_core.ops.shape_rules import (
-    FLOAT32,
-    INT64,
-    Specs,
     check_count,
     check_integers,
     common_dtype,
     like_first,
-    require,
 )
 
 
@@ -72,25 +68,3 @@ def _update_loss_scaling(grads: list[Array], found: Array, scale: Array, good: A
         grown = np.asarray(scale * attrs["incr_ratio"], scale.dtype)
         new_scale, good_steps = np.where(np.isfinite(grown), grown, scale), 0
     return grads, np.asarray(new_scale, scale.dtype), np.full_like(good, good_steps), np.full_like(bad, bad_steps)
-
-
-def _numerics_specs(x: TensorSpec, **_: Any) -> Specs:
-    return TensorSpec((3,), INT64), TensorSpec((3,), FLOAT32)
-
-
-@numpy_op(
-    "check_numerics",
-    infer=_numerics_specs,
-    inputs="tensor",
-    outputs="stats values",
-    attrs={"var_name": "", "check_nan_inf_level": 0},
-    harmless="op_type stack_height_limit",
-    dtypes=FLOATS,
-    pure=False,
-)
-def _check_numerics(x: Array, var_name: str, check_nan_inf_level: int) -> tuple[Array, Array]:
-    """The numbers of NaNs, infinities and zeros; and the maximum, minimum and mean. Level 0 also stops the run."""
-    counts = np.array([np.isnan(x).sum(), np.isinf(x).sum(), (x == 0).sum()], INT64)
-    is_allowed = check_nan_inf_level != 0 or not counts[:2].any()
-    require(is_allowed, f"{var_name or 'the tensor'} has {counts[0]} NaNs and {counts[1]} infinities")
-    return counts, np.array([x.max(), x.min(), x.mean()] if x.size else [0, 0, 0], FLOAT32)
