@@ -22,7 +22,8 @@ static void store_chunk(double* target, double value, int lanes) {
 }
 
 __attribute__((noinline)) static double activate(int activation, double x) {
-    if (activation == PCK_CELL_SIGMOID) return 1 / (1 + exp(-x));
+    if (activation == PCK_CELL_CAPPED_SIGMOID && x > PCK_SIGMOID_CAP) x = PCK_SIGMOID_CAP;
+    if (activation == PCK_CELL_SIGMOID || activation == PCK_CELL_CAPPED_SIGMOID) return 1 / (1 + exp(-x));
     if (activation == PCK_CELL_TANH) return tanh(x);
     return activation == PCK_CELL_RELU && x < 0 ? 0 : x;
 }

@@ -14,12 +14,14 @@ typedef enum pck_cell {
     PCK_SEQUENCE_GRU_CELL   /* update, reset, candidate; the reset gate scales the state before that product */
 } pck_cell;
 
-/* Paddle's numbers. */
+/* The first four are the choices of `lstm` and `gru`, whose sigmoid takes anything above the cap as the cap. */
+#define PCK_SIGMOID_CAP 13
 typedef enum pck_cell_activation {
     PCK_CELL_IDENTITY,
-    PCK_CELL_SIGMOID,
+    PCK_CELL_CAPPED_SIGMOID,
     PCK_CELL_TANH,
-    PCK_CELL_RELU
+    PCK_CELL_RELU,
+    PCK_CELL_SIGMOID
 } pck_cell_activation;
 
 typedef struct pck_sequence {

@@ -20,7 +20,8 @@ PCK_INLINE void store_chunk(float* target, vf value, int lanes) {
 }
 
 static inline vf activate(int activation, vf x) {
-    if (activation == PCK_CELL_SIGMOID) return vf_sigmoid(x);
+    if (activation == PCK_CELL_CAPPED_SIGMOID) x = vf_min(vf_splat(PCK_SIGMOID_CAP), x);
+    if (activation == PCK_CELL_SIGMOID || activation == PCK_CELL_CAPPED_SIGMOID) return vf_sigmoid(x);
     if (activation == PCK_CELL_TANH) return vf_tanh(x);
     return activation == PCK_CELL_RELU ? vf_max(vf_splat(0), x) : x;
 }

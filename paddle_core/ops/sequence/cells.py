@@ -15,31 +15,32 @@ class Activation(NamedTuple):
     slope: Callable[[Array], Any]  # from the result
 
 
-# In the order of pck_cell_activation, which is also how gru_unit numbers them.
-ACTIVATIONS = {
+_SIGMOID_CAP = 13  # PCK_SIGMOID_CAP
+_ACTIVATIONS = {
     "identity": Activation(lambda x: x, lambda y: 1),
-    "sigmoid": Activation(sigmoid, lambda y: y * (1 - y)),
+    "sigmoid": Activation(lambda x: sigmoid(np.minimum(x, _SIGMOID_CAP)), lambda y: y * (1 - y)),
+    "uncapped_sigmoid": Activation(sigmoid, lambda y: y * (1 - y)),
     "tanh": Activation(np.tanh, lambda y: 1 - y * y),
     "relu": Activation(lambda x: np.maximum(x, 0), lambda y: y > 0),
 }
 
 
-def activation_attr(default: str) -> Attr:
-    return Attr("choice", default, tuple(ACTIVATIONS))
+def _activation_attr(default: str) -> Attr:
+    return Attr("choice", default, ("identity", "sigmoid", "tanh", "relu"))  # in the order of pck_cell_activation
 
 
 GRU_ATTRS = {
     "is_reverse": False,
-    "gate_activation": activation_attr("sigmoid"),
-    "activation": activation_attr("tanh"),
+    "gate_activation": _activation_attr("sigmoid"),
+    "activation": _activation_attr("tanh"),
     "origin_mode": False,
 }
 LSTM_ATTRS = {
     "is_reverse": False,
-    "gate_activation": activation_attr("sigmoid"),
-    "candidate_activation": activation_attr("tanh"),
+    "gate_activation": _activation_attr("sigmoid"),
+    "candidate_activation": _activation_attr("tanh"),
     "use_peepholes": True,
-    "cell_activation": activation_attr("tanh"),
+    "cell_activation": _activation_attr("tanh"),
 }
 
 
@@ -54,7 +55,7 @@ def gru_step(
     x: Array, hidden: Array, weights: Array, gate_activation: str, activation: str, origin_mode: bool
 ) -> GruStep:
     """Whatever its dims say, `weights` holds the gates' matrix and then the candidate's."""
-    gate, squash, size = ACTIVATIONS[gate_activation], ACTIVATIONS[activation], len(weights)
+    gate, squash, size = _ACTIVATIONS[gate_activation], _ACTIVATIONS[activation], len(weights)
     gate_weights = weights.ravel()[: 2 * size * size].reshape(size, 2 * size)
     candidate_weights = weights.ravel()[2 * size * size :].reshape(size, size)
     gates = gate.apply(x[:, : 2 * size] + hidden @ gate_weights)
@@ -85,12 +86,12 @@ def lstm_step(
     sums: Sequence[Array],
     old_cell: Array,
     peepholes: Array | None = None,
-    gate_activation: str = "sigmoid",
+    gate_activation: str = "uncapped_sigmoid",
     candidate_activation: str = "tanh",
     cell_activation: str = "tanh",
 ) -> LstmStep:
     """`sums` are for the candidate and the input, forget and output gates; `peepholes` has a row for each gate."""
-    gate, squash, show = (ACTIVATIONS[name] for name in (gate_activation, candidate_activation, cell_activation))
+    gate, squash, show = (_ACTIVATIONS[name] for name in (gate_activation, candidate_activation, cell_activation))
     peeps = np.zeros((3, 1), old_cell.dtype) if peepholes is None else peepholes
     candidate = squash.apply(sums[0])
     admit, keep = gate.apply(sums[1] + peeps[0] * old_cell), gate.apply(sums[2] + peeps[1] * old_cell)

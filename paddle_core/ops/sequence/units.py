@@ -6,8 +6,10 @@ import numpy as np
 
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import FLOATS, numpy_op
-from paddle_core.ops.sequence.cells import ACTIVATIONS, GruStep, LstmStep, gru_step, lstm_step
+from paddle_core.ops.sequence.cells import GruStep, LstmStep, gru_step, lstm_step
 from paddle_core.ops.shape_rules import Specs, check_count, check_shape, like_first, numel, require
+
+_BY_NUMBER = ("identity", "uncapped_sigmoid", "tanh", "relu")
 
 
 def _gru_unit_specs(
@@ -27,7 +29,7 @@ def _gru_unit_specs(
 
 
 def _gru_unit_step(x: Array, hidden: Array, weights: Array, bias: Array | None, **attrs: Any) -> GruStep:
-    gate, squash = (list(ACTIVATIONS)[attrs[name]] for name in ("gate_activation", "activation"))
+    gate, squash = (_BY_NUMBER[attrs[name]] for name in ("gate_activation", "activation"))
     return gru_step(x if bias is None else x + bias.ravel(), hidden, weights, gate, squash, attrs["origin_mode"])
 
 

@@ -20,6 +20,12 @@ def reindex(seeds, neighbours, counts, **options):
     return Case("graph_reindex", inputs, {}, "Reindex_Src Reindex_Dst Out_Nodes", **options)
 
 
+def sample(op, slots, nodes, attrs, outputs, **options):
+    """No node has more neighbours than are asked for, so the sample is all of them."""
+    graph = i64(3, 1, 0, 2, 4, 1, 0), i64(0, 2, 4, 5, 7, 7), nodes, i64(*range(10, 17)), floats(7, low=0.1)
+    return Case(op, dict(zip(slots.split(), graph, strict=False)), attrs, outputs, **options)
+
+
 CASES = [
     *[segments(distinct(6, 3), i32(0, 0, 2, 3, 3, 3), kind, grad="X") for kind in POOLS],
     segments(distinct(3, 2, 2), i64(1, 1, 2), "MAX", grad="X"),
@@ -65,4 +71,35 @@ CASES = [
     reindex(i64(5, 1, 2), i64(8, 9, 5, 4, 7, 8, 7), i32(2, 3, 2)),
     reindex(i32(5, 1), i32(8, 1, 5, 4, 3), i32(2, 0, 1, 2)),
     reindex(i64(5, 1), i64(8, 9), i32(2, 1), refused="share out"),
+    # Paddle 2.6.2 fails at the default sample_size, which asks for every neighbour.
+    sample(
+        "graph_sample_neighbors",
+        "Row Col_Ptr X",
+        i64(3, 4, 0),
+        {},
+        "Out Out_Count",
+        expect={"Out": i64(1, 0, 3, 1), "Out_Count": i32(2, 0, 2)},
+    ),
+    sample(
+        "graph_sample_neighbors",
+        "Row Col_Ptr X Eids",
+        i64(2, 1),
+        {"sample_size": 2, "return_eids": True},
+        "Out Out_Count Out_Eids",
+    ),
+    sample("graph_sample_neighbors", "Row Col_Ptr X", i64(5), {}, "Out Out_Count", refused="not in the graph"),
+    sample(
+        "weighted_sample_neighbors",
+        "row colptr input_nodes eids edge_weight",
+        i64(3, 2),
+        {"sample_size": 3, "return_eids": True},
+        "out_neighbors out_count out_eids",
+    ),
+    sample(
+        "graph_khop_sampler",
+        "Row Col_Ptr X Eids",
+        i64(1, 3),
+        {"sample_sizes": [2, 2], "return_eids": True},
+        "Out_Src Out_Dst Sample_Index Reindex_X Out_Eids",
+    ),
 ]

@@ -50,6 +50,12 @@ def gru(hidden=5, states="", biases=3, dtype="float32", **attrs):
     return Case("gru", inputs, attrs, "Hidden", grad=f"Input Weight {states} {'Bias' if biases else ''}")
 
 
+def saturated(case):
+    """Many gates reach the cap of the sigmoid, where it is flat but Paddle's gradient is not quite 0."""
+    (x,) = case.inputs["Input"]
+    return replace(case, inputs=case.inputs | {"Input": x._replace(data=20 * x.data)}, numeric_grad=False)
+
+
 def gru_unit(bias, **attrs):
     inputs = {"Input": floats(2, 12), "HiddenPrev": floats(2, 4), "Weight": floats(4, 12), "Bias": bias}
     return Case(
@@ -94,6 +100,8 @@ CASES = [
     lstm(candidate_activation="relu", cell_activation="sigmoid"),
     lstm(gate_activation="tanh", cell_activation="identity", dtype="float64"),
     gru(),
+    saturated(gru(dtype="float64")),
+    saturated(lstm(dtype="float64")),
     gru(19, "H0", is_reverse=True),
     gru(8, "H0", biases=0, origin_mode=True),
     gru(activation="relu", gate_activation="tanh", dtype="float64"),
