@@ -185,7 +185,7 @@ def _received_grads(
 
 _REDUCE, _MESSAGE = {"reduce_op": choice(*_POOLS)}, {"message_op": choice("ADD", "MUL")}
 _FORWARD: dict[str, Any] = {"outputs": "Out Dst_count?", "tensor_attrs": {"out_size": ["Out_size"]}, "dtypes": NUMBERS}
-_BACKWARD: dict[str, Any] = {"ignored_inputs": "Out Dst_count", "harmless": "out_size", "dtypes": FLOATS}
+_BACKWARD: dict[str, Any] = {"ignored_inputs": "Out Dst_count", "dtypes": FLOATS}
 
 numpy_op(
     "graph_send_ue_recv",

@@ -40,7 +40,14 @@ def _hash_spec(x: TensorSpec, num_hash: int, mod_by: int) -> TensorSpec:
     return make_spec([*x.shape[:-1], num_hash, 1], x.dtype)
 
 
-@numpy_op("hash", attrs={"num_hash": 1, "mod_by": 100000}, dtypes="int32 int64", infer=_hash_spec, gradient=no_gradient)
+@numpy_op(
+    "hash",
+    attrs={"num_hash": 1, "mod_by": 100000},
+    dtypes="int32 int64",
+    harmless="ALL_KERNELS_MUST_COMPUTE_RUNTIME_SHAPE",
+    infer=_hash_spec,
+    gradient=no_gradient,
+)
 def _hash(x: Array, num_hash: int, mod_by: int) -> Array:
     """The bytes of each row, hashed with the seeds 0, 1 and so on."""
     if not numel(x.shape[:-1]):

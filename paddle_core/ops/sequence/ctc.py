@@ -10,6 +10,7 @@ from paddle_core.ops.offsets import offsets_of
 from paddle_core.ops.segments import sum_segments
 from paddle_core.ops.sequence.spans import Spans, either_spans, lod_spans, padded_spans
 from paddle_core.ops.shape_rules import (
+    Shape,
     Specs,
     check_count,
     check_integers,
@@ -40,7 +41,7 @@ def _reach(scores: Array, states: Array) -> Array:
 
 def _loss_and_gradient(logits: Array, labels: Array, blank: int) -> tuple[float, Array]:
     """As in Paddle, a sequence that is too short to spell its labels adds nothing to either."""
-    if len(logits) < max(len(labels) + np.count_nonzero(labels[1:] == labels[:-1]), 1):
+    if len(logits) < max(len(labels) + int((labels[1:] == labels[:-1]).sum()), 1):
         return 0.0, np.zeros(logits.shape)
     shifted = logits.astype(np.float64) - logits.max(1, keepdims=True)
     log_chances = shifted - np.log(np.exp(shifted).sum(1, keepdims=True))
@@ -60,7 +61,7 @@ def _loss_specs(
     check_integers("Label", labels)
     if steps is None:
         check_rank("Logits", logits, 2)
-        shape = (-1, -1, numel(logits.shape[1:]))
+        shape: Shape = (-1, -1, numel(logits.shape[1:]))
     else:
         shape = check_shape("Logits", logits, (-1, -1, -1))
     require(blank >= 0 and not 0 <= shape[2] <= blank, f"blank is {blank}, but there are {shape[2]} classes")
@@ -117,7 +118,6 @@ def _loss_grad_spec(
     inputs="Logits LogitsLength? WarpCTCGrad Loss@GRAD",
     outputs="Logits@GRAD?",
     attrs={"norm_by_times": False},
-    harmless="blank",
     no_need_buffer="Logits",
     dtypes=FLOATS,
     infer=_loss_grad_spec,

@@ -34,7 +34,6 @@ def _add_position_encoding(x: Ragged, alpha: float, beta: float) -> Array:
     inputs="Out@GRAD",
     outputs="X@GRAD?",
     attrs={"alpha": 1.0},
-    harmless="beta",
     dtypes=FLOATS,
     infer=like_first,
 )

@@ -25,8 +25,8 @@ def _same_elements(x: Ragged, grad: Ragged) -> Ragged:
     return Ragged(grad.data.reshape(x.data.shape), x.lod)
 
 
-for _type, _attrs in (("lod_reset_grad", "target_lod append"), ("sequence_reshape_grad", "new_dim")):
-    numpy_op(_type, inputs="X Out@GRAD", harmless=_attrs, no_need_buffer="X", **_OF_X)(_same_elements)
+for _type in ("lod_reset_grad", "sequence_reshape_grad"):
+    numpy_op(_type, inputs="X Out@GRAD", no_need_buffer="X", **_OF_X)(_same_elements)
 
 
 def _each_row(x: Ragged) -> Spans:
@@ -66,7 +66,7 @@ def _concat_grad(parts: list[Ragged], grad: Ragged) -> list[Ragged]:
     return [Ragged(grad.data[Spans(starts[:, k], lengths[:, k]).rows()], part.lod) for k, part in enumerate(parts)]
 
 
-@numpy_op("sequence_pad_grad", inputs="X Out@GRAD", harmless="padded_length", no_need_buffer="X", **_OF_X)
+@numpy_op("sequence_pad_grad", inputs="X Out@GRAD", no_need_buffer="X", **_OF_X)
 def _pad_grad(x: Ragged, grad: Ragged) -> Ragged:
     rows, spans = padded_spans("Out@GRAD", grad.data, lod_spans("X", x).lengths)
     return Ragged(rows[spans.rows()], x.lod)

@@ -82,7 +82,6 @@ def _grad_spec(gradients: TensorSpec, grad: TensorSpec) -> TensorSpec:
     "warprnnt_grad",
     inputs="warprnntgrad loss@GRAD",
     outputs="input@GRAD?",
-    harmless="blank fastemit_lambda",
     ignored_inputs="input input_lengths",
     dtypes=FLOATS,
     infer=_grad_spec,

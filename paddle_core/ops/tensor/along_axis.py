@@ -32,13 +32,13 @@ def _along(index: Array, axis: int) -> tuple[Array, ...]:
 
 def _infer_take(x: TensorSpec, index: TensorSpec, Axis: int = 1) -> TensorSpec:
     check_integers("the indices", index)
-    require(len(index.shape) == len(x.shape) > 0, "the input and Index must have one rank, of at least 1")
+    require(len(index.shape) == len(x.shape), "the input and Index must have one rank")
     axis_of(Axis, len(x.shape))
     return make_spec(index.shape, x.dtype)
 
 
 def _take(x: Array, index: Array, Axis: int = 1) -> Array:
-    return x[_along(index, Axis)]
+    return np.asarray(np.atleast_1d(x)[_along(index, Axis)])
 
 
 def _take_grad(x: Array, index: Array, grad: Array, Axis: int = 1) -> Array:
@@ -85,7 +85,6 @@ for _type in ("cummax", "cummin"):
         inputs="x indices out@GRAD",
         outputs="x@GRAD?",
         attrs={"axis": -1},
-        harmless="dtype",
         no_need_buffer="x",
         infer=like_first,
     )(_sorted_grad)
@@ -103,7 +102,7 @@ _PUT = {"Axis": required("int"), "Reduce": choice("assign", *_COMBINE), "Include
 
 def _used(values: Array, index: Array) -> Array:
     """Value may be larger than Index."""
-    return values[tuple(map(slice, index.shape))] if values.ndim == index.ndim else values
+    return values[tuple(map(slice, index.shape))] if values.ndim == index.ndim > 0 else values
 
 
 def _infer_put(x: TensorSpec, index: TensorSpec, values: TensorSpec, Axis: int, **attrs: Any) -> TensorSpec:
@@ -121,21 +120,21 @@ def _infer_put(x: TensorSpec, index: TensorSpec, values: TensorSpec, Axis: int, 
     gradient="put_along_axis_grad",
 )
 def _put_along_axis(x: Array, index: Array, values: Array, Axis: int, Reduce: str, Include_self: bool) -> Array:
-    out, where = x.copy(), _along(index, Axis)
+    out, where = np.atleast_1d(x).copy(), _along(index, Axis)
     values = np.broadcast_to(_used(values, index), index.shape)
     if Reduce == "assign":
         out[where] = values
-        return out
+        return out.reshape(x.shape)
     combine = _COMBINE[Reduce]
     if not Include_self:
         out[where] = values if combine.identity is None else combine.identity
     combine.at(out, where, values)
     if Reduce == "mean":
-        counts = np.full(x.shape, int(Include_self))
+        counts = np.full(out.shape, int(Include_self))
         np.add.at(counts, where, 1)
         divide = np.divide if x.dtype.kind == "f" else np.floor_divide
         out = divide(out, np.maximum(counts, 1)).astype(x.dtype)
-    return out
+    return out.reshape(x.shape)
 
 
 def _slopes(terms: Array, targets: Array, size: int, reduction: str) -> Array:
@@ -168,7 +167,7 @@ def _put_grad(
     x: Array, index: Array, values: Array, grad: Array, Axis: int, Reduce: str, Include_self: bool
 ) -> tuple[Array, Array]:
     require(grad.shape == x.shape, "Result@GRAD must have the shape of Input")
-    written = np.arange(x.size).reshape(x.shape)[_along(index, Axis)].ravel()
+    written = _take(np.arange(x.size).reshape(x.shape), index, Axis).ravel()
     own = np.arange(x.size) if Include_self else np.setdiff1d(np.arange(x.size), written)
     terms = np.concatenate([x.ravel()[own], np.broadcast_to(_used(values, index), index.shape).ravel()])
     targets = np.concatenate([own, written])

@@ -64,7 +64,6 @@ for _type in ("crop", "crop_tensor"):
         outputs="X@GRAD?",
         attrs={"offsets": ints()},
         tensor_attrs=_OFFSET_TENSORS,
-        harmless="shape",
         no_need_buffer="X",
         infer=_infer_crop_grad,
     )(_crop_grad)

@@ -126,8 +126,6 @@ def _shuffle_batch(x: Array, seed: Array | None, startup_seed: int) -> tuple[Arr
     return rows[np.argsort(places)].reshape(x.shape), places, random.integers(1, 2**31, 1, INT64)
 
 
-@numpy_op(
-    "shuffle_batch_grad", inputs="Out@GRAD ShuffleIdx", outputs="X@GRAD?", harmless="startup_seed", infer=like_first
-)
+@numpy_op("shuffle_batch_grad", inputs="Out@GRAD ShuffleIdx", outputs="X@GRAD?", infer=like_first)
 def _shuffle_batch_grad(grad: Array, places: Array) -> Array:
     return np.asarray(grad.reshape(places.size, grad.shape[-1])[places.ravel()].reshape(grad.shape))

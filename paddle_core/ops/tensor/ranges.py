@@ -40,4 +40,6 @@ def _linspace(start: Array, stop: Array, num: Array, dtype: int) -> Array:
 
 @numpy_op("logspace", inputs="Start Stop Num Base", **_SPACED)
 def _logspace(start: Array, stop: Array, num: Array, base: Array, dtype: int) -> Array:
-    return np.asarray(base.item() ** _spaced(start, stop, num, dtype)).astype(working_dtype(dtype))
+    return np.asarray(base.astype(working_dtype(dtype)).item() ** _spaced(start, stop, num, dtype)).astype(
+        working_dtype(dtype)
+    )

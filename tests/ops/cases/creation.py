@@ -110,5 +110,6 @@ CASES = [
             ("assign_value", {}, {"shape": [2], "values": [1 - 2j, 1 - 2j]}),
         ]
     ],
+    Case("logspace", {"Start": f32(0.5), "Stop": f32(3.5), "Num": i32(4), "Base": f32(2.5)}, {"dtype": DTYPE["int32"]}),
     Case("fill_any", {"X": floats(2, 3)}, {"value": 2.0}, grad="X", numeric_grad=False),
 ]

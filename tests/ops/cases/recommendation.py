@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from tests.ops.case import DTYPE, Case, Lod, floats, i32, i64, ints
+from tests.ops.case import DTYPE, Case, Lod, f32, floats, i32, i64, ints
 
 TREE = i32([0, 0, 0, 1, 2], [0, 1, 0, 3, 4], [0, 1, 0, 5, 0], [7, 2, 1, 0, 0], [8, 2, 1, 0, 0], [9, 2, 2, 0, 0])
+RANKS = i32([2, 1, 1, 2, 0], [1, 1, 1, 2, 0], [-1, -1, -1, -1, -1])
 SLOTS = {"Input": floats(2, 3, 4), "W": floats(2, 4, 5), "Bias": floats(2, 5)}
 
 
@@ -38,12 +39,19 @@ CASES = [
     ],
     Case("partial_concat", {"X": [ints(2, 5), ints(2, 5)]}, {"start_index": -3, "length": 2}),
     Case("partial_sum", {"X": [floats(2, 5)]}, {"start_index": 4, "length": 2}, refused="do not fit in 5"),
-    # Paddle has it only for GPUs.
+    # Paddle has these two only for GPUs.
     Case(
         "batch_fc",
         SLOTS,
         expect={"Out": np.einsum("sri,sio->sro", SLOTS["Input"], SLOTS["W"]) + SLOTS["Bias"][:, None]},
         grad="Input W Bias",
+    ),
+    Case(
+        "rank_attention",
+        {"X": f32([1], [2], [3]), "RankOffset": RANKS, "RankParam": f32([1, 2], [3, 4], [5, 6], [7, 8])},
+        {"MaxRank": 2},
+        expect={"Out": f32([2 * 5 + 7, 2 * 6 + 8], [2 * 1 + 3, 2 * 2 + 4], [0, 0])},
+        grad="X RankParam",
     ),
     Case("shard_index", {"X": ints(8, 1, high=20)}, {"index_num": 20, "nshards": 3, "shard_id": 1}),
     *[

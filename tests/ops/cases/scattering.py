@@ -49,6 +49,9 @@ CASES = [
     take(floats(3, 3, 3), ints(3, 3, 5, high=3), 2, grad="Input"),
     take(tensor(2, 4, dtype="int32"), i32([3, 0], [1, 1]), 1),
     take(floats(2, 3), i64([3], [0]), 1, refused="out of bounds"),
+    take(np.float32(3), np.int64(0), 0, expect={"Result": np.float32(3)}, grad="Input"),
+    # Paddle 2.6.2 leaves a 0-D input as it was.
+    put(floats(), np.int64(0), np.float32(3), 0, "assign", expect={"Result": np.float32(3)}, grad="Input Value"),
     Case("index_sample", {"X": floats(2, 4), "Index": i32([3, 0, 3], [1, 2, 0])}, grad="X"),
     put(floats(3, 4), i64([0, 2, 1, 0]), floats(1, 4), 0, "assign", grad="Input Value"),
     put(floats(2, 4), i64([1, 1], [0, 3]), floats(2, 2), 1, "add", grad="Input Value"),
