@@ -7,9 +7,10 @@ from argparse import Namespace
 import paddle_core as pc
 from paddle_core.cli.diagram import Diagram
 from paddle_core.cli.dot import to_dot
-from paddle_core.cli.files import check_target, writing
+from paddle_core.cli.files import check_target
 from paddle_core.cli.terminal import say
 from paddle_core.core.errors import NotFoundError, PreconditionError
+from paddle_core.formats.atomic import replace_file
 
 
 def draw(arguments: Namespace) -> None:
@@ -21,8 +22,7 @@ def draw(arguments: Namespace) -> None:
         return
     kind = target.suffix[1:].lower()
     picture = source.encode() if kind in ("dot", "gv") else _render(source, kind)
-    with writing(target) as file:
-        file.write(picture)
+    replace_file(str(target), lambda file: file.write(picture))
     say(f"wrote '{target}'")
 
 

@@ -1,5 +1,6 @@
 """paddle-core convert, extract, reshape, rename and simplify"""
 
+import os
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
@@ -57,7 +58,7 @@ def _edit(arguments: Namespace, change: Callable[[pc.Model], pc.Model]) -> None:
 def _prefix(arguments: Namespace) -> str:
     if bool(arguments.target) == bool(arguments.output):
         raise InvalidArgumentError("say once where to write the result: -o OUT writes OUT.pdmodel and OUT.pdiparams")
-    given: str = arguments.target or arguments.output
+    given: str = os.path.expanduser(arguments.target or arguments.output)
     if given.endswith(("/", "\\")) or Path(given).is_dir():
         return str(Path(given, "inference"))
     if given.endswith((".json", ".onnx")):

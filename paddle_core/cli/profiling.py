@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import paddle_core as pc
-from paddle_core.cli.files import check_target, writing
+from paddle_core.cli.files import check_target
 from paddle_core.cli.inputs import Inputs
 from paddle_core.cli.optional import optional_package
 from paddle_core.cli.terminal import count_text, printing_as_messages, say, show, show_json, show_table, size_text
 from paddle_core.core.errors import InvalidArgumentError
+from paddle_core.formats.atomic import replace_file
 from paddle_core.framework.executor import OpEvent
 
 
@@ -127,8 +128,8 @@ def _write_trace(run: _Run, target: Path) -> None:
         details = {"block": event.block, "op": event.position, "fused": " + ".join(event.fused)}
         entries.append({"name": event.type, "ph": "X", "ts": begin, "dur": round(end - begin, 3), "args": details})
         entries.append({"name": "live", "ph": "C", "ts": end, "args": {"bytes": event.live_bytes}})
-    with writing(target) as file:
-        file.write(json.dumps({"traceEvents": [{**entry, "pid": 1, "tid": 1} for entry in entries]}).encode())
+    contents = json.dumps({"traceEvents": [{**entry, "pid": 1, "tid": 1} for entry in entries]}).encode()
+    replace_file(str(target), lambda file: file.write(contents))
     say(f"wrote '{target}'")
 
 
@@ -141,6 +142,5 @@ def _write_plot(figure: Any, eager: _Run, lazy: _Run, target: Path) -> None:
         axes.margins(x=0)
         axes.grid(axis="y", alpha=0.3)
     panels[0].set(ylabel="live tensors (MB)", ylim=(0, None))
-    with writing(target) as file:
-        figure.savefig(file, format=target.suffix[1:].lower(), dpi=130)
+    replace_file(str(target), lambda file: figure.savefig(file, format=target.suffix[1:].lower(), dpi=130))
     say(f"wrote '{target}'")

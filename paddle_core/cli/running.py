@@ -1,17 +1,18 @@
 """paddle-core run"""
 
-import os
 import sys
 import zipfile
 from argparse import Namespace
 from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import partial
+from io import BufferedIOBase
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import paddle_core as pc
-from paddle_core.cli.files import check_target, writing
+from paddle_core.cli.files import check_target
 from paddle_core.cli.inputs import Inputs, Sample
 from paddle_core.cli.optional import optional_package
 from paddle_core.cli.terminal import count_text, printing_as_messages, say, shape_text, show, show_json, show_table
@@ -19,6 +20,7 @@ from paddle_core.cli.variables import as_numbers
 from paddle_core.core.errors import InvalidArgumentError, NotFoundError, PaddleCoreError
 from paddle_core.core.op_values import Array
 from paddle_core.core.text import plain
+from paddle_core.formats.atomic import replace_file
 
 _VALUES_SHOWN = 8
 _LONGEST_KEY = 1000
@@ -44,7 +46,9 @@ def run(arguments: Namespace) -> None:
             if not isinstance(result, np.ndarray | list) or (isinstance(result, list) and not result):
                 say(f"{name!r} holds no dense tensor after the run, and is left out")
         if target is not None:
-            _save(arrays, target)
+            replace_file(
+                str(target), partial(_write_array if target.suffix.lower() == ".npy" else _write_archive, arrays)
+            )
         summaries = [_summary(model, name, array) for name, array in arrays.items()]
         reports.append({"input": sample.label, "outputs": summaries})
     if arguments.json:
@@ -90,7 +94,7 @@ def _archive_keys(names: Collection[str]) -> dict[str, str]:
 def _targets(arguments: Namespace, samples: list[Sample], names: list[str]) -> list[Path | None]:
     if arguments.output is None:
         return [None] * len(samples)
-    output = Path(os.path.expanduser(arguments.output))
+    output = Path(arguments.output)
     if output.suffix.lower() in (".npy", ".npz"):
         if len(samples) > 1:
             raise InvalidArgumentError(f"{len(samples)} runs need a folder for --output, not the file '{output}'")
@@ -115,18 +119,18 @@ def _with_progress(
     return bar
 
 
-def _save(arrays: dict[str, Array], target: Path) -> None:
-    with writing(target) as file:
-        if target.suffix.lower() == ".npy":
-            if len(arrays) != 1:
-                raise InvalidArgumentError(f"a .npy file holds one array, and the run gave {len(arrays)}; use .npz")
-            np.save(file, next(iter(arrays.values())))
-            return
-        keys = _archive_keys(arrays)
-        with zipfile.ZipFile(file, "w") as archive:  # numpy.savez would take an output named "file" for its argument
-            for name, array in arrays.items():
-                with archive.open(f"{keys[name]}.npy", "w", force_zip64=True) as member:
-                    np.save(member, array)
+def _write_array(arrays: dict[str, Array], file: BufferedIOBase) -> None:
+    if len(arrays) != 1:
+        raise InvalidArgumentError(f"a .npy file holds one array, and the run gave {len(arrays)}; use .npz")
+    np.save(file, next(iter(arrays.values())))
+
+
+def _write_archive(arrays: dict[str, Array], file: BufferedIOBase) -> None:
+    keys = _archive_keys(arrays)
+    with zipfile.ZipFile(file, "w") as archive:  # numpy.savez would take an output named "file" for its argument
+        for name, array in arrays.items():
+            with archive.open(f"{keys[name]}.npy", "w", force_zip64=True) as member:
+                np.save(member, array)
 
 
 def _summary(model: pc.Model, name: str, result: Array) -> dict[str, Any]:

@@ -42,7 +42,12 @@ _FUSED_FORMS = {
     ),
     "softplus": _FusedForm("fused_softplus"),
     "transpose2": _FusedForm("fused_transpose"),
-    **{f"elementwise_{verb}": _FusedForm(f"fused_elementwise_{verb}") for verb in ("add", "sub", "mul", "div")},
+    **{
+        f"elementwise_{verb}": _FusedForm(
+            f"fused_elementwise_{verb}", {name: name.lower() for name in ("Scale_x", "Scale_y", "Scale_out")}
+        )
+        for verb in ("add", "sub", "mul", "div")
+    },
 }
 # The attributes that show a fusion, each with the value that it has without one.
 _UNFUSED: dict[str, Any] = {
@@ -104,6 +109,16 @@ def _retype(op: OpDesc, form: _FusedForm) -> None:
         if old in form.inputs:
             op.remove_input(old)
             op.set_input(form.inputs[old], names)
+    _renew_activation(op)
+
+
+def _renew_activation(op: OpDesc) -> None:
+    """oneDNN 3 gave the parameters of two activations another meaning, which is the one that Paddle 2.6 reads."""
+    attrs = op._attrs_in(("fuse_activation", "fuse_alpha", "fuse_beta"))
+    if attrs.get("fuse_activation") in ("relu6", "hard_swish") and not attrs.get("fuse_beta"):
+        alpha, beta = (0.0, attrs.get("fuse_alpha") or 6.0) if attrs["fuse_activation"] == "relu6" else (1 / 6, 0.5)
+        op._set_attr("fuse_alpha", alpha)
+        op._set_attr("fuse_beta", beta)
 
 
 def _new_variable(block: BlockDesc, name: str, dtype: VarType, shape: list[int]) -> str:

@@ -16,12 +16,12 @@ _CHOICE_OF_KERNEL = """
 """
 _NOTES_OF_QUANTISERS = """
     Input_scale X_scale activation_bits bit_length enable_int8 quantization_type quantize_weight_bits skip_quant
-    support_int8 weight_bits with_quant_attr
+    out_max out_min support_int8 weight_bits with_quant_attr
 """
 # These change the result of no op that leaves them undeclared.
 HARMLESS = frozenset(f"{_BOOKKEEPING} {_CHOICE_OF_KERNEL} {_NOTES_OF_QUANTISERS}".split())
 _HARMLESS_STARTS = ("@", "__@")
-_HARMLESS_ENDS = ("_quant_scale", "out_threshold", *(f"{index}_threshold" for index in range(10)))
+_HARMLESS_ENDS = ("_quant_scale", ".min", ".max", "out_threshold", *(f"{index}_threshold" for index in range(10)))
 
 # An attribute is switched off by False, 0 or an empty value, except for these, which oneDNN adds to many ops.
 _SCALES = """
@@ -40,8 +40,6 @@ _BY_OP = {
     "concat": "num sections",
     "data_norm": "epsilon summary_decay_rate data_layout",
     "deformable_conv deformable_conv_v1": "im2col_step",
-    "quantize_linear dequantize_linear": "moving_rate qmin",
-    "fake_quantize_range_abs_max": "window_size",
     "gather": "overwrite",
     "im2sequence": "out_stride",
     "lookup_table lookup_table_v2": "is_distributed grad_inplace remote_prefetch trainer_id height_sections epmap "

@@ -4,7 +4,7 @@ An op that has no kernel for half precision reads float32 copies of its inputs, 
 ops after it read the unrounded results, so a whole network stays in float32 between its ends and fuses as usual.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from paddle_core.core.op_values import TensorSpec
@@ -23,10 +23,16 @@ def _may_widen(definition: OpDef) -> bool:
     return is_plain and definition.kernel is not None and not isinstance(definition.kernel, Composite)
 
 
-def _must_widen(definition: OpDef, halves: Iterable[VarType]) -> bool:
-    if definition.dtypes is None:
-        return not (definition.moves_data or definition.raw)
-    return not definition.dtypes.issuperset(halves)
+def _asked_for(attrs: Mapping[str, Any]) -> list[VarType]:
+    """The type of the results, if an attribute names one of those that matter here."""
+    return [VarType(attrs[name]) for name in _DTYPE_ATTRS if attrs.get(name) in (*_HALF, VarType.FP32)]
+
+
+def _must_widen(definition: OpDef, halves: list[VarType], attrs: Mapping[str, Any]) -> bool:
+    """`halves` are the types of its inputs in half precision. Random numbers are only drawn in float32 or float64."""
+    if not definition.pure and any(dtype in _HALF for dtype in _asked_for(attrs)):
+        return True
+    return definition.dtypes is not None and not definition.dtypes.issuperset(halves)
 
 
 def _widened_attrs(attrs: Mapping[str, Any]) -> dict[str, Any]:
@@ -39,11 +45,10 @@ def infer_widened(
     """What `rule` says of an op's outputs, given that the op may be widened."""
     half, single = [spec_dtype(dtype) for dtype in _HALF], spec_dtype(VarType.FP32)
     halves = [element_type(spec.dtype) for specs in inputs for spec in specs if spec.dtype in half]
-    if not (halves and _may_widen(definition) and _must_widen(definition, halves)):
+    if not (_may_widen(definition) and _must_widen(definition, halves, attrs)):
         return rule(inputs, attrs)
     wide = [[TensorSpec(spec.shape, single) if spec.dtype in half else spec for spec in specs] for specs in inputs]
-    asked = [VarType(attrs[name]) for name in _DTYPE_ATTRS if attrs.get(name) in (*_HALF, VarType.FP32)]
-    narrow = spec_dtype([*asked, *halves][0])
+    narrow = spec_dtype([*_asked_for(attrs), *halves][0])
     return [
         [TensorSpec(spec.shape, narrow) if spec is not None and spec.dtype == single else spec for spec in specs]
         for specs in rule(wide, _widened_attrs(attrs))
@@ -55,6 +60,10 @@ def widen_half_precision(graph: Graph) -> None:
     descs = enumerate(graph.descs)
     halves = {var: desc.dtype() for var, desc in descs if desc and _is_dense(graph, var) and desc.dtype() in _HALF}
     if halves:
+        # The gradient of a loop makes variables of its own, which are named after declared ones.
+        by_name = {graph.names[var]: dtype for var, dtype in halves.items()}
+        undeclared = (var for var, desc in enumerate(graph.descs) if desc is None)
+        halves.update({var: by_name[graph.names[var]] for var in undeclared if graph.names[var] in by_name})
         for body in graph.bodies():
             _Widening(graph, body, halves).run()
 
@@ -90,35 +99,35 @@ class _Widening:
 
     def _is_widened(self, node: Node) -> bool:
         inputs, definition = self._half_inputs(node), node.definition
-        if not inputs or definition is None or not _may_widen(definition):
+        if definition is None or not _may_widen(definition):
             return False
         if not all(_is_dense(self._graph, var) for var in (*node.reads(), *node.writes())):
             return False
         follows_widened = any(self._wide.get(var) in self._unrounded for var in inputs)
-        return follows_widened or _must_widen(definition, (self._halves[var] for var in inputs))
+        return follows_widened or _must_widen(definition, [self._halves[var] for var in inputs], node.attrs)
 
     def _keep(self, node: Node) -> None:
         self._nodes.append(node)
         inputs = self._half_inputs(node)
         for var in node.writes():
             self._wide.pop(var, None)
-            if inputs and node.control is None:
-                self._inherit(node, var, inputs[0])
+            if node.control is None:
+                self._inherit(node, var, inputs)
 
-    def _inherit(self, node: Node, var: int, source: int) -> None:
+    def _inherit(self, node: Node, var: int, sources: list[int]) -> None:
         """The parts of a composite op pass values on in variables that no program declares."""
         asks_for_type = any(node.attrs.get(name, -1) != -1 for name in _DTYPE_ATTRS)
-        if not (self._graph.names[var] or asks_for_type):
-            self._halves[var] = self._halves[source]
+        if sources and not (self._graph.names[var] or asks_for_type):
+            self._halves[var] = self._halves[sources[0]]
 
     def _widen(self, node: Node) -> None:
-        source = self._half_inputs(node)[0]
+        sources = self._half_inputs(node)
         node.attrs = _widened_attrs(node.attrs)
         node.inputs = {slot: [self._read(node, var) for var in variables] for slot, variables in node.inputs.items()}
         self._nodes.append(node)
         for variables in node.outputs.values():
             for position, var in enumerate(variables):
-                self._inherit(node, var, source)
+                self._inherit(node, var, sources)
                 if var in self._halves:
                     wide = variables[position] = self._new_wide(var)
                     self._unrounded.add(wide)

@@ -5,6 +5,7 @@ import os
 import pytest
 
 import paddle_core as pc
+from paddle_core import framework as F
 from paddle_core.cli import digits
 
 
@@ -33,7 +34,13 @@ def test_a_mistake_is_named_and_writes_nothing(cli, pictures, line, cause):
 
 
 def test_an_output_that_is_no_tensor_is_mentioned(cli):
-    assert "'feed' holds no dense tensor" in cli("run MODEL --random --fetch feed").err
+    program = pc.Program()
+    with F.program_guard(program):
+        inputs = {"X": F.data("x", [1]), "Mask": F.zeros([1], "int32")}
+    block = program.global_block()
+    block.append_op("select_output", inputs, {"Out": [block.create_var(name=name) for name in ("taken", "unset")]})
+    pc.Model(program, pc.Scope()).extract(["x"], ["taken", "unset"]).save("m")
+    assert "'unset' holds no dense tensor" in cli("run m --random").err
 
 
 def test_diff_sees_through_the_type_that_an_attribute_is_stored_as(cli, tmp_path):

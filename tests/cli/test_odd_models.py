@@ -86,3 +86,13 @@ def test_diff_sees_an_attribute_that_keeps_a_model_from_running(cli):
     Path("fused.pdiparams").write_bytes(Path(digits.MODEL).with_suffix(".pdiparams").read_bytes())
     outcome = cli("diff MODEL fused")
     assert outcome.status == 1 and "fuse_relu_before_depthwise_conv" in outcome.out
+
+
+def test_a_result_is_written_through_a_link_and_keeps_its_mode(cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    Path("private.npy").touch(0o600)
+    Path("link.npy").symlink_to("private.npy")
+    assert "--force" in cli("run MODEL --random --output=~/link.npy").err
+    assert cli("run MODEL --random --force --output=~/link.npy").status == 0
+    assert Path("link.npy").is_symlink() and np.load("private.npy").shape == (1, 10)
+    assert Path("private.npy").stat().st_mode & 0o777 == 0o600

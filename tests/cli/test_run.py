@@ -81,7 +81,7 @@ def test_json_stays_valid_with_nan(cli, pictures):
         ("run MODEL -i other.npz", 3, "but none of ['picture']"),
         ("run MODEL -i x.npy --fetch chance", 3, "Did you mean 'chances'"),
         ("run MODEL -i x.npy --lod picture=0,9", 3, "LoD"),
-        ("run MODEL -i x.npy -o x.npy/out.npz", 3, "cannot write"),
+        ("run MODEL -i x.npy -o x.npy/out.npz", 3, "cannot be written"),
         ("run MODEL --shape picture=1,9,8", 3, "has rank 4"),
         ("run MODEL --shape picture=1,1,-9,8", 3, "cannot make up"),
         ("run MODEL --shape picture=1,2,9,8", 3, "op 'conv2d'"),

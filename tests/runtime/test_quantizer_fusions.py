@@ -49,3 +49,28 @@ def test_a_scale_of_zero_falls_back():
     inputs = {"X": activations(network), "InScale": network.weight(1, low=0, high=0)}
     network.op("fake_quantize_dequantize_moving_average_abs_max", inputs, is_test=True)
     assert not network.run()[0].any()
+
+
+def linear_pair(network, zero_point, **attrs):
+    x = activations(network)
+    constants = {
+        "Scale": network.weight(1, low=1, high=2),
+        "ZeroPoint": network.weight(1, low=zero_point, high=zero_point),
+    }
+    for op in ("quantize_linear", "dequantize_linear"):
+        x = network.op(op, {"X": x, **constants}, "Y", quant_axis=-1, **attrs)
+
+
+def test_a_zero_point_falls_back():
+    network = Network()
+    linear_pair(network, 100)
+    (result,) = network.run()
+    assert result.max() < 0.5 < -result.min()
+    np.testing.assert_array_equal(result, network.run(optimize=False)[0])
+
+
+def test_a_pair_that_only_observes_costs_nothing():
+    network = Network()
+    linear_pair(network, 0, only_observer=True)
+    assert network.ops_run() == ["assign"]
+    np.testing.assert_array_equal(network.run()[0], network.feed["input0"])

@@ -5,7 +5,7 @@ from typing import Any
 from paddle_core.core.op_attrs import choice, ints, required
 from paddle_core.core.vartype import VarType
 from paddle_core.ops.composite import Emitter, Value, composite_op
-from paddle_core.ops.fused.post_ops import EITHER, SIGNED, UNSIGNED, from_levels, has_scales, scaled, to_levels
+from paddle_core.ops.fused.post_ops import SIGNED, UNSIGNED, bounds_like, from_levels, has_scales, scaled, to_levels
 
 _SLOTS: dict[str, Any] = {"inputs": "Input", "outputs": "Output"}
 _AFFINE = {"Scale": 1.0, "Shift": 0.0}
@@ -23,6 +23,7 @@ def _quantize(emit: Emitter, x: Value, **attrs: Any) -> Value:
     if attrs["bfloat16"]:
         return _to_bfloat16(emit, scaled(emit, x, attrs["Scale"], attrs["Shift"]))
     is_signed = attrs["is_negative_input"] and not attrs["Shift"]
+    x = emit("cast", x, out_dtype=VarType.FP32)
     return to_levels(emit, x, attrs["Scale"], SIGNED if is_signed else UNSIGNED, attrs["Shift"])
 
 
@@ -33,10 +34,12 @@ def _dequantize(emit: Emitter, x: Value, **attrs: Any) -> Value:
     return emit("cast", x, out_dtype=VarType.FP32)  # from bfloat16, which must not be rounded
 
 
+# Paddle's default shifts are 1, but a file leaves them out only if it is from before there were any.
 @composite_op("requantize", attrs={"Scale_in": 1.0, "Scale_out": 1.0, "Shift_in": 0.0, "Shift_out": 0.0}, **_SLOTS)
 def _requantize(emit: Emitter, x: Value, **attrs: Any) -> Value:
     values = from_levels(emit, x, attrs["Scale_in"], attrs["Shift_in"])
-    return to_levels(emit, values, attrs["Scale_out"], UNSIGNED if attrs["Shift_out"] else EITHER, attrs["Shift_out"])
+    bounds = UNSIGNED if attrs["Shift_out"] else bounds_like(emit, x)
+    return to_levels(emit, values, attrs["Scale_out"], bounds, attrs["Shift_out"])
 
 
 @composite_op(

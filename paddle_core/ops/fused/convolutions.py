@@ -62,6 +62,9 @@ def _onednn_conv(
     if not attrs["fuse_residual_connection"]:
         residual = None
     is_int8 = post_ops.has_scales(attrs["Scale_in"], *attrs["Scale_weights"])
+    bounds = post_ops.UNSIGNED if attrs["fuse_activation"] in ("relu", "relu6") else post_ops.SIGNED
+    if residual is not None:
+        bounds = post_ops.bounds_like(emit, residual)  # oneDNN writes the result over it
     if is_int8:
         x = post_ops.from_levels(emit, x, attrs["Scale_in"])
         filters, bias = _int8_weights(emit, filters, bias, attrs)
@@ -69,10 +72,7 @@ def _onednn_conv(
     result = post_ops.apply_post_ops(
         emit, added(emit, _convolve(emit, op_type, x, filters, bias, window), residual), attrs
     )
-    if not is_int8:
-        return result
-    bounds = post_ops.UNSIGNED if attrs["fuse_activation"] in ("relu", "relu6") else post_ops.SIGNED
-    return post_ops.to_output(emit, result, bounds if residual is None else post_ops.EITHER, attrs)
+    return post_ops.to_output(emit, result, bounds, attrs) if is_int8 else result
 
 
 for _type, _window in (("conv2d", conv_attrs(2)), ("conv3d", conv_attrs(3)), ("conv2d_transpose", conv_attrs(2, True))):

@@ -9,18 +9,15 @@ from paddle_core.ops.composite import Emitter, Value, composite_op
 from paddle_core.ops.fused import post_ops
 from paddle_core.ops.shape_rules import require
 
-_SCALES = ("scale_x", "scale_y", "scale_out")
-
 
 def _binary(op_type: str, emit: Emitter, x: Value, y: Value, **attrs: Any) -> Value:
-    # The op that a pass replaced had these attributes with a capital, and the passes differ in which they set.
-    x_scale, y_scale, scale = (attrs[name] if attrs[name] != 1 else attrs[name.capitalize()] for name in _SCALES)
-    is_int8 = post_ops.has_scales(x_scale, y_scale, scale)
+    x_scale, y_scale, scale = attrs["scale_x"], attrs["scale_y"], attrs["scale_out"]
+    is_int8, bounds = post_ops.has_scales(x_scale, y_scale, scale), post_ops.bounds_like(emit, x)
     if is_int8:
         x, y = post_ops.from_levels(emit, x, x_scale), post_ops.from_levels(emit, y, y_scale)
     result = post_ops.apply_post_ops(emit, emit(op_type, x, y, axis=attrs["axis"]), attrs)
     if is_int8:
-        result = post_ops.to_levels(emit, result, scale, post_ops.EITHER)
+        result = post_ops.to_levels(emit, result, scale, bounds)
     return emit("unsqueeze2", result, axes=attrs["fused_unsqueeze2_axes"]) if attrs["fused_unsqueeze2_axes"] else result
 
 
@@ -32,7 +29,7 @@ for _verb in ("add", "sub", "mul", "div"):
             "axis": -1,
             **post_ops.POST_OPS,
             "fused_unsqueeze2_axes": ints(),
-            **{spelling: 1.0 for name in _SCALES for spelling in (name, name.capitalize())},
+            **dict.fromkeys(("scale_x", "scale_y", "scale_out"), 1.0),
         },
         harmless="x_data_format y_data_format",
     )(partial(_binary, f"elementwise_{_verb}"))

@@ -1,6 +1,6 @@
 """What oneDNN's passes attach to an op: an activation, a factor, and the scales of an int8 model.
 
-An int8 model is simulated in float32. Its tensors hold the same whole numbers, or levels, as they would in oneDNN.
+An int8 model is computed in float32. Its tensors hold the same whole numbers, or levels, as they would in oneDNN.
 Here a scale is the number of levels for each unit of value.
 """
 
@@ -9,13 +9,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from paddle_core.core.op_attrs import choice
-from paddle_core.core.vartype import VarType
+from paddle_core.core.vartype import VarType, element_type
 from paddle_core.ops.composite import Emitter, Value
 from paddle_core.ops.shape_rules import require
 
 Bounds = tuple[int, int]
 SIGNED, UNSIGNED = (-128, 127), (0, 255)
-EITHER = (-128, 255)  # for a result whose type is that of an input, which a file does not record
+_EITHER = (SIGNED[0], UNSIGNED[1])
+_BOUNDS: dict[VarType | None, Bounds] = {VarType.INT8: SIGNED, VarType.UINT8: UNSIGNED}
 
 _PLAIN = ("abs", "gelu", "mish", "relu", "sigmoid", "silu", "sqrt", "tanh")
 _OTHERS = ("clip", "gelu_erf", "gelu_tanh", "hard_sigmoid", "hard_swish", "identity", "leaky_relu", "relu6", "swish")
@@ -74,11 +75,19 @@ def from_levels(emit: Emitter, levels: Value, scale: float, shift: float = 0.0) 
     return scaled(emit, emit("rint", emit("cast", levels, out_dtype=VarType.FP32)), 1 / scale, -shift / scale)
 
 
+def bounds_like(emit: Emitter, levels: Value) -> Bounds:
+    """For a result that has the type of an input. Most files do not record whether that is signed."""
+    declared = emit.declared(levels)
+    return _BOUNDS.get(None if declared is None else element_type(declared.dtype), _EITHER)
+
+
 def to_levels(emit: Emitter, x: Value, scale: float, bounds: Bounds, shift: float = 0.0) -> Value:
+    """They have an integer type unless their variable is declared float32, as Paddle's passes leave it."""
     _check_scales(scale)
-    levels = emit("rint", emit("clip", scaled(emit, x, scale, shift), min=bounds[0], max=bounds[1]))
-    is_declared = emit.result_type in (VarType.INT8, VarType.UINT8)
-    return emit("cast", levels, out_dtype=emit.result_type) if is_declared else levels
+    dtype = emit.result_type or next((dtype for dtype, own in _BOUNDS.items() if own == bounds), None)
+    lowest, top = _BOUNDS.get(dtype, bounds)
+    levels = emit("rint", emit("clip", scaled(emit, x, scale, shift), min=lowest, max=top))
+    return emit("cast", levels, out_dtype=dtype) if dtype in _BOUNDS else levels
 
 
 def to_output(emit: Emitter, x: Value, bounds: Bounds, attrs: dict[str, Any]) -> Value:

@@ -36,12 +36,16 @@ def _normalized(emit: Emitter, x: Value, scale: Value | None, bias: Value | None
     return emit("layer_norm", x, scale, bias, epsilon=epsilon, begin_norm_axis=-1)
 
 
-def _attention_weights(emit: Emitter, packed: Value, alpha: float, mask: Value | None) -> tuple[Value, Value]:
-    """The weights and the values, by head, given queries, keys and values as [batch, tokens, 3, heads, width]."""
+def _scores(emit: Emitter, packed: Value) -> tuple[Value, Value]:
+    """The scores and the values, by head, given queries, keys and values as [batch, tokens, 3, heads, width]."""
     parts = [emit("slice", packed, axes=[2], starts=[k], ends=[k + 1], decrease_axis=[2]) for k in range(3)]
     queries, keys, values = (emit("transpose2", part, axis=_HEADS_FIRST) for part in parts)
-    scores = scaled(emit, emit("matmul_v2", queries, keys, trans_y=True), alpha)
-    return emit("softmax", added(emit, scores, mask)), values
+    return emit("matmul_v2", queries, keys, trans_y=True), values
+
+
+@composite_op("fused_softmax_mask", inputs="X Mask")
+def _masked_softmax(emit: Emitter, x: Value, mask: Value | None) -> Value:
+    return emit("softmax", added(emit, x, mask))
 
 
 def _attended(emit: Emitter, weights: Value, values: Value) -> Value:
@@ -50,8 +54,9 @@ def _attended(emit: Emitter, weights: Value, values: Value) -> Value:
 
 
 @composite_op("self_dp_attention", attrs={"alpha": 1.0}, harmless="head_number")
-def _self_attention(emit: Emitter, packed: Value, *, alpha: float) -> Value:
-    return _attended(emit, *_attention_weights(emit, packed, alpha, None))
+def _self_attention(emit: Emitter, packed: Value, mask: Value | None = None, *, alpha: float) -> Value:
+    scores, values = _scores(emit, packed)
+    return _attended(emit, _masked_softmax(emit, scaled(emit, scores, alpha), mask), values)
 
 
 @composite_op(
@@ -63,7 +68,7 @@ def _self_attention(emit: Emitter, packed: Value, *, alpha: float) -> Value:
 def _multihead(emit: Emitter, x: Value, weights: Value, bias: Value, mask: Value | None, **attrs: Any) -> Value:
     projected = affine(emit, x, emit("flatten2", weights, axis=1), bias, row_dims=2)
     packed = emit("reshape2", projected, shape=[0, 0, 3, attrs["head_number"], -1])
-    return emit("reshape2", _attended(emit, *_attention_weights(emit, packed, attrs["alpha"], mask)), shape=[0, 0, -1])
+    return emit("reshape2", _self_attention(emit, packed, mask, alpha=attrs["alpha"]), shape=[0, 0, -1])
 
 
 @composite_op(
@@ -86,20 +91,17 @@ def _multihead(emit: Emitter, x: Value, weights: Value, bias: Value, mask: Value
 )
 def _attention_block(emit: Emitter, x: Value, *inputs: Value, **attrs: Any) -> Value:
     scale, bias, weights, packed_bias, mask, out_weights, out_bias, out_scale, out_shift = inputs
-    # The weights are [model width, 3 * heads * width] if transposed, else [3, heads, width, model width].
-    declared = emit.declared(weights)
-    dims = () if declared is None else declared.shape
-    is_transposed = attrs["transpose_qkv_wb"]
-    require(len(dims) == (2 if is_transposed else 4) and min(dims) > 0, "QKVW must be declared with all of its dims")
-    heads = attrs["num_heads"] if is_transposed else dims[1]
-    require(heads > 0, "num_heads must be positive")
-    width = max(1, dims[1] // (3 * heads)) if is_transposed else dims[2]
-    if not is_transposed:
-        weights = emit("transpose2", emit("flatten2", weights, axis=3), axis=[1, 0])
+    if attrs["transpose_qkv_wb"]:  # [model width, 3 * heads * width], in place of [3, heads, width, model width]
+        weights = emit("reshape2", weights, shape=[0, 3, attrs["num_heads"], -1])
+        packed_bias = None if packed_bias is None else emit("reshape2", packed_bias, shape=[3, attrs["num_heads"], -1])
+    else:
+        weights = emit("transpose2", weights, axis=[3, 0, 1, 2])
+    one_head = emit("slice", weights, axes=[0, 1, 2], starts=[0] * 3, ends=[1] * 3)
+    width = emit("reduce_sum", emit("fill_any_like", one_head, value=1), reduce_all=True)
 
     hidden = _normalized(emit, x, scale, bias, attrs["epsilon"]) if attrs["pre_layer_norm"] else x
-    packed = emit("reshape2", affine(emit, hidden, weights, packed_bias, row_dims=2), shape=[0, 0, 3, heads, width])
-    chances, values = _attention_weights(emit, packed, 1 / math.sqrt(width), mask)
+    scores, values = _scores(emit, added(emit, emit("mul", hidden, weights, x_num_col_dims=2), packed_bias))
+    chances = _masked_softmax(emit, emit("elementwise_mul", scores, emit("rsqrt", width)), mask)
     attended = _attended(emit, _dropout(emit, chances, "attn_dropout", attrs), values)
     result = _dropout(emit, affine(emit, attended, out_weights, out_bias, row_dims=2), "dropout", attrs)
     result = added(emit, result, x if attrs["add_residual"] else None)
@@ -212,12 +214,7 @@ def _embedding_norm(
     return _normalized(emit, reduce(lambda total, part: added(emit, total, part), rows), scale, bias, epsilon)
 
 
-@composite_op("fused_softmax_mask", inputs="X Mask")
-def _masked_softmax(emit: Emitter, x: Value, mask: Value) -> Value:
-    return emit("softmax", added(emit, x, mask))
-
-
 @composite_op("fused_softmax_mask_upper_triangle")
 def _causal_softmax(emit: Emitter, x: Value) -> Value:
     future = emit("tril_triu", emit("fill_any_like", x, value=-math.inf), diagonal=1, lower=False)
-    return emit("softmax", added(emit, emit("tril_triu", x, lower=True), future))
+    return _masked_softmax(emit, emit("tril_triu", x, lower=True), future)

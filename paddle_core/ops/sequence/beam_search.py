@@ -66,6 +66,7 @@ def _best(totals: Array, is_open: Array, count: int) -> tuple[Array, Array]:
     inputs="pre_ids pre_scores ids? scores",
     outputs="selected_ids selected_scores parent_idx?",
     attrs={**dict.fromkeys(("level", "beam_size", "end_id"), required("int")), "is_accumulated": True},
+    dtypes="int32 int64",
     infer=_step_specs,
     lod=True,
     gradient=no_gradient,

@@ -1,6 +1,8 @@
 import numpy as np
 
-from tests.ops.case import Case, Lod, floats, ints, tensor
+from tests.ops.case import Case, Lod, complexes, floats, ints, tensor
+
+START, LEFT, RIGHT = floats(3, 1, seed=1), floats(2, 3, 4, seed=1), floats(2, 4, 5, seed=1)
 
 
 def product(op, x, y, dtype="float32", options=None, **attrs):
@@ -62,4 +64,23 @@ CASES = [
     Case("addmm", {"Input": floats(3, 1), "X": floats(3, 5), "Y": floats(5, 4)}, grad="Input"),
     Case("fc", {"Input": floats(2, 3, 4), "W": floats(12, 5), "Bias": floats(5)}, {"activation_type": "relu"}),
     Case("fc", {"Input": floats(2, 3, 4), "W": floats(4, 5)}, {"in_num_col_dims": 2}),
+    *(
+        product("matmul", x, y, options={"grad": "X Y", "paddle_grad": False}, head_number=2, **attrs)
+        for x, y, attrs in (
+            ((3, 4), (4, 5), {}),
+            ((2, 3, 4), (2, 2, 6), {"alpha": 0.5}),
+            ((2, 4, 3), (2, 6, 2), {"transpose_X": True, "transpose_Y": True}),
+        )
+    ),
+    product("matmul", (3, 5), (5, 4), options={"refused": "among 2 heads"}, head_number=2),
+    Case("matmul_v2", {"X": complexes(2, 3, 4), "Y": complexes(4, 5)}, grad="X Y"),
+    Case("matmul_v2", {"X": complexes(4, 3), "Y": complexes(5, 4)}, {"trans_x": True, "trans_y": True}, grad="X Y"),
+    Case("dot", {"X": complexes(2, 5), "Y": complexes(2, 5)}, grad="X Y"),
+    Case(
+        "baddbmm",
+        {"Input": START, "X": LEFT, "Y": RIGHT},
+        {"Alpha": 2.0, "Beta": 0.5},
+        expect={"Out": 2 * LEFT @ RIGHT + START / 2},
+        grad="Input X Y",
+    ),
 ]

@@ -87,6 +87,8 @@ def set_attr(op, name, value, declared_type):
         op._set_scalars_attr(name, [core.Scalar(item) for item in value])
     elif declared_type in SETTERS:
         getattr(op, SETTERS[declared_type])(name, value)
+    elif isinstance(value, bool):  # which _set_attr would store as an int
+        op._set_bool_attr(name, value)
     else:
         op._set_attr(name, value)
 
@@ -152,10 +154,23 @@ def execute(program, scope):
     core.Executor(place).run(program, scope, 0, False, True, names)
 
 
+def in_plain_layout(block, name):
+    """oneDNN leaves a result in a layout of its own until an ordinary op reads it."""
+    op = block.append_op()
+    op.set_type("assign")
+    op.set_input("X", [name])
+    op.set_output("Out", [f"{name}.plain"])
+    declare_outputs(block, op)
+    return f"{name}.plain"
+
+
 def run_forward(case):
     program, scope, _ = prepare(case)
+    results = {name: name for name in case.compared_names}
+    if case.attrs.get("use_mkldnn"):
+        results = {name: in_plain_layout(program.block(0), name) for name in results}
     execute(program, scope)
-    return {name: take(scope, name) for name in case.compared_names}
+    return {name: take(scope, result) for name, result in results.items()}
 
 
 def run_backward(case, outputs):
