@@ -16,8 +16,6 @@ from paddle_core.formats.swap import ABSENT, NEW, OLD, displaced, work_folder
 
 Write = Callable[[io.BufferedIOBase], object]
 
-_LOCK = "lock"
-
 
 def replace_file(path: str, write: Write) -> None:
     """Replace one file, or the file that it is a link to."""
@@ -106,14 +104,14 @@ def _roll_back(stem: str, work: str) -> None:
                 os.remove(stem + suffix)
         _sync_folder(os.path.dirname(stem))
     for name in os.listdir(work):
-        if name != _LOCK:
+        if name.startswith((NEW, OLD, ABSENT)):
             os.remove(os.path.join(work, name))
 
 
 @contextmanager
 def _locked(work: str) -> Iterator[None]:
     """Makes the work folder, and removes it afterwards. The system frees the lock of a process that dies."""
-    path = os.path.join(work, _LOCK)
+    path = os.path.join(work, "lock")
     while (descriptor := _try_to_lock(work, path)) is None:
         pass
     try:
@@ -121,10 +119,11 @@ def _locked(work: str) -> Iterator[None]:
     finally:
         with suppress(OSError):
             os.remove(path)
-            os.rmdir(work)  # which fails if the next save has moved in
         with suppress(OSError):
             fcntl.flock(descriptor, fcntl.LOCK_UN)  # closing is not enough if another thread has forked
         os.close(descriptor)
+        with suppress(OSError):
+            os.rmdir(work)  # which fails if the next save has moved in
 
 
 def _try_to_lock(work: str, path: str) -> int | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from paddle_core._forks import late_import
 from paddle_core.core.desc import ProgramDesc
-from paddle_core.core.errors import FileAccessError, PaddleCoreError
+from paddle_core.core.errors import FileAccessError, InvalidArgumentError, PaddleCoreError
 from paddle_core.core.scope import Scope
 from paddle_core.formats import dialects, locate
 from paddle_core.formats.files import Bytes, Source, StrPath, as_path, from_bytes, from_file
@@ -61,7 +61,10 @@ def _load_unless_replaced(path: str, params: str | None, with_weights: bool) -> 
         if params is not None:
             weights_file = params
         elif declared and (weights_file is None or os.path.basename(weights_file) in declared):
-            weights_file = locate.find_weights(program_file, declared)
+            candidates = locate.find_weights(program_file, declared)
+            if len(candidates) > 1 and with_weights:
+                raise _two_sets_of_weights(program_file, candidates)
+            weights_file = candidates[0] if len(candidates) == 1 else None
         folder = weights_file if weights_file and os.path.isdir(weights_file) else None
         weights = None
         if with_weights and weights_file and not folder:
@@ -77,6 +80,13 @@ def _load_unless_replaced(path: str, params: str | None, with_weights: bool) -> 
     if origin.format == "pdmodel" and (folder or not os.path.splitext(program_file)[1]):
         origin = origin._replace(format="fluid-separate" if folder else "fluid-combined")
     return Loaded(program, scope, origin._replace(program_file=program_file, weights_file=weights_file))
+
+
+def _two_sets_of_weights(program_file: str, candidates: list[str]) -> InvalidArgumentError:
+    places = (f"a file for each variable in '{path}'" if os.path.isdir(path) else f"'{path}'" for path in candidates)
+    return InvalidArgumentError(
+        f"'{program_file}' has more than one set of weights: {' and '.join(places)}. Choose one with params=."
+    )
 
 
 def read_weights(source: Source, program: ProgramDesc, declared: Declared, program_file: str | None = None) -> Scope:

@@ -55,26 +55,23 @@ def is_pir_file(path: str) -> bool:
         return '"base_code"' in as_text(head + source.stream.read())
 
 
-def find_weights(program: str, names: Collection[str]) -> str | None:
-    """The file that holds the program's weights, which are called `names`, or the folder with a file for each."""
+def find_weights(program: str, names: Collection[str]) -> list[str]:
+    """The files that go by the program's name, and its folder if that has a file for any of the weights `names`."""
     folder, name = os.path.split(program)
     if name in _FLUID_PAIRS:
         others = (weights for other, weights in _FLUID_PAIRS.items() if not is_file(os.path.join(folder, other)))
         files = [os.path.join(folder, each) for each in (_FLUID_PAIRS[name], *others) if each not in names]
     elif _is_there(usual := usual_weights_file(program)):
-        return usual
+        return [usual]
     else:
         files = []
     files += [os.path.splitext(program)[0] + suffix for suffix in _STATE_DICT_SUFFIXES]
     found = list(filter(_is_there, files))
     if any(stays_inside(each) and os.path.isfile(os.path.join(folder, each)) for each in names):
         found.append(folder or os.curdir)
-    if len(found) > 1:
-        places = (f"a file for each variable in '{path}'" if os.path.isdir(path) else f"'{path}'" for path in found)
-        raise InvalidArgumentError(f"'{program}' has two sets of weights: {' and '.join(places)}. Choose with params=.")
-    if not found and name in _FLUID_PAIRS and not all(map(stays_inside, names)):
-        return folder or os.curdir  # reading the folder refuses those names, which says more than "no weights"
-    return found[0] if found else None
+    elif not found and name in _FLUID_PAIRS and not all(map(stays_inside, names)):
+        found.append(folder or os.curdir)  # reading the folder refuses those names, which says more than "no weights"
+    return found
 
 
 def usual_weights_file(program: str) -> str:
@@ -125,9 +122,9 @@ def _programs_with_prefix(prefix: str) -> list[str]:
 
 
 def _programs_in(folder: str) -> list[str]:
-    files = _files_in(folder)
-    named = list(filter(_has_program_name, files))
-    return named or [path for path in files if _kind(path) == Kind.PROTOBUF or is_pir_file(path)]
+    entries = _entries(folder)
+    named = list(filter(_has_program_name, entries))
+    return named or [path for path in entries if _kind(path) == Kind.PROTOBUF or is_pir_file(path)]
 
 
 def _has_program_name(path: str) -> bool:

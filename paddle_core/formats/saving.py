@@ -81,17 +81,16 @@ def _check_unambiguous(stem: str, program_file: str, program: ProgramDesc) -> No
 def _check_weights_are_its_own(program_file: str, program: ProgramDesc, own_weights: str | None) -> None:
     """A program that is saved alone will be loaded with whatever weights have its name."""
     declared = stored_variables(program)
-    if (found := locate.find_weights(program_file, declared)) is None:
-        return
-    problem = f"the model has no weights to replace those in '{found}'"
-    if not (own_weights and os.path.exists(own_weights) and os.path.samefile(found, own_weights)):
-        raise AlreadyExistsError(f"{problem}, which it did not come with; use another prefix, or load it with params=")
-    if is_file(found):
-        try:
-            with from_file(found) as source:
-                read_weights(source, program, declared, program_file)
-        except FormatError as error:
-            raise AlreadyExistsError(f"{problem}, which no longer fit: {error}") from None
+    for found in locate.find_weights(program_file, declared):
+        problem = f"the model has no weights to replace those in '{found}'"
+        if not (own_weights and os.path.exists(own_weights) and os.path.samefile(found, own_weights)):
+            raise AlreadyExistsError(f"{problem}, which it did not come with; use another prefix, or load them too")
+        if is_file(found):
+            try:
+                with from_file(found) as source:
+                    read_weights(source, program, declared, program_file)
+            except FormatError as error:
+                raise AlreadyExistsError(f"{problem}, which no longer fit: {error}") from None
 
 
 def _stem_behind_links(stem: str, writer: Writer, with_weights: bool) -> str:

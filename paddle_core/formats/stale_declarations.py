@@ -40,7 +40,8 @@ def _changed(variable: VarDesc) -> _Changed:
     if changed is None or changed.revision != program._revision:
         changed = _Changed(program._revision, set(), set())
         for op in (op for block in all_blocks(program) for op in block.all_ops()):
-            has_scales = "dequantize" in op.type() or any(map(op.has_attr, _ONEDNN_SCALES))
+            scales = op._attrs_in(_ONEDNN_SCALES).values()  # float programs have them too, set to 1
+            has_scales = "dequantize" in op.type() or any(scale not in (1.0, [1.0], []) for scale in scales)
             names = op.input_arg_names()
             changed.quantized.update(name for name in names if has_scales or op.has_attr(f"{name}_quant_scale"))
             if op.has_attr("padding_weights") and op.attr("padding_weights"):

@@ -8,6 +8,8 @@ from typing import Any, NoReturn
 
 from paddle_core.core.errors import InvalidArgumentError, PreconditionError, UnsupportedError, WrongTypeError
 from paddle_core.formats.files import Bytes, StrPath, as_path
+from paddle_core.formats.weights import stored_variables
+from paddle_core.framework.inference_mode import set_test_mode
 from paddle_core.kernels.cpu import get_num_threads, set_num_threads
 from paddle_core.model import Model, load, loads
 
@@ -132,6 +134,7 @@ class Config:
             raise PreconditionError("the Config names no model; call set_model or set_model_buffer")
         model = loads(*self._buffers) if self._buffers else self._load_files()
         model._require_weights()
+        set_test_mode(model.program.desc)  # as Paddle's predictor does, whatever the file says
         if self._threads is not None:
             set_num_threads(self._threads)
         return model
@@ -139,7 +142,7 @@ class Config:
     def _load_files(self) -> Model:
         if self._params and not os.path.exists(self._params):
             model = load(self._model, weights=False)
-            if not model.weights.missing():
+            if not stored_variables(model.program.desc):
                 return model  # a model without weights has no such file, and callers name it anyway
         return load(self._model, self._params or None)
 

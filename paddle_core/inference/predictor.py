@@ -59,6 +59,7 @@ class Tensor:
         self._name, self._shape, self._dtype = name, list(shape), dtype
         self._tensor: DenseTensor | None = None
         self._lod: list[list[int]] = []  # Paddle lets it be set before the data
+        self._external: Any = None  # what share_external_data was given
 
     def name(self) -> str:
         return self._name
@@ -88,13 +89,19 @@ class Tensor:
         if data is None:
             raise WrongTypeError(f"{self._name!r} needs an array, not None")
         try:
-            self._hold(DenseTensor(data))
+            tensor = DenseTensor(data)
         except (InvalidArgumentError, WrongTypeError) as error:
             raise type(error)(f"{self._name!r}: {error}") from None
+        self._hold(tensor)
+        self._lod, self._external = tensor.lod() or self._lod, None
 
-    share_external_data = copy_from_cpu
+    def share_external_data(self, data: ArrayLike) -> None:
+        """Each run reads what `data` holds at that time, in the shape that it has then."""
+        self.copy_from_cpu(data)
+        self._external = data
 
     def copy_to_cpu(self) -> Array:
+        self._read_external()
         if self._tensor is None:
             raise PreconditionError(
                 f"{self._name!r} has no data yet: run() gives it to outputs, copy_from_cpu to inputs"
@@ -118,7 +125,12 @@ class Tensor:
     def _hold(self, tensor: DenseTensor) -> None:
         self._tensor, self._shape, self._dtype = tensor, tensor.shape(), tensor.dtype()
 
+    def _read_external(self) -> None:
+        if self._external is not None:
+            self.share_external_data(self._external)
+
     def _as_feed(self) -> DenseTensor:
+        self._read_external()
         if self._tensor is None:
             raise PreconditionError(f"input {self._name!r} has no data; call copy_from_cpu on its handle")
         try:
@@ -156,6 +168,8 @@ class Predictor:
 
     def run(self, inputs: Sequence[ArrayLike] | None = None) -> Any:
         """Run on what the input handles hold. Given `inputs`, run on those instead and give the outputs."""
+        for handle in self._outputs.values():
+            handle._tensor = None  # or else a run that fails would leave an earlier request's result to be read
         if inputs is not None:
             return self._model.run(inputs)
         feed = {name: handle._as_feed() for name, handle in self._inputs.items()}

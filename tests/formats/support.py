@@ -49,6 +49,12 @@ def record(array, lod=(), dims=None, dtype=None):
     return head + descriptor + array.tobytes()
 
 
+def vocabulary_record(vocabulary):
+    tokens = ((token.encode(), number) for token, number in vocabulary.items())
+    entries = (struct.pack(f"<Q{len(text)}si", len(text), text, number) for text, number in tokens)
+    return struct.pack("<Q", len(vocabulary)) + b"".join(entries)
+
+
 def params_bytes(weights=WEIGHTS):
     return b"".join(record(weights[name]) for name in sorted(weights))
 

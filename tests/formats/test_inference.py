@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 
 import paddle_core as pc
+from paddle_core import framework as F
 from paddle_core import inference
 from paddle_core.core.errors import MissingFileError, NotFoundError, PreconditionError, UnsupportedError
 
-from .support import EXPECTED, X, params_bytes, program_bytes, write
+from .support import EXPECTED, X, built, params_bytes, program_bytes, write
 
 
 @pytest.fixture
@@ -161,6 +162,35 @@ def test_a_handle_names_itself_when_it_refuses(folder, method, argument):
     handle = inference.create_predictor(inference.Config(folder)).get_input_handle("x")
     with pytest.raises(pc.PaddleCoreError, match="'x'"):
         getattr(handle, method)(argument)
+
+
+def test_shared_data_is_read_at_each_run(folder):
+    predictor, batch = inference.create_predictor(inference.Config(folder)), np.zeros_like(X)
+    predictor.get_input_handle("x").share_external_data(batch)
+    batch[:] = X
+    predictor.run()
+    np.testing.assert_array_equal(predictor.get_output_handle("out0").copy_to_cpu(), EXPECTED)
+    np.testing.assert_array_equal(predict(predictor, X[:1]), EXPECTED[:1])
+
+
+def test_a_tensor_brings_its_lod(folder):
+    predictor = inference.create_predictor(inference.Config(folder))
+    predict(predictor, pc.core.DenseTensor(X, lod=[[0, 1, 2]]))
+    assert predictor.get_output_handle("out0").lod() == [[0, 1, 2]]
+
+
+def test_a_failed_run_leaves_no_earlier_result_in_the_handles(folder):
+    predictor = inference.create_predictor(inference.Config(folder))
+    predict(predictor, X)
+    with pytest.raises(ValueError, match="rank"):
+        predict(predictor, X[0])
+    with pytest.raises(PreconditionError, match="no data"):
+        predictor.get_output_handle("out0").copy_to_cpu()
+
+
+def test_a_predictor_never_drops_out(tmp_path):
+    built(lambda: ([x := F.data("x", [2, 3])], [F.dropout(x, 0.9)])).save(tmp_path / "m", training=True)
+    np.testing.assert_array_equal(inference.create_predictor(inference.Config(tmp_path)).run([X]), [X])
 
 
 def test_data_types_have_paddles_numbers():

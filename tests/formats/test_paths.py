@@ -41,8 +41,9 @@ def test_weights_do_not_open_a_program_of_another_name(tmp_path):
 def test_two_sets_of_weights_are_listed(tmp_path, names):
     contents = {"w": record(WEIGHTS["w"]), "m.pdparams": pickle.dumps(WEIGHTS), names[0]: program_bytes()}
     write(tmp_path, {name: contents.get(name, params_bytes()) for name in names})
-    with pytest.raises(InvalidArgumentError, match=f"two sets of weights: '{names[1]}' and .*params="):
+    with pytest.raises(InvalidArgumentError, match=f"more than one set of weights: '{names[1]}' and .*params="):
         pc.load(names[0])
+    assert pc.load(names[0], weights=False).feed_names == ["x"]
     assert list(pc.load(names[0], params=names[1]).weights) == list(pc.load(names[1]).weights) == ["b", "w"]
 
 

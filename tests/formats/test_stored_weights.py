@@ -1,7 +1,6 @@
 """Weights that are stored in another form than their declaration says, and persistables that are no weights."""
 
 import pickle
-import struct
 
 import numpy as np
 import pytest
@@ -20,6 +19,7 @@ from .support import (
     params_bytes,
     program_bytes,
     record,
+    vocabulary_record,
     write,
 )
 
@@ -86,12 +86,6 @@ def with_persistable(name, kind):
     model = dense_model()
     model.program.global_block().create_var(name=name, type=kind, persistable=True)
     return model
-
-
-def vocabulary_record(vocabulary):
-    tokens = ((token.encode(), number) for token, number in vocabulary.items())
-    entries = (struct.pack(f"<Q{len(text)}si", len(text), text, number) for text, number in tokens)
-    return struct.pack("<Q", len(vocabulary)) + b"".join(entries)
 
 
 # Counts of tokens with which the file starts like a Paddle-Lite model, a program and a pickle.

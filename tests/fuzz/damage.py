@@ -1,5 +1,6 @@
 """Seeded damage to model files. Most of it keeps a file well formed, so that it gets past the parser."""
 
+import contextlib
 import json
 import struct
 
@@ -86,8 +87,23 @@ def damaged_program(data, rng):
     return data
 
 
+def damaged_safetensors(data, rng):
+    """One value of the header is replaced, and its size kept right."""
+    end = 8 + int.from_bytes(data[:8], "little")
+    header = json.loads(data[8:end])
+    holder, key = header, rng.choice(list(header))
+    while isinstance(inner := holder[key], dict | list) and inner and rng.random() < 0.8:
+        holder, key = inner, rng.choice(list(inner) if isinstance(inner, dict) else range(len(inner)))
+    holder[key] = rng.choice([*INTEGERS, *REALS, None, True, [], {}, [[1]], "", "BF16", "BOOL", "I32", "C64"])
+    text = json.dumps(header).encode()
+    return len(text).to_bytes(8, "little") + text + data[end:]
+
+
 def damaged_weights(data, rng):
     choice = rng.random()
+    if choice > 0.6 and data[8:10] == b'{"':
+        with contextlib.suppress(ValueError, IndexError):  # it may have been damaged before
+            return damaged_safetensors(data, rng)
     if choice < 0.1:
         return data[: rng.randrange(len(data))]
     cut = 64 if choice < 0.5 else len(data)  # most of a file is numbers, so aim at the first header

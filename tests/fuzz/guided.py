@@ -23,10 +23,16 @@ from tests.fuzz.damage import damaged_files, damaged_program
 
 
 def tensor_seeds():
-    weights = [model.params for model in seeds.protobuf_models() if 0 < len(model.params) < 2000]
-    dense = [params if params.startswith(b"\x80") else b"\0" + params for params in weights]
+    records = [model.params for model in seeds.protobuf_models() if model.params.startswith(bytes(4))]
+    records = [params for params in records if len(params) < 2000]
     rows_header = struct.pack("<IQ2qq", 0, 2, 4, 1, 9)
-    return dense + [b"\1" + rows_header + params[12:] for params in weights[:10]]
+    by_form = {
+        targets.DENSE: records,
+        targets.SPARSE: [rows_header + params[12:] for params in records[:10]],
+        targets.VOCABULARY: [seeds.model_with_vocabulary().params],
+        targets.STATE_DICT: [model.params for model in seeds.state_dict_models()],
+    }
+    return [bytes([form]) + data for form, inputs in by_form.items() for data in inputs]
 
 
 SEEDS = {

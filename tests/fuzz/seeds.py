@@ -11,7 +11,15 @@ import paddle_core as pc
 from paddle_core import framework
 from paddle_core.core.vartype import VarType
 from tests.formats.recorded import recorded_cases
-from tests.formats.support import WEIGHTS, program_bytes, record
+from tests.formats.support import (
+    WEIGHTS,
+    dense_model,
+    params_bytes,
+    program_bytes,
+    record,
+    safetensors_bytes,
+    vocabulary_record,
+)
 from tests.ops.case import Lod, data_of, families, load_family
 from tests.ops.harness import on_core
 
@@ -88,11 +96,25 @@ def demo_model():
     return Files((folder / "reader.pdmodel").read_bytes(), (folder / "reader.pdiparams").read_bytes())
 
 
-def pickled_models():
-    return [Files(program_bytes(), pickle.dumps(WEIGHTS, protocol)) for protocol in (2, 4, 5)]
+def state_dict_models():
+    pickles = [pickle.dumps(WEIGHTS, protocol) for protocol in (2, 4, 5)]
+    halves = {name: array.astype("float16") for name, array in WEIGHTS.items()}
+    return [Files(program_bytes(), params) for params in (*pickles, *map(safetensors_bytes, (WEIGHTS, halves)))]
+
+
+def model_with_vocabulary():
+    """The vocabulary's name sorts first, so its record starts the file."""
+    model = dense_model()
+    model.program.global_block().create_var(name="alphabet", type=VarType.VOCAB, persistable=True)
+    return Files(model.program.desc.serialize_to_string(), vocabulary_record({"[UNK]": 0, "字": 1}) + params_bytes())
+
+
+def weights_models():
+    """One for each parser of weights but that of tensor records, which most other seeds have."""
+    return [*state_dict_models(), model_with_vocabulary()]
 
 
 @cache
 def protobuf_models():
     # Control flow has the most to go wrong, so that seed is there many times.
-    return [*translated_models(), *one_op_models(), *pickled_models(), demo_model(), *[differentiated_loop()] * 40]
+    return [*translated_models(), *one_op_models(), *weights_models(), demo_model(), *[differentiated_loop()] * 40]

@@ -18,6 +18,7 @@ from tests.fuzz.seeds import Files
 RUN_BYTES = 8 << 20
 DEADLINE_SECONDS = 0.25
 LARGEST_FEED = 20_000
+DENSE, SPARSE, VOCABULARY, STATE_DICT = range(4)
 
 
 @contextmanager
@@ -50,12 +51,16 @@ _dense_program = cache(program_bytes)
 
 
 def tensors(data):
-    if data[:1] == b"\x80":  # a pickled state dict
-        pc.loads(_dense_program(), data)
+    """The first byte says what follows: dense records, sparse records, a vocabulary or a state dict."""
+    form = data[0] % 4 if data else DENSE
+    if form == STATE_DICT:
+        pc.loads(_dense_program(), data[1:])
         return
     source = from_bytes(data[1:], "the input")
     while source.remaining():
-        if data[0] & 1:
+        if form == VOCABULARY:
+            tensor_stream.write_vocabulary(io.BytesIO(), tensor_stream.read_vocabulary(source))
+        elif form == SPARSE:
             tensor_stream.read_rows(source, tensor_stream.read_rows_header(source), core.SelectedRows())
         else:
             tensor = core.DenseTensor()
