@@ -4,11 +4,11 @@ The two share NAME.pdiparams, so if they differ, one of them may be left over fr
 say which: a copy or a checkout changes them.
 """
 
-from paddle_core.core.desc import OpDesc, ProgramDesc
+from paddle_core.core.desc import OpDesc
 from paddle_core.core.errors import PaddleCoreError
 from paddle_core.core.scope import Scope
 from paddle_core.formats import dialects
-from paddle_core.formats.files import from_file
+from paddle_core.formats.files import Source, from_bytes, from_file
 from paddle_core.formats.legacy import for_paddle2
 from paddle_core.formats.loading import read_program
 from paddle_core.graph.blocks import all_blocks
@@ -21,32 +21,27 @@ def without_converted_json(programs: list[str]) -> list[str]:
         twin = path.removesuffix(".json") + ".pdmodel"
         if not path.endswith(".json") or twin not in programs:
             return False
-        program = _program_in(twin)
-        return program is not None and is_conversion(program, path)
+        with from_file(twin) as source:
+            return is_conversion(source, path)
 
     return [path for path in programs if not is_converted(path)]
 
 
-def is_conversion(program: ProgramDesc, json_file: str) -> bool:
-    original = _program_in(json_file)
+def is_conversion(pdmodel: Source, json_file: str) -> bool:
     try:
-        return original is not None and _computation(program) == _computation(original)
+        with from_file(json_file) as source:
+            original = read_program(source)[0]
+        dialects.upgrade(original, Scope())
+        converted = from_bytes(for_paddle2(original).serialize_to_string(), "its conversion")
+        return _computation(pdmodel) == _computation(converted)
     except PaddleCoreError:
-        return False  # it has no form as a .pdmodel
+        return False  # one is damaged, or the JSON has no form as a .pdmodel
 
 
-def _program_in(path: str) -> ProgramDesc | None:
-    try:
-        with from_file(path) as source:
-            program = read_program(source)[0]
-    except PaddleCoreError:
-        return None
-    dialects.upgrade(program, Scope())
-    return program
-
-
-def _computation(program: ProgramDesc) -> list[list[str]]:
-    return [list(map(_described, block.all_ops())) for block in all_blocks(for_paddle2(program))]
+def _computation(pdmodel: Source) -> list[list[str]]:
+    """The ops as they would be saved, so that it does not matter which defaults a file spells out."""
+    program = for_paddle2(read_program(pdmodel)[0])
+    return [list(map(_described, block.all_ops())) for block in all_blocks(program)]
 
 
 def _described(op: OpDesc) -> str:

@@ -9,7 +9,7 @@ from paddle_core.core.errors import AlreadyExistsError, FormatError, InvalidArgu
 from paddle_core.core.scope import Scope
 from paddle_core.formats import locate
 from paddle_core.formats.atomic import replacing
-from paddle_core.formats.files import StrPath, as_path, from_file, is_file
+from paddle_core.formats.files import StrPath, as_path, from_bytes, from_file, is_file
 from paddle_core.formats.loading import read_weights
 from paddle_core.formats.weights import stored_variables
 from paddle_core.formats.writers import DEFAULT_FORMAT, WRITERS, Writer
@@ -25,12 +25,12 @@ def save_files(path: StrPath, program: ProgramDesc, scope: Scope, own_weights: s
     contents = writer.contents(program, scope)
     lacks_weights = contents.weights is None and bool(stored_variables(program))
     if path != program_file:
-        _check_unambiguous(stem, program_file, program)
+        _check_unambiguous(stem, program_file, contents.program)
     if lacks_weights:
         _check_weights_are_its_own(program_file, program, own_weights)
     real_stem = _stem_behind_links(stem, writer, with_weights=contents.weights is not None)
     with replacing(real_stem, f"'{program_file}'") as replacement:
-        replacement.stage(writer.program_suffix, contents.program)
+        replacement.stage(writer.program_suffix, lambda stream: stream.write(contents.program))
         if lacks_weights:
             return
         staged = contents.weights and replacement.stage(writer.weights_suffix, contents.weights)
@@ -60,7 +60,7 @@ def _destination(path: str) -> tuple[str, Writer]:
     return path, WRITERS[DEFAULT_FORMAT]
 
 
-def _check_unambiguous(stem: str, program_file: str, program: ProgramDesc) -> None:
+def _check_unambiguous(stem: str, program_file: str, program: bytes) -> None:
     """Loading the prefix must not find another model afterwards."""
     rivals = [stem] if locate.is_model_file(stem) else []
     rivals += [path for path in locate.programs_at(stem) if path != program_file]
@@ -69,7 +69,7 @@ def _check_unambiguous(stem: str, program_file: str, program: ProgramDesc) -> No
         with late_import:
             from paddle_core.formats.conversions import is_conversion  # it needs the reader of PIR
 
-        if not locate.is_pir_file(json_file) or is_conversion(program, json_file):
+        if not locate.is_pir_file(json_file) or is_conversion(from_bytes(program, program_file), json_file):
             rivals.remove(json_file)
     if rivals:
         raise AlreadyExistsError(

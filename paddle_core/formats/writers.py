@@ -18,7 +18,7 @@ _NOT_STATE = (VarType.FEED_MINIBATCH, VarType.FETCH_LIST, VarType.READER, VarTyp
 
 
 class Contents(NamedTuple):
-    program: Write
+    program: bytes
     weights: Write | None  # None if there is no such file, or the model was loaded without it
 
 
@@ -31,13 +31,12 @@ class Writer(NamedTuple):
 def _pdmodel(program: ProgramDesc, scope: Scope) -> Contents:
     program = for_paddle2(program)
     records = _records(program, scope)
-    program_bytes = program.serialize_to_string()
 
     def write_weights(stream: io.BufferedIOBase) -> None:
         for write in records:
             write(stream)
 
-    return Contents(lambda stream: stream.write(program_bytes), write_weights if records else None)
+    return Contents(program.serialize_to_string(), write_weights if records else None)
 
 
 WRITERS = {"pdmodel": Writer(".pdmodel", ".pdiparams", _pdmodel)}
