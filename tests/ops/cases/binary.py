@@ -127,3 +127,18 @@ CASES += [
     Case("sum", {"X": [first, floats(5, 2)]}, refused="height"),
     Case("sum", {"X": [a, TensorArray([a])]}, refused="tensor array"),
 ]
+
+
+def shift(way, x, y, expected, **attrs):
+    return Case(f"bitwise_{way}_shift", {"X": x, "Y": y}, attrs, expect={"Out": expected})
+
+
+CASES += [
+    shift("left", i32(3, 5), i32(2, 1), i32(12, 10)),
+    shift("left", i32(3, -1, 1, 1), i32(2, 4, 32, -1), i32(12, -16, 0, 0)),
+    shift("right", i32(12, 5), i32(2, 1), i32(3, 2)),
+    shift("right", i32(-16, -1, 5, -5, -5), i32(2, 40, 31, 31, -1), i32(-4, -1, 0, -1, -1)),
+    shift("right", i32(-1), i32(28), i32(15), is_arithmetic=False),
+    Case("nextafter", {"x": f32(0, 1), "y": f32(1, -1)}, {}, "out", tolerance=1e-12),
+    Case("lerp", {"X": a, "Y": floats(3), "Weight": floats(1)}, grad="X Y"),
+]
