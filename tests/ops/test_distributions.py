@@ -49,6 +49,13 @@ def test_moments_and_seed(case, means, variances):
     assert np.array_equal(results(case)[0], drawn)
 
 
+def test_dropout_nd_drops_whole_slices():
+    attrs = {"axis": [0], "dropout_prob": 0.75, "dropout_implementation": "upscale_in_train"}
+    out, mask = results(Case("dropout_nd", {"X": repeated(1, 2)}, attrs, "Out Mask"))
+    assert mask.shape == (DRAWS, 1) and mask.mean() == pytest.approx(0.25, abs=0.01)
+    assert np.array_equal(out, mask * f32(4, 8))
+
+
 def test_a_shuffle_says_where_each_row_went():
     x = np.arange(40, dtype="float32").reshape(20, 2)
     shuffled, places = results(Case("shuffle_batch", {"X": x, "Seed": i64(3)}, {}, "Out ShuffleIdx"))

@@ -8,6 +8,7 @@ from paddle_core.core.op_attrs import choice, ints
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import FLOATS, NUMBERS, numpy_op
 from paddle_core.ops.broadcasting import sum_to
+from paddle_core.ops.geometric.indices import check_indices, indices_below
 from paddle_core.ops.segments import reduce_segments, sum_segments
 from paddle_core.ops.shape_rules import (
     INT32,
@@ -15,13 +16,11 @@ from paddle_core.ops.shape_rules import (
     Specs,
     broadcast_shape,
     check_count,
-    check_integers,
     check_shape,
     common_dtype,
     like_first,
     make_spec,
     require,
-    shapes_agree,
 )
 
 _POOLS: dict[str, np.ufunc] = {"SUM": np.add, "MEAN": np.add, "MAX": np.maximum, "MIN": np.minimum}
@@ -36,10 +35,10 @@ def _pool(kind: str, rows: Array, segments: Array, count: int) -> tuple[Array, A
     pooled, sizes = reduce_segments(_POOLS[kind], rows, segments, count), np.bincount(segments, minlength=count)
     if kind == "MEAN":
         divisors = _column(sizes.clip(1), rows)
-        toward_zero = rows.dtype.kind != "f"
-        pooled = ((pooled - np.fmod(pooled, divisors)) // divisors if toward_zero else pooled / divisors).astype(
-            rows.dtype
-        )
+        if rows.dtype.kind == "f":
+            pooled /= divisors
+        else:
+            pooled[...] = (pooled - np.fmod(pooled, divisors)) // divisors  # toward zero, as in C
     return pooled, sizes
 
 
@@ -58,16 +57,10 @@ def _count_indices(**indices: TensorSpec) -> int:
     """How many each of the lists of indices holds."""
     count = -1
     for name, spec in indices.items():
-        check_integers(name, spec)
-        require(len(spec.shape) == 1 or shapes_agree(spec.shape, (-1, 1)), f"{name} must be 1-D, or one column")
+        check_indices(name, spec)
         check_count(name, spec, count)
         count = max(count, spec.shape[0])
     return count
-
-
-def _rows_below(count: int, name: str, indices: Array) -> Array:
-    require(((indices >= 0) & (indices < count)).all(), f"{name} must be from 0 to {count - 1}")
-    return indices.ravel()
 
 
 def _segment_specs(x: TensorSpec, ids: TensorSpec, pooltype: str) -> tuple[TensorSpec, TensorSpec]:
@@ -90,7 +83,7 @@ _SEGMENTS = {"pooltype": choice(*_POOLS)}
 )
 def _segment_pool(x: Array, ids: Array, pooltype: str) -> tuple[Array, Array]:
     count = int(ids.max(initial=-1)) + 1
-    pooled, sizes = _pool(pooltype, x, _rows_below(count, "SegmentIds", ids), count)
+    pooled, sizes = _pool(pooltype, x, indices_below(count, "SegmentIds", ids), count)
     return pooled, sizes.astype(x.dtype)[:, None]
 
 
@@ -109,7 +102,7 @@ def _segment_grad_spec(x: TensorSpec, ids: TensorSpec, grad: TensorSpec, pooltyp
     infer=_segment_grad_spec,
 )
 def _segment_pool_grad(x: Array, ids: Array, grad: Array, pooltype: str) -> Array:
-    return _pool_grad(pooltype, x, _rows_below(len(grad), "SegmentIds", ids), grad)
+    return _pool_grad(pooltype, x, indices_below(len(grad), "SegmentIds", ids), grad)
 
 
 def _message_shape(x: TensorSpec, y: TensorSpec | None) -> Shape:
@@ -158,8 +151,8 @@ def _send_and_receive(
     message_op: str = "ADD",
 ) -> tuple[Array, Array]:
     count = max([0, *out_size]) or len(x)
-    messages = _messages(x[_rows_below(len(x), "Src_index", sources)], y, message_op)
-    pooled, sizes = _pool(reduce_op, messages, _rows_below(count, "Dst_index", targets), count)
+    messages = _messages(x[indices_below(len(x), "Src_index", sources)], y, message_op)
+    pooled, sizes = _pool(reduce_op, messages, indices_below(count, "Dst_index", targets), count)
     return pooled, sizes.astype(INT32)
 
 
@@ -173,14 +166,13 @@ def _received_grad_specs(
 def _received_grads(
     x: Array, y: Array | None, sources: Array, targets: Array, grad: Array, reduce_op: str, message_op: str = "ADD"
 ) -> tuple[Array, Array | None]:
-    sources, targets = _rows_below(len(x), "Src_index", sources), _rows_below(len(grad), "Dst_index", targets)
+    sources, targets = indices_below(len(x), "Src_index", sources), indices_below(len(grad), "Dst_index", targets)
     sent = x[sources]
     grad = _pool_grad(reduce_op, _messages(sent, y, message_op), targets, grad)
     if y is None:
         return sum_segments(grad, sources, len(x)), None
-    return sum_segments(_operand_grad(sent, y, grad, message_op), sources, len(x)), _operand_grad(
-        y, sent, grad, message_op
-    )
+    of_sent, of_y = _operand_grad(sent, y, grad, message_op), _operand_grad(y, sent, grad, message_op)
+    return sum_segments(of_sent, sources, len(x)), of_y
 
 
 _REDUCE, _MESSAGE = {"reduce_op": choice(*_POOLS)}, {"message_op": choice("ADD", "MUL")}
@@ -238,7 +230,7 @@ def _edge_spec(x: TensorSpec, y: TensorSpec, sources: TensorSpec, targets: Tenso
 )
 def _send_uv(x: Array, y: Array, sources: Array, targets: Array, message_op: str) -> Array:
     return _messages(
-        x[_rows_below(len(x), "src_index", sources)], y[_rows_below(len(y), "dst_index", targets)], message_op
+        x[indices_below(len(x), "src_index", sources)], y[indices_below(len(y), "dst_index", targets)], message_op
     )
 
 
@@ -260,7 +252,7 @@ def _edge_grad_specs(
 def _send_uv_grad(
     x: Array, y: Array, sources: Array, targets: Array, grad: Array, message_op: str
 ) -> tuple[Array, Array]:
-    sources, targets = _rows_below(len(x), "src_index", sources), _rows_below(len(y), "dst_index", targets)
+    sources, targets = indices_below(len(x), "src_index", sources), indices_below(len(y), "dst_index", targets)
     return (
         sum_segments(_operand_grad(x[sources], y[targets], grad, message_op), sources, len(x)),
         sum_segments(_operand_grad(y[targets], x[sources], grad, message_op), targets, len(y)),

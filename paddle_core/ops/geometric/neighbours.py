@@ -11,16 +11,15 @@ from paddle_core.core.op_attrs import ints
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.random_state import generator
 from paddle_core.core.registry import no_gradient, numpy_op
+from paddle_core.ops.geometric.indices import check_indices, indices_below
 from paddle_core.ops.sequence.spans import Spans
 from paddle_core.ops.shape_rules import (
     INT32,
     Specs,
     check_count,
-    check_integers,
     common_dtype,
     make_spec,
     require,
-    shapes_agree,
 )
 
 
@@ -31,15 +30,9 @@ def _renumber(seeds: Array, others: Array) -> tuple[Array, Array]:
     return nodes[order], np.argsort(order)[inverse].astype(nodes.dtype)
 
 
-def _check_lists(**lists: TensorSpec | None) -> None:
-    for name, spec in lists.items():
-        if spec is not None:
-            require(len(spec.shape) == 1 or shapes_agree(spec.shape, (-1, 1)), f"{name} must be 1-D, or one column")
-
-
 def _reindex_specs(seeds: TensorSpec, neighbours: TensorSpec, counts: TensorSpec) -> Specs:
-    _check_lists(X=seeds, Neighbors=neighbours, Count=counts)
-    check_integers("Count", counts)
+    for name, spec in (("X", seeds), ("Neighbors", neighbours), ("Count", counts)):
+        check_indices(name, spec)
     edges = make_spec(neighbours.shape[:1], common_dtype(seeds, neighbours))
     return edges, edges, make_spec([-1], seeds.dtype)
 
@@ -63,8 +56,7 @@ def _graph_reindex(seeds: Array, neighbours: Array, counts: Array) -> tuple[Arra
 
 def _sample_edges(column_starts: Array, nodes: Array, limit: int, weights: Array | None = None) -> tuple[Array, Array]:
     """At most `limit` edges into each node, or all for a negative limit; and how many each node got."""
-    column_starts, nodes = column_starts.ravel(), nodes.ravel()
-    require(((nodes >= 0) & (nodes < column_starts.size - 1)).all(), "a node is not in the graph")
+    column_starts, nodes = column_starts.ravel(), indices_below(column_starts.size - 1, "each node", nodes)
     spans = Spans(column_starts[nodes], column_starts[nodes + 1] - column_starts[nodes])
     edges, owners = spans.rows(), spans.numbers()
     if limit >= 0:
@@ -78,7 +70,8 @@ def _sample_edges(column_starts: Array, nodes: Array, limit: int, weights: Array
 def _check_graph(
     row: TensorSpec, column_starts: TensorSpec, nodes: TensorSpec, edge_ids: TensorSpec | None, return_eids: bool
 ) -> None:
-    _check_lists(Row=row, Col_Ptr=column_starts, X=nodes, Eids=edge_ids)
+    for spec in (row, column_starts, nodes, edge_ids):
+        check_indices("each list of nodes or edges", spec)
     common_dtype(row, column_starts, nodes, edge_ids)
     require(edge_ids is not None or not return_eids, "return_eids needs the ids of the edges")
     check_count("Eids", edge_ids, row.shape[0])

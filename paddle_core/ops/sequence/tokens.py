@@ -18,6 +18,7 @@ from paddle_core.ops.shape_rules import (
 
 
 def _mask_spec(lengths: TensorSpec, *, maxlen: int | None, out_dtype: int) -> TensorSpec:
+    require(lengths.dtype.kind != "c", "the lengths must be real numbers")
     require(maxlen != 0, "maxlen must be positive, or negative for the longest length")
     if maxlen is not None and maxlen < 0 and lengths.value is not None:
         maxlen = max(int(lengths.value.max(initial=0)), 0)

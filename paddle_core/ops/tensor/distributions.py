@@ -4,12 +4,15 @@ from typing import Any
 
 import numpy as np
 
+from paddle_core.core.errors import InvalidArgumentError
+from paddle_core.core.op_attrs import choice, ints
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.random_state import generator
 from paddle_core.core.registry import FLOATS, no_gradient, numpy_op
 from paddle_core.ops.shape_rules import (
     INT64,
     Specs,
+    axes_of,
     broadcast_shape,
     check_count,
     check_integers,
@@ -86,6 +89,59 @@ def _gaussian_like(x: Array, mean: float, std: float, seed: int) -> Array:
 )
 def _uniform_like(x: Array, seed: int, **bounds: float) -> Array:
     return np.asarray(generator(seed).uniform(bounds["min"], bounds["max"], x.shape), x.dtype)
+
+
+def _dropout_specs(
+    x: TensorSpec, seed_tensor: TensorSpec | None, axis: list[int], dropout_prob: float, **_: Any
+) -> tuple[TensorSpec, TensorSpec]:
+    require(0 <= dropout_prob <= 1, f"dropout_prob is {dropout_prob}, but must be from 0 to 1")
+    check_integers("Seed", seed_tensor)
+    check_count("Seed", seed_tensor, 1)
+    own = axes_of(axis, len(x.shape))
+    return like_first(x), make_spec([dim if index in own else 1 for index, dim in enumerate(x.shape)], np.uint8)
+
+
+def _scale_kept(x: Array, mask: Array | None, dropout_prob: float, is_test: bool, dropout_implementation: str) -> Array:
+    kept, upscales = 1 - dropout_prob, dropout_implementation == "upscale_in_train"
+    if is_test:
+        return np.asarray(x if upscales else x * kept, x.dtype)
+    if mask is None:
+        raise InvalidArgumentError("input 'Mask' is missing")
+    return np.where(mask, x / kept if upscales else x, 0).astype(x.dtype)
+
+
+_DROPOUT = {
+    "dropout_prob": 0.5,
+    "is_test": False,
+    "dropout_implementation": choice("downgrade_in_infer", "upscale_in_train"),
+}
+
+
+@numpy_op(
+    "dropout_nd",
+    inputs="X Seed?",
+    outputs="Out Mask?",
+    attrs={**_DROPOUT, "axis": ints(), "fix_seed": False, "seed": 0},
+    dtypes=FLOATS,
+    infer=_dropout_specs,
+    pure=False,
+    gradient="dropout_nd_grad",
+)
+def _dropout_nd(
+    x: Array, seed_tensor: Array | None, axis: list[int], fix_seed: bool, seed: int, **attrs: Any
+) -> tuple[Array, Array]:
+    """Drops whole slices: the mask varies only along `axis`."""
+    shape = _dropout_specs(make_spec(x.shape, x.dtype), None, axis, **attrs)[1].shape
+    mask = np.ones(shape, np.uint8)
+    if not attrs["is_test"]:
+        random = generator(seed * fix_seed if seed_tensor is None else seed_tensor.item())
+        mask[...] = random.random(shape) >= attrs["dropout_prob"]
+    return _scale_kept(x, mask, **attrs), mask
+
+
+numpy_op(
+    "dropout_nd_grad", inputs="Out@GRAD Mask?", outputs="X@GRAD?", attrs=_DROPOUT, dtypes=FLOATS, infer=like_first
+)(_scale_kept)
 
 
 def _sampled_spec(chances: TensorSpec, **_: Any) -> TensorSpec:

@@ -30,26 +30,19 @@ def _infer_windows(x: TensorSpec, axis: int, size: int, step: int) -> TensorSpec
 
 
 def _define_view(
-    type: str, infer: Callable[..., TensorSpec], attrs: dict[str, Any], locate: Callable[..., Array]
+    type: str, infer: Callable[..., TensorSpec], attrs: dict[str, Any], view: Callable[..., Array]
 ) -> None:
-    """`locate` gives, for each element of the result, its position in the flattened input."""
+    """`view` takes an array and the input's item size. The gradient gives it the input's positions as the array."""
 
-    def view(x: Array, **given: Any) -> Array:
-        return np.asarray(x.take(locate(x, **given)))
-
-    def gradient(x: Array, grad: Array, **given: Any) -> Array:
-        out = np.zeros(x.size, grad.dtype)
-        np.add.at(out, locate(x, **given), grad)
-        return out.reshape(x.shape)
+    @numpy_op(type, inputs="input", outputs="out", attrs=attrs, moves_data=True, infer=infer, gradient=f"{type}_grad")
+    def forward(x: Array, **given: Any) -> Array:
+        return view(x, x.itemsize, **given)
 
     def infer_gradient(x: TensorSpec, grad: TensorSpec, **given: Any) -> TensorSpec:
         check_shape("out@GRAD", grad, infer(x, **given).shape, like=x)
         return like_first(x)
 
-    numpy_op(type, inputs="input", outputs="out", attrs=attrs, moves_data=True, infer=infer, gradient=f"{type}_grad")(
-        view
-    )
-    numpy_op(
+    @numpy_op(
         f"{type}_grad",
         inputs="input out@GRAD",
         outputs="input@GRAD?",
@@ -57,15 +50,19 @@ def _define_view(
         no_need_buffer="input",
         exact_dtype=True,  # an offset is in bytes
         infer=infer_gradient,
-    )(gradient)
+    )
+    def gradient(x: Array, grad: Array, **given: Any) -> Array:
+        out = np.zeros(x.size, grad.dtype)
+        np.add.at(out, view(np.arange(x.size).reshape(x.shape), x.itemsize, **given), grad)
+        return out.reshape(x.shape)
 
 
-def _locate_windows(x: Array, axis: int, size: int, step: int) -> Array:
-    windows = np.lib.stride_tricks.sliding_window_view(np.arange(x.size).reshape(x.shape), size, axis)
+def _windows(x: Array, item_size: int, axis: int, size: int, step: int) -> Array:
+    windows = np.lib.stride_tricks.sliding_window_view(x, size, axis)
     return np.asarray(windows[(slice(None),) * axis_of(axis, x.ndim) + (slice(None, None, step),)])
 
 
-_define_view("tensor_unfold", _infer_windows, dict.fromkeys(("axis", "size", "step"), required("int")), _locate_windows)
+_define_view("tensor_unfold", _infer_windows, dict.fromkeys(("axis", "size", "step"), required("int")), _windows)
 
 
 def _infer_strided(x: TensorSpec, dims: list[int], stride: list[int], offset: int) -> TensorSpec:
@@ -81,14 +78,14 @@ def _infer_strided(x: TensorSpec, dims: list[int], stride: list[int], offset: in
     return make_spec(dims, x.dtype)
 
 
-def _locate_strided(x: Array, dims: list[int], stride: list[int], offset: int) -> Array:
-    positions = np.full(dims, offset // x.itemsize)
+def _strided(x: Array, item_size: int, dims: list[int], stride: list[int], offset: int) -> Array:
+    positions = np.full(dims, offset // item_size)
     for steps, step in zip(np.indices(dims, sparse=True) if positions.size else (), stride, strict=False):
         positions += steps * step
-    return positions
+    return np.asarray(x.take(positions))
 
 
-_define_view("as_strided", _infer_strided, {"dims": ints(), "stride": ints(), "offset": 0}, _locate_strided)
+_define_view("as_strided", _infer_strided, {"dims": ints(), "stride": ints(), "offset": 0}, _strided)
 
 
 def _infer_reinterpreted(x: TensorSpec, dtype: int) -> TensorSpec:

@@ -14,6 +14,19 @@ CASES = [
     Case("exponential", {"X": floats(2)}, {"lambda": np.inf}),
     Case("gaussian_inplace", {"x": floats(2, 2)}, {"mean": 2.0, "std": 0.0}, "out"),
     Case("uniform_random_inplace", {"X": floats(2, 2)}, {"min": 3.0, "max": 3.000001}),
+    *[
+        Case(
+            "dropout_nd",
+            {"X": floats(2, 3, 4)},
+            {"axis": [1], "dropout_implementation": way} | attrs,
+            "Out ~Mask",
+            grad="X",
+        )
+        for way in ("downgrade_in_infer", "upscale_in_train")
+        for attrs in ({"dropout_prob": 0.0}, {"dropout_prob": 0.25, "is_test": True})
+    ],
+    # Paddle clears only as many elements as the mask has.
+    Case("dropout_nd", {"X": f32([1, 2])}, {"axis": [0], "dropout_prob": 1.0}, expect={"Out": f32([0, 0])}),
     Case("sampling_id", {"X": f32([0, 1, 0], [1, 0, 0], [0, 0, 0])}),
     Case("shuffle_batch", {"X": floats(1, 3), "Seed": i64(4)}, {}, "Out ShuffleIdx ~SeedOut", grad="X"),
     Case(

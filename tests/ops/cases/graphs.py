@@ -87,7 +87,9 @@ CASES = [
         {"sample_size": 2, "return_eids": True},
         "Out Out_Count Out_Eids",
     ),
-    sample("graph_sample_neighbors", "Row Col_Ptr X", i64(5), {}, "Out Out_Count", refused="not in the graph"),
+    sample(
+        "graph_sample_neighbors", "Row Col_Ptr X", i64(5), {}, "Out Out_Count", refused="each node must be from 0 to 4"
+    ),
     sample(
         "weighted_sample_neighbors",
         "row colptr input_nodes eids edge_weight",
