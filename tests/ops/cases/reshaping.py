@@ -1,6 +1,6 @@
 """Ops that give the same data another shape."""
 
-from tests.ops.case import Case, Lod, Rows, TensorArray, floats, i32, i64, tensor
+from tests.ops.case import Case, Lod, Rows, TensorArray, f32, floats, i32, i64, tensor
 
 SHAPED = "Out ~XShape"
 DTYPES = ["bool", "uint8", "int32", "int64", "float64"]
@@ -92,4 +92,6 @@ CASES = [
     Case("transpose", {"X": floats(2, 3, 4)}, {"axis": [1, 2, 0]}, grad="X"),
     transpose(floats(2, 3), [0, 0], refused="twice"),
     transpose(floats(2, 3), [0], refused="rank 2"),
+    # There is only one device to copy to.
+    *[Case(op, {"X": f32(1, 2)}, expect={"Out": f32(1, 2)}, grad="X") for op in ("memcpy_d2h", "memcpy_h2d")],
 ]
