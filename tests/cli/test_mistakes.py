@@ -36,11 +36,11 @@ def test_a_mistake_is_named_and_writes_nothing(cli, pictures, line, cause):
 def test_an_output_that_is_no_tensor_is_mentioned(cli):
     program = pc.Program()
     with F.program_guard(program):
-        inputs = {"X": F.data("x", [1]), "Mask": F.zeros([1], "int32")}
-    block = program.global_block()
-    block.append_op("select_output", inputs, {"Out": [block.create_var(name=name) for name in ("taken", "unset")]})
-    pc.Model(program, pc.Scope()).extract(["x"], ["taken", "unset"]).save("m")
-    assert "'unset' holds no dense tensor" in cli("run m --random").err
+        x = F.data("x", [1])
+        y = F.while_loop(lambda value: value < 2, lambda value: [value + 1], [x])[0]
+    pc.Model(program, pc.Scope()).extract(["x"], [y.name]).save("m")
+    (loop,) = [op for op in pc.load("m").program.global_block().ops if op.type == "while"]
+    assert "holds no dense tensor" in cli("run m --random --fetch", *loop.output("StepScopes")).err
 
 
 def test_diff_sees_through_the_type_that_an_attribute_is_stored_as(cli, tmp_path):

@@ -16,6 +16,8 @@ HALVES = {
     "float16": (lambda values: values.astype("float16"), lambda stored: stored.astype("float32"), 2**-10),
     "bfloat16": (bfloat16.narrow, bfloat16.widen, 2**-7),
 }
+# The first two give a type of their own, and the third gives sparse rows, which are not widened.
+NOT_IN_HALF = ("accuracy", "quantize", "lookup_table_v2_grad")
 
 
 def is_single(value):
@@ -23,7 +25,7 @@ def is_single(value):
 
 
 def first_suitable(seen):
-    """One case of each op, but none of those in `seen`: a share is always float32, and sparse rows are not widened."""
+    """One case of each op that is not in `seen`."""
 
     def condition(case):
         definition, values = find_op(case.op), list(case.feed.values())
@@ -44,7 +46,7 @@ def converted(values, convert):
 
 
 @pytest.mark.parametrize("half", HALVES)
-@pytest.mark.parametrize(("family", "case_id"), select(first_suitable({"accuracy", "lookup_table_v2_grad"})))
+@pytest.mark.parametrize(("family", "case_id"), select(first_suitable(set(NOT_IN_HALF))))
 def test_an_op_in_half_precision(family, case_id, half):
     narrow, widen, spacing = HALVES[half]
     case = load_family(family)[case_id]
