@@ -126,6 +126,9 @@ void pck_reduce(const pc_cpu* cpu, const pck_reduction* plan, void* result, void
         pass.source = pass.target;
     }
     int64_t terms = plan->input_count / plan->result_count;
-    if (plan->reducer == PCK_MEAN) divide(pass.target, dtype, plan->result_count, terms);
+    /* A mean that is a fraction counts as true, so bools are only added up. */
+    if (plan->reducer == PCK_MEAN && plan->result_dtype != PC_BOOL) {
+        divide(pass.target, dtype, plan->result_count, terms);
+    }
     if (pass.target != result) pck_convert(result, plan->result_dtype, pass.target, dtype, plan->result_count);
 }

@@ -27,6 +27,7 @@ CASES += [
 x = floats(3, 4)
 CASES += [
     Case("reduce_sum", {"X": bools(3, 4)}, {"dim": [1]}),
+    Case("reduce_mean", {"X": np.array([[True, False], [False, False]])}, {"dim": [1]}),
     Case("reduce_sum", {"X": x}, {"dim": [1], "in_dtype": 5, "out_dtype": DTYPE["float64"]}),
     Case("reduce_sum", {"X": x * 9}, {"dim": [1], "in_dtype": 5, "out_dtype": DTYPE["int64"]}),
     Case("reduce_sum", {"X": ints(3, 4, dtype="int32")}, {"dim": [1], "in_dtype": 2, "out_dtype": DTYPE["int32"]}),
