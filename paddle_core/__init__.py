@@ -6,50 +6,34 @@ from paddle_core import _hooks
 from paddle_core._forks import import_late, late_import
 
 if TYPE_CHECKING:
-    from paddle_core import core, framework
-    from paddle_core.core import CPUPlace, Scope, VarDesc
-    from paddle_core.core.errors import PaddleCoreError
-    from paddle_core.core.include import get_include
-    from paddle_core.core.limits import limits
-    from paddle_core.core.op_values import Ragged, TensorSpec
-    from paddle_core.core.random_state import seed
-    from paddle_core.core.user_ops import define_op, numpy_op
-    from paddle_core.formats.training_state import load_state, save_state
-    from paddle_core.framework import Executor, Program
-    from paddle_core.framework.preparation import prepare
-    from paddle_core.kernels.cpu import available_isas, get_isa, get_num_threads, set_isa, set_num_threads
-    from paddle_core.model import Model, load, loads
+    from paddle_core import core as core
+    from paddle_core import framework as framework
+    from paddle_core.core import CPUPlace as CPUPlace
+    from paddle_core.core import Scope as Scope
+    from paddle_core.core import VarDesc as VarDesc
+    from paddle_core.core.errors import PaddleCoreError as PaddleCoreError
+    from paddle_core.core.include import get_include as get_include
+    from paddle_core.core.limits import limits as limits
+    from paddle_core.core.op_values import Ragged as Ragged
+    from paddle_core.core.op_values import TensorSpec as TensorSpec
+    from paddle_core.core.random_state import seed as seed
+    from paddle_core.core.user_ops import define_op as define_op
+    from paddle_core.core.user_ops import numpy_op as numpy_op
+    from paddle_core.formats.training_state import load_state as load_state
+    from paddle_core.formats.training_state import save_state as save_state
+    from paddle_core.framework import Executor as Executor
+    from paddle_core.framework import Program as Program
+    from paddle_core.framework.preparation import prepare as prepare
+    from paddle_core.kernels.cpu import available_isas as available_isas
+    from paddle_core.kernels.cpu import get_isa as get_isa
+    from paddle_core.kernels.cpu import get_num_threads as get_num_threads
+    from paddle_core.kernels.cpu import set_isa as set_isa
+    from paddle_core.kernels.cpu import set_num_threads as set_num_threads
+    from paddle_core.model import Model as Model
+    from paddle_core.model import load as load
+    from paddle_core.model import loads as loads
 
 __version__ = "0.1.0"
-
-__all__ = [
-    "CPUPlace",
-    "Executor",
-    "Model",
-    "PaddleCoreError",
-    "Program",
-    "Ragged",
-    "Scope",
-    "TensorSpec",
-    "VarDesc",
-    "available_isas",
-    "core",
-    "define_op",
-    "framework",
-    "get_include",
-    "get_isa",
-    "get_num_threads",
-    "limits",
-    "load",
-    "load_state",
-    "loads",
-    "numpy_op",
-    "prepare",
-    "save_state",
-    "seed",
-    "set_isa",
-    "set_num_threads",
-]
 
 # Each name is imported when it is first used, so that a short-lived process pays only for what it does.
 _NAMES_BY_MODULE = {
@@ -58,14 +42,16 @@ _NAMES_BY_MODULE = {
     "core.include": "get_include",
     "core.limits": "limits",
     "core.op_values": "Ragged TensorSpec",
+    "core.random_state": "seed",
     "core.user_ops": "define_op numpy_op",
     "formats.training_state": "load_state save_state",
     "framework": "Executor Program",
     "framework.preparation": "prepare",
     "kernels.cpu": "available_isas get_isa get_num_threads set_isa set_num_threads",
     "model": "Model load loads",
-    "core.random_state": "seed",
 }
+if not TYPE_CHECKING:  # which reads the imports above
+    __all__ = sorted(["core", "framework", *" ".join(_NAMES_BY_MODULE.values()).split()])
 
 
 def _attribute(name: str) -> Any:

@@ -7,6 +7,7 @@ import pytest
 import paddle_core.framework  # noqa: F401  (its default programs and scope are not a test's leak)
 from paddle_core.core import registry
 from paddle_core.core.memory import allocated
+from tests.switches import verify_every_edit, verify_every_pass
 
 SHARED = Path(os.environ.get("PADDLE_CORE_SHARED", Path(__file__).resolve().parents[2] / "shared"))
 
@@ -14,6 +15,12 @@ SHARED = Path(os.environ.get("PADDLE_CORE_SHARED", Path(__file__).resolve().pare
 def pytest_collection_finish():
     gc.collect()
     gc.freeze()  # keeps the collections below quick
+
+
+@pytest.fixture(autouse=True, scope="session")
+def verified_graphs():
+    with verify_every_pass(), verify_every_edit():
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -59,21 +59,21 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from paddle_core.framework.builders import public
-    from paddle_core.framework.builders.public import *  # noqa: F403
+    from paddle_core.framework import builders
+    from paddle_core.framework.builders import *  # noqa: F403
 
-    __all__ += public.__all__
+    __all__ += builders.__all__
 else:
     _OWN_NAMES = globals().pop("__all__")  # so that asking for it reaches __getattr__
 
     def __getattr__(name: str) -> Any:
         """The graph builders load on first use, since running a model needs none of them."""
         if name == "__all__":
-            return [*_OWN_NAMES, *import_late("framework.builders.public").__all__]
+            return [*_OWN_NAMES, *import_late("framework.builders").__all__]
         if name.isidentifier() and not name.startswith("_"):
             if find_spec(f"{__name__}.{name}"):
                 return import_late(f"framework.{name}")
-            builders = import_late("framework.builders.public")
+            builders = import_late("framework.builders")
             if name in builders.__all__:
                 return globals().setdefault(name, getattr(builders, name))
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

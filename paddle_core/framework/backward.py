@@ -7,10 +7,12 @@ from paddle_core.core.vartype import VarType
 from paddle_core.framework.autodiff.forward import ForwardBlock, read_forward
 from paddle_core.framework.autodiff.sweep import Target, differentiate
 from paddle_core.framework.block import Block
-from paddle_core.framework.builders.base import as_list, check_variable
+from paddle_core.framework.op_building import as_list, check_variable
 from paddle_core.framework.variable import Variable
 from paddle_core.graph.history import ENTRY
 from paddle_core.graph.op_role import OP_ROLE, OpRole
+
+__all__ = ["append_backward", "gradients"]
 
 Names = Iterable[Variable | str] | None
 

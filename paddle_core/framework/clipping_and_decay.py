@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import paddle_core.framework.tensor_math as tensor_math
 from paddle_core.core.errors import InvalidArgumentError
 from paddle_core.core.vartype import VarType
-from paddle_core.framework.builders import arithmetic
-from paddle_core.framework.builders.base import apply, converted
+from paddle_core.framework.op_building import apply, converted
 from paddle_core.framework.variable import Variable
+
+__all__ = ["ClipGradByGlobalNorm", "ClipGradByNorm", "ClipGradByValue", "L1Decay", "L2Decay"]
 
 Pairs = list[tuple[Variable, Variable]]
 Regularizer = Callable[[Variable, Variable], Variable]
@@ -34,7 +36,7 @@ class L1Decay:
     coeff: float = 0.0
 
     def __call__(self, parameter: Variable, gradient: Variable) -> Variable:
-        return _dense(parameter, gradient) + arithmetic.sign(parameter) * self.coeff if self.coeff else gradient
+        return _dense(parameter, gradient) + tensor_math.sign(parameter) * self.coeff if self.coeff else gradient
 
 
 def _clipped(pairs: Pairs, clip: Callable[[Variable, Variable], Variable]) -> Pairs:
@@ -54,7 +56,7 @@ class ClipGradByValue:
 
     def __call__(self, pairs: Pairs) -> Pairs:
         low = -self.max if self.min is None else self.min
-        return _clipped(pairs, lambda parameter, gradient: arithmetic.clip(_dense(parameter, gradient), low, self.max))
+        return _clipped(pairs, lambda parameter, gradient: tensor_math.clip(_dense(parameter, gradient), low, self.max))
 
 
 @dataclass
@@ -71,8 +73,8 @@ class ClipGradByGlobalNorm:
         squares = [_squared_norm(gradient) for parameter, gradient in pairs if _needs_clip(parameter)]
         if not squares:
             return pairs
-        norm = arithmetic.sqrt(arithmetic.add_n(squares))
-        factor = self.clip_norm / arithmetic.maximum(norm, self.clip_norm)
+        norm = tensor_math.sqrt(tensor_math.add_n(squares))
+        factor = self.clip_norm / tensor_math.maximum(norm, self.clip_norm)
         return _clipped(pairs, lambda _, gradient: apply("scale", {"X": gradient, "ScaleTensor": factor}))
 
 
@@ -86,4 +88,4 @@ class ClipGradByNorm(ClipGradByGlobalNorm):
 def _squared_norm(gradient: Variable) -> Variable:
     if gradient.type == VarType.SELECTED_ROWS:
         gradient = apply("get_tensor_from_selected_rows", {"X": apply("merge_selected_rows", {"X": gradient})})
-    return converted(arithmetic.sum(arithmetic.square(gradient)), VarType.FP64)
+    return converted(tensor_math.sum(tensor_math.square(gradient)), VarType.FP64)

@@ -10,6 +10,7 @@ from paddle_core.core.desc import BlockDesc, OpDesc, ProgramDesc
 from paddle_core.core.errors import InvalidArgumentError, WrongTypeError
 from paddle_core.core.scope import Scope
 from paddle_core.core.vartype import VarType
+from paddle_core.framework.defaults import default_main_program
 from paddle_core.planner.plans import Options, prepare
 
 if TYPE_CHECKING:
@@ -161,8 +162,6 @@ class Executor:
 
 def _desc_of(program: Any) -> ProgramDesc:
     if program is None:
-        from paddle_core.framework import default_main_program
-
         program = default_main_program()
     desc = getattr(program, "desc", None)
     if not isinstance(desc, ProgramDesc):

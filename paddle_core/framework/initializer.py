@@ -10,8 +10,8 @@ import numpy as np
 
 from paddle_core.core.errors import InvalidArgumentError
 from paddle_core.framework.block import Block
-from paddle_core.framework.builders.base import dtype_of, fill_attrs, value_attrs
 from paddle_core.framework.defaults import default_main_program
+from paddle_core.framework.op_building import dtype_of, fill_attrs, value_attrs
 from paddle_core.framework.variable import Variable
 
 __all__ = [

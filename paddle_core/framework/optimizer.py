@@ -12,14 +12,14 @@ from paddle_core.core.scope import Scope
 from paddle_core.core.vartype import VarType
 from paddle_core.framework.autodiff.tape import set_exactly
 from paddle_core.framework.backward import Names, backward_pass
-from paddle_core.framework.builders.base import check_variable, dtype_of, fresh_name
-from paddle_core.framework.builders.creation import initialize
 from paddle_core.framework.clipping_and_decay import L2Decay, Pairs, Regularizer
 from paddle_core.framework.defaults import default_startup_program, program_guard
 from paddle_core.framework.executor import global_scope
 from paddle_core.framework.initializer import Constant
+from paddle_core.framework.op_building import check_variable, dtype_of, fresh_name
 from paddle_core.framework.operator import Operator
 from paddle_core.framework.program import Program
+from paddle_core.framework.tensor_creation import initialize
 from paddle_core.framework.variable import Variable
 from paddle_core.graph.op_role import OpRole
 

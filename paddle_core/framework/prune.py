@@ -8,10 +8,9 @@ from paddle_core.core.errors import InvalidArgumentError, did_you_mean
 from paddle_core.framework.inference_mode import is_left_out_of_tests
 from paddle_core.framework.selection import Selection
 from paddle_core.graph.blocks import all_blocks, sub_blocks
-from paddle_core.graph.forward_ops import pair_gradient_ops
 from paddle_core.graph.history import History
 from paddle_core.graph.lowering import INTERFACE_OPS, graph_of
-from paddle_core.graph.needs import Needs, dependents
+from paddle_core.graph.needs import Needs, dependents, gradient_partners
 from paddle_core.graph.nodes import Graph, Node
 from paddle_core.graph.values import Value, Values
 
@@ -29,8 +28,7 @@ def select_needed(
 
     fed = _FedValues(values, feeds)
     fed.computed.update([target for target in targets if fed.is_given(target) and fed.can_compute(target)])
-    partners = {pair.gradient: pair.forward for pair in pair_gradient_ops(graph)}
-    needs = Needs(values, is_given=fed.is_given if feeds else None, partners=partners)
+    needs = Needs(values, is_given=fed.is_given if feeds else None, partners=gradient_partners(graph))
     needs.add(targets, nodes)
     needs.add_next_runs()
     fed.check_unambiguous(needs)

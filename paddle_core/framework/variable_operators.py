@@ -3,13 +3,14 @@
 import threading
 import typing
 from collections.abc import Callable, Iterator
+from functools import cache
 from numbers import Number
 from typing import TYPE_CHECKING, Any
 from weakref import ref
 
 import numpy as np
 
-from paddle_core._forks import import_late
+from paddle_core._forks import late_import
 from paddle_core.core.errors import PaddleCoreError, WrongTypeError
 from paddle_core.core.vartype import VarType
 
@@ -19,14 +20,19 @@ if TYPE_CHECKING:
 _latest = threading.local()  # `comparison`: the result of the last == or !=, where its ops begin and end, and its truth
 
 
-def _builders(module: str = "public") -> Any:
-    """The builders need Variable, which needs this module."""
-    return import_late(f"framework.builders.{module}")
+@cache
+def _function(name: str) -> Any:
+    """The tensor functions need Variable, which needs this module."""
+    with late_import:
+        from paddle_core.framework import tensor_creation, tensor_indexing, tensor_manipulation, tensor_math
+
+    modules = (tensor_math, tensor_manipulation, tensor_creation, tensor_indexing)
+    return next(vars(module)[name] for module in modules if name in vars(module))
 
 
 def _method(builder: str) -> Callable[..., "Variable"]:
     def method(self: Any, *arguments: Any, **options: Any) -> "Variable":
-        return typing.cast("Variable", getattr(_builders(), builder)(self, *arguments, **options))
+        return typing.cast("Variable", _function(builder)(self, *arguments, **options))
 
     method.__name__ = builder
     return method
@@ -40,7 +46,7 @@ def _operator(builder: str, reflected: bool = False) -> Callable[[Any, Any], "Va
     def method(self: Any, other: Any) -> Any:
         if not _is_operand(other):
             return NotImplemented
-        return getattr(_builders(), builder)(*((other, self) if reflected else (self, other)))
+        return _function(builder)(*((other, self) if reflected else (self, other)))
 
     return method
 
@@ -52,8 +58,8 @@ def _affine(
     general = _operator(builder, reflected)
 
     def method(self: Any, other: Any) -> Any:
-        if _builders("arithmetic").fits_attribute(self, other):
-            return _builders().scale(self, *scale_and_bias(other))
+        if _function("fits_attribute")(self, other):
+            return _function("scale")(self, *scale_and_bias(other))
         return general(self, other)
 
     return method
@@ -121,10 +127,10 @@ class VariableOperators:
         return True
 
     def __getitem__(self, key: Any) -> "Variable":
-        return typing.cast("Variable", _builders("indexing").get_item(self, key))
+        return typing.cast("Variable", _function("get_item")(self, key))
 
     def __iter__(self) -> Iterator["Variable"]:
-        items: list[Variable] = _builders().unstack(self)
+        items: list[Variable] = _function("unstack")(self)
         return iter(items)
 
     @property

@@ -119,8 +119,8 @@ class ControlLowering:
         ]
         self._enter(node, inner)
 
-        by_inner_name = {name: position for position, name in enumerate(incoming)}
-        by_outer_name = {outer: position for position, outer in enumerate(incoming.values())}
+        by_inner_name = dict(zip(incoming, control.incoming, strict=True))
+        by_outer_name = dict(zip(incoming.values(), control.incoming, strict=True))
         likes = {source: names.read(source) for source, _ in exports}
         skip_set = set(control.skip_set)  # what is read below, the op reads and not its block
         for source, target in exports:

@@ -122,7 +122,7 @@ def _candidates(graph: Graph, gradient: Node, writers: dict[tuple[str, str], lis
 def _array_candidates(graph: Graph, gradient: Node, writers: dict[tuple[str, str], list[Node]]) -> Iterator[Node]:
     (source,) = _names(graph, gradient, "X")
     written = _names(graph, gradient, "X_W")
-    if GRAD_SUFFIX not in source:
+    if GRAD_SUFFIX not in source or (gradient.type == "read_from_array" and not written):
         return
     for forward in writers.get((ARRAY_GRADIENTS[gradient.type], forward_name(source)), ()):
         if _names(graph, forward, "I") == _names(graph, gradient, "I") and written in ([], _names(graph, forward, "X")):

@@ -1,8 +1,10 @@
 """Which nodes some results need."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
-from paddle_core.graph.nodes import Node
+from paddle_core.graph.array_gradients import array_gradients
+from paddle_core.graph.forward_ops import pair_gradient_ops
+from paddle_core.graph.nodes import Graph, Node
 from paddle_core.graph.op_role import OpRole, has_role, is_for_training
 from paddle_core.graph.values import Value, Values
 
@@ -14,7 +16,7 @@ class Needs:
     effects. Only the ops whose results nothing in it reads leave it.
 
     is_given: says of a value that it comes from elsewhere, so that its writer is not needed for it.
-    partners: for some nodes, another that must stay while they do.
+    partners: for some nodes, others that must stay while they do.
     optimizers: whether an optimiser's update is needed by those who read the weight afterwards.
     """
 
@@ -23,7 +25,7 @@ class Needs:
         values: Values,
         *,
         is_given: Callable[[Value], bool] | None = None,
-        partners: Mapping[Node, Node] | None = None,
+        partners: Mapping[Node, Sequence[Node]] | None = None,
         optimizers: bool = False,
     ) -> None:
         self._values = values
@@ -32,15 +34,18 @@ class Needs:
         self._partners = partners or {}
         self._optimizers = optimizers
         self._waiting: list[Value] = []
+        self._unvisited: list[Node] = []
         self.values: set[Value] = set()
         self.nodes: set[Node] = set()
 
     def add(self, values: Iterable[Value] = (), nodes: Iterable[Node] = ()) -> None:
         waiting, needed = self._waiting, self.values
         waiting += values
-        for node in nodes:
-            self._keep(node)
-        while waiting:
+        self._unvisited += nodes
+        while waiting or self._unvisited:
+            if self._unvisited:
+                self._keep(self._unvisited.pop())
+                continue
             value = waiting.pop()
             if value in needed:
                 continue
@@ -65,8 +70,7 @@ class Needs:
                 self.add([value] if value else [])
 
     def _is_state(self, value: Value) -> bool:
-        is_given = self._is_given is not None and self._is_given(value)
-        return value.writer is None and value.variable in self._graph.persistable and not is_given
+        return value.variable in self._graph.persistable and not (self._is_given and self._is_given(value))
 
     def _is_optimizers_update(self, value: Value, writer: Node) -> bool:
         if self._optimizers or value.variable not in self._graph.persistable or writer in self._values.owner:
@@ -80,13 +84,24 @@ class Needs:
         values = self._values
         self._waiting += values.read[node]
         self._waiting += values.implied.get(node, ())
-        for other in (values.owner.get(node), self._partners.get(node)):
-            if other is not None:
-                self._keep(other)
+        if node in values.owner:
+            self._unvisited.append(values.owner[node])
+        self._unvisited += self._partners.get(node, ())
         if node.control is not None:
             for inner in node.control.body.nodes:
                 if node.control.is_indivisible or inner.has_side_effect() or not inner.writes():
-                    self._keep(inner)
+                    self._unvisited.append(inner)
+
+
+def gradient_partners(graph: Graph) -> dict[Node, list[Node]]:
+    """What a gradient op must be left with, so that it is read in the same way once the program is pruned."""
+    pairs = pair_gradient_ops(graph)
+    partners = {pair.gradient: [pair.forward] for pair in pairs}
+    for gradient in array_gradients(graph, pairs):
+        ring = [*(pair.gradient for pair in gradient.pairs), *gradient.joins]
+        for node, following in zip(ring, [*ring[1:], ring[0]], strict=True):
+            partners.setdefault(node, []).append(following)
+    return partners
 
 
 def dependents(values: Values, removed: Collection[Node]) -> set[Node]:

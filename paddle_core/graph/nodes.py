@@ -145,7 +145,7 @@ class Export(NamedTuple):
     outer: int
     inner_like: int | None  # only if it is carried
     outer_like: int
-    carrier: int | None  # the position of the incoming gradient that it replaces at each iteration; None to sum it
+    carrier: Incoming | None  # the gradient that it replaces at each iteration; None to sum it over the iterations
 
 
 class Control:

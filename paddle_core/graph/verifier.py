@@ -64,13 +64,9 @@ class _Verifier:
                     yield f"{name!r} is not declared"
 
     def _uncomputed(self, node: Node) -> Iterator[str]:
-        definition = node.definition
-        if node.type == "fetch" or (node.control is not None and definition is None):
-            return
-        if definition is not None and definition.raw and node.type != "assign":
-            return  # it takes an unset input for an empty array, a branch that did not run, or a gradient of zeros
+        required = _required_reads(node)
         for value in self._values.read[node]:
-            if self._is_new_and_unset(value):
+            if value.variable in required and self._is_new_and_unset(value):
                 yield f"nothing computes its input {self._graph.names[value.variable]!r}"
 
     def _is_new_and_unset(self, value: Value) -> bool:
@@ -91,3 +87,14 @@ class _Verifier:
             yield "its block uses variables that it is not known to capture or carry"
         if control.kind == ControlKind.LOOP and not node.problem and body.carried.isdisjoint(node.own_reads()):
             yield "its block never changes its condition, so once it starts it never ends"
+
+
+def _required_reads(node: Node) -> set[int]:
+    """An op that checks its own inputs takes an unset one in a list for a branch that did not run, or for zeros."""
+    definition = node.definition
+    if node.type == "fetch" or (node.control is not None and definition is None):
+        return set()
+    if definition is None or not definition.raw:
+        return set(node.own_reads())
+    slots = [slot.name for slot in definition.inputs if not (slot.variadic or definition.internal)]
+    return {var for slot in slots if slot not in definition.no_need_buffer for var in node.inputs[slot]}

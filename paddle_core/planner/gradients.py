@@ -7,6 +7,8 @@ ordinary nodes before, inside and after the replay, so liveness needs no rules f
 
 from collections import defaultdict
 
+from paddle_core.core.errors import PreconditionError
+from paddle_core.graph.array_gradients import ArrayGradient, array_gradients, unvisited_write
 from paddle_core.graph.forward_ops import Pair, pair_gradient_ops, stale_reads
 from paddle_core.graph.namespace import add_shadow
 from paddle_core.graph.nodes import Body, Control, Graph, Node
@@ -16,7 +18,10 @@ from paddle_core.graph.values import Values
 def expand_gradients(graph: Graph) -> None:
     pairs = pair_gradient_ops(graph)
     if pairs:
-        _recall(graph, pairs)
+        values, arrays = Values(graph), array_gradients(graph, pairs)
+        _recall(graph, values, pairs)
+        for gradient in arrays:
+            _edit_in_place(graph, values, gradient)
     for body in reversed(list(graph.bodies())):
         if any(node.control is not None for node in body.nodes):
             body.nodes = [each for node in body.nodes for each in _expanded(graph, body, node)]
@@ -41,9 +46,9 @@ def _around_replay(graph: Graph, outer: Body, node: Node, control: Control) -> l
         return var
 
     # Each incoming gradient waits outside the body, where an iteration may replace it for the next.
-    waiting = [temporary(gradient.outer) for gradient in control.incoming]
+    waiting = {gradient: temporary(gradient.outer) for gradient in control.incoming}
     before, first, last, after = [], [], [], []
-    for var, gradient in zip(waiting, control.incoming, strict=True):
+    for gradient, var in waiting.items():
         before.append(new_node("gradient_or_zeros", var, gradient.outer, gradient.like))
         first.append(new_node("gradient_or_zeros", gradient.inner, var))
     for export in control.exports:
@@ -59,9 +64,8 @@ def _around_replay(graph: Graph, outer: Body, node: Node, control: Control) -> l
     return [*before, node, *after]
 
 
-def _recall(graph: Graph, pairs: list[Pair]) -> None:
+def _recall(graph: Graph, values: Values, pairs: list[Pair]) -> None:
     """Gives gradient ops copies of the values that their forward ops saw, where those have changed since."""
-    values = Values(graph)
     before, after = defaultdict[Node, list[Node]](list), defaultdict[Node, list[Node]](list)
     for pair in pairs:
         gradient, forward, replay = pair
@@ -75,3 +79,28 @@ def _recall(graph: Graph, pairs: list[Pair]) -> None:
             variables[position] = copy if replay is None else add_shadow(graph, replay, copy)
     for body in graph.bodies():
         body.nodes = [each for node in body.nodes for each in (*before.get(node, ()), node, *after.get(node, ()))]
+
+
+def _edit_in_place(graph: Graph, values: Values, gradient: ArrayGradient) -> None:
+    """Puts one array in the place of all terms."""
+    total = graph.new_variable(graph.names[min(gradient.terms)])
+    next(body for body in graph.bodies() if not body.locals.isdisjoint(gradient.terms)).locals.add(total)
+    replacements: dict[Node, list[Node]] = {node: [] for node in gradient.joins}
+    for node, _, _ in gradient.pairs:
+        if node.type == "write_to_array":
+            inputs, outputs = {"Out@GRAD": node.inputs["X"], "I": node.inputs["I"]}, {"X@GRAD": [total]}
+            replacements[node] = [graph.new_node("read_from_array_grad", node, inputs, outputs)]
+        else:
+            inputs = {"X": node.inputs["X_W"], "I": node.inputs["I"]}
+            outputs = {"X@GRAD": node.outputs["Out"], "Out@GRAD": [total]}
+            replacements[node] = [graph.new_node("write_to_array_grad", node, inputs, outputs)]
+    for body in graph.bodies():
+        body.nodes = [each for node in body.nodes for each in replacements.get(node, (node,))]
+    for control in filter(None, (node.control for node in gradient.replays)):
+        control.incoming = [each for each in control.incoming if each.outer not in gradient.terms]
+        control.exports = [each for each in control.exports if each.outer not in gradient.terms]
+    if (write := unvisited_write(values, gradient)) is not None:
+        next(iter(replacements[gradient.pairs[0].gradient])).problem = PreconditionError(
+            f"this backward pass has no gradient op for op {write.type!r} (block {write.block}, op {write.index}), "
+            "through which the gradient passes; remove it with clone(for_test=True), and append a new one"
+        )

@@ -16,6 +16,7 @@ from paddle_core.surgery.parts import (
     copy_weights,
     name_of,
     no_such_name,
+    remove_interface,
     set_interface,
     unused_name,
     without_dead_ops,
@@ -41,8 +42,10 @@ def extract(parts: Parts, inputs: Names = None, outputs: Names = None) -> Parts:
         detached = _detach_from_writers(program, cuts)
     set_interface(program, feeds, [detached.get(name, name) for name in fetches])
     program = without_dead_ops(program)
-    _rejoin(program, detached)
-    set_interface(program, feeds, fetches)
+    if detached:
+        remove_interface(program)
+        _rejoin(program, detached)
+        set_interface(program, feeds, fetches)
     _check_complete(program, parts, feeds, fetches)
     return Parts(program, copy_weights(program, parts.scope), feeds, fetches)
 
@@ -97,8 +100,6 @@ def _detach_from_writers(program: Program, cuts: Sequence[str]) -> dict[str, str
 
 def _rejoin(program: Program, detached: dict[str, str]) -> None:
     """Where pruning left only the `assign` to write a detached variable, its readers read the input itself."""
-    if not detached:
-        return
     root, graph = program.global_block(), graph_of(program.desc)
     history = History(graph, graph.body)
     rejoined = {name: other for name, other in detached.items() if len(history.writers(other)) == 1}

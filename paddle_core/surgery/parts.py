@@ -8,7 +8,7 @@ from paddle_core.core.desc import ProgramDesc
 from paddle_core.core.errors import InvalidArgumentError, WrongTypeError, did_you_mean
 from paddle_core.core.scope import Scope
 from paddle_core.core.vartype import VarType
-from paddle_core.formats.weights import declared_weights, holds
+from paddle_core.formats.weights import holds, stored_variables
 from paddle_core.framework import Program, Variable
 from paddle_core.graph.blocks import all_blocks
 from paddle_core.graph.lowering import graph_of
@@ -38,14 +38,19 @@ def unused_name(program: ProgramDesc, wish: str) -> str:
     return next(name for name in candidates if not any(block.has_var(name) for block in all_blocks(program)))
 
 
-def set_interface(program: Program, feed_names: Sequence[str], fetch_names: Sequence[str]) -> None:
-    """Replaces the feed and fetch ops."""
-    if not fetch_names:
-        raise InvalidArgumentError("a model needs at least one output; extract(outputs=...) names them")
+def remove_interface(program: Program) -> None:
     root = program.global_block()
     for position, op in reversed(list(enumerate(root.ops))):
         if op.type in INTERFACE:
             root.remove_op(position)
+
+
+def set_interface(program: Program, feed_names: Sequence[str], fetch_names: Sequence[str]) -> None:
+    """Replaces the feed and fetch ops."""
+    if not fetch_names:
+        raise InvalidArgumentError("a model needs at least one output; extract(outputs=...) names them")
+    remove_interface(program)
+    root = program.global_block()
     for name, var_type in INTERFACE.items():
         holder = root.desc.var(name)  # Paddle Lite declares these with other types
         holder.set_type(var_type)
@@ -69,7 +74,7 @@ def without_dead_ops(program: Program, keep_state: bool = False) -> Program:
 def copy_weights(program: Program, source: Scope, old_names: Mapping[str, str] | None = None) -> Scope:
     """A new scope with the weights that the program declares. `old_names` is for those that were renamed."""
     scope = Scope()
-    for name in declared_weights(program.desc):
+    for name in stored_variables(program.desc):
         old_name = (old_names or {}).get(name, name)
         if not holds(source, old_name):
             continue
@@ -78,6 +83,8 @@ def copy_weights(program: Program, source: Scope, old_names: Mapping[str, str] |
             rows.set_rows(original.rows())
             rows.set_height(original.height())
             rows.get_tensor().share_data_with(original.get_tensor().copy())
+        elif source[old_name].type() == VarType.VOCAB:
+            scope.var(name).set_vocab(source[old_name].get_map_tensor())
         else:
             scope.var(name).get_tensor().share_data_with(source[old_name].get_tensor().copy())
     return scope

@@ -135,6 +135,8 @@ class Propagation:
                 (self.guessed.add if is_guess else self.guessed.discard)(var)
                 if name in results:
                     self.values[var] = results[name]
+            elif name in inferred and inferred[name].kind == var.type() == VarType.DENSE_TENSOR_ARRAY and not is_guess:
+                self.specs[var] = _common(self.specs.get(var, inferred[name]), inferred[name])  # of all its slots
             elif not var.persistable():
                 self._guess(var)
 

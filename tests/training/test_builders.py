@@ -10,7 +10,7 @@ from paddle_core import framework as F
 from paddle_core.core.errors import PaddleCoreError
 from paddle_core.core.scope import Scope
 from paddle_core.core.vartype import numpy_dtype
-from paddle_core.framework.builders import public
+from paddle_core.framework import builders
 from tests.training.support import build, repeat, run
 
 A = np.linspace(0.05, 0.95, 24)[np.arange(24) * 7 % 24].reshape(2, 3, 4)
@@ -209,7 +209,7 @@ def test_layers_make_and_share_parameters():
 
 
 def test_no_module_hides_a_builder():
-    assert [name for name in public.__all__ if getattr(F, name) is not getattr(public, name)] == []
+    assert [name for name in builders.__all__ if getattr(F, name) is not getattr(builders, name)] == []
 
 
 @pytest.mark.parametrize("module", ["optimizer", "backward", "initializer", "clipping_and_decay", "nn"])

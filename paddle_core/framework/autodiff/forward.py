@@ -10,6 +10,7 @@ from paddle_core.graph import pairing
 from paddle_core.graph.history import ENTRY, History
 from paddle_core.graph.lowering import graph_of
 from paddle_core.graph.nodes import Body, Graph, Node
+from paddle_core.graph.op_role import OpRole, has_role
 
 _FLOATS = (VarType.FP16, VarType.BF16, VarType.FP32, VarType.FP64, VarType.COMPLEX64, VarType.COMPLEX128)
 
@@ -52,6 +53,8 @@ class ForwardOp:
             body = node.control.body
             self.body = ForwardBlock(graph, body, pairing.sub_block(forward.program, self.desc), self)
             self.reads, self.writes = graph.names_of(body.captured), graph.names_of(body.carried)
+        elif has_role(self.desc, OpRole.Optimize):
+            self.reads, self.writes = set(), set()  # a weight is the same source before and after its update
         else:
             self.reads = graph.names_of([*node.reads(), *(node.mentions if node.control else ())])
             self.writes = graph.names_of(node.writes() if node.type != "feed" else ())

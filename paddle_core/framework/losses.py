@@ -2,11 +2,16 @@
 
 from typing import Any
 
+import paddle_core.framework.tensor_math as tensor_math
 from paddle_core.core.errors import InvalidArgumentError
-from paddle_core.framework.builders import arithmetic
-from paddle_core.framework.builders.base import append, apply, check_variable, converted, normalize_axis
-from paddle_core.framework.builders.manipulation import reshape, squeeze, topk, unsqueeze
+from paddle_core.framework.op_building import append, apply, check_variable, converted, normalize_axis
+from paddle_core.framework.tensor_manipulation import reshape, squeeze, topk, unsqueeze
 from paddle_core.framework.variable import Variable
+
+__all__ = [
+    "accuracy", "binary_cross_entropy", "binary_cross_entropy_with_logits", "cross_entropy", "kl_div", "l1_loss",
+    "mse_loss", "nll_loss", "smooth_l1_loss", "softmax_with_cross_entropy", "square_error_cost",
+]
 
 
 def _reduced(losses: Variable, reduction: str, name: str | None) -> Variable:
@@ -14,7 +19,7 @@ def _reduced(losses: Variable, reduction: str, name: str | None) -> Variable:
         raise InvalidArgumentError(f"reduction is {reduction!r}; it can be 'mean', 'sum' or 'none'")
     if reduction == "none":
         return losses
-    return arithmetic.mean(losses, name=name) if reduction == "mean" else arithmetic.sum(losses, name=name)
+    return tensor_math.mean(losses, name=name) if reduction == "mean" else tensor_math.sum(losses, name=name)
 
 
 def _softmax_loss(logits: Variable, label: Variable, axis: int, **attrs: Any) -> dict[str, list[Variable]]:
@@ -59,8 +64,8 @@ def cross_entropy(
     losses = losses if weight is None else losses * shares
     if reduction != "mean":
         return _reduced(losses, reduction, name)
-    total = arithmetic.sum(shares)
-    return arithmetic.divide(arithmetic.sum(losses), total + arithmetic.equal(total, 0), name)
+    total = tensor_math.sum(shares)
+    return tensor_math.divide(tensor_math.sum(losses), total + tensor_math.equal(total, 0), name)
 
 
 def _shares(
@@ -69,8 +74,8 @@ def _shares(
     """How much each label counts."""
     if soft_label and weight is not None:
         later_dims = len(input.shape) - 1 - normalize_axis(axis, len(input.shape))
-        return arithmetic.sum(label * reshape(weight, [-1, *[1] * later_dims]), axis, keepdim=True)
-    counted = arithmetic.not_equal(label, ignore_index)
+        return tensor_math.sum(label * reshape(weight, [-1, *[1] * later_dims]), axis, keepdim=True)
+    counted = tensor_math.not_equal(label, ignore_index)
     if weight is None:
         return converted(counted, input.dtype)
     weights = apply("lookup_table_v2", {"W": reshape(weight, [-1, 1]), "Ids": label * counted})
@@ -90,7 +95,7 @@ def nll_loss(
 
 
 def square_error_cost(input: Variable, label: Variable) -> Variable:
-    return arithmetic.square(arithmetic.subtract(input, label))
+    return tensor_math.square(tensor_math.subtract(input, label))
 
 
 def mse_loss(input: Variable, label: Variable, reduction: str = "mean", name: str | None = None) -> Variable:
@@ -98,7 +103,7 @@ def mse_loss(input: Variable, label: Variable, reduction: str = "mean", name: st
 
 
 def l1_loss(input: Variable, label: Variable, reduction: str = "mean", name: str | None = None) -> Variable:
-    return _reduced(arithmetic.abs(arithmetic.subtract(input, label)), reduction, name)
+    return _reduced(tensor_math.abs(tensor_math.subtract(input, label)), reduction, name)
 
 
 def smooth_l1_loss(

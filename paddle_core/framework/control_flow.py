@@ -7,14 +7,16 @@ from typing import Any
 from paddle_core.core.errors import InvalidArgumentError, WrongTypeError
 from paddle_core.core.vartype import VarType
 from paddle_core.framework.block import Block
-from paddle_core.framework.builders.arithmetic import equal, logical_not
-from paddle_core.framework.builders.base import apply, as_variable, block_for, check_variable, converted, fresh_name
-from paddle_core.framework.builders.creation import assign
 from paddle_core.framework.defaults import program_guard
+from paddle_core.framework.op_building import apply, as_variable, block_for, check_variable, converted, fresh_name
 from paddle_core.framework.program import Program
+from paddle_core.framework.tensor_creation import assign
+from paddle_core.framework.tensor_math import equal, logical_not
 from paddle_core.framework.variable import Variable
 from paddle_core.graph.lowering import outer_names
 from paddle_core.ops.control.names import CONDITION, OUTPUTS, STEP_BLOCK, STEP_SCOPES, X
+
+__all__ = ["case", "cond", "switch_case", "while_loop"]
 
 Branch = Callable[[], Any]
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from paddle_core.core.errors import InvalidArgumentError
-from paddle_core.framework.builders.arithmetic import add, add_n, matmul, unary
-from paddle_core.framework.builders.base import (
+from paddle_core.framework.initializer import Constant, Initializer, Normal
+from paddle_core.framework.op_building import (
     append,
     apply,
     as_list,
@@ -16,10 +16,16 @@ from paddle_core.framework.builders.base import (
     fresh_name,
     normalize_axis,
 )
-from paddle_core.framework.builders.creation import AttrLike, ParamAttr, make_parameter
-from paddle_core.framework.builders.manipulation import flatten
-from paddle_core.framework.initializer import Constant, Initializer, Normal
+from paddle_core.framework.tensor_creation import AttrLike, ParamAttr, make_parameter
+from paddle_core.framework.tensor_manipulation import flatten
+from paddle_core.framework.tensor_math import add, add_n, matmul, unary
 from paddle_core.framework.variable import Variable
+
+__all__ = [
+    "avg_pool2d", "batch_norm", "conv2d", "dropout", "elu", "embedding", "fc", "gelu", "hardsigmoid", "hardswish",
+    "layer_norm", "leaky_relu", "linear", "log_sigmoid", "log_softmax", "max_pool2d", "relu", "relu6", "sigmoid",
+    "silu", "softmax", "softplus", "softsign", "swish",
+]
 
 Pair = int | Sequence[int]
 

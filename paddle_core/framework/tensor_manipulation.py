@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from paddle_core.core.errors import InvalidArgumentError
-from paddle_core.framework.builders.arithmetic import promoted
-from paddle_core.framework.builders.base import (
+from paddle_core.framework.op_building import (
     Axes,
     Integers,
     append,
@@ -20,7 +19,14 @@ from paddle_core.framework.builders.base import (
     normalize_axis,
     with_known_dims,
 )
+from paddle_core.framework.tensor_math import promoted
 from paddle_core.framework.variable import Variable
+
+__all__ = [
+    "cast", "concat", "expand", "flatten", "flip", "gather", "gather_nd", "index_select", "numel", "one_hot", "reshape",
+    "shape", "slice", "split", "squeeze", "stack", "strided_slice", "take_along_axis", "tile", "topk", "transpose",
+    "unsqueeze", "unstack", "where",
+]
 
 _WITH_SHAPE = "Out XShape"
 

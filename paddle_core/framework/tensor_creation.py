@@ -6,7 +6,9 @@ from typing import Any
 
 from paddle_core.core.errors import AlreadyExistsError, InvalidArgumentError, WrongTypeError
 from paddle_core.core.vartype import VarType, element_type
-from paddle_core.framework.builders.base import (
+from paddle_core.framework.defaults import default_main_program, default_startup_program
+from paddle_core.framework.initializer import Constant, Initializer, XavierUniform
+from paddle_core.framework.op_building import (
     Integers,
     append,
     apply,
@@ -21,10 +23,14 @@ from paddle_core.framework.builders.base import (
     is_float32,
     with_known_dims,
 )
-from paddle_core.framework.defaults import default_main_program, default_startup_program
-from paddle_core.framework.initializer import Constant, Initializer, XavierUniform
 from paddle_core.framework.program import Program
 from paddle_core.framework.variable import Parameter, Variable
+
+__all__ = [
+    "ParamAttr", "arange", "assign", "bernoulli", "create_global_var", "create_parameter", "data", "detach", "eye",
+    "fill_constant", "full", "full_like", "multinomial", "normal", "ones", "ones_like", "rand", "randint", "randn",
+    "randperm", "to_tensor", "uniform", "zeros", "zeros_like",
+]
 
 
 @dataclass

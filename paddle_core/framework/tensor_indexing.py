@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
+import paddle_core.framework.tensor_manipulation as tensor_manipulation
 from paddle_core.core.errors import InvalidArgumentError, OutOfRangeError, UnsupportedError, WrongTypeError
 from paddle_core.core.vartype import VarType
-from paddle_core.framework.builders import manipulation
-from paddle_core.framework.builders.arithmetic import add, equal, less_than, multiply
-from paddle_core.framework.builders.arrays import array_read
-from paddle_core.framework.builders.base import apply, as_variable, block_for, converted, dtype_of
+from paddle_core.framework.op_building import apply, as_variable, block_for, converted, dtype_of
+from paddle_core.framework.tensor_arrays import array_read
+from paddle_core.framework.tensor_math import add, equal, less_than, multiply
 from paddle_core.framework.variable import Variable
 
 _END = (1 << 31) - 1
@@ -29,7 +29,7 @@ def get_item(x: Variable, key: Any) -> Variable:
     result = _pick(_cut(x, ranges), singles)
     kept = [item for item in items if not _is_single(item)]
     if new_axes := [position for position, item in enumerate(kept) if item is None]:
-        result = manipulation.unsqueeze(result, new_axes)
+        result = tensor_manipulation.unsqueeze(result, new_axes)
     for position, item in enumerate(kept):
         if item is not None and not isinstance(item, slice):
             result = _gather(result, position, item)
@@ -70,8 +70,8 @@ def _cut(x: Variable, ranges: dict[int, slice]) -> Variable:
         return x
     starts, ends, steps = zip(*bounds.values(), strict=True)
     if set(steps) == {1}:
-        return manipulation.slice(x, list(bounds), starts, ends)
-    return manipulation.strided_slice(x, list(bounds), starts, ends, steps)
+        return tensor_manipulation.slice(x, list(bounds), starts, ends)
+    return tensor_manipulation.strided_slice(x, list(bounds), starts, ends, steps)
 
 
 def _stop(stop: Any, step: Any) -> Any:
@@ -81,7 +81,7 @@ def _stop(stop: Any, step: Any) -> Any:
     if step > 0:
         return stop
     if isinstance(stop, Variable):
-        return manipulation.where(equal(stop, -1), _END, stop)
+        return tensor_manipulation.where(equal(stop, -1), _END, stop)
     return _END if stop == -1 else stop
 
 
@@ -92,7 +92,7 @@ def _pick(x: Variable, singles: dict[int, Any]) -> Variable:
     if not singles:
         return x
     ends = [add(item, 1) if isinstance(item, Variable) else (item + 1 or _END) for item in singles.values()]
-    inputs, attrs = manipulation.slice_arguments(x, list(singles), starts=list(singles.values()), ends=ends)
+    inputs, attrs = tensor_manipulation.slice_arguments(x, list(singles), starts=list(singles.values()), ends=ends)
     return apply("slice", inputs, attrs | {"decrease_axis": list(singles)})
 
 
@@ -103,6 +103,6 @@ def _gather(x: Variable, axis: int, item: Any) -> Variable:
     if len(index.shape) != 1:
         raise UnsupportedError("an array in an index must have one dim; gather_nd takes more")
     if isinstance(item, Variable) or np.min(item, initial=0) < 0:
-        size = x.shape[axis] if x.shape[axis] >= 0 else get_item(manipulation.shape(x), axis)
+        size = x.shape[axis] if x.shape[axis] >= 0 else get_item(tensor_manipulation.shape(x), axis)
         index = add(index, multiply(converted(less_than(index, 0), index.dtype), size))
-    return manipulation.gather(x, index, axis)
+    return tensor_manipulation.gather(x, index, axis)

@@ -6,7 +6,7 @@ from typing import Any
 from paddle_core.core.errors import WrongTypeError
 from paddle_core.core.vartype import VarType
 from paddle_core.framework.block import Block
-from paddle_core.framework.builders.base import (
+from paddle_core.framework.op_building import (
     append,
     apply,
     as_variable,
@@ -17,6 +17,8 @@ from paddle_core.framework.builders.base import (
     fresh_name,
 )
 from paddle_core.framework.variable import Variable
+
+__all__ = ["array_length", "array_read", "array_write", "create_array", "tensor_array_to_tensor"]
 
 
 def create_array(dtype: Any, initialized_list: Sequence[Variable] | None = None) -> Variable:

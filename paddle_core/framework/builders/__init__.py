@@ -1,1 +1,0 @@
-"""Functions that build programs. public.py lists those that `framework` exports."""
