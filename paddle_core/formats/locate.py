@@ -30,6 +30,8 @@ def find_program(path: str) -> tuple[str, str | None]:
         return _the_only(programs, path), None
     if os.path.isdir(path):
         raise _no_program_in(path)
+    if is_file(path + ".json"):
+        return path + ".json", None  # reading it says what it is instead
     raise MissingFileError(
         f"no model at '{path}': it is not a file or folder, nor is '{path}.pdmodel' or '{path}.json'"
     )

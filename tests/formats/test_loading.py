@@ -154,6 +154,11 @@ def test_a_truncated_program_is_named(tmp_path, name):
         pc.load(write(tmp_path, {name: whole[: len(whole) // 2], "m.pdiparams": params_bytes()}))
 
 
+def test_a_prefix_of_a_json_that_is_no_program_says_what_it_is(tmp_path):
+    with pytest.raises(FormatError, match=r"m\.json.*Git LFS pointer"):
+        pc.load(write(tmp_path, {"m.json": LFS_POINTER}) / "m")
+
+
 def test_a_program_opens_without_weights_and_running_names_the_file(tmp_path):
     model = pc.load(write(tmp_path, {"m.pdmodel": program_bytes()}))
     assert (model.feed_names, model.fetch_names, model.weights.missing()) == (["x"], ["out0"], ["b", "w"])
