@@ -23,6 +23,7 @@ from paddle_core.formats.weight_map import Weights
 from paddle_core.formats.weights import listing
 from paddle_core.framework import Executor, Program
 from paddle_core.framework.executor import _fetch_names
+from paddle_core.graph.blocks import sub_blocks
 
 __all__ = ["Model", "Origin", "load", "loads"]
 
@@ -70,6 +71,7 @@ class Model:
         self._known_interface: _Interface | None = None
         self._known_weights: tuple[_Interface, Scope, Weights] | None = None
         self._as_read: _Interface | None = None  # the interface for as long as the program is what a file said
+        self._is_from_file = origin is not None  # or made by surgery from one that is
 
     @classmethod
     def _from_loaded(cls, loaded: Loaded) -> "Model":
@@ -144,12 +146,17 @@ class Model:
         with late_import:
             from paddle_core.formats.saving import save_files  # not needed to run a model
 
+        if not self._is_from_file and not self.weights and (missing := self.weights.missing()):
+            raise PreconditionError(
+                f"the model's scope has no value for {listing(missing)}. Make the Model with the scope in which its "
+                "startup program ran."
+            )
         program, scope = self.program, self.scope.snapshot()
         if not (training or self._is_as_read()):
             self._require_outputs()
             surgery = import_late("surgery")
             program = surgery.for_inference(surgery.Parts(program, scope, self.feed_names, self.fetch_names))
-        save_files(prefix, program.desc, scope, self.origin.weights_file if self.origin else None)
+        save_files(prefix, program.desc, scope, self.origin)
 
     def extract(self, inputs: Sequence[str] | None = None, outputs: Sequence[str] | None = None) -> "Model":
         """A new Model of what computes `outputs` from `inputs`. Either defaults to this model's own."""
@@ -176,12 +183,11 @@ class Model:
         return _unpickle, (_PICKLE_VERSION, self.program, self.scope, self.origin, options, self._is_as_read())
 
     def _operated_on(self, operation: str, *arguments: Any) -> "Model":
-        with late_import:
-            from paddle_core import surgery  # not needed to run a model
-
+        surgery = import_late("surgery")  # not needed to run a model
         parts = surgery.Parts(self.program, self.scope.snapshot(), self.feed_names, self.fetch_names)
         result = getattr(surgery, operation)(parts, *arguments)
         model = Model(result.program, result.scope)
+        model._is_from_file = self._is_from_file
         if self._is_as_read() and not surgery.has_optimizer(self.program.desc):
             model._as_read = model._interface()  # surgery changes no op's mode, and some models drop out on purpose
         return model
@@ -220,28 +226,25 @@ class Model:
             raise PreconditionError("the model has no outputs; extract(inputs, outputs) gives a model that has them")
 
     def _check_missing_results(self, fetch: Any, results: list[Any]) -> None:
-        """None is a result only for an intermediate whose op did not run, as in a branch that was not taken."""
+        """An output may be None only if it belongs to a branch that was not taken."""
         self._require_weights()
         block, outputs = self.program.desc.block(0), self.fetch_names
         for name, result in zip(outputs if fetch is None else _fetch_names(fetch), results, strict=True):
-            if result is None and block.has_var(name) and block._last_writer(name) is None:
+            if result is not None or not block.has_var(name):
+                continue
+            if (writer := block._last_writer(name)) is None:
                 raise PreconditionError(f"nothing in the model computes {name!r}")
-            if result is None and name in outputs:
-                raise PreconditionError(f"this run gave no value to the output {name!r}")
+            if name in outputs and not (sub_blocks(writer) or writer.type() == "select_output"):
+                raise PreconditionError(f"op {writer.type()!r} gave no value to the output {name!r}")
 
     def _require_weights(self) -> None:
         """Raise if the model was loaded without its weights, and has not been given any since."""
         weights = self.weights
-        if self.origin is None or not (missing := weights.missing()):
+        if self.origin is None or weights or not (missing := weights.missing()):
             return
-        program_file, weights_file = self.origin.program_file, self.origin.weights_file
-        if not weights:
-            is_lost = program_file and not weights_file
-            cause = explain_missing_weights(program_file) if program_file and is_lost else "it was loaded without them"
-        elif weights_file and weights_file.endswith(".pdparams"):
-            cause = f"'{weights_file.removesuffix('.pdparams')}.pdopt' does not hold the optimiser's state"
-        else:
-            return
+        cause = "it was loaded without them"
+        if self.origin.program_file and not self.origin.weights_file:
+            cause = explain_missing_weights(self.origin.program_file)
         raise MissingFileError(f"the model needs the weights {listing(missing)}, but {cause}") from None
 
 

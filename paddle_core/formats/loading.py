@@ -46,7 +46,7 @@ def load_bytes(program_bytes: Bytes, params_bytes: Bytes | None) -> Loaded:
     program, origin = read_program(from_bytes(program_bytes, "the program argument"))
     scope = Scope()
     if params_bytes is not None:
-        scope = read_weights(from_bytes(params_bytes, "the params argument"), program, stored_variables(program))
+        scope = _read_weights(from_bytes(params_bytes, "the params argument"), program, stored_variables(program))
     dialects.upgrade(program, scope)
     return Loaded(program, scope, origin)
 
@@ -73,7 +73,7 @@ def _load_unless_replaced(path: str, params: str | None, with_weights: bool) -> 
         if (weights and not weights.is_current()) or not program_source.is_current():
             return None
         if weights:
-            scope = read_weights(weights, program, declared, program_file)
+            scope = _read_weights(weights, program, declared, program_file)
         elif with_weights and folder:
             scope = read_weight_folder(folder, program, declared)
     dialects.upgrade(program, scope)
@@ -89,7 +89,7 @@ def _two_sets_of_weights(program_file: str, candidates: list[str]) -> InvalidArg
     )
 
 
-def read_weights(source: Source, program: ProgramDesc, declared: Declared, program_file: str | None = None) -> Scope:
+def _read_weights(source: Source, program: ProgramDesc, declared: Declared, program_file: str | None = None) -> Scope:
     """Read one file that holds all the weights: records, or a state dict."""
     if identify(source) in STATE_DICTS:
         with late_import:

@@ -5,41 +5,35 @@ import os
 
 from paddle_core._forks import late_import
 from paddle_core.core.desc import ProgramDesc
-from paddle_core.core.errors import AlreadyExistsError, FormatError, InvalidArgumentError
+from paddle_core.core.errors import AlreadyExistsError, InvalidArgumentError
 from paddle_core.core.scope import Scope
 from paddle_core.formats import locate
 from paddle_core.formats.atomic import replacing
-from paddle_core.formats.files import StrPath, as_path, from_bytes, from_file, is_file
-from paddle_core.formats.loading import read_weights
-from paddle_core.formats.weights import stored_variables
+from paddle_core.formats.files import StrPath, as_path, from_bytes, from_file
+from paddle_core.formats.loading import Origin, read_program
+from paddle_core.formats.weights import declared_weights, stored_variables
 from paddle_core.formats.writers import DEFAULT_FORMAT, WRITERS, Writer
 
 _UNWRITTEN_FORMATS = {".json": "JSON", ".onnx": "ONNX"}
 
 
-def save_files(path: StrPath, program: ProgramDesc, scope: Scope, own_weights: str | None = None) -> None:
-    """`own_weights` is the file that a model which was loaded without its weights would have read them from."""
+def save_files(path: StrPath, program: ProgramDesc, scope: Scope, origin: Origin | None) -> None:
     path = as_path(path, "the prefix")
     stem, writer = _destination(path)
-    program_file, weights_file = stem + writer.program_suffix, stem + writer.weights_suffix
+    program_file = stem + writer.program_suffix
     contents = writer.contents(program, scope)
     lacks_weights = contents.weights is None and bool(stored_variables(program))
     if path != program_file:
         _check_unambiguous(stem, program_file, contents.program)
     if lacks_weights:
-        _check_weights_are_its_own(program_file, program, own_weights)
+        _check_weights_are_its_own(program_file, program, origin)
     real_stem = _stem_behind_links(stem, writer, with_weights=contents.weights is not None)
     with replacing(real_stem, f"'{program_file}'") as replacement:
         replacement.stage(writer.program_suffix, lambda stream: stream.write(contents.program))
         if lacks_weights:
             return
         staged = contents.weights and replacement.stage(writer.weights_suffix, contents.weights)
-        json_file = next(filter(locate.is_pir_file, (stem + ".json", real_stem + ".json")), None)
-        if json_file and os.path.isfile(weights_file):  # NAME.json and NAME.pdmodel share NAME.pdiparams
-            if not (staged and filecmp.cmp(weights_file, staged, shallow=False)):
-                raise AlreadyExistsError(
-                    f"saving would change '{weights_file}', which '{json_file}' needs; use another prefix"
-                )
+        if _json_keeps_its_weights({stem, real_stem}, contents.program, staged):
             replacement.keep(writer.weights_suffix)
         elif not staged:
             replacement.remove(writer.weights_suffix)
@@ -65,12 +59,8 @@ def _check_unambiguous(stem: str, program_file: str, program: bytes) -> None:
     rivals = [stem] if locate.is_model_file(stem) else []
     rivals += [path for path in locate.programs_at(stem) if path != program_file]
     json_file = stem + ".json"
-    if json_file in rivals:
-        with late_import:
-            from paddle_core.formats.conversions import is_conversion  # it needs the reader of PIR
-
-        if not locate.is_pir_file(json_file) or is_conversion(from_bytes(program, program_file), json_file):
-            rivals.remove(json_file)
+    if json_file in rivals and (not locate.is_pir_file(json_file) or _is_conversion(program, json_file)):
+        rivals.remove(json_file)
     if rivals:
         raise AlreadyExistsError(
             f"nothing was written, since '{stem}' also stands for the model in '{rivals[0]}'. Use another prefix, or "
@@ -78,19 +68,46 @@ def _check_unambiguous(stem: str, program_file: str, program: bytes) -> None:
         )
 
 
-def _check_weights_are_its_own(program_file: str, program: ProgramDesc, own_weights: str | None) -> None:
+def _json_keeps_its_weights(stems: set[str], program: bytes, new_weights: str | None) -> bool:
+    """NAME.json shares NAME.pdiparams. True if that file must stay, and already holds the new weights."""
+    for stem in stems:
+        json_file, weights_file = stem + ".json", stem + ".pdiparams"
+        if not locate.is_pir_file(json_file):
+            continue
+        if os.path.isfile(weights_file):
+            if new_weights and filecmp.cmp(weights_file, new_weights, shallow=False):
+                return True
+        elif not new_weights or _is_conversion(program, json_file):
+            continue
+        raise AlreadyExistsError(f"saving would change '{weights_file}', which '{json_file}' reads; use another prefix")
+    return False
+
+
+def _is_conversion(program: bytes, json_file: str) -> bool:
+    with late_import:
+        from paddle_core.formats.conversions import is_conversion  # it needs the reader of PIR
+
+    return is_conversion(from_bytes(program, "the new program"), json_file)
+
+
+def _check_weights_are_its_own(program_file: str, program: ProgramDesc, origin: Origin | None) -> None:
     """A program that is saved alone will be loaded with whatever weights have its name."""
-    declared = stored_variables(program)
-    for found in locate.find_weights(program_file, declared):
+    for found in locate.find_weights(program_file, stored_variables(program)):
         problem = f"the model has no weights to replace those in '{found}'"
-        if not (own_weights and os.path.exists(own_weights) and os.path.samefile(found, own_weights)):
+        if not (origin and origin.program_file and _is_same_file(found, origin.weights_file)):
             raise AlreadyExistsError(f"{problem}, which it did not come with; use another prefix, or load them too")
-        if is_file(found):
-            try:
-                with from_file(found) as source:
-                    read_weights(source, program, declared, program_file)
-            except FormatError as error:
-                raise AlreadyExistsError(f"{problem}, which no longer fit: {error}") from None
+        with from_file(origin.program_file) as source:
+            if _layout(read_program(source)[0]) != _layout(program):
+                raise AlreadyExistsError(f"{problem}, which no longer fit it; use another prefix, or load them too")
+
+
+def _is_same_file(path: str, other: str | None) -> bool:
+    return other is not None and os.path.realpath(path) == os.path.realpath(other)
+
+
+def _layout(program: ProgramDesc) -> list[tuple[object, ...]]:
+    """What gives the records of a weights file their meaning."""
+    return [(name, variable.dtype(), variable.shape()) for name, variable in declared_weights(program).items()]
 
 
 def _stem_behind_links(stem: str, writer: Writer, with_weights: bool) -> str:

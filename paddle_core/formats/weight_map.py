@@ -13,7 +13,7 @@ from paddle_core.core.tensor import DenseTensor
 from paddle_core.core.variable import Variable
 from paddle_core.core.vartype import VarType, element_type
 from paddle_core.formats.stale_declarations import is_quantized
-from paddle_core.formats.weights import declared_weights, holds, persistables, same_but_for_ones
+from paddle_core.formats.weights import declared_weights, holds, mismatch, persistables, same_but_for_ones
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -93,12 +93,13 @@ class Weights(Mapping[str, Array]):
         return convert_values(value, dtype, f"weight {name!r}"), dtype
 
     def _shape_for(self, variable: VarDesc, given: tuple[int, ...]) -> list[int]:
-        """The weight's shape. Where the declaration has no free dim, a value says it best: files misdeclare some."""
+        """The declared shape, with `given` in its free dims. A value that fits says more: see `mismatch`."""
         name, shape = variable.name(), variable.shape()
-        if variable.type() == VarType.SELECTED_ROWS:
+        is_sparse, held = variable.type() == VarType.SELECTED_ROWS, self.get(name)
+        if is_sparse:
             shape = [-1, *shape[1:]]
-        if name in self and (min(shape, default=0) >= 0 or variable.type() == VarType.SELECTED_ROWS):
-            shape = list(self[name].shape)
+        if held is not None and (is_sparse or -1 not in shape) and not mismatch(variable, variable.dtype(), held.shape):
+            shape = list(held.shape)
         if len(shape) == len(given):
             shape = [size if want < 0 else want for want, size in zip(shape, given, strict=True)]
         if not same_but_for_ones(shape, given):

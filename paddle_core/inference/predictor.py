@@ -175,8 +175,8 @@ class Predictor:
         feed = {name: handle._as_feed() for name, handle in self._inputs.items()}
         for name, result in zip(self._output_names, self._model.run(feed, return_numpy=False), strict=True):
             if not isinstance(result, DenseTensor):
-                found = type(result).__name__
-                raise UnsupportedError(f"output {name!r} is a {found}, which a handle cannot hold; use Model.run")
+                found = "no value" if result is None else f"a {type(result).__name__}"
+                raise UnsupportedError(f"output {name!r} has {found}, which a handle cannot hold; use Model.run")
             self._outputs[name]._hold(result)
             self._outputs[name]._lod = result.lod()
         return True

@@ -4,7 +4,7 @@ import pytest
 import paddle_core as pc
 from paddle_core.core.errors import AlreadyExistsError, InvalidArgumentError, UnsupportedError
 
-from .support import WEIGHTS, Pir, assert_is_dense_model, dense_model, dense_pir, params_bytes, program_bytes, write
+from .support import Pir, assert_is_dense_model, dense_model, dense_pir, params_bytes, program_bytes, write
 
 
 def contents(folder):
@@ -59,9 +59,23 @@ def test_a_program_loaded_alone_is_saved_only_beside_its_own_weights(tmp_path):
     assert_is_dense_model(pc.load(tmp_path / "m"))
     with pytest.raises(AlreadyExistsError, match=r"other\.pdiparams', which it did not come with"):
         model.save(tmp_path / "other")
-    write(tmp_path, {"m.pdiparams": params_bytes({"b": WEIGHTS["b"]})})
+    model.program.global_block()._rename_var("b", "z")
     with pytest.raises(AlreadyExistsError, match="no longer fit"):
         model.save(tmp_path / "m")
+
+
+def test_a_model_that_was_given_the_wrong_scope_is_not_saved_without_weights(tmp_path):
+    with pytest.raises(pc.PaddleCoreError, match="no value for 'b', 'w'"):
+        pc.Model(dense_model().program).save(tmp_path / "m")
+    pc.loads(program_bytes()).rename({"x": "input"}).save(tmp_path / "m")
+    assert list(contents(tmp_path)) == ["m.pdmodel"]
+
+
+def test_a_json_program_is_not_given_another_models_weights(tmp_path):
+    write(tmp_path, {"m.json": dense_pir().dumps().replace(b"1.relu", b"1.tanh")})
+    with pytest.raises(AlreadyExistsError, match=r"which '.*m\.json' reads"):
+        dense_model().save(tmp_path / "m.pdmodel")
+    assert list(contents(tmp_path)) == ["m.json"]
 
 
 def test_converting_in_place_never_spoils_the_json_model(tmp_path):

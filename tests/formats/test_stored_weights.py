@@ -129,7 +129,7 @@ def test_a_checkpoint_resumes_with_its_optimisers_state(tmp_path):
     files = {"m.pdmodel": model.program.desc.serialize_to_string(), "m.pdparams": pickle.dumps({"w": state.pop("w")})}
     alone = pc.load(write(tmp_path, files))
     assert (alone.weights.missing(), alone.extract().run([[1.0]])) == (list(state), [0.5])
-    with pytest.raises(pc.PaddleCoreError, match=r"m\.pdopt"):
+    with pytest.raises(pc.PaddleCoreError, match=r"velocity|learning_rate"):
         alone.run([[1.0]])
     write(tmp_path, {"m.pdopt": pickle.dumps(state)})
     for path in ("m", "m.pdparams", "m.pdopt"):

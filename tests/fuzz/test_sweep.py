@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from tests.formats.support import params_bytes
+from tests.formats.support import params_bytes, vocabulary_record
 from tests.fuzz import seeds, targets
 from tests.fuzz.damage import decode, encode
 from tests.fuzz.sweep import outcome_of
@@ -19,6 +19,7 @@ def test_targets_take_sound_input():
     assert encode(decode(loop.program)) == loop.program
     targets.protobuf(loop.program)
     targets.tensors(b"\0" + params_bytes())
+    targets.tensors(bytes([targets.VOCABULARY]) + vocabulary_record({"a": 1}))
     targets.pir(seeds.json_models()[0].program)
-    for model in (loop, seeds.demo_model(), *seeds.pickled_models()):
+    for model in (loop, seeds.demo_model(), *seeds.weights_models()):
         targets.run(model.pack())
