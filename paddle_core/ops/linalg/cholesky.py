@@ -16,7 +16,7 @@ from paddle_core.ops.linalg.matrices import (
     transposed,
     with_diagonal,
 )
-from paddle_core.ops.math.defining import grad_of, math_op
+from paddle_core.ops.numpy_definitions import grad_of, math_op
 
 _ATTRS = {"upper": False}
 

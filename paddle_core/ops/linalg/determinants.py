@@ -7,8 +7,8 @@ import numpy as np
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.ops.elementary import product_of_others
 from paddle_core.ops.linalg.matrices import adjoint, square_infer
-from paddle_core.ops.math.defining import grad_of, math_op
 from paddle_core.ops.math.dtype_sets import FLOATS_AND_COMPLEX
+from paddle_core.ops.numpy_definitions import grad_of, math_op
 from paddle_core.ops.shape_rules import real_dtype
 
 

@@ -17,8 +17,8 @@ from paddle_core.ops.linalg.matrices import (
     transposed,
     with_diagonal,
 )
-from paddle_core.ops.math.defining import math_op
 from paddle_core.ops.math.dtype_sets import COMPLEX, FLOATS_AND_COMPLEX
+from paddle_core.ops.numpy_definitions import math_op
 from paddle_core.ops.shape_rules import check_shape, complex_dtype, real_dtype
 
 _DECOMPOSITION: dict[str, Any] = {"outputs": "Eigenvalues Eigenvectors?", "dtypes": FLOATS_AND_COMPLEX}

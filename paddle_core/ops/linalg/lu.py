@@ -19,8 +19,8 @@ from paddle_core.ops.linalg.matrices import (
     system_infer,
     transposed,
 )
-from paddle_core.ops.math.defining import grad_of, math_op
 from paddle_core.ops.math.dtype_sets import FLOATS_AND_COMPLEX
+from paddle_core.ops.numpy_definitions import grad_of, math_op
 from paddle_core.ops.shape_rules import INT32, check_integers, check_shape, numel, require
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.ops.linalg.matrices import transposed
-from paddle_core.ops.math.defining import grad_of, math_op
 from paddle_core.ops.math.dtype_sets import NUMBERS_AND_COMPLEX
+from paddle_core.ops.numpy_definitions import grad_of, math_op
 from paddle_core.ops.shape_rules import (
     Shape,
     axis_of,

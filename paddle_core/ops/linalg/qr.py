@@ -8,8 +8,8 @@ from paddle_core.core.errors import UnsupportedError
 from paddle_core.core.op_attrs import choice
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.ops.linalg.matrices import adjoint, diagonal_of, divide_by_adjoint, matrix_dims, with_diagonal
-from paddle_core.ops.math.defining import grad_of, math_op
 from paddle_core.ops.math.dtype_sets import FLOATS_AND_COMPLEX
+from paddle_core.ops.numpy_definitions import grad_of, math_op
 
 
 def _qr_infer(x: TensorSpec, mode: str) -> tuple[TensorSpec, TensorSpec]:

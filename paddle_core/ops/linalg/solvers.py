@@ -18,8 +18,8 @@ from paddle_core.ops.linalg.matrices import (
     transposed,
     triangle_of,
 )
-from paddle_core.ops.math.defining import grad_of, math_op
 from paddle_core.ops.math.dtype_sets import FLOATS_AND_COMPLEX
+from paddle_core.ops.numpy_definitions import grad_of, math_op
 from paddle_core.ops.shape_rules import Shape, shapes_agree
 
 

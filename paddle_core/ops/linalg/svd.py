@@ -17,8 +17,8 @@ from paddle_core.ops.linalg.matrices import (
     square_infer,
     with_diagonal,
 )
-from paddle_core.ops.math.defining import grad_of, math_op
 from paddle_core.ops.math.dtype_sets import FLOATS_AND_COMPLEX
+from paddle_core.ops.numpy_definitions import grad_of, math_op
 from paddle_core.ops.shape_rules import INT32, INT64, Specs, broadcast_shape, check_shape, real_dtype, require
 
 

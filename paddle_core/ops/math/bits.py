@@ -6,7 +6,7 @@ import numpy as np
 
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import no_gradient
-from paddle_core.ops.math.defining import math_op
+from paddle_core.ops.numpy_definitions import math_op
 from paddle_core.ops.shape_rules import broadcast_shape, common_dtype, require
 
 

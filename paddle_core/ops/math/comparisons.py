@@ -8,8 +8,8 @@ from paddle_core.core.errors import InvalidArgumentError
 from paddle_core.core.op_attrs import Attr
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import no_gradient
-from paddle_core.ops.math.defining import Decorator, Function, math_op
 from paddle_core.ops.math.dtype_sets import EVERY_NUMBER
+from paddle_core.ops.numpy_definitions import Decorator, Function, math_op
 from paddle_core.ops.shape_rules import FLOAT32, INT64, broadcast_shape, check_count, common_dtype, require
 
 _BOOL = np.dtype(bool)

@@ -7,8 +7,8 @@ import numpy as np
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import GradientBuilder
 from paddle_core.ops.broadcasting import sum_to
-from paddle_core.ops.math.defining import Function, grad_of, math_op
 from paddle_core.ops.math.dtype_sets import COMPLEX, FLOATS_AND_COMPLEX, NUMBERS_AND_COMPLEX
+from paddle_core.ops.numpy_definitions import Function, grad_of, math_op
 from paddle_core.ops.shape_rules import (
     broadcast_shape,
     check_rank,

@@ -9,7 +9,7 @@ from paddle_core.core.op_attrs import required
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.ops.broadcasting import sum_to
 from paddle_core.ops.elementary import sigmoid
-from paddle_core.ops.math.defining import grad_of, math_op
+from paddle_core.ops.numpy_definitions import grad_of, math_op
 from paddle_core.ops.shape_rules import axis_of, broadcast_shape, check_rank, common_dtype
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.ops.broadcasting import sum_to
-from paddle_core.ops.math.defining import grad_of, math_op
+from paddle_core.ops.numpy_definitions import grad_of, math_op
 from paddle_core.ops.shape_rules import broadcast_shape, common_dtype
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from paddle_core.core.op_attrs import ints
 from paddle_core.core.op_values import Array, TensorSpec
-from paddle_core.ops.math.defining import grad_of, math_op
 from paddle_core.ops.math.reduced_axes import reduce_infer, spread
+from paddle_core.ops.numpy_definitions import grad_of, math_op
 from paddle_core.ops.shape_rules import Shape, axes_of, reduced_shape
 
 

@@ -8,7 +8,6 @@ from paddle_core.core.errors import InvalidArgumentError
 from paddle_core.core.op_values import Array
 from paddle_core.core.registry import FLOATS
 from paddle_core.ops.math.channels import channel_axis, per_channel_infer
-from paddle_core.ops.math.defining import define_grad
 from paddle_core.ops.math.norm_attrs import (
     BATCH_NORM_ATTRS,
     GROUP_NORM_ATTRS,
@@ -16,6 +15,7 @@ from paddle_core.ops.math.norm_attrs import (
     settle_batch_norm,
     settle_layout,
 )
+from paddle_core.ops.numpy_definitions import define_grad
 from paddle_core.ops.shape_rules import Shape, numel
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from paddle_core.core.errors import InvalidArgumentError, UnsupportedError
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.ops.math.channels import channel_axis, per_channel_infer
-from paddle_core.ops.math.defining import grad_of, math_op
 from paddle_core.ops.math.norm_attrs import LAYOUTS, settle_layout
+from paddle_core.ops.numpy_definitions import grad_of, math_op
 from paddle_core.ops.shape_rules import (
     axis_of,
     check_count,

@@ -6,8 +6,8 @@ import numpy as np
 
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.ops.broadcasting import sum_to
-from paddle_core.ops.math.defining import grad_of, math_op
 from paddle_core.ops.math.dtype_sets import EVERY_NUMBER
+from paddle_core.ops.numpy_definitions import grad_of, math_op
 from paddle_core.ops.shape_rules import INT32, INT64, broadcast_shape, check_shape
 
 

@@ -5,10 +5,10 @@ from typing import Any
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import FLOATS
 from paddle_core.ops.elementary import product_of_others
-from paddle_core.ops.math.defining import define_grad
 from paddle_core.ops.math.dtype_sets import FLOATS_AND_COMPLEX
 from paddle_core.ops.math.reduced_axes import reduce_infer, spread
 from paddle_core.ops.math.reduction import ATTRS, TENSOR_ATTRS
+from paddle_core.ops.numpy_definitions import define_grad
 from paddle_core.ops.shape_rules import Shape, axes_of
 
 

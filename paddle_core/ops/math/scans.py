@@ -6,8 +6,8 @@ import numpy as np
 
 from paddle_core.core.op_attrs import required
 from paddle_core.core.op_values import Array, TensorSpec
-from paddle_core.ops.math.defining import grad_of, math_op
 from paddle_core.ops.math.dtype_sets import NUMBERS_AND_COMPLEX
+from paddle_core.ops.numpy_definitions import grad_of, math_op
 from paddle_core.ops.shape_rules import axis_of, like_first, numel
 
 _DIRECTION = {"exclusive": False, "reverse": False}

@@ -7,10 +7,10 @@ import numpy as np
 from paddle_core.core.op_attrs import required
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.ops.broadcasting import sum_to
-from paddle_core.ops.math.defining import grad_of, math_op
 from paddle_core.ops.math.dtype_sets import FLOATS_AND_COMPLEX
 from paddle_core.ops.math.reduced_axes import reduce_infer, reduced_spec, spread
 from paddle_core.ops.math.reduction import ATTRS
+from paddle_core.ops.numpy_definitions import grad_of, math_op
 from paddle_core.ops.shape_rules import (
     Shape,
     axes_of,

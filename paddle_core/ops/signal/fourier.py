@@ -10,8 +10,8 @@ import numpy as np
 
 from paddle_core.core.op_attrs import choice, required
 from paddle_core.core.op_values import Array, TensorSpec
-from paddle_core.ops.math.defining import grad_of, math_op
 from paddle_core.ops.math.dtype_sets import COMPLEX
+from paddle_core.ops.numpy_definitions import grad_of, math_op
 from paddle_core.ops.shape_rules import axis_of, check_rank, complex_dtype, real_dtype, require, with_dims
 
 _ATTRS = {"axes": required("ints"), "normalization": choice("backward", "forward", "ortho"), "forward": True}

@@ -11,8 +11,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from paddle_core.core.op_attrs import required
 from paddle_core.core.op_values import Array, TensorSpec
-from paddle_core.ops.math.defining import grad_of, math_op
 from paddle_core.ops.math.dtype_sets import NUMBERS_AND_COMPLEX
+from paddle_core.ops.numpy_definitions import grad_of, math_op
 from paddle_core.ops.shape_rules import Shape, check_rank, check_shape, complex_dtype, require
 from paddle_core.ops.signal.fourier import spectrum_length, transform_real, transform_real_grad
 

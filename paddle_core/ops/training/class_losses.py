@@ -8,7 +8,7 @@ from paddle_core.core.op_attrs import choice
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import FLOATS, numpy_op
 from paddle_core.ops.elementary import sigmoid
-from paddle_core.ops.math.defining import grad_of, math_op
+from paddle_core.ops.numpy_definitions import grad_of, math_op
 from paddle_core.ops.shape_rules import Specs, check_count, check_rank, check_shape, like_first, numel
 from paddle_core.ops.training.labels import check_labels, counted_labels
 

@@ -7,7 +7,7 @@ import numpy as np
 from paddle_core.core.op_attrs import choice, required
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.ops.elementary import logistic_loss, sigmoid
-from paddle_core.ops.math.defining import grad_of, math_op
+from paddle_core.ops.numpy_definitions import grad_of, math_op
 from paddle_core.ops.shape_rules import Specs, check_shape, like_first, require
 
 

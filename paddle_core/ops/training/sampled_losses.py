@@ -9,7 +9,7 @@ from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.random_state import generator
 from paddle_core.core.registry import no_gradient
 from paddle_core.ops.elementary import sigmoid
-from paddle_core.ops.math.defining import grad_of, math_op
+from paddle_core.ops.numpy_definitions import grad_of, math_op
 from paddle_core.ops.shape_rules import (
     INT64,
     Specs,

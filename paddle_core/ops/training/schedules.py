@@ -6,7 +6,7 @@ import numpy as np
 
 from paddle_core.core.op_attrs import required
 from paddle_core.core.op_values import Array, TensorSpec
-from paddle_core.ops.math.defining import math_op
+from paddle_core.ops.numpy_definitions import math_op
 from paddle_core.ops.shape_rules import Specs, check_count, check_integers, check_shape, like_first, require
 
 _STEPS_IN_A_SUM = 16384  # after which it joins a second sum, so that small terms are not rounded away

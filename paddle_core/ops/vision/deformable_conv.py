@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from paddle_core.core.op_values import Array, TensorSpec
-from paddle_core.ops.math.defining import grad_of, math_op
+from paddle_core.ops.numpy_definitions import grad_of, math_op
 from paddle_core.ops.shape_rules import check_list, check_shape, numel, quotient, require
 from paddle_core.ops.vision.samples import Samples
 from paddle_core.ops.windows import Windows

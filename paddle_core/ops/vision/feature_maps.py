@@ -9,7 +9,7 @@ import numpy as np
 from paddle_core.core.op_attrs import ints, required
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import no_gradient
-from paddle_core.ops.math.defining import grad_of, math_op
+from paddle_core.ops.numpy_definitions import grad_of, math_op
 from paddle_core.ops.shape_rules import Shape, check_list, check_shape, like_first, numel, require
 from paddle_core.ops.windows import Windows
 

@@ -8,7 +8,7 @@ from paddle_core.core.op_attrs import choice, ints
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import FLOATS, numpy_op
 from paddle_core.ops.elementary import round_half_away
-from paddle_core.ops.math.defining import grad_of, math_op
+from paddle_core.ops.numpy_definitions import grad_of, math_op
 from paddle_core.ops.shape_rules import Shape, check_list, check_shape, numel, quotient, require
 from paddle_core.ops.vision.samples import Samples
 

@@ -8,7 +8,7 @@ import numpy as np
 from paddle_core.core.op_attrs import ints
 from paddle_core.core.op_values import Array, Ragged, TensorSpec
 from paddle_core.core.registry import FLOATS, numpy_op
-from paddle_core.ops.math.defining import define_grad, grad_of, math_op
+from paddle_core.ops.numpy_definitions import define_grad, grad_of, math_op
 from paddle_core.ops.offsets import offsets_of
 from paddle_core.ops.shape_rules import check_list, check_shape, numel, quotient, require
 from paddle_core.ops.windows import Windows

@@ -6,7 +6,7 @@ import numpy as np
 
 from paddle_core.core.op_attrs import choice, required
 from paddle_core.core.op_values import Array, TensorSpec
-from paddle_core.ops.math.defining import grad_of, math_op
+from paddle_core.ops.numpy_definitions import grad_of, math_op
 from paddle_core.ops.shape_rules import check_shape, numel, require
 from paddle_core.ops.windows import Windows
 

@@ -7,7 +7,7 @@ import numpy as np
 from paddle_core.core.op_attrs import choice, ints
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import FLOATS, numpy_op
-from paddle_core.ops.math.defining import grad_of, math_op
+from paddle_core.ops.numpy_definitions import grad_of, math_op
 from paddle_core.ops.shape_rules import Shape, check_integers, check_list, check_shape, like_first, numel, require
 from paddle_core.ops.windows import Windows
 

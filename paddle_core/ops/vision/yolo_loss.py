@@ -7,7 +7,7 @@ import numpy as np
 from paddle_core.core.op_attrs import ints
 from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.ops.elementary import logistic_loss, sigmoid
-from paddle_core.ops.math.defining import grad_of, math_op
+from paddle_core.ops.numpy_definitions import grad_of, math_op
 from paddle_core.ops.shape_rules import INT32, Specs, check_integers, check_shape, require
 from paddle_core.ops.training.labels import check_labels
 from paddle_core.ops.vision.boxes import overlaps_of
