@@ -106,13 +106,27 @@ static double divisor_of(const box* area) {
                          index = start + (area)->width.begin * (shape)->inner;                        \
                  index < start + (area)->width.end * (shape)->inner; index += (shape)->inner)
 
-/* The first of the largest elements, or -1 for an empty window. */
+/* The first of the largest elements, or -1 if the window holds nothing but NaN and minus infinity. */
 static int64_t find_maximum(const pck_spatial* shape, const box* area, int64_t channel, int dtype, const void* input) {
     int64_t best = -1;
+    double largest = -INFINITY;
     FOR_EACH_INDEX(shape, area, channel) {
-        if (best < 0 || pck_read_real(dtype, input, index) > pck_read_real(dtype, input, best)) best = index;
+        double value = pck_read_real(dtype, input, index);
+        if (!(value > largest)) continue;
+        best = index;
+        largest = value;
     }
     return best;
+}
+
+/* As the vectorised kernels and Paddle do, this keeps a NaN only if it comes last. */
+static double maximum_of(const pck_spatial* shape, const box* area, int64_t channel, int dtype, const void* input) {
+    double largest = -INFINITY;
+    FOR_EACH_INDEX(shape, area, channel) {
+        double value = pck_read_real(dtype, input, index);
+        largest = largest > value ? largest : value;
+    }
+    return largest == -INFINITY ? -FLT_MAX : largest;
 }
 
 static double sum_of_powers(const pck_pooling* pooling, const box* area, int64_t channel, int dtype,
@@ -133,10 +147,12 @@ static void pool_plainly(const pck_pooling* pooling, int dtype, void* output, in
             box area = box_of(pooling, row, column);
             for (int64_t channel = 0; channel < shape->inner; channel++, target++) {
                 double value;
-                if (pooling->kind == PCK_POOL_MAX) {
+                if (pooling->kind == PCK_POOL_MAX && !mask) {
+                    value = maximum_of(shape, &area, channel, dtype, input);
+                } else if (pooling->kind == PCK_POOL_MAX) {
                     int64_t best = find_maximum(shape, &area, channel, dtype, input);
                     value = best < 0 ? -FLT_MAX : pck_read_real(dtype, input, best);
-                    if (mask) mask[target] = best < 0 ? -1 : (int32_t)(best / shape->inner % pck_volume(shape->in));
+                    mask[target] = best < 0 ? -1 : (int32_t)(best / shape->inner % pck_volume(shape->in));
                 } else {
                     value = sum_of_powers(pooling, &area, channel, dtype, input);
                     value = pooling->kind == PCK_POOL_NORM ? pow(value, 1 / pooling->power) : value / divisor_of(&area);

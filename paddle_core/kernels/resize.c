@@ -25,7 +25,8 @@ static void find_taps(const pck_resize* resize, int axis, int64_t target, pck_ta
         taps[0] = (pck_tap){inside(resize->sampling == PCK_ALIGN_CORNERS ? roundf(position) : position, size), 1};
     } else if (resize->method == PCK_LINEAR) {
         int32_t before = inside(position, size);
-        float past = position > 0 && before < size - 1 ? position - (float)before : 0;
+        float past = position > 0 ? position - (float)before : 0;
+        if (before == size - 1 && past > 0) past = 0.5f; /* both taps read the edge, and 0 would spoil an infinity */
         taps[0] = (pck_tap){before, 1 - past};
         taps[1] = (pck_tap){before < size - 1 ? before + 1 : before, past};
     } else {

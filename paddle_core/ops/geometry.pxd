@@ -103,14 +103,16 @@ cdef inline int measure_axis(pc_error* error, const Sliding* sliding, int index,
         room = axis.input + padding - span
         if transposed:
             axis.output = (axis.input - 1) * axis.stride + span - padding
-        elif axis.input == 0 and room < 0:
-            axis.output = 0
         else:  # this rounds toward zero, so a window slightly larger than the input gives one element, as in Paddle
             axis.output = (room + (axis.stride - 1 if sliding.ceil_mode else 0)) // axis.stride + 1
+            if axis.input == 0 and room < 0:  # but an empty image must not
+                return 0 if axis.output == 0 else pc_fail(
+                    error, PC_INVALID_ARGUMENT, "spatial dim %d of the input is empty, and a window of %lld does not "
+                    "fit in its padding", index, <long long>span)
         if not transposed and axis.output < sliding.min_output:
             return pc_fail(error, PC_INVALID_ARGUMENT, "a window of %lld does not fit in the %lld elements of "
-                           "spatial axis %d", <long long>span, <long long>(axis.input + padding), index)
+                           "spatial dim %d", <long long>span, <long long>(axis.input + padding), index)
         if not fits_int32(axis.output, sliding.min_output):
-            return pc_fail(error, PC_INVALID_ARGUMENT, "spatial axis %d of the output would have %lld elements", index,
+            return pc_fail(error, PC_INVALID_ARGUMENT, "spatial dim %d of the output would have %lld elements", index,
                            <long long>axis.output)
     return lengthen_axis(error, sliding, index, axis) if transposed else 0

@@ -51,7 +51,7 @@ def test_an_image_without_pixels_gives_no_invented_one(type, inputs, attrs):
     main = Writer()
     main.op(type, inputs, {"Output" if type == "conv2d" else "Out": "y"}, strides=[2, 2], **attrs)
     main.var("w")
-    with pytest.raises(ValueError, match=r"would be 0|is empty along"):
+    with pytest.raises(ValueError, match="of the input is empty"):
         run(main, pc.Scope(), {"x": np.ones((1, 1, 0, 4), "float32"), "w": np.ones((1, 1, 1, 1), "float32")})
 
 

@@ -268,7 +268,7 @@ cdef int conv_run(pc_op* op) noexcept nogil:
     cdef pc_tensor* x = pc_op_input(op, 0)
     cdef pc_tensor* result = pc_op_output(op, 0)
     cdef pc_tensor* addend = pc_op_input(op, ADDEND_SLOT) if last_stages.has_addend else NULL
-    if conv.batch == 0:
+    if pc_tensor_numel(result) == 0:
         return pc_op_alloc(op, result)
     if x.dtype != PC_FP32:
         return run_float64(op)

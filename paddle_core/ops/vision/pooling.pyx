@@ -76,19 +76,19 @@ cdef int size_axis(pc_op* op, int axis, int axes, int64_t* size) noexcept nogil:
                                    <int>attrs.padding_algorithm.i, attrs.ceil_mode.i != 0, 0, 0)
     cdef pck_window_axis window = pck_window_axis(size[0], 1, size[0], 1, 1, 0)
     cdef int place = PCK_SPATIAL_AXES - axes + axis
-    if window.input == 0:
-        return pc_op_invalid(op, "X is empty along a pooled axis")
     if not attrs.global_pooling.i:
         window.kernel = attrs.ksize.ints[axis]
         if op.building and (window.kernel == PC_UNKNOWN or window.kernel == -1):
             size[0] = -1
             return 0
-        if not fits_int32(window.kernel, 1):
+        if not fits_int32(window.kernel, 0 if attrs.adaptive.i else 1):
             return pc_op_invalid(op, "ksize must be positive, not %lld", <long long>window.kernel)
     if attrs.adaptive.i:
         window.output = window.kernel
     elif not attrs.global_pooling.i and measure_axis(op.error, &sliding, axis, &window):
         return PC_FAILED
+    if window.input == 0 and window.output != 0:
+        return pc_op_invalid(op, "X is empty along a pooled axis")
     size[0] = window.output
     pooling.size[place], pooling.stride[place], pooling.padding[place] = window.kernel, window.stride, window.padding
     return 0

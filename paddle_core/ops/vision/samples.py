@@ -10,7 +10,7 @@ import numpy as np
 from paddle_core.core.op_values import Array
 from paddle_core.ops.shape_rules import Shape
 
-_MARGINS = (1, 2)  # of zeros, so that every position from -1 to the size has both neighbours
+_MARGIN = 2  # of zeros, so that a position far outside can be moved to where both its neighbours are zeros
 
 
 class Samples:
@@ -20,20 +20,20 @@ class Samples:
     """
 
     def __init__(self, sizes: Shape, positions: Sequence[Array]) -> None:
-        self.padded = tuple(size + sum(_MARGINS) for size in sizes)
+        self.padded = tuple(size + 2 * _MARGIN for size in sizes)
         self.origins: Any = 0
         self.steps: list[int] = []  # these three are for the interpolated axes
         self.fractions: list[Array] = []
-        self.reaches: list[Array] = []
+        self.reaches: list[Array] = []  # whether the point reads the image; at -1 it does not, as in Paddle
         for axis, (along, size) in enumerate(zip(positions, sizes, strict=True)):
-            step, clipped = math.prod(self.padded[axis + 1 :]), np.fmin(np.fmax(along, -1), size)
+            step, clipped = math.prod(self.padded[axis + 1 :]), np.fmin(np.fmax(along, -_MARGIN), size)
             before = clipped
             if along.dtype.kind == "f":
                 before = np.floor(clipped)
                 self.steps.append(step)
                 self.fractions.append(clipped - before)
                 self.reaches.append(along > -1)
-            self.origins = self.origins + (before.astype(np.intp) + _MARGINS[0]) * step
+            self.origins = self.origins + (before.astype(np.intp) + _MARGIN) * step
 
     def _corners(self) -> Iterator[tuple[Array, tuple[int, ...], list[Array]]]:
         """For each pixel around the points: where it is, on which side along each axis, and its weight along each."""
@@ -42,7 +42,7 @@ class Samples:
             yield self.origins + sum(itertools.compress(self.steps, sides)), sides, weights
 
     def _pixels(self, image: Array) -> Array:
-        padded = np.pad(np.moveaxis(image, 0, -1), [_MARGINS] * len(self.padded) + [(0, 0)])
+        padded = np.pad(np.moveaxis(image, 0, -1), [(_MARGIN, _MARGIN)] * len(self.padded) + [(0, 0)])
         return padded.reshape(math.prod(self.padded), len(image))
 
     def read(self, image: Array) -> Array:
@@ -57,7 +57,7 @@ class Samples:
         pixels = np.zeros((math.prod(self.padded), grad.shape[-1]), grad.dtype)
         for indices, _, weights in self._corners():
             np.add.at(pixels, indices, grad * np.expand_dims(math.prod(weights), -1))
-        inside = (slice(_MARGINS[0], -_MARGINS[1]),) * len(self.padded)
+        inside = (slice(_MARGIN, -_MARGIN),) * len(self.padded)
         return np.moveaxis(pixels.reshape(*self.padded, grad.shape[-1])[inside], -1, 0)
 
     def position_gradients(self, image: Array, grad: Array) -> list[Array]:

@@ -120,6 +120,7 @@ CASES = [
         )
         for to_even in (False, True)
     ),
+    Case("grid_sampler", {"X": f32([[[np.inf, 1], [3, 4]]]), "Grid": f32([[[1, 1], [-7, -7]]])}, outputs="Output"),
     affine_grid(floats(2, 2, 3), output_shape=[2, 1, 3, 4]),
     affine_grid(floats(2, 2, 3), i32(2, 1, 3, 4), align_corners=False),
     affine_grid(floats(1, 3, 4), output_shape=[1, 1, 2, 3, 4], align_corners=False),

@@ -41,6 +41,7 @@ def norm_pool(x, power, expected, **attrs):
 
 IMAGE = floats(1, 2, 4, 4)
 SQUARES = np.arange(8, dtype="float32").reshape(1, 1, 2, 4)
+NOT_FINITE = np.array([[[[np.nan, 1, 2, 3, -np.inf, -np.inf], [0, 5, np.inf, np.nan, -np.inf, np.nan]]]])
 
 CASES = [
     *(
@@ -102,6 +103,14 @@ CASES = [
         for kind in ("max", "avg")
         for sizes in ((4, 8), (7, 11))
     ),
+    *(
+        Case(op, {"X": NOT_FINITE.astype(dtype)}, {"ksize": [2, 2], "strides": [2, 2]} | kind, outputs)
+        for op, outputs, kind in (("pool2d", "Out", {"pooling_type": "max"}), ("max_pool2d_with_index", "Out Mask", {}))
+        for dtype in ("float32", "float64")
+    ),
+    Case("pool2d", {"X": floats(1, 2, 0, 4)}, {"ksize": [1, 2]}, expect={"Out": floats(1, 2, 0, 3)}),
+    Case("pool2d", {"X": IMAGE}, {"ksize": [0, 2], "adaptive": True}, expect={"Out": floats(1, 2, 0, 2)}),
+    Case("pool2d", {"X": floats(1, 2, 0, 4)}, {"global_pooling": True}, refused="empty"),
     with_index((2, 3, 6, 7), [2, 2]),
     with_index((1, 2, 6, 7), [3, 3], strides=[2, 2], paddings=[1, 1]),
     with_index((1, 2, 7, 5), [3, 2], adaptive=True),

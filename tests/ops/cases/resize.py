@@ -81,6 +81,7 @@ CASES = [
     as_in_paddle3("linear_interp_v2", RAMP[0], [[[44.5]]], "X", out_w=1, centre_single_output=True),
     as_in_paddle3("linear_interp_v2", RAMP[0], [[[0]]], out_w=1, centre_single_output=True, align_corners=True),
     as_in_paddle3("bilinear_interp_v2", floats(1, 2, 0, 4), floats(1, 2, 0, 8), scale=[2.0, 2.0]),
+    resize("bilinear", (), x=f32([[[1, 2, np.inf], [4, 5, 6]]]), scale=[2.0, 2.0], align_mode=0),
     antialiased("bilinear", (4, 3), (9 / 4, 8 / 3)),
     antialiased("bilinear", (1, 13), (9, 8 / 13), "NHWC"),
     antialiased("bicubic", (3, 5), (4, 7 / 4), align_corners=True),
