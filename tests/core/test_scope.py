@@ -251,6 +251,22 @@ def test_a_deep_copy_has_the_whole_tree_and_is_independent():
     assert np.array(root2["w"].get_tensor()).tolist() == [9, 1, 2]
 
 
+def test_a_pickle_has_only_what_the_scope_can_see():
+    root = Scope()
+    mine, sibling = root.new_scope(), root.new_scope()
+    for scope, name in [(root, "shadowed"), (sibling, "theirs"), (mine.new_scope(), "below")]:
+        scope.var(name).set_bytes(b"a secret")
+    root.var("inherited").set_int(1)
+    root.var("steps").set_scope(sibling)
+    mine.var("shadowed").set_int(2)
+    data = pickle.dumps(mine)
+    assert b"a secret" not in data
+    loaded = pickle.loads(data)
+    assert (list(loaded), list(loaded.parent)) == (["shadowed"], ["inherited", "steps"])
+    assert (loaded["inherited"].get_int(), loaded["shadowed"].get_int()) == (1, 2)
+    assert (loaded.parent.kids(), loaded.kids(), pickle.loads(pickle.dumps(root)).kids()) == ([loaded], [], [])
+
+
 def test_a_scope_is_not_copied_by_accident():
     with pytest.raises(TypeError, match="deepcopy"):
         copy.copy(Scope())

@@ -58,16 +58,17 @@ def test_threads_share_one_tree():
     log = root.var("log").get_dense_tensor_array()
 
     def work(seed):
-        rng = random.Random(seed)
+        rng, made = random.Random(seed), []
         for step in range(2000):
             meddle(root, rng)
             if step % 10 == 0:
                 log.append([seed])
-            assert root.find_var("shared") is None or root.var("shared") is root.var("shared")
-            root.var("shared")
+            made.append(root.var(f"shared {step // 20}"))
+        return made
 
     with ThreadPoolExecutor(4) as threads:
-        list(threads.map(work, range(4)))
+        first, *others = threads.map(work, range(4))
+    assert others == [first] * 3  # threads that raced to make one name got one variable
     assert np.bincount([item.numpy()[0] for item in log]).tolist() == [200] * 4
 
 

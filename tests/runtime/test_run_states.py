@@ -100,3 +100,11 @@ def test_a_thread_keeps_its_state_however_many_others_are_running(waiting_layer)
         finally:
             finish.set()
     assert held[0] < held[1] == held[2]
+
+
+def test_the_order_of_a_feeds_keys_needs_no_new_plan():
+    main = Writer()
+    main.binary("elementwise_sub", main.var("a"), main.var("b"), "y")
+    for feed in ({"b": X, "a": 3 * X}, {"a": 3 * X, "b": X}):
+        np.testing.assert_array_equal(main.run(feed, "y")[0], 2 * X)
+    assert len(main.program._plans[1]) == 1
