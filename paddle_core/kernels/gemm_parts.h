@@ -31,24 +31,24 @@ typedef struct pck_stoppable {
     const pc_cpu* cpu;
     pc_task_fn task;
     void* argument;
-    int stopped; /* atomic */
+    int64_t unasked; /* the tasks with none of these bits in their index ask whether to stop */
+    int stopped;     /* atomic */
 } pck_stoppable;
 
 static inline void pck_run_unless_stopped(void* argument, int64_t index, int worker) {
     pck_stoppable* loop = argument;
-    if (__atomic_load_n(&loop->stopped, __ATOMIC_RELAXED)) return;
-    loop->task(loop->argument, index, worker);
-    if (worker == 0 && index % 4 == 3 && loop->cpu->parallel_for != NULL) {
+    if (worker == 0 && index != 0 && !(index & loop->unasked) && loop->cpu->parallel_for != NULL) {
         int stop = 0;
         loop->cpu->parallel_for(loop->cpu, 0, NULL, &stop); /* a loop without a task asks the run whether to stop */
         if (stop) __atomic_store_n(&loop->stopped, 1, __ATOMIC_RELAXED);
     }
+    if (!__atomic_load_n(&loop->stopped, __ATOMIC_RELAXED)) loop->task(loop->argument, index, worker);
 }
 
 /* A parallel loop on at most `threads` threads. Products grow faster than their operands, so one can take minutes.
  * After Ctrl-C or past the deadline, the remaining tasks are skipped and the run fails. */
 static inline void pck_run_tasks(const pc_cpu* cpu, int threads, int64_t count, pc_task_fn task, void* argument) {
-    pck_stoppable loop = {cpu, task, argument, 0};
+    pck_stoppable loop = {cpu, task, argument, count > 128 ? 7 : 0, 0}; /* many tasks may each be tiny */
     if (threads > 1 && count > 1) {
         pc_cpu fewer = *cpu;
         fewer.threads = threads;

@@ -11,7 +11,7 @@ import paddle_core as pc
 from paddle_core import framework as F
 from paddle_core.cli import digits
 from paddle_core.core.memory import _fail_allocation, allocated
-from tests.runtime.programs import loop_feed, tanh_loop
+from tests.runtime.programs import loop_feed, scope_with, tanh_loop
 from tests.service.support import contents, started
 
 PICTURES = digits.draw(np.arange(2), np.random.RandomState(0))
@@ -85,10 +85,8 @@ def start(subject):
 
 
 def before_an_update():
-    """Two scopes, which have some names in common."""
-    source = training_step(lambda: F.Momentum(0.1))()
-    train(source)
-    return source[1], training_step(F.Adam)()[1]
+    ones = np.ones(2)
+    return scope_with(**dict.fromkeys("abcdefghij", ones)), scope_with(a=2 * ones, e=3 * ones, z=4 * ones)
 
 
 def update(subject):

@@ -2,6 +2,7 @@
 
 import signal
 from contextlib import contextmanager
+from itertools import count
 
 import numpy as np
 import pytest
@@ -19,8 +20,8 @@ def many_ops():
 
 
 def one_product():
-    x = F.data("x", [-1, -1])
-    return F.matmul(x, x)
+    x = F.cast(F.data("x", [-1, -1]), "float64")
+    return F.cast(F.matmul(x, x), "float32")
 
 
 def endless_loop():
@@ -29,10 +30,16 @@ def endless_loop():
 
 
 @contextmanager
-def ctrl_c_after(seconds):
-    """Of this process's CPU time, so that a busy machine changes nothing."""
-    previous = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
-    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+def ctrl_c_at_the_fourth_look():
+    """A signal is pending nearly all the time. A run that looks only after its one long op never gets that far."""
+    looks = count(1)
+
+    def handle(*_):
+        if next(looks) == 4:
+            raise KeyboardInterrupt
+
+    previous = signal.signal(signal.SIGVTALRM, handle)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.01, 0.01)
     try:
         yield
     finally:
@@ -41,26 +48,27 @@ def ctrl_c_after(seconds):
 
 
 @pytest.mark.parametrize("how", ["signal", "deadline"])
-@pytest.mark.parametrize(("build", "size"), [(many_ops, 2000), (one_product, 4000), (endless_loop, 3)])
+@pytest.mark.parametrize(("build", "size"), [(many_ops, 2000), (one_product, 2500), (endless_loop, 3)])
 def test_a_long_run_stops_before_it_commits(build, size, how):
     def counted():
-        count = F.create_global_var([1], 0, "float32", persistable=True, name="count")
-        F.assign(count + 1 + 0 * F.max(build()), count)
+        runs = F.create_global_var([1], 0, "float32", persistable=True, name="runs")
+        F.assign(runs + 1 + 0 * F.max(build()), runs)
 
     program, scope, _ = started(counted)
 
-    def run(size, **options):
-        pc.Executor().run(program, {"x": np.zeros((size, size), "float32")}, scope=scope, **options)
+    def run(x, **options):
+        pc.Executor().run(program, {"x": x}, scope=scope, **options)
 
-    run(2)  # makes the plan
+    small, large = np.zeros((2, 2), "float32"), np.zeros((size, size), "float32")
+    run(small)  # makes the plan
     if how == "signal":
-        with pytest.raises(KeyboardInterrupt), ctrl_c_after(0.03):
-            run(size)
+        with pytest.raises(KeyboardInterrupt), ctrl_c_at_the_fourth_look():
+            run(large)
     else:
         with pytest.raises(TimeoutError):
-            run(size, timeout=0.03)
-    run(2)
-    assert scope["count"].get_tensor().numpy() == 2
+            run(large, timeout=0.03)
+    run(small)
+    assert scope["runs"].get_tensor().numpy() == 2
 
 
 def test_a_product_that_is_abandoned_half_way_leaves_no_wrong_result():

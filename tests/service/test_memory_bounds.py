@@ -132,7 +132,7 @@ def nested_loops():
 
 def test_fetched_step_scopes_last_as_long_as_someone_holds_them():
     program, scope, (outer, inner) = started(nested_loops)
-    (steps,) = pc.Executor().run(program, {"x": np.ones(4)}, [outer], scope=scope)
+    steps = pc.Executor().run(program, {"x": np.ones(4)}, [outer, inner], scope=scope)[0]
     assert scope.kids() == steps
     innermost = steps[1][inner].get_step_scopes()[0]
     del steps
