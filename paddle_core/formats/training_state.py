@@ -1,21 +1,25 @@
-"""Everything that a training program keeps between runs: its weights, and its optimiser's state.
+"""Everything that a training program keeps between runs: its weights, its optimiser's state and its random numbers.
 
-The file is a signature, a version and a count, then the state of the random numbers, which version 1 lacks, then for
-each variable its name and its tensor record.
+The file is a signature, a version, a count and the random state, then for each variable its name, its type and its
+value. Version 1 has no random state and no types: all its values are dense tensors.
 """
 
 import io
 import struct
+from typing import Any
 
 from paddle_core.core import random_state
 from paddle_core.core.contents import snapshot
+from paddle_core.core.desc import VarDesc
 from paddle_core.core.errors import FormatError, PreconditionError, WrongTypeError
 from paddle_core.core.scope import Scope
+from paddle_core.core.tensor import DenseTensor
+from paddle_core.core.variable import Variable
 from paddle_core.core.vartype import VarType
 from paddle_core.formats import tensor_stream
 from paddle_core.formats.atomic import replace_file
 from paddle_core.formats.files import Source, StrPath, as_path, from_file
-from paddle_core.formats.weights import Declared, declared_weights, holds, listing, mismatch
+from paddle_core.formats.weights import Declared, holds, listing, mismatch, persistables
 from paddle_core.framework import Program, global_scope
 
 __all__ = ["load_state", "save_state"]
@@ -24,35 +28,38 @@ _SIGNATURE = b"PCSTATE\n"
 _VERSION = 2
 _HEAD = struct.Struct("<8sII")
 _RANDOM_STATE = struct.Struct("<q?")  # the arguments of random_state.resume
-_NAME_SIZE = struct.Struct("<I")
+_NUMBER = struct.Struct("<I")  # a name's size, a type, or an array's length
+_INDEX = struct.Struct("<q")  # a SelectedRows' height, its number of rows, or a row's id
+_HAS_DATA = struct.Struct("<?")
+_TYPES = (VarType.DENSE_TENSOR, VarType.SELECTED_ROWS, VarType.DENSE_TENSOR_ARRAY)  # all that a run can change
 
 
 def save_state(program: Program, path: StrPath, scope: Scope | None = None) -> None:
-    """Write the program's persistable tensors, and the state of the random numbers, to one file.
+    """Write the program's persistables, and the state of the random numbers, to one file.
 
     They are those of one whole step, even while another thread trains. A failure leaves an earlier file as it was.
     """
     path = as_path(path, "path")
     declared, scope = _arguments(program, scope)
     scope, position = snapshot(scope)
-    if missing := [name for name in declared if not holds(scope, name)]:
+    if missing := _missing_tensors(declared, scope):
         raise PreconditionError(f"the scope has no value for {listing(missing)}; run the startup program first")
 
     def write(stream: io.BufferedIOBase) -> None:
         stream.write(_HEAD.pack(_SIGNATURE, _VERSION, len(declared)))
         stream.write(_RANDOM_STATE.pack(position, random_state.is_seeded()))
-        for name in declared:
+        for name, desc in declared.items():
             key = name.encode("utf-8", "surrogateescape")
-            stream.write(_NAME_SIZE.pack(len(key)) + key)
-            tensor_stream.write_dense(stream, scope[name].get_tensor())
+            stream.write(_NUMBER.pack(len(key)) + key)
+            _write_value(stream, scope.var(name), desc.type())
 
     replace_file(path, write)
 
 
 def load_state(program: Program, path: StrPath, scope: Scope | None = None) -> None:
-    """Give the program's persistable tensors their saved values, and let the random numbers go on from there.
+    """Give the program's persistables their saved values, and let the random numbers go on from there.
 
-    The file may hold more tensors. On failure, nothing changes.
+    The file may hold more variables. On failure, nothing changes.
     """
     declared, scope = _arguments(program, scope)
     loaded = Scope()
@@ -70,8 +77,35 @@ def load_state(program: Program, path: StrPath, scope: Scope | None = None) -> N
 def _arguments(program: Program, scope: Scope | None) -> tuple[Declared, Scope]:
     if not isinstance(program, Program) or not isinstance(scope, Scope | None):
         raise WrongTypeError("a training state belongs to a Program and a Scope")
-    declared = {name: var for name, var in declared_weights(program.desc).items() if var.type() == VarType.DENSE_TENSOR}
+    declared = {name: desc for name, desc in persistables(program.desc).items() if desc.type() in _TYPES}
     return declared, global_scope() if scope is None else scope
+
+
+def _missing_tensors(declared: Declared, scope: Scope) -> list[str]:
+    """An array or a SelectedRows that nothing has written yet is merely empty."""
+    return [name for name, desc in declared.items() if desc.type() == VarType.DENSE_TENSOR and not holds(scope, name)]
+
+
+def _write_value(stream: io.BufferedIOBase, variable: Variable, declared_type: VarType) -> None:
+    kind = variable.type() or declared_type
+    stream.write(_NUMBER.pack(kind))
+    if kind == VarType.SELECTED_ROWS:
+        rows = variable.get_selected_rows()
+        stream.write(b"".join(map(_INDEX.pack, [rows.height(), len(rows.rows()), *rows.rows()])))
+        _write_optional(stream, rows.get_tensor())
+    elif kind == VarType.DENSE_TENSOR_ARRAY:
+        array = variable.get_dense_tensor_array()
+        stream.write(_NUMBER.pack(len(array)))
+        for item in array:
+            _write_optional(stream, item)
+    else:
+        tensor_stream.write_dense(stream, variable.get_tensor())
+
+
+def _write_optional(stream: io.BufferedIOBase, tensor: DenseTensor) -> None:
+    stream.write(_HAS_DATA.pack(tensor.is_initialized()))
+    if tensor.is_initialized():
+        tensor_stream.write_dense(stream, tensor)
 
 
 def _read(source: Source, declared: Declared, scope: Scope) -> tuple[int, bool] | None:
@@ -84,17 +118,49 @@ def _read(source: Source, declared: Declared, scope: Scope) -> tuple[int, bool] 
         raise FormatError(f"it has format version {version}, and this release reads versions up to {_VERSION}")
     random = _RANDOM_STATE.unpack(_take(source, _RANDOM_STATE.size)) if version > 1 else None
     for _ in range(count):
-        (size,) = _NAME_SIZE.unpack(_take(source, _NAME_SIZE.size))
-        name = _take(source, size).decode("utf-8", "surrogateescape")
-        header = tensor_stream.read_dense_header(source)
-        if name in declared and (difference := mismatch(declared[name], header.dtype, header.dims)):
-            raise FormatError(f"{name!r} does not fit: {difference}")
-        tensor_stream.read_data(source, header, scope.var(name).get_tensor())
+        name = _take(source, _number(source, _NUMBER)).decode("utf-8", "surrogateescape")
+        kind = _number(source, _NUMBER) if version > 1 else VarType.DENSE_TENSOR
+        if name in scope:
+            raise FormatError(f"it has {name!r} twice")
+        _read_value(source, kind, scope.var(name), declared.get(name))
     if source.remaining():
         raise FormatError(f"it has {source.remaining()} bytes after its last variable")
-    if missing := [name for name in declared if not holds(scope, name)]:
+    if missing := _missing_tensors(declared, scope):
         raise FormatError(f"it has no value for {listing(missing)}; it may belong to another program")
     return random
+
+
+def _read_value(source: Source, kind: int, variable: Variable, desc: VarDesc | None) -> None:
+    if kind not in _TYPES:
+        raise FormatError(f"a variable has the unknown type {kind}")
+    if desc is not None and (kind == VarType.DENSE_TENSOR_ARRAY) != (desc.type() == VarType.DENSE_TENSOR_ARRAY):
+        raise FormatError(f"{desc.name()!r} does not fit: it is a {VarType(kind).name}, not a {desc.type().name}")
+    if kind == VarType.SELECTED_ROWS:
+        rows, height, count = variable.get_selected_rows(), _number(source, _INDEX), _number(source, _INDEX)
+        if height < 0:
+            raise FormatError("a SelectedRows has a negative height")
+        rows.set_height(height)
+        rows.set_rows([_number(source, _INDEX) for _ in range(count)])
+        _read_optional(source, rows.get_tensor())
+    elif kind == VarType.DENSE_TENSOR_ARRAY:
+        array = variable.get_dense_tensor_array()
+        for _ in range(_number(source, _NUMBER)):
+            array.append(_read_optional(source, DenseTensor()))
+    else:
+        header = tensor_stream.read_dense_header(source)
+        if desc is not None and (difference := mismatch(desc, header.dtype, header.dims)):
+            raise FormatError(f"{desc.name()!r} does not fit: {difference}")
+        tensor_stream.read_data(source, header, variable.get_tensor())
+
+
+def _read_optional(source: Source, tensor: DenseTensor) -> DenseTensor:
+    if _number(source, _HAS_DATA):
+        tensor_stream.read_data(source, tensor_stream.read_dense_header(source), tensor)
+    return tensor
+
+
+def _number(source: Source, layout: struct.Struct) -> Any:
+    return layout.unpack(_take(source, layout.size))[0]
 
 
 def _take(source: Source, size: int) -> bytes:

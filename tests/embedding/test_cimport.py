@@ -240,6 +240,19 @@ def test_a_feed_is_held_to_its_declaration(consumer, wrong):
         consumer.run(prepare(program, "x", "out"), core.Scope(), feed, core.Variable())
 
 
+def test_a_feed_may_have_other_sizes_but_not_the_declared_ones_in_another_order(consumer):
+    program, feed, result = pc.Program(), core.Variable(), core.Variable()
+    with F.program_guard(program):
+        doubled = 2 * F.data("x", [-1, 3, 4, 5])
+    prepared = prepare(program, "x", doubled)
+    feed.get_tensor().set(np.ones((4, 3, 6, 5), "float32"))
+    consumer.run(prepared, core.Scope(), feed, result)
+    assert result.get_tensor().shape() == [4, 3, 6, 5]
+    feed.get_tensor().set(np.ones((1, 4, 5, 3), "float32"))
+    with pytest.raises(ValueError, match="another order"):
+        consumer.run(prepared, core.Scope(), feed, result)
+
+
 @pytest.mark.usefixtures("own_ops")
 def test_an_op_in_python_keeps_its_kind_of_error(consumer):
     @numpy_op("refusing", infer=lambda x: x)
