@@ -22,6 +22,7 @@ from .support import at_one, line
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 
 FINISHED, FAILED, UNDISTURBED, BROKEN = range(4)
+NOT_STEPS = ("os.kill", "os.listdir")  # a kill at a listing leaves what a kill at the next step does
 # The earlier model and the new one, as the arguments of `line`.
 CHANGES = {
     "both files": ((10, 1), (20, 2)),
@@ -45,7 +46,7 @@ def save_in_child(model, prefix, step, mishap):
         steps, outcome, sync = itertools.count(), BROKEN, os.fsync
 
         def count(event, _):
-            if event.startswith(("open", "os.", "fcntl.")) and event != "os.kill" and next(steps) == step:
+            if event.startswith(("open", "os.", "fcntl.")) and event not in NOT_STEPS and next(steps) == step:
                 mishap()
 
         try:
