@@ -8,4 +8,4 @@ from paddle_core._pyinstaller import IMPORTED_BY_EXTENSIONS
 _LEFT_OUT = ("paddle_core.cli", "paddle_core.__main__", "paddle_core._pyinstaller")
 
 hiddenimports = collect_submodules("paddle_core", lambda name: not name.startswith(_LEFT_OUT)) + IMPORTED_BY_EXTENSIONS
-datas = collect_data_files("paddle_core", includes=["**/*.pdmodel", "**/*.pdiparams"])
+datas = collect_data_files("paddle_core", includes=["**/*.pdmodel", "**/*.pdiparams", "**/*.json"])

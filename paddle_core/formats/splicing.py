@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from paddle_core.core.desc import BlockDesc, OpDesc
@@ -14,18 +15,33 @@ from paddle_core.graph.shapes import infer_op
 from paddle_core.ops.composite import Emitter
 
 
+def new_variable(block: BlockDesc, name: str, dtype: VarType, shape: Sequence[int]) -> str:
+    """Declare a tensor under this name, or under one like it that is free."""
+    while block.find_var_recursive(name) is not None:
+        name += "_"
+    variable = block.var(name)
+    variable.set_type(VarType.DENSE_TENSOR)
+    variable.set_dtype(dtype)
+    variable.set_shape(list(shape))
+    return name
+
+
 class Splicer(Emitter):
     """Inserts ops in front of `op`. Its values are the names of variables."""
 
     def __init__(self, op: OpDesc) -> None:
         self.op = op
         self.block: BlockDesc = op.block()
-        self.position = op._position()
         self.added: list[OpDesc] = []
         self._stem = next((name for name in op.output_arg_names() if name != EMPTY_NAME), op.type())
         self._temporaries: list[str] = []
         if spec := self.declared(self._stem):
             self.result_type = element_type(spec.dtype)
+
+    @cached_property
+    def position(self) -> int:
+        """Where the next op goes."""
+        return self.op._position()
 
     def declared(self, value: str) -> TensorSpec | None:
         return declared_spec(self.block.find_var_recursive(value))
@@ -50,13 +66,9 @@ class Splicer(Emitter):
         return name
 
     def temporary(self, like: str | None = None) -> str:
-        name = f"{self._stem}.part_{len(self._temporaries)}"
-        while self.block.find_var_recursive(name) is not None:
-            name += "_"
-        variable, spec = self.block.var(name), like and self.declared(like)
-        variable.set_type(VarType.DENSE_TENSOR)
-        variable.set_dtype(spec.dtype if spec else VarType.FP32)
-        variable.set_shape(list(spec.shape) if spec else [])
+        spec = self.declared(like) if like else None
+        dtype, shape = (VarType.FP32, ()) if spec is None else (element_type(spec.dtype), spec.shape)
+        name = new_variable(self.block, f"{self._stem}.part_{len(self._temporaries)}", dtype, shape)
         self._temporaries.append(name)
         return name
 
@@ -78,6 +90,10 @@ class Splicer(Emitter):
         self.position += 1
         self.added.append(op)
         return op
+
+    def infer(self, op: OpDesc) -> None:
+        with suppress(PaddleCoreError):  # declared shapes go stale, and the run is what checks
+            infer_op(self.block, op)
 
     def copy(self) -> OpDesc:
         """Append a copy of the op that writes new variables."""
@@ -108,7 +124,5 @@ class Splicer(Emitter):
     def _append(self, definition: OpDef, inputs: dict[str, list[str]], attrs: dict[str, Any]) -> list[str]:
         first = next((name for names in inputs.values() for name in names), None)
         outputs = {slot.name: [self.temporary(first)] for slot in definition.outputs}
-        op = self.append(definition.type, inputs, outputs, attrs)
-        with suppress(PaddleCoreError):  # declared shapes go stale, and the run is what checks
-            infer_op(self.block, op)
+        self.infer(self.append(definition.type, inputs, outputs, attrs))
         return [name for (name,) in outputs.values()]

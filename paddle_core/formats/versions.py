@@ -13,6 +13,7 @@ from paddle_core._forks import late_import
 from paddle_core.core.desc import OpDesc, ProgramDesc, VarDesc
 from paddle_core.core.registry import find_op
 from paddle_core.core.vartype import VarType
+from paddle_core.graph.blocks import all_blocks
 
 if TYPE_CHECKING:
     from paddle_core.formats.splicing import Splicer
@@ -45,10 +46,7 @@ def upgrade(program: ProgramDesc, release: int) -> bool:
     """Edit the program in place, and say whether that was needed. If so, it is now marked as written by 2.6.2."""
     if PADDLE_2_5 <= release < PADDLE_3_0:
         return False
-    changes: dict[str, list[Callable[[OpDesc], None]]] = {}
-    for change in _CHANGES:
-        for op_type in change.ops if change.since <= release < change.until else ():
-            changes.setdefault(op_type, []).append(change.apply)
+    changes = changes_of(release)
     before, has_old_scalars = program._revision, False
     for op in ops_of(program):
         op_type = op.type()
@@ -69,8 +67,17 @@ def upgrade(program: ProgramDesc, release: int) -> bool:
     return True
 
 
+def changes_of(release: int) -> dict[str, list[Callable[[OpDesc], None]]]:
+    """For each op type that meant something else in the release, the functions that edit such an op."""
+    changes: dict[str, list[Callable[[OpDesc], None]]] = {}
+    for change in _CHANGES:
+        for op_type in change.ops if change.since <= release < change.until else ():
+            changes.setdefault(op_type, []).append(change.apply)
+    return changes
+
+
 def ops_of(program: ProgramDesc) -> list[OpDesc]:
-    return [op for index in range(program.num_blocks()) for op in program.block(index).all_ops()]
+    return [op for block in all_blocks(program) for op in block.all_ops()]
 
 
 def _splicer(op: OpDesc) -> "Splicer":
@@ -153,6 +160,13 @@ def _as_declared(slot: str, op: OpDesc) -> None:
         convert_to_declared(op, name[0])
 
 
+def _rank_as_int64(op: OpDesc) -> None:
+    """It is declared as the int32 that it was before."""
+    if (rank := _variable_in(op, "Out")) is not None:
+        rank.set_dtype(VarType.INT64)
+        _as_declared("Out", op)
+
+
 def _respell_slots(op: OpDesc) -> None:
     """The ops that Paddle 3 added have slots in lower case, where the older ones have `X` and `Out`."""
     inputs, outputs = op.inputs(), op.outputs()
@@ -221,7 +235,7 @@ _CHANGES = (
     _Change(1, PADDLE_2_5, ("dot",), partial(_as_declared, "Out")),
     _Change(PADDLE_3_0, inf, ("lp_pool2d",), partial(_rename_attrs, kernel_size="ksize")),
     _Change(PADDLE_3_0, inf, ("lu",), partial(_as_declared, "Infos")),
-    _Change(PADDLE_3_0, inf, ("matrix_rank", "matrix_rank_atol_rtol"), partial(_as_declared, "Out")),
+    _Change(PADDLE_3_0, inf, ("matrix_rank",), _rank_as_int64),
     _Change(PADDLE_3_0, inf, ("lstsq",), partial(_set_true, "full_rank_residuals")),
     _Change(PADDLE_3_0, inf, ("strided_slice", "set_value"), _bounds_as_in_python),
     _Change(PADDLE_3_1, inf, ("hard_shrink",), partial(_set_true, "keep_threshold")),

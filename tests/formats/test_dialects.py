@@ -12,8 +12,9 @@ from tests.ops.harness.on_core import append_op, store_weights
 def written(network, folder, edit, stored=None):
     """The network as a model from a file. `edit` gets its block first, and `stored` replaces the weights."""
     scope = store_weights(network.program, network.weights)
-    pc.Model(pc.Program(network.program), scope).extract(list(network.feed), network.results[-1:]).save(folder / "m")
-    program = pc.load(folder / "m").program.desc
+    model = pc.Model(pc.Program(network.program), scope).extract(list(network.feed), network.results[-1:])
+    model.save(folder / "m")
+    program = model.program.desc
     edit(program.block(0))
     (folder / "m.pdmodel").write_bytes(program.serialize_to_string())
     if stored is not None:  # written by a model that declares them as they are

@@ -18,7 +18,7 @@ def one_op_model(kind):
 
 @pytest.mark.parametrize("name", ["m.v2", "m.v2.pdmodel"])
 def test_save_writes_the_pair(tmp_path, name):
-    dense_model().save(tmp_path / "新 folder" / name)
+    pc.loads(program_bytes(), params_bytes()).save(tmp_path / "新 folder" / name)
     assert contents(tmp_path / "新 folder") == {"m.v2.pdmodel": program_bytes(), "m.v2.pdiparams": params_bytes()}
     assert_is_dense_model(pc.load(tmp_path / "新 folder" / "m.v2"))
 

@@ -23,6 +23,13 @@ CASES = [
     Case("slogdeterminant", {"Input": twisted}, expect={"Out": np.stack(np.linalg.slogdet(twisted))}, grad="Input"),
     Case(
         "slogdet_v2",
+        {"x": np.float32([[0, 2], [1, 5]])},
+        {},
+        "sign logdet",
+        expect={"sign": np.float32(-1), "logdet": np.log(np.float32(2))},
+    ),
+    Case(
+        "slogdet_v2",
         {"x": np.complex64([[0, 2], [1j, 5]])},
         {},
         "sign logdet",
