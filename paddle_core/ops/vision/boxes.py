@@ -1,6 +1,5 @@
 """Ops that encode, decode, clip and compare boxes. A box is xmin, ymin, xmax, ymax."""
 
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,6 @@ from paddle_core.core.registry import FLOATS, no_gradient, numpy_op
 from paddle_core.ops.elementary import round_half_away, sigmoid
 from paddle_core.ops.offsets import group_numbers, image_offsets
 from paddle_core.ops.shape_rules import (
-    INT32,
     Specs,
     check_count,
     check_integers,
@@ -21,9 +19,6 @@ from paddle_core.ops.shape_rules import (
     quotient,
     require,
 )
-from paddle_core.ops.vision.feature_maps import greedy_matches
-
-_MIN_SIMILARITY = 1e-6  # below which boxes do not match
 
 
 def planes(boxes: Array) -> Array:
@@ -165,37 +160,6 @@ def overlaps_of(x: Array, y: Array, edge: int = 0) -> Array:
     x_areas, y_areas = ((boxes[2:] - boxes[:2] + edge).prod(0) for boxes in (x, y))
     similarity: Array = shared / (x_areas[:, None] + y_areas - shared + 1e-10)
     return similarity
-
-
-def _match_specs(similarities: TensorSpec, **_: Any) -> Specs:
-    shape = -1, check_shape("DistMat", similarities, (-1, -1))[1]
-    return TensorSpec(shape, INT32), TensorSpec(shape, similarities.dtype)
-
-
-@numpy_op(
-    "bipartite_match",
-    inputs="DistMat",
-    outputs="ColToRowMatchIndices ColToRowMatchDist",
-    attrs={"match_type": choice("bipartite", "per_prediction"), "dist_threshold": 0.5},
-    dtypes=FLOATS,
-    infer=_match_specs,
-    lod=True,
-    gradient=no_gradient,
-)
-def _bipartite_match(similarities: Ragged, *, match_type: str, dist_threshold: float) -> tuple[Ragged, Ragged]:
-    """For each image and column, its row or -1, and their similarity."""
-    offsets = image_offsets(similarities, None)
-    rows = np.full((len(offsets) - 1, similarities.data.shape[1]), -1, INT32)
-    found = np.zeros(rows.shape, similarities.data.dtype)
-    for image, (start, end) in enumerate(pairwise(offsets)):
-        own = similarities.data[start:end]
-        if match_type == "per_prediction" and len(own):
-            is_close = own.max(0) >= max(dist_threshold, _MIN_SIMILARITY)
-            rows[image, is_close], found[image, is_close] = own.argmax(0)[is_close], own.max(0)[is_close]
-        for row, column in greedy_matches(own):
-            if own[row, column] >= _MIN_SIMILARITY:
-                rows[image, column], found[image, column] = row, own[row, column]
-    return Ragged(rows, []), Ragged(found, [])
 
 
 def _yolo_specs(x: TensorSpec, image_sizes: TensorSpec, *, anchors: list[int], class_num: int, **attrs: Any) -> Specs:

@@ -1,4 +1,4 @@
-"""Ops that compare feature maps, or pick places in them."""
+"""Ops that compare two feature maps."""
 
 import itertools
 from collections.abc import Iterator
@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from paddle_core.core.op_attrs import ints, required
+from paddle_core.core.op_attrs import required
 from paddle_core.core.op_values import Array, TensorSpec
-from paddle_core.core.registry import no_gradient
 from paddle_core.ops.numpy_definitions import grad_of, math_op
-from paddle_core.ops.shape_rules import Shape, check_list, check_shape, like_first, numel, require
+from paddle_core.ops.shape_rules import Shape, check_list, check_shape, numel, require
 from paddle_core.ops.windows import Windows
 
 # correlation: FlowNet's cost volume, with a channel for each displacement of the second image.
@@ -81,34 +80,3 @@ def _fsp(x: Array, y: Array) -> Array:
 def _fsp_grad(x: Array, y: Array, grad: Array) -> tuple[Array, Array]:
     grad = grad / numel(x.shape[2:])
     return np.einsum("nab,nbhw->nahw", grad, y), np.einsum("nab,nahw->nbhw", grad, x)
-
-
-def _focus_spec(x: TensorSpec, axis: int, indexes: list[int]) -> TensorSpec:
-    check_shape("X", x, (-1, -1, -1, -1))
-    require(axis in (1, 2, 3), "axis must be 1, 2 or 3")
-    fits = indexes and min(indexes) >= 0 and not 0 <= x.shape[axis] <= max(indexes)
-    require(fits, f"indexes must be positions along axis {axis}")
-    return like_first(x)
-
-
-def greedy_matches(scores: Array) -> Iterator[tuple[int, int]]:
-    """The row and column of the best score, then of the best in another row and column, and so on."""
-    rows, columns = set(), set()
-    for position in np.argsort(-scores, axis=None, kind="stable").tolist():
-        row, column = divmod(position, scores.shape[1])
-        if row not in rows and column not in columns:
-            yield row, column
-            rows.add(row)
-            columns.add(column)
-            if len(rows) == min(scores.shape):
-                return
-
-
-@math_op("similarity_focus", _focus_spec, attrs={"axis": required("int"), "indexes": ints()}, gradient=no_gradient)
-def _similarity_focus(x: Array, axis: int, indexes: list[int]) -> Array:
-    result = np.zeros_like(x)
-    for planes, marks in zip(np.moveaxis(x, axis, 1), np.moveaxis(result, axis, 1), strict=True):
-        for index in indexes:
-            for row, column in greedy_matches(planes[index]):
-                marks[:, row, column] = 1
-    return result

@@ -88,6 +88,18 @@ def _space_to_depth(x: Array, blocksize: int) -> Array:
     return blocks.transpose(0, 3, 4, 1, 5, 2).reshape(_space_to_depth_shape(x.shape, blocksize))
 
 
+def _depth_to_space_shape(dims: _Shape, blocksize: int) -> _Shape:
+    shape = _shuffled_shape(dims, blocksize)
+    quotient("the number of channels", shape[1], blocksize**2)
+    return shape
+
+
+def _undo_space_to_depth(x: Array, blocksize: int) -> Array:
+    batch, channels, height, width = shape = _depth_to_space_shape(x.shape, blocksize)
+    blocks = x.reshape(batch, channels // blocksize**2, height, blocksize, width, blocksize)
+    return blocks.transpose(0, 3, 5, 1, 2, 4).reshape(shape)
+
+
 def _grouped_shape(dims: _Shape, groups: int) -> _Shape:
     quotient("the number of channels", dims[1], groups)
     return dims
@@ -136,4 +148,9 @@ _define_pair(
     (_temporal_shift, _shifted_shape),
     (_temporal_unshift, _shifted_shape),
 )
-_define("space_to_depth", {"blocksize": 2}, *_one_attribute((_space_to_depth, _space_to_depth_shape)))
+_define_pair(
+    "space_to_depth",
+    {"blocksize": 2},
+    _one_attribute((_space_to_depth, _space_to_depth_shape)),
+    _one_attribute((_undo_space_to_depth, _depth_to_space_shape)),
+)

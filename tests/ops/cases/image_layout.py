@@ -80,6 +80,7 @@ CASES = [
         {"X": np.arange(16, dtype="float32").reshape(1, 4, 2, 2)},
         {"blocksize": 2},
         expect={"Out": np.float32([0, 4, 1, 5, 8, 12, 9, 13, 2, 6, 3, 7, 10, 14, 11, 15]).reshape(1, 16, 1, 1)},
+        grad="X",
     ),
     *(Case("unfold", {"X": floats(2, 2, 5, 6)}, attrs, "Y", grad="X") for attrs in WINDOWS),
     Case("unfold", {"X": floats(1, 2, 5, 6)}, WINDOWS[0] | {"paddings": [0, 1, 2, 0]}, "Y"),
