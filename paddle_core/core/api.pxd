@@ -241,9 +241,10 @@ cdef int pc_op_desc_item(const pc_op_desc* op, int64_t number, int64_t index, pc
 
 # Reads `feeds` and the weights that `scope` sees. Writes persistables back to the scope, and replaces the
 # contents of `results`. Both lists are in the order given to `prepare`. An input must have its declared dtype and
-# rank. A failure changes nothing, apart from the updates in place that docs/running.md describes.
-# `timeout` is in seconds, with 0 for none; Ctrl-C waits for the run to end. Only an op written in Python takes
-# the GIL. If it raises anything but a PaddleCoreError, the status is PC_PYTHON_ERROR.
+# rank. A failure changes nothing. `timeout` is in seconds, with 0 for none.
+# The GIL is taken only for an op written in Python, to examine a feed whose dims seem to be in another order, and
+# every 50 ms on Python's main thread to run signal handlers. If Python code raises anything but a PaddleCoreError,
+# the status is PC_PYTHON_ERROR. A KeyboardInterrupt is raised again once the caller returns to Python.
 cdef int pc_prepared_run(pc_prepared* prepared, pc_scope* scope, pc_var** feeds, size_t feed_count, pc_var** results,
                          size_t result_count, double timeout) noexcept nogil
 

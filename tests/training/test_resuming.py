@@ -70,7 +70,8 @@ def test_a_state_keeps_arrays_and_selected_rows(tmp_path):
     loaded = pc.Scope()
     loaded.var("unused").get_dense_tensor_array().append(np.float32([5]))
     pc.load_state(program, path, loaded)
-    items = [item.numpy().tolist() if item.is_initialized() else None for item in loaded["log"].get_dense_tensor_array()]
+    log = loaded["log"].get_dense_tensor_array()
+    items = [item.numpy().tolist() if item.is_initialized() else None for item in log]
     assert (items, len(loaded["unused"].get_dense_tensor_array())) == ([[1, 2], None, 3], 0)
     rows = loaded["rows"].get_selected_rows()
     assert (rows.height(), rows.rows(), rows.get_tensor().numpy().tolist()) == (9, [7, 2], [[1], [2]])
