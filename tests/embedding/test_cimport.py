@@ -2,6 +2,7 @@
 
 import importlib.util
 import re
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -238,6 +239,19 @@ def test_a_feed_is_held_to_its_declaration(consumer, wrong):
     program.block(0).var("x").set_need_check_feed(True)
     with pytest.raises(ValueError, match=f"input 'x' is float32 of rank 1, not {wrong.dtype} of rank {wrong.ndim}"):
         consumer.run(prepare(program, "x", "out"), core.Scope(), feed, core.Variable())
+
+
+def test_a_signal_handler_stops_a_run_on_the_main_thread(consumer):
+    program = pc.Program()
+    with F.program_guard(program):
+        (endless,) = F.while_loop(lambda h: h > 0, lambda h: [h * 1], [F.data("x", [1])])
+    prepared, previous = prepare(program, "x", endless), signal.signal(signal.SIGVTALRM, lambda *_: 1 / 0)
+    try:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.05)
+        with pytest.raises(pc.PaddleCoreError, match="ZeroDivisionError"):
+            consumer.run(prepared, core.Scope(), holding([1]), core.Variable(), 60)
+    finally:
+        signal.signal(signal.SIGVTALRM, previous)
 
 
 def test_a_feed_may_have_other_sizes_but_not_the_declared_ones_in_another_order(consumer):

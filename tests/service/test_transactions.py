@@ -289,6 +289,28 @@ def test_a_thread_sees_only_whole_steps(reader, writer, tmp_path):
     pytest.fail("the writer made no progress")
 
 
+def test_threads_that_update_rows_lose_none_and_tear_none():
+    def build():
+        ids = F.data("ids", [-1], "int64")
+        rows = lookup(ids, 100)
+        reader = ids.block.program.prune([rows])
+        F.SGD(1.0).minimize(F.sum(rows))
+        return reader, rows.name
+
+    program, scope, (reader, rows) = started(build)
+
+    def work(index):
+        for _ in range(100):
+            if index < 2:
+                step(program, scope, ids=[0, 50, 99])
+            else:
+                (seen,) = pc.Executor().run(reader, {"ids": [0, 50, 99]}, [rows], scope=scope)
+                assert len(np.unique(seen)) == 1
+
+    together(work, 4)
+    assert np.unique(contents(scope)["table"]).tolist() == [-199, 1]
+
+
 def test_an_update_goes_where_the_scope_sees_each_name():
     root, source = counters("a", "b")[1], pc.Scope()
     kid = root.new_scope()
