@@ -10,6 +10,7 @@ from paddle_core.core.scope import Scope
 from paddle_core.formats import dialects
 from paddle_core.formats.files import Source, from_bytes, from_file
 from paddle_core.formats.legacy import for_paddle2
+from paddle_core.formats.legacy.spelling import complete
 from paddle_core.formats.loading import read_program
 from paddle_core.graph.blocks import all_blocks
 
@@ -39,12 +40,12 @@ def is_conversion(pdmodel: Source, json_file: str) -> bool:
 
 
 def _computation(pdmodel: Source) -> list[list[str]]:
-    """The ops as they would be saved, so that it does not matter which defaults a file spells out."""
     program = for_paddle2(read_program(pdmodel)[0])
     return [list(map(_described, block.all_ops())) for block in all_blocks(program)]
 
 
 def _described(op: OpDesc) -> str:
-    """As text, so that NaN equals itself."""
+    """With the defaults that a file need not spell out; and as text, so that NaN equals itself."""
+    complete(op)
     parts = (op.inputs(), op.outputs(), op._attrs_in(op.attr_names()))
     return repr((op.type(), [sorted(part.items()) for part in parts]))
