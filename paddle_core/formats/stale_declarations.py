@@ -11,7 +11,7 @@ FC_PADDING = 4  # the rows and the columns that `padding_weights` adds
 
 _INTEGERS = (VarType.INT8, VarType.INT16, VarType.INT32)  # the last is for biases
 _FLOATS = (VarType.FP16, VarType.BF16, VarType.FP32, VarType.FP64)
-_ONEDNN_SCALES = ("Scale_weights", "Scale_y", "scale_y", "Bias_scales")
+_ONEDNN_SCALES = ("Scale_weights", "Scale_y", "scale_y", "Bias_scales", "Output_shift_scale")
 
 
 class _Changed(NamedTuple):
