@@ -43,7 +43,7 @@ def run(arguments: Namespace) -> None:
             raise type(error)(f"{sample.label}: {error}" if several else str(error)) from None
         arrays = named_arrays(names, results)
         for name, result in zip(names, results, strict=True):
-            if not isinstance(result, np.ndarray | list) or (isinstance(result, list) and not result):
+            if not named_arrays([name], [result]):
                 say(f"{name!r} holds no dense tensor after the run, and is left out")
         if target is not None:
             replace_file(

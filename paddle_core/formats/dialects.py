@@ -62,6 +62,7 @@ _UNFUSED: dict[str, Any] = {
 _MARKS = tuple(_UNFUSED)
 _PLAIN_CONVOLUTIONS = ("conv2d", "depthwise_conv2d")  # these add a bias and apply relu themselves
 _WEIGHTED = frozenset([*_PLAIN_CONVOLUTIONS, "conv2d_transpose", "mul", "matmul", "matmul_v2"])
+_WITH_ADDENDS = ("conv3d", "conv2d_transpose", "matmul", "matmul_v2")
 _LEVELS = {VarType.INT8: 8, VarType.INT16: 16}
 _UPGRADED = frozenset([*_FUSED_FORMS, "batch_norm", "pylayer"])
 
@@ -69,33 +70,32 @@ _UPGRADED = frozenset([*_FUSED_FORMS, "batch_norm", "pylayer"])
 def upgrade(program: ProgramDesc, scope: Scope) -> None:
     """Edit both in place. Call it once the weights are read: a quantiser's float32 twin has the same program."""
     quantized: dict[str, OpDesc] = {}
-    for block, index, op in _candidates(program):
-        op_type = op.type()
+    for block, index, op, op_type in _candidates(program):
         if op_type in _WEIGHTED:
             quantized.update((name, op) for name in _integer_weights(op, scope))
         if op_type == "pylayer":
             _run_unconditionally(program, block, index, op)
         elif op_type == "batch_norm":
             _split_off_relu(block, index, op)
-        elif _is_fused(op):
+        elif _is_fused(op, op_type):
             _retype(op, _FUSED_FORMS[op_type])
     for name, reader in quantized.items():
         _dequantize(program, scope, name, reader)
 
 
-def _candidates(program: ProgramDesc) -> Iterator[tuple[BlockDesc, int, OpDesc]]:
+def _candidates(program: ProgramDesc) -> Iterator[tuple[BlockDesc, int, OpDesc, str]]:
     """Last first, so that ops may be inserted meanwhile."""
     for block in reversed(all_blocks(program)):
-        found = [(block, index, op) for index, op in enumerate(block.all_ops()) if op.type() in _UPGRADED]
-        yield from reversed(found)
+        ops = enumerate(block.all_ops())
+        yield from reversed([(block, index, op, op_type) for index, op in ops if (op_type := op.type()) in _UPGRADED])
 
 
-def _is_fused(op: OpDesc) -> bool:
-    marks = {name: value for name, value in op._attrs_in(_MARKS).items() if value != _UNFUSED[name]}
-    if op.type() in _PLAIN_CONVOLUTIONS:
+def _is_fused(op: OpDesc, op_type: str) -> bool:
+    stored = op._attrs_in(_MARKS)
+    marks = stored and {name: value for name, value in stored.items() if value != _UNFUSED[name]}
+    if op_type in _PLAIN_CONVOLUTIONS:
         return bool(marks) and marks not in ({"fuse_relu": True}, {"fuse_activation": "relu"})
-    inputs = op.inputs()
-    return bool(marks or inputs.get("Bias") or inputs.get("ResidualData"))
+    return bool(marks) or (op_type in _WITH_ADDENDS and any(map(op.inputs().get, ("Bias", "ResidualData"))))
 
 
 def _retype(op: OpDesc, form: _FusedForm) -> None:

@@ -54,10 +54,11 @@ class _NodeEmitter(Emitter):
             if result is not None
         ]
         # Only the last part may write an output itself: an earlier one could overwrite an input that is still needed.
-        direct = {}
+        direct: dict[int, int] = {}
         for variables in self._nodes[-1].outputs.values() if self._nodes else ():
-            if target := [target for result, target in pairs if result == variables[0]]:
-                direct[variables[0]], variables[0] = target[0], target[0]
+            if own := [target for result, target in pairs if result == variables[0]]:
+                direct[variables[0]] = own[0]
+                variables[0] = own[0]
         for result, target in pairs:
             if direct.get(result) != target:
                 copy = self._graph.new_node("assign", origin, {"X": [direct.get(result, result)]}, {"Out": [target]})

@@ -50,7 +50,7 @@ def infer_outputs(op: OpDesc, lookup: Lookup) -> dict[str, TensorSpec]:
         return {}
     try:
         bound = bind_op(definition, op)
-        specs = _infer(definition, bound, lookup)
+        specs = _infer(definition, bound, lookup, _result_type(definition, op, bound))
     except Exception as error:
         known = {name: lookup(name) for name in op.input_arg_names()}
         shown = ", ".join(f"{name!r} {spec.describe()}" for name, spec in known.items() if spec)
@@ -78,7 +78,16 @@ def infer_specs(
     return _infer(definition, bind(definition, names, outputs, attrs, {}), known.get)
 
 
-def _infer(definition: OpDef, bound: BoundOp, lookup: Lookup) -> Specs:
+def _result_type(definition: OpDef, op: OpDesc, bound: BoundOp) -> VarType | None:
+    """For a recipe, which may go by the declaration of its first output, as it does in the planner."""
+    if not isinstance(definition.kernel, Composite):
+        return None
+    first = next((name for names in bound.outputs.values() for name in names), EMPTY_NAME)
+    spec = declared_spec(op.block().find_var_recursive(first))
+    return None if spec is None else element_type(spec.dtype)
+
+
+def _infer(definition: OpDef, bound: BoundOp, lookup: Lookup, result_type: VarType | None = None) -> Specs:
     counts = [len(names) for names in bound.outputs.values()]
     unknown: Specs = {slot: [None] * len(names) for slot, names in bound.outputs.items()}
     inputs = [_all_known(names, lookup) for names in bound.inputs.values()]
@@ -89,12 +98,16 @@ def _infer(definition: OpDef, bound: BoundOp, lookup: Lookup) -> Specs:
     flat = [spec for specs in known_inputs for spec in specs]
     if not definition.raw and any(spec.kind != VarType.DENSE_TENSOR for spec in flat):
         return unknown
-    specs = infer_widened(definition, known_inputs, attrs, partial(_apply_rule, definition, counts))
+    specs = infer_widened(definition, known_inputs, attrs, partial(_apply_rule, definition, counts, result_type))
     return dict(zip(bound.outputs, specs, strict=True))
 
 
 def _apply_rule(
-    definition: OpDef, counts: list[int], inputs: list[list[TensorSpec]], attrs: dict[str, Any]
+    definition: OpDef,
+    counts: list[int],
+    result_type: VarType | None,
+    inputs: list[list[TensorSpec]],
+    attrs: dict[str, Any],
 ) -> list[list[TensorSpec | None]]:
     first = next((spec for specs in inputs for spec in specs), None)
     if first is not None and definition.dtypes is not None and element_type(first.dtype) not in definition.dtypes:
@@ -105,7 +118,7 @@ def _apply_rule(
     if not isinstance(definition.kernel, Composite):
         return infer_native(definition, inputs, attrs, counts)
     try:
-        return _SpecEmitter().expand(definition, inputs, attrs, counts)
+        return _SpecEmitter(result_type).expand(definition, inputs, attrs, counts)
     except _UnknownSpecError:
         return [[None] * count for count in counts]
 
@@ -116,6 +129,9 @@ class _UnknownSpecError(Exception):
 
 class _SpecEmitter(Emitter):
     """Follows a composite op's recipe on specs."""
+
+    def __init__(self, result_type: VarType | None) -> None:
+        self.result_type = result_type
 
     def declared(self, value: TensorSpec) -> TensorSpec:
         return value

@@ -121,6 +121,7 @@ def feed_spec(name: str, desc: VarDesc | None, is_input: bool) -> FeedSpec:
     shape = tuple(desc.shape())
     # Old files do not tell a 0-D input from one whose shape was never set.
     binds = is_input and (shape or desc.need_check_feed())
-    # An input that was never declared as data has its shape from a shape rule, and some of Paddle's are wrong.
-    checks_rank = desc.need_check_feed() or -1 in shape
+    # An input that was never declared as data has its shape from a shape rule, and some of Paddle's are wrong. The
+    # data layers of Paddle 1 did not set need_check_feed, but they freed the batch.
+    checks_rank = desc.need_check_feed() or shape[:1] == (-1,)
     return FeedSpec(name, dtype, shape if binds else None, desc.dtype(), bool(shape) and dtype.kind == "f", checks_rank)

@@ -6,7 +6,7 @@ import pytest
 import paddle_core as pc
 from paddle_core.core.vartype import VarType
 from tests.kernels.network import Network, assert_close
-from tests.ops.harness.on_core import append_op, store_weights
+from tests.ops.harness.on_core import append_op, declare, store_weights
 
 
 def written(network, folder, edit, stored=None):
@@ -108,6 +108,17 @@ def test_weights_whose_scales_are_attributes(op_type, axis, dtype, by_channel, t
     for each in (model, pc.load(tmp_path / "again")):
         assert each.weights["weight0"].dtype == dtype
         assert_close(each.run(network.feed)[0], network.run()[0])
+
+
+def test_levels_that_were_converted_to_int8(tmp_path):
+    """ConvertToInt8Pass leaves their scale to the op that dequantises the layer's result."""
+    network = Network()
+    levels = network.weights["w.int8"] = network.random.integers(-127, 127, (4, 3), "int8")
+    declare(network.block, "w.int8", levels)
+    append_op(network.block, "mul", {"X": [network.input(2, 4)], "Y": ["w.int8"]}, {"Out": ["y"]}, {})
+    network.results.append("y")
+    model = written(network, tmp_path, lambda block: None)
+    assert_close(model.run(network.feed)[0], network.feed["input0"] @ levels)
 
 
 def test_scales_that_do_not_fit_their_weight(tmp_path):

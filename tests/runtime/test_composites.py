@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from paddle_core.core.vartype import VarType
 from tests.kernels.network import Network, assert_close
 from tests.ops.harness.on_core import append_op, store_weights
 
@@ -54,7 +55,7 @@ def test_averaged_levels_are_whole_again_before_they_are_read():
     x = network.input(1, 1, 1, 4)
     network.feed[x] = np.float32([[[[0.5, 1, 1, 1]]]])
     levels = network.op("quantize", {"Input": x}, "Output", Scale=2.0)
-    network.block.var(levels).set_dtype("float32")  # as Paddle's passes declare it
+    assert network.block.var(levels).dtype() == VarType.FP32  # as Paddle's passes declare it, and pool2d needs it
     mean = network.op("pool2d", levels, ksize=[1, 4], pooling_type="avg")
     network.op("dequantize", {"Input": mean}, "Output", Scale=2.0)
     assert network.run()[0].item() == 1

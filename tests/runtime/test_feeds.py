@@ -1,5 +1,7 @@
 """Feeds that differ from what the program declares."""
 
+import contextlib
+
 import numpy as np
 import pytest
 
@@ -116,3 +118,13 @@ def test_other_sizes_are_allowed_even_if_the_batch_equals_a_declared_dim(declare
 def test_the_element_that_is_no_number_is_named(value, cause):
     with pytest.raises(errors.InvalidArgumentError, match=f"input 'x'.*{cause}"):
         passed_through([1, 2], value)
+
+
+@pytest.mark.parametrize(("declared", "is_refused"), [([2, 2], False), ([2, -1, 2], False), ([-1, 2], True)])
+def test_the_rank_of_an_input_that_is_no_data_binds_only_with_a_free_batch(declared, is_refused):
+    main = Writer()
+    main.var("x", shape=declared)
+    main.op("feed", {"X": "feed"}, {"Out": "x"}, col=0)
+    main.unary("assign", "x", "y")
+    with pytest.raises(ValueError, match="has rank") if is_refused else contextlib.nullcontext():
+        assert run(main, pc.Scope(), {"x": [1.0, 2.0]}).tolist() == [1, 2]

@@ -70,11 +70,12 @@ def _linear(
 
 
 @composite_op("fusion_repeated_fc_relu", inputs="X W+ Bias+", outputs="ReluOut* Out")
-def _repeated_fc(emit: Emitter, x: Value, weights: list[Value], biases: list[Value]) -> tuple[None, Value]:
+def _repeated_fc(emit: Emitter, x: Value, weights: list[Value], biases: list[Value]) -> tuple[list[Value], Value]:
     require(len(weights) == len(biases), "W and Bias must be equally many")
+    layers = [x]
     for matrix, bias in zip(weights, biases, strict=True):
-        x = emit("relu", affine(emit, x, matrix, bias))
-    return None, x
+        layers.append(emit("relu", affine(emit, layers[-1], matrix, bias)))
+    return layers[1:-1], layers[-1]
 
 
 @composite_op(

@@ -45,7 +45,7 @@ def _state_specs(x: TensorSpec, *state: TensorSpec | None, is_test: bool = False
 
 
 def _define_quantizers(verb: str, restore: bool) -> None:
-    def gradient(**kind: bool) -> Any:
+    def gradient(**kind: Any) -> Any:
         return _straight_through if restore else partial(_levels_gradient, **kind)
 
     @numpy_op(
@@ -134,6 +134,7 @@ def _windowed_peak(x: Array, scale: Array, step: Array, old: Array | None, *, wi
     outputs="Out OutScale? OutScales?",
     attrs=_ROUNDING | {"window_size": 10000, "is_test": False},
     updates="OutScales",
+    raw=True,
     unwritten=lambda attrs: ["OutScale", "OutScales"] if attrs["is_test"] else [],
     gradient=partial(_levels_gradient, given_scale=True),
 )

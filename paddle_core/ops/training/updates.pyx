@@ -20,7 +20,7 @@ from paddle_core.ops.training.checks cimport (
 )
 
 from paddle_core.core.op_attrs import choice, required
-from paddle_core.core.registry import define_op
+from paddle_core.core.registry import FLOATS, define_op
 
 
 cdef extern from "paddle_core/kernels/update.h" nogil:
@@ -352,8 +352,8 @@ cdef int adam_run(pc_op* op) noexcept nogil:
     return apply_step(op, &update, attrs.lazy_mode.i != 0)
 
 
-# multi_precision is for half-precision parameters, which are refused by their dtype.
-_STEP = {"raw": True, "harmless": "multi_precision", "only": {"amsgrad": False}}
+# multi_precision does nothing without a MasterParam, which is refused.
+_STEP = {"raw": True, "dtypes": FLOATS, "harmless": "multi_precision", "only": {"amsgrad": False}}
 define_op("sgd", inputs="Grad LearningRate Param", outputs="ParamOut",
           kernel=native_kernel(step_infer, sgd_run, 1), **_STEP)
 define_op(

@@ -16,7 +16,7 @@ CASES = [
     Case(
         "fusion_repeated_fc_relu",
         {"X": floats(3, 4), "W": [floats(4, 5), floats(5, 2)], "Bias": [floats(1, 5), floats(1, 2, low=0)]},
-        outputs="Out ~ReluOut",
+        outputs="Out ReluOut",
     ),
     Case(
         "fusion_repeated_fc_relu",
