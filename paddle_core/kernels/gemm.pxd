@@ -69,6 +69,7 @@ cdef extern from "paddle_core/kernels/gemm_batched.h" nogil:
         int64_t column_stride
         int64_t batch_strides[9]
         bint conjugated
+        bint is_real
 
     ctypedef struct pck_batched_product:
         int dtype

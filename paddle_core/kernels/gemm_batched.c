@@ -26,25 +26,32 @@ typedef struct batch_job {
 DEFINE_INTEGER_PRODUCT(multiply_32, uint32_t)
 DEFINE_INTEGER_PRODUCT(multiply_64, uint64_t)
 
-/* An element is two of `type`: its real part, then its imaginary part. */
-#define DEFINE_COMPLEX_PRODUCT(name, type)                                                                  \
-    static void name(const pck_batched_product* p, const type* a, const type* b, type* c, int accumulate) { \
-        type a_sign = p->a.conjugated ? -1 : 1, b_sign = p->b.conjugated ? -1 : 1;                          \
-        for (int64_t row = 0; row < p->m; row++, a += 2 * p->a.row_stride, c += 2 * p->c.row_stride) {      \
-            if (!accumulate) memset(c, 0, (size_t)p->n * 2 * sizeof(type));                                 \
-            for (int64_t i = 0; i < p->k; i++) {                                                            \
-                const type *x = a + 2 * i * p->a.column_stride, *y = b + 2 * i * p->b.row_stride;           \
-                type real = x[0], imaginary = a_sign * x[1];                                                \
-                for (int64_t column = 0; column < p->n; column++, y += 2 * p->b.column_stride) {            \
-                    c[2 * column] += real * y[0] - imaginary * b_sign * y[1];                               \
-                    c[2 * column + 1] += real * b_sign * y[1] + imaginary * y[0];                           \
-                }                                                                                           \
-            }                                                                                               \
-        }                                                                                                   \
+/* A complex element is two of `type`: its real part, then its imaginary part. */
+#define DEFINE_COMPLEX_PRODUCT(name, type)                                                                         \
+    static void name(const pck_batched_product* p, const type* a, const type* b, type* c, int accumulate) {        \
+        int a_parts = p->a.is_real ? 1 : 2, b_parts = p->b.is_real ? 1 : 2, c_parts = p->c.is_real ? 1 : 2;        \
+        type a_sign = p->a.conjugated ? -1 : 1, b_sign = p->b.conjugated ? -1 : 1;                                 \
+        for (int64_t row = 0; row < p->m; row++, a += a_parts * p->a.row_stride, c += c_parts * p->c.row_stride) { \
+            if (!accumulate) memset(c, 0, (size_t)(p->n * c_parts) * sizeof(type));                                \
+            for (int64_t i = 0; i < p->k; i++) {                                                                   \
+                const type *x = a + a_parts * i * p->a.column_stride, *y = b + b_parts * i * p->b.row_stride;      \
+                type x_real = x[0], x_imaginary = p->a.is_real ? 0 : a_sign * x[1];                                \
+                for (int64_t column = 0; column < p->n; column++, y += b_parts * p->b.column_stride) {             \
+                    type y_imaginary = p->b.is_real ? 0 : b_sign * y[1];                                           \
+                    c[c_parts * column] += x_real * y[0] - x_imaginary * y_imaginary;                              \
+                    if (!p->c.is_real) c[2 * column + 1] += x_real * y_imaginary + x_imaginary * y[0];             \
+                }                                                                                                  \
+            }                                                                                                      \
+        }                                                                                                          \
     }
 
 DEFINE_COMPLEX_PRODUCT(multiply_complex64, float)
 DEFINE_COMPLEX_PRODUCT(multiply_complex128, double)
+
+static int64_t element_size(const pck_batched_product* p, const pck_matrices* matrices) {
+    int is_complex = p->dtype == PC_COMPLEX64 || p->dtype == PC_COMPLEX128;
+    return (int64_t)pc_dtype_size(p->dtype) / (is_complex && matrices->is_real ? 2 : 1);
+}
 
 static void multiply_one(void* argument, int64_t index, int worker) {
     (void)worker;
@@ -52,10 +59,10 @@ static void multiply_one(void* argument, int64_t index, int worker) {
     const pck_batched_product* p = job->product;
     char *a = p->a.data, *b = p->b.data, *c = p->c.data;
     for (int axis = p->batch_rank - 1; index; index /= p->batch_dims[axis--]) {
-        int64_t step = index % p->batch_dims[axis] * (int64_t)pc_dtype_size(p->dtype);
-        a += step * p->a.batch_strides[axis];
-        b += step * p->b.batch_strides[axis];
-        c += step * p->c.batch_strides[axis];
+        int64_t step = index % p->batch_dims[axis];
+        a += step * p->a.batch_strides[axis] * element_size(p, &p->a);
+        b += step * p->b.batch_strides[axis] * element_size(p, &p->b);
+        c += step * p->c.batch_strides[axis] * element_size(p, &p->c);
     }
     if (p->dtype == PC_FP32) {
         pck_gemm_f32(&job->cpu, p->m, p->n, p->k, (float)p->alpha, (float*)a, p->a.row_stride, p->a.column_stride,
@@ -89,7 +96,7 @@ void pck_multiply_batched(const pc_cpu* cpu, const pck_batched_product* product,
     }
     int64_t count = pc_dims_product(product->batch_dims, 0, product->batch_rank);
     job.accumulate = product->k == 0 || count * product->m * product->n != c_elements;
-    if (job.accumulate) memset(product->c.data, 0, (size_t)c_elements * pc_dtype_size(product->dtype));
+    if (job.accumulate) memset(product->c.data, 0, (size_t)(c_elements * element_size(product, &product->c)));
     if (product->k == 0) return;
     int threads = 1;
     if (!job.accumulate && count >= 2 * cpu->threads) {

@@ -10,7 +10,7 @@ typedef struct pck_matrices {
     void* data;
     int64_t row_stride, column_stride;
     int64_t batch_strides[PC_MAX_RANK];
-    int conjugated; /* read only of a complex factor */
+    int conjugated, is_real; /* read only in a complex product. A real result keeps the real part. */
 } pck_matrices;
 
 static inline pck_matrices pck_transposed(pck_matrices matrices) {

@@ -8,8 +8,11 @@ from paddle_core.core.op cimport (
     pc_tensor_describe, pc_tensor_describe_like,
 )
 from paddle_core.core.structs cimport (
+    PC_COMPLEX64,
+    PC_COMPLEX128,
     PC_FAILED,
     PC_FP32,
+    PC_FP64,
     PC_MAX_RANK,
     pc_dims_product,
     pc_dtype_name,
@@ -275,13 +278,20 @@ cdef int plan_matmul(pc_op* op, Notes* notes, View* x, View* y, int form) noexce
     return 0
 
 
+cdef inline bint is_part_of(int real, int whole) noexcept nogil:
+    return (real == PC_FP32 and whole == PC_COMPLEX64) or (real == PC_FP64 and whole == PC_COMPLEX128)
+
+
 cdef int plan(pc_op* op) noexcept nogil:
     cdef const pc_tensor* x = pc_op_input(op, 0)
     cdef const pc_tensor* y = pc_op_input(op, 1)
     cdef Notes* notes = <Notes*>op.notes
     cdef int form = op.variant & FORM
     cdef View x_view, y_view
-    if x.dtype != y.dtype:
+    cdef pck_batched_product* product = &notes.product
+    product.a.is_real, product.b.is_real = is_part_of(x.dtype, y.dtype), is_part_of(y.dtype, x.dtype)
+    product.a.conjugated = product.b.conjugated = product.c.conjugated = product.c.is_real = False
+    if x.dtype != y.dtype and not (form == MATMUL_V2 and (product.a.is_real or product.b.is_real)):
         return pc_op_invalid(op, "X is %s, but Y is %s", pc_dtype_name(x.dtype), pc_dtype_name(y.dtype))
     if x.rank == 0 or y.rank == 0:
         return pc_op_invalid(op, "a factor cannot be 0-D")
@@ -289,9 +299,8 @@ cdef int plan(pc_op* op) noexcept nogil:
         return pc_op_invalid(op, "X and Y must have 3 dims, and the same first one")
     if form == MV and (x.rank != 2 or y.rank != 1):
         return pc_op_invalid(op, "X must be a matrix and Vec a vector")
-    notes.product.dtype = x.dtype
-    notes.product.a.conjugated = notes.product.b.conjugated = notes.product.c.conjugated = False
-    notes.product.alpha = (<const MatmulAttrs*>op.attrs).alpha.f if form in (MATMUL, PERMUTED) else 1
+    product.dtype = y.dtype if product.a.is_real else x.dtype
+    product.alpha = (<const MatmulAttrs*>op.attrs).alpha.f if form in (MATMUL, PERMUTED) else 1
     if form == MUL:
         return plan_mul(op, notes, x, y)
     view_tensor(&x_view, x)
@@ -381,7 +390,7 @@ cdef int gradient_infer(pc_op* op) noexcept nogil:
     cdef const pc_tensor* incoming = pc_op_input(op, 2)
     if plan(op):
         return PC_FAILED
-    if incoming.dtype != pc_op_input(op, 0).dtype or (
+    if incoming.dtype != (<const Notes*>op.notes).product.dtype or (
         not op.building and pc_tensor_numel(incoming) != pc_dims_product(result.dims, 0, result.rank)
     ):
         return pc_op_invalid(op, "Out@GRAD does not have the dtype and size of the product")

@@ -75,6 +75,10 @@ CASES = [
     product("matmul", (3, 5), (5, 4), options={"refused": "among 2 heads"}, head_number=2),
     Case("matmul_v2", {"X": complexes(2, 3, 4), "Y": complexes(4, 5)}, grad="X Y"),
     Case("matmul_v2", {"X": complexes(4, 3), "Y": complexes(5, 4)}, {"trans_x": True, "trans_y": True}, grad="X Y"),
+    Case("matmul_v2", {"X": floats(2, 3, 4), "Y": complexes(4, 5)}, grad="X Y", paddle_grad=False),
+    Case(
+        "matmul_v2", {"X": complexes(2, 3, 4), "Y": floats(2, 5, 4)}, {"trans_y": True}, grad="X Y", paddle_grad=False
+    ),
     Case("dot", {"X": complexes(2, 5), "Y": complexes(2, 5)}, grad="X Y"),
     Case(
         "baddbmm",
