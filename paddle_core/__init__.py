@@ -50,8 +50,7 @@ _NAMES_BY_MODULE = {
     "kernels.cpu": "available_isas get_isa get_num_threads set_isa set_num_threads",
     "model": "Model load loads",
 }
-if not TYPE_CHECKING:  # which reads the imports above
-    __all__ = sorted(["core", "framework", *" ".join(_NAMES_BY_MODULE.values()).split()])
+_EXPORTED = sorted(["core", "framework", *" ".join(_NAMES_BY_MODULE.values()).split()])
 
 
 def _attribute(name: str) -> Any:
@@ -64,7 +63,7 @@ def _attribute(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    return [*_EXPORTED, "__version__"]
 
 
 def _load_op(op_type: str | None) -> None:
@@ -78,5 +77,5 @@ def _infer_op(block: Any, op: Any) -> None:
 
 _hooks.load_op, _hooks.infer_op = _load_op, _infer_op
 
-if not TYPE_CHECKING:  # a type checker would take any name for valid
-    __getattr__ = _attribute
+if not TYPE_CHECKING:  # a type checker reads the imports above, and would take any name for valid
+    __all__, __getattr__ = _EXPORTED, _attribute

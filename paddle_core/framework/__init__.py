@@ -59,10 +59,8 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from paddle_core.framework import builders
+    from paddle_core.framework import initializer, nn, optimizer  # noqa: F401
     from paddle_core.framework.builders import *  # noqa: F403
-
-    __all__ += builders.__all__
 else:
     _OWN_NAMES = globals().pop("__all__")  # so that asking for it reaches __getattr__
 

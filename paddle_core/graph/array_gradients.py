@@ -113,7 +113,8 @@ def _links(graph: Graph) -> defaultdict[int, set[int]]:
         groups += [variables for name, variables in by_name.items() if name]
         for node in body.nodes:
             if node.control is not None:
-                groups += [[each.outer, each.inner] for each in (*node.control.incoming, *node.control.exports)]
+                groups += [[each.outer, each.inner] for each in node.control.incoming]
+                groups += [[each.outer, each.inner] for each in node.control.exports]
             elif _is_join(node):
                 groups.append([*node.own_reads(), *node.own_writes()])
     links = defaultdict[int, set[int]](set)
