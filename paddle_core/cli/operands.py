@@ -38,7 +38,7 @@ def _may_be_path(word: str) -> bool:
 
 
 def _is_model(word: str) -> bool:
-    from paddle_core.formats.loading import load_files
+    from paddle_core.formats.loading import load_files  # few command lines get here
 
     try:
         load_files(word, None, False)

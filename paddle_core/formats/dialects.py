@@ -64,7 +64,7 @@ _PLAIN_CONVOLUTIONS = ("conv2d", "depthwise_conv2d")  # these add a bias and app
 _WEIGHTED = frozenset([*_PLAIN_CONVOLUTIONS, "conv2d_transpose", "mul", "matmul", "matmul_v2"])
 _WITH_ADDENDS = ("conv3d", "conv2d_transpose", "matmul", "matmul_v2")
 _LEVELS = {VarType.INT8: 8, VarType.INT16: 16}
-_UPGRADED = frozenset([*_FUSED_FORMS, "batch_norm", "pylayer"])
+_UPGRADED = frozenset([*_FUSED_FORMS, "fused_conv2d", "batch_norm", "pylayer"])
 
 
 def upgrade(program: ProgramDesc, scope: Scope) -> None:
@@ -73,11 +73,13 @@ def upgrade(program: ProgramDesc, scope: Scope) -> None:
     for block, index, op, op_type in _candidates(program):
         if op_type in _WEIGHTED:
             quantized.update((name, op) for name in _integer_weights(op, scope))
+        if "conv2d" in op_type and op.has_attr("Output_shift_scale"):
+            _declare_as_stored(block, scope, op.input_arg_names())
         if op_type == "pylayer":
             _run_unconditionally(program, block, index, op)
         elif op_type == "batch_norm":
             _split_off_relu(block, index, op)
-        elif _is_fused(op, op_type):
+        elif op_type in _FUSED_FORMS and _is_fused(op, op_type):
             _retype(op, _FUSED_FORMS[op_type])
     for name, reader in quantized.items():
         _dequantize(program, scope, name, reader)
@@ -164,13 +166,24 @@ def _run_unconditionally(program: ProgramDesc, block: BlockDesc, index: int, op:
     _insert(block, index, "fill_constant", {}, {"Out": always}, shape=[1], dtype=int(VarType.BOOL), value=1.0)
 
 
+def _stored_type(scope: Scope, name: str) -> VarType | None:
+    variable = scope.find_var(name)
+    return None if variable is None or variable.type() != VarType.DENSE_TENSOR else variable.get_tensor().dtype()
+
+
+def _declare_as_stored(block: BlockDesc, scope: Scope, names: list[str]) -> None:
+    """A pass stores some weights as integers, and leaves them declared as floats."""
+    for name in names:
+        declared, dtype = block.find_var_recursive(name), _stored_type(scope, name)
+        if declared is not None and dtype is not None:
+            declared.set_dtype(dtype)
+
+
 def _integer_weights(op: OpDesc, scope: Scope) -> Iterator[str]:
     """Those that stand for floats: with a scale, or under the name that ConvertToInt8Pass gives to levels."""
     for name in op.input_arg_names():
-        if name.endswith(".int8") or op.has_attr(f"{name}_quant_scale"):
-            variable = scope.find_var(name)
-            if variable is not None and variable.is_initialized() and variable.get_tensor().dtype() in _LEVELS:
-                yield name
+        if (name.endswith(".int8") or op.has_attr(f"{name}_quant_scale")) and _stored_type(scope, name) in _LEVELS:
+            yield name
 
 
 def _dequantize(program: ProgramDesc, scope: Scope, name: str, reader: OpDesc) -> None:
@@ -190,8 +203,7 @@ def _dequantize(program: ProgramDesc, scope: Scope, name: str, reader: OpDesc) -
 
     values = _new_variable(block, f"{name}.dequantized", VarType.FP32, shape)
     for each in all_blocks(program):
-        if (declared := each.find_var(name)) is not None:
-            declared.set_dtype(levels.dtype())
+        _declare_as_stored(each, scope, [name])
         for op in each.all_ops():
             op._rename_input(name, values)
             op.remove_attr(f"{name}_quant_scale")

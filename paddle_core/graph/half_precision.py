@@ -103,8 +103,11 @@ class _Widening:
             return False
         if not all(_is_dense(self._graph, var) for var in (*node.reads(), *node.writes())):
             return False
-        follows_widened = any(self._wide.get(var) in self._unrounded for var in inputs)
-        return follows_widened or _must_widen(definition, [self._halves[var] for var in inputs], node.attrs)
+        if _must_widen(definition, [self._halves[var] for var in inputs], node.attrs):
+            return True
+        if definition.raw and not self._wide.keys() >= set(inputs):
+            return False  # another input may be unset, as that of a branch which did not run, and cannot be cast
+        return any(self._wide.get(var) in self._unrounded for var in inputs)
 
     def _keep(self, node: Node) -> None:
         self._nodes.append(node)
@@ -123,28 +126,34 @@ class _Widening:
     def _widen(self, node: Node) -> None:
         sources = self._half_inputs(node)
         node.attrs = _widened_attrs(node.attrs)
-        node.inputs = {slot: [self._read(node, var) for var in variables] for slot, variables in node.inputs.items()}
+        node.inputs = {slot: [self._read(node, slot, var) for var in given] for slot, given in node.inputs.items()}
         self._nodes.append(node)
-        for variables in node.outputs.values():
+        for slot, variables in node.outputs.items():
             for position, var in enumerate(variables):
                 self._inherit(node, var, sources)
-                if var in self._halves:
-                    wide = variables[position] = self._new_wide(var)
+                if var in self._halves and slot != "XShape":  # which has dims, but no data to round
+                    wide = variables[position] = self._wide[var] = self._new_variable(var)
                     self._unrounded.add(wide)
-                    self._roundings.add(self._cast(node, wide, var, self._halves[var]))
+                    self._roundings.add(self._append("cast", node, wide, var, out_dtype=self._halves[var]))
 
-    def _read(self, node: Node, var: int) -> int:
-        if var in self._halves and var not in self._wide:
-            self._cast(node, var, self._new_wide(var), VarType.FP32)
-        return self._wide.get(var, var)
+    def _read(self, node: Node, slot: str, var: int) -> int:
+        if var not in self._halves or var in self._wide:
+            return self._wide.get(var, var)
+        if node.definition is not None and slot in node.definition.no_need_buffer:  # its data may be gone
+            stand_in = self._new_variable(var)
+            self._append("fill_any_like", node, var, stand_in, dtype=VarType.FP32)
+            return stand_in
+        self._wide[var] = self._new_variable(var)
+        self._append("cast", node, var, self._wide[var], out_dtype=VarType.FP32)
+        return self._wide[var]
 
-    def _new_wide(self, var: int) -> int:
+    def _new_variable(self, like: int) -> int:
         """It shares the declaration, whose dims guide the fusions."""
-        wide = self._wide[var] = self._graph.new_variable(self._graph.names[var], self._graph.descs[var])
-        self._body.locals.add(wide)
-        return wide
+        var = self._graph.new_variable(self._graph.names[like], self._graph.descs[like])
+        self._body.locals.add(var)
+        return var
 
-    def _cast(self, origin: Node, source: int, target: int, dtype: VarType) -> Node:
-        node = self._graph.new_node("cast", origin, {"X": [source]}, {"Out": [target]}, {"out_dtype": dtype})
+    def _append(self, op_type: str, origin: Node, source: int, target: int, **attrs: VarType) -> Node:
+        node = self._graph.new_node(op_type, origin, {"X": [source]}, {"Out": [target]}, attrs)
         self._nodes.append(node)
         return node

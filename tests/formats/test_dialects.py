@@ -138,8 +138,10 @@ def test_a_convolution_whose_scales_are_only_in_its_shifts(activation, tmp_path)
     attrs = {"Scale_in": 2.0, "Scale_out": 20.0, "Output_shift_scale": shifts.tolist(), "Bias_scales": [1.0]}
     stored = {filters: np.int8([5, 10, -10, 0]).reshape(2, 2, 1, 1), bias: np.int32([1, 20])}
     model = written(network, tmp_path, marking("fused_conv2d", fuse_activation=activation, **attrs), stored)
-    (levels,) = model.run([np.float32([4, 2]).reshape(1, 2, 1, 1)])
-    assert levels.ravel().tolist() == [82, 0 if activation else -20]
+    model.save(tmp_path / "again")
+    for each in (model, pc.load(tmp_path / "again")):
+        (levels,) = each.run([np.float32([4, 2]).reshape(1, 2, 1, 1)])
+        assert levels.ravel().tolist() == [82, 0 if activation else -20]
 
 
 @pytest.mark.parametrize("block_count", [1, 2])

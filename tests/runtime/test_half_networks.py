@@ -7,6 +7,7 @@ from paddle_core import framework as F
 from paddle_core.core.vartype import VarType
 from tests.kernels.network import Network, assert_close
 from tests.ops.harness.on_core import declare, store_weights
+from tests.runtime.programs import Writer
 
 
 class HalfNetwork(Network):
@@ -78,3 +79,30 @@ def test_random_numbers_are_drawn_in_float32_and_rounded():
     single, half = network.run(network.results)
     assert half.dtype == np.float16
     np.testing.assert_array_equal(half, single.astype("float16"))
+
+
+def test_a_choice_between_a_widened_value_and_a_branch_that_did_not_run():
+    main = Writer()
+    for name in ("x", "product", "unset", "y"):
+        main.var(name, shape=[2, 2], dtype="float16")
+    main.var("mask", shape=[1], dtype="int32")
+    main.op("matmul_v2", {"X": "x", "Y": "x"}, {"Out": "product"})
+    main.op("select_input", {"X": "product unset", "Mask": "mask"}, {"Out": "y"})
+    (y,) = main.run({"x": np.float16([[1, 2], [3, 4]]), "mask": np.int32([0])}, "y", pc.Scope())
+    assert (y.dtype, y.tolist()) == (np.float16, [[7, 10], [15, 22]])
+
+
+def test_a_backward_pass_agrees_with_float32():
+    def gradients(dtype):
+        program = pc.Program()
+        with F.program_guard(program):
+            x, w = F.data("x", [2, 6], dtype), F.data("w", [3, 3], dtype)
+            x.stop_gradient = w.stop_gradient = False
+            hidden = F.matmul(F.reshape(x, [4, 3]), w)
+            fetches = F.gradients([F.mean(F.softmax(F.transpose(hidden, [1, 0])) * F.reshape(x, [3, 4]))], [x, w])
+        feed = {"x": np.arange(12).reshape(2, 6) / 8, "w": np.eye(3) - 0.25}
+        return pc.Executor().run(program, feed, fetches, scope=pc.Scope())
+
+    for half, single in zip(gradients("float16"), gradients("float32"), strict=True):
+        assert half.dtype == np.float16
+        np.testing.assert_allclose(half, single, rtol=0, atol=2e-3 * np.abs(single).max())
