@@ -12,6 +12,7 @@ from paddle_core.core.vartype import element_type
 
 EMPTY_NAME = "@EMPTY@"
 GRAD_SUFFIX = "@GRAD"
+REFUSAL_ATTR = "op_refusal"  # on an op that a reader could not translate: why not
 
 FLOATS = "float32 float64"
 NUMBERS = "float32 float64 int32 int64"

@@ -13,7 +13,7 @@ from paddle_core.core.errors import (
     WrongTypeError,
     did_you_mean,
 )
-from paddle_core.core.registry import EMPTY_NAME, OpDef, find_op
+from paddle_core.core.registry import EMPTY_NAME, REFUSAL_ATTR, OpDef, find_op
 from paddle_core.graph.binding import bind_op
 from paddle_core.graph.blocks import all_blocks
 from paddle_core.graph.control_lowering import ControlLowering
@@ -133,7 +133,7 @@ class _Lowering:
     def _lower_op(self, op: OpDesc, node: Node, names: Namespace) -> None:
         definition = node.definition
         if definition is None or definition.internal:
-            raise UnsupportedError("")
+            raise UnsupportedError(op.attr(REFUSAL_ATTR) if op.has_attr(REFUSAL_ATTR) else "")
         if definition.kernel is not None:
             self._fill(op, node, definition, names)
         elif node.type == "feed":

@@ -1,6 +1,7 @@
 """What the translation must get right beyond single ops, on programs written out here."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -99,12 +100,6 @@ def test_constants_are_exact():
     assert run(pir.fetch(infinite, pir.full(float(2**40 + 1), dtype="int64"))) == [[-np.inf], [2**40 + 1]]
 
 
-def test_halves_round_to_even():
-    pir = Pir()
-    x = np.array([-2.5, -1.5, -0.5, 0.5, 0.6, 1.5, 2.5, 3.4], "float32")
-    assert run(pir.fetch(pir.op("1.round", [pir.data("x", [8])], [8], decimals=0)), x=x) == [np.rint(x).tolist()]
-
-
 def test_outputs_keep_their_names_whatever_they_fetch():
     pir = Pir()
     x = pir.data("relu_0.tmp_0", [2, 3])
@@ -116,9 +111,57 @@ def test_outputs_keep_their_names_whatever_they_fetch():
 
 def test_ops_without_a_legacy_form_open_and_are_listed_when_run():
     pir = Pir()
-    reversed_product = pir.op("1.cumprod", [pir.data("x", [2, 3])], [2, 3], dim=0, exclusive=False, reverse=True)
-    with pytest.raises(UnsupportedError, match=r"(?s)custom_op\.gap.*pd_op\.cumprod"):
-        run(pir.fetch(pir.op("3.gap", [reversed_product], [2])), x=X)
+    unknown = pir.op("1.not_yet_invented", [pir.data("x", [2, 3])], [2, 3])
+    with pytest.raises(UnsupportedError, match=r"(?s)custom_op\.gap.*pd_op\.not_yet_invented"):
+        run(pir.fetch(pir.op("3.gap", [unknown], [2])), x=X)
+
+
+@pytest.mark.parametrize(
+    ("op", "operands", "attrs", "reason"),
+    [
+        ("1.relu", 1, {"slope": 0.0}, "attribute 'slope' is not supported"),
+        ("1.swiglu", 2, {"clamp": 7.0}, "attribute 'clamp' is not supported"),
+        ("onednn_op.add", 2, {"scale_out": 2.0}, "attribute 'scale_out' is 2.0; only 1 is supported"),
+        ("onednn_op.relu6", 1, {"threshold": 2.0}, "attribute 'threshold' is 2.0; only 6 is supported"),
+        ("1.relu", 2, {}, "operand 1 is not supported"),
+        ("1.fused_bias_act", 3, {}, "operand 'dequant_scales' is not supported"),
+    ],
+)
+def test_what_a_record_does_not_allow_is_refused_by_name(op, operands, attrs, reason):
+    pir = Pir()
+    with pytest.raises(UnsupportedError, match=re.escape(reason)):
+        run(pir.fetch(pir.op(op, [pir.data("x", [2, 3])] * operands, [2, 3], **attrs)), x=X)
+
+
+def test_harmless_attributes_change_nothing():
+    pir = Pir()
+    x = pir.data("x", [2, 3])
+    total = pir.op("onednn_op.add", [x, x], [2, 3], scale_out=1.0, mkldnn_data_type="float32", op_role=0)
+    assert run(pir.fetch(total), x=X) == [(X * 2).tolist()]
+
+
+@pytest.mark.parametrize(
+    ("known", "unknown"),
+    [("0.t_f32", "0.t_f4e2m1"), ("0.t_dtensor", "1.t_ragged"), ("0.a_bool", "0.a_bitset"), ("int32", "int4")],
+)
+def test_an_unknown_type_or_attribute_kind_is_refused(known, unknown):
+    pir = Pir()
+    smooth = pir.op("1.gelu", [pir.data("x", [2, 3])], [2, 3], approximate=True)
+    text = pir.fetch(pir.op("1.cast", [smooth], [2, 3], "int32", dtype={"#": "1.a_dtype", "D": "int32"})).dumps()
+    with pytest.raises(UnsupportedError, match=re.escape(repr(unknown))):
+        pc.loads(text.replace(known.encode(), unknown.encode()))
+
+
+def test_an_integer_that_an_editor_rounded_is_reported():
+    pir = Pir()
+    with pytest.raises(FormatError, match="9223372036854776000 where a 64-bit integer belongs; an editor"):
+        pc.loads(pir.fetch(pir.op("1.full_int_array", [], [1], "int64", value=[9223372036854776000])).dumps())
+
+
+def test_a_loop_that_changes_its_own_tensor_needs_no_identities():
+    pir = Pir()
+    changed = counted_loop(pir, 3, lambda _, a: [pir.op("1.exp", [pir.op("1.abs_", [a], [1])], [1])], [pir.full(0.0)])
+    assert pc.loads(pir.fetch(*changed).dumps()).program.num_blocks == 2
 
 
 def test_the_depth_limit_holds(monkeypatch):

@@ -1,11 +1,9 @@
 """Legacy ops and variables as plain objects, which are cheap to rename and to drop before they become descs."""
 
+from array import array
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from paddle_core.core.vartype import VarType
 from paddle_core.formats.legacy import VALUE_LISTS
@@ -14,10 +12,13 @@ from paddle_core.formats.pir.document import Type
 INT32_MAX = (1 << 31) - 1
 FLOAT32_MAX = 3.4028234663852886e38
 FLOAT_TYPES = (VarType.FP16, VarType.BF16, VarType.FP32, VarType.FP64)
+COMPLEX_TYPES = (VarType.COMPLEX64, VarType.COMPLEX128)
+
+_LITERALS = {**VALUE_LISTS, **dict.fromkeys(COMPLEX_TYPES, ("values", "scalars"))}
 
 
 class NoLegacyForm(Exception):
-    """A rule cannot express this op, with these operands and attributes, in stock ops."""
+    """Legacy ops cannot express this op with these operands and attributes. The message says which is at fault."""
 
 
 class Typed(NamedTuple):
@@ -27,14 +28,25 @@ class Typed(NamedTuple):
     value: Any
 
 
-@dataclass(eq=False)
 class Variable:
-    name: str
-    type: Type
-    block: "LegacyBlock"
-    persistable: bool = False
-    is_input: bool = False
-    constant: list[Any] | None = None  # its elements, if it is small and never changes
+    __slots__ = ("block", "constant", "deferred", "is_input", "name", "persistable", "type")
+
+    def __init__(
+        self, name: str, type: Type, block: "LegacyBlock", persistable: bool = False, is_input: bool = False
+    ) -> None:
+        self.name = name
+        self.type = type
+        self.block = block
+        self.persistable = persistable
+        self.is_input = is_input
+        self.constant: list[Any] | None = None  # its elements, if it is small and never changes
+        self.deferred: Callable[[], LegacyOp] | None = None  # makes the op that gives it, if none has yet
+
+    def materialize(self) -> None:
+        """Most constants only ever become attributes, so the op that makes one waits until another op names it."""
+        if self.deferred is not None:
+            self.block.ops.append(self.deferred())
+            self.deferred = None
 
     @property
     def dtype(self) -> VarType:
@@ -55,26 +67,21 @@ class LegacyOp(NamedTuple):
     outputs: Slots
     attrs: dict[str, Any]
 
-    def reads(self) -> list[Variable]:
-        named = [value for value in self.attrs.values() if isinstance(value, Variable)]
-        return [variable for variables in self.inputs.values() for variable in variables] + named
-
     def writes(self) -> list[Variable]:
         return [variable for variables in self.outputs.values() for variable in variables]
 
 
-@dataclass(eq=False)
 class LegacyBlock:
-    parent: "LegacyBlock | None"
-    ops: list[LegacyOp] = field(default_factory=list)
-    kept: list[Variable] = field(default_factory=list)  # declared even if no op names them
+    def __init__(self) -> None:
+        self.ops: list[LegacyOp] = []
+        self.kept: list[Variable] = []  # declared even if no op names them
 
 
 class Builder:
     """Appends ops to the current block. The shapes of a rule's temporaries are a guide only."""
 
     def __init__(self, reserved_names: set[str]) -> None:
-        self.block = LegacyBlock(None)
+        self.block = LegacyBlock()
         self._reserved = reserved_names
         self._counts: Counter[str] = Counter()
 
@@ -146,26 +153,28 @@ class Builder:
         like = x.type._replace(shape=shape)
         return self.call(f"reduce_{kind}", {"X": x}, like, dim=list(axes), keep_dim=keep, reduce_all=not axes)
 
-    def filled(self, value: float, dtype: VarType, shape: Sequence[int] = ()) -> Variable:
-        return self.call(
-            "fill_constant",
-            {},
-            Type(dtype=dtype, shape=tuple(shape)),
-            shape=Typed("int64s", list(shape)),
-            **fill_attrs(value, dtype),
+    def filled(self, value: complex, dtype: VarType, shape: Sequence[int] = ()) -> Variable:
+        result = self.variable("fill_constant", Type(dtype=dtype, shape=tuple(shape)))
+        result.deferred = lambda: LegacyOp(
+            "fill_constant", {}, {"Out": [result]}, {"shape": Typed("int64s", shape), **fill_attrs(value, dtype)}
         )
+        return result
 
     def filled_like(self, x: Variable, value: float) -> Variable:
         return self.call("fill_any_like", {"X": x}, x.type, value=float(value), dtype=x.dtype)
 
     def literal(self, values: Sequence[Any], dtype: VarType, shape: Sequence[int]) -> Variable:
-        stored = dtype if dtype in VALUE_LISTS else VarType.FP32 if dtype in FLOAT_TYPES else VarType.INT32
-        name, kind = VALUE_LISTS[stored]
-        elements = Typed(kind, [as_element(value, stored) for value in values])
-        like = Type(dtype=stored, shape=tuple(shape))
-        return self.cast(
-            self.call("assign_value", {}, like, shape=list(shape), dtype=stored, **{name: elements}), dtype
-        )
+        stored = dtype if dtype in _LITERALS else VarType.FP32 if dtype in FLOAT_TYPES else VarType.INT32
+        name, kind = _LITERALS[stored]
+        result = self.variable("assign_value", Type(dtype=stored, shape=tuple(shape)))
+
+        def make() -> LegacyOp:
+            elements = Typed(kind, [as_element(value, stored) for value in values])
+            attrs = {"shape": list(shape), "dtype": stored, name: elements}
+            return LegacyOp("assign_value", {}, {"Out": [result]}, attrs)
+
+        result.deferred = make
+        return self.cast(result, dtype)
 
     def integers(self, values: list[int]) -> Variable:
         """A constant that its reader may take as an attribute."""
@@ -181,22 +190,27 @@ class Builder:
         return self.call("concat", {"X": parts}, Type(dtype=VarType.INT64, shape=(len(parts),)), axis=0)
 
 
+def as_float32(value: float) -> float:
+    return array("f", [value])[0]
+
+
 def as_element(value: Any, dtype: VarType) -> Any:
     """PIR keeps most constants as doubles, whatever their dtype."""
-    if isinstance(value, complex):
-        raise NoLegacyForm
+    if dtype in COMPLEX_TYPES:
+        return complex(value)
     if dtype == VarType.BOOL:
         return bool(value)
-    if dtype in FLOAT_TYPES or dtype in (VarType.COMPLEX64, VarType.COMPLEX128):
+    value = value.real
+    if dtype in FLOAT_TYPES:
         return float(value)
     return 0 if value != value else int(max(min(value, (1 << 63) - 1), -(1 << 63)))
 
 
-def fill_attrs(value: float, dtype: VarType) -> dict[str, Any]:
+def fill_attrs(value: complex, dtype: VarType) -> dict[str, Any]:
     element = as_element(value, dtype)
-    with np.errstate(over="ignore"):
-        rounded = float(np.float32(element))
-    return {"dtype": dtype, "value": rounded, "str_value": repr(element + 0)}  # only the text is exact
+    if element.imag:
+        return {"dtype": dtype, "value": element}
+    return {"dtype": dtype, "value": as_float32(element.real), "str_value": repr(element.real)}  # the text is exact
 
 
 def constant_of(value: Value) -> list[Any] | None:
@@ -216,4 +230,10 @@ def broadcast(first: tuple[int, ...], second: tuple[int, ...]) -> tuple[int, ...
 
 
 def _slots(values: Mapping[str, Value]) -> Slots:
-    return {slot: [v] if isinstance(v, Variable) else v for slot, v in values.items() if v is not None}
+    slots = {}
+    for slot, value in values.items():
+        if value is not None:
+            slots[slot] = [value] if isinstance(value, Variable) else value
+            for variable in slots[slot]:
+                variable.materialize()
+    return slots

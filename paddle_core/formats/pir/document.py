@@ -1,18 +1,23 @@
 """The contents of a PIR JSON file, checked and in plain Python."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from paddle_core.core.errors import FormatError, LimitError, PaddleCoreError
+from paddle_core.core.block_tree import check_depth
+from paddle_core.core.errors import FormatError, LimitError, PaddleCoreError, UnsupportedError
 from paddle_core.core.limits import limits
 from paddle_core.core.vartype import VarType
+from paddle_core.formats.versions import PADDLE_3_0, PADDLE_3_1, PADDLE_3_2, PADDLE_3_3
 
 PARAMETER = "builtin.parameter"
+YIELD = "cf.yield"
+
+_Value = TypeVar("_Value")
 
 _INT64_END = 1 << 63
-_DIALECTS = {"0": "builtin", "1": "pd_op", "2": "cf", "3": "custom_op", "4": "dist_op"}
+_DIALECTS = {"0": "builtin", "1": "pd_op", "2": "cf", "3": "custom_op", "4": "dist_op", "onednn_op": "onednn_op"}
 _ELEMENTS = (
     ("t_bool", "bool", VarType.BOOL),
     ("t_i8", "int8", VarType.INT8),
@@ -33,14 +38,26 @@ _ELEMENTS = (
     ("t_f8e4m3fn", "float8_e4m3fn", VarType.FP8_E4M3FN),
     ("t_f8e5m2", "float8_e5m2", VarType.FP8_E5M2),
 )
-_DTYPE_OF_TYPE = {f"0.{kind}": dtype for kind, _, dtype in _ELEMENTS}
-_DTYPE_OF_NAME = {name: dtype for _, name, dtype in _ELEMENTS}
-_CONTAINERS = {
+# Paddle leaves the element type undefined where there are no elements, as in dropout's mask in test mode. A VarDesc
+# must have one.
+_DTYPE_OF_TYPE = {f"0.{kind}": dtype for kind, _, dtype in _ELEMENTS} | {"0.t_undefined": VarType.FP32}
+_DTYPE_OF_NAME = {name: dtype for _, name, dtype in _ELEMENTS} | {"Undefined(ALL_DTYPE)": None}
+_SHAPED = {
     "0.t_dtensor": VarType.DENSE_TENSOR,
     "1.t_dense_tensor_array": VarType.DENSE_TENSOR_ARRAY,
     "1.t_selected_rows": VarType.SELECTED_ROWS,
 }
-_BOOKKEEPING = frozenset({"struct_name", "op_role", "op_dist_attr", "op_callstack", "place", "stop_gradient"})
+_SHAPELESS = {
+    "NULL": VarType.DENSE_TENSOR,
+    "1.t_sparse_coo_tensor": VarType.SPARSE_COO,
+    "1.t_sparse_csr_tensor": VarType.SPARSE_CSR,
+    **dict.fromkeys(("2.t_stack", "2.t_inlet", "2.t_outlet"), VarType.RAW),
+}
+# Where an op came from, where it runs and how it is trained. None of that changes what it computes.
+_BOOKKEEPING = frozenset(
+    {"chunk_id", "op_callstack", "op_device", "op_dist_attr", "op_namescope", "op_role", "op_role_var", "origin_id"}
+    | {"place", "stop_gradient", "struct_name", "sym_shape_str"}
+)
 
 
 class Type(NamedTuple):
@@ -66,6 +83,11 @@ class Block(NamedTuple):
     arguments: list[Result]
     ops: list[Op]
 
+    @property
+    def yielded(self) -> list[int]:
+        """The operands of its closing yield: that very list."""
+        return self.ops[-1].operands if self.ops and self.ops[-1].name == YIELD else []
+
     def walk(self) -> Iterator[Op]:
         for op in self.ops:
             yield op
@@ -76,6 +98,11 @@ class Block(NamedTuple):
 class Document(NamedTuple):
     version: int
     main: Block
+
+    @property
+    def release(self) -> int:
+        """The first release of Paddle that writes this version of the format."""
+        return {2: PADDLE_3_1, 3: PADDLE_3_2}.get(self.version, PADDLE_3_0 if self.version < 2 else PADDLE_3_3)
 
 
 @contextmanager
@@ -104,8 +131,7 @@ def parse(data: bytes) -> Document:
 
 
 def _block(region: Any, depth: int) -> Block:
-    if depth > limits.block_depth:
-        raise LimitError(f"blocks are nested deeper than limits.block_depth, which is {limits.block_depth}")
+    check_depth(depth)
     (block,) = region["blocks"] or [{"ops": []}]
     arguments = [Result(_integer(item["#"]), _type(item["TT"])) for item in block.get("args", ())]
     return Block(arguments, [_op(op, depth) for op in block["ops"]])
@@ -116,17 +142,16 @@ def _op(op: Any, depth: int) -> Op:
         name = _text(op["A"][3])
         stored = bool(op["OA"][0]) if "OA" in op else "__non_persistable" not in name
         return Op(PARAMETER, [], [_result(op["O"])], {"parameter_name": name, "persistable": stored}, [])
-    dialect, name = _text(op["#"]).split(".", 1)
+    dialect, name = op["#"].split(".", 1)
     attrs = {_text(item["N"]): _attribute(item["AT"]) for item in op.get("A", ()) if item["N"] not in _BOOKKEEPING}
-    for item in op.get("OA", ()) if name == "data" else ():
-        if item["N"] == "persistable":
-            attrs["persistable"] = any(_attribute(item["AT"]))
+    if name == "data":
+        attrs |= {item["N"]: any(_attribute(item["AT"])) for item in op.get("OA", ()) if item["N"] == "persistable"}
     return Op(
-        f"{_DIALECTS.get(dialect, 'dialect' + dialect)}.{name}",
+        f"{_DIALECTS.get(dialect) or 'dialect' + dialect}.{name}",
         [_integer(operand["%"]) for operand in op.get("I", ())],
         [_result(result) for result in op.get("O", ())],
         attrs,
-        [_block(region, depth + 1) for region in op.get("regions", ())],
+        [_block(region, depth + 1) for region in op["regions"]] if "regions" in op else [],
     )
 
 
@@ -138,55 +163,56 @@ def _result(result: Any) -> Result:
 
 
 def _type(description: Any) -> Type:
-    if description["#"] not in _CONTAINERS:
-        return Type(VarType.DENSE_TENSOR if description["#"] == "NULL" else VarType.RAW)
+    kind = description["#"]
+    if kind not in _SHAPED:
+        return Type(_known(_SHAPELESS, kind, "type"))
     element, dims = description["D"][:2]
     if len(dims) > limits.rank:
         raise LimitError(f"a tensor has rank {len(dims)}, and limits.rank is {limits.rank}")
-    dtype = _DTYPE_OF_TYPE.get(element["#"], VarType.FP32)  # results that nothing reads may be "t_undefined"
-    return Type(_CONTAINERS[description["#"]], dtype, tuple(max(_integer(dim), -1) for dim in dims))
+    shape = tuple([size if size >= 0 else -1 for size in map(_integer, dims)])
+    return Type(_SHAPED[kind], _known(_DTYPE_OF_TYPE, element["#"], "element type"), shape)
 
 
 def _attribute(attribute: Any) -> Any:
     """Widths are dropped, which is what makes every version of the format read alike."""
-    value = attribute["VD"] if "VD" in attribute else attribute.get("D")
-    match attribute["#"][2:]:
-        case "a_array":
-            return [_attribute(item) for item in value]
-        case "a_i32" | "a_i64" | "a_index":
-            return _integer(value)
-        case "a_f32" | "a_f64":
-            return float(value)  # also reads "INF", "-INF" and "NaN"
-        case "a_bool":
-            return bool(value)
-        case "a_str" | "a_tensorname" | "a_layout":
-            return _text(value)
-        case "a_intarray":
-            return [_integer(item) for item in value]
-        case "a_dtype":
-            return _DTYPE_OF_NAME.get(value)
-        case "a_c64" | "a_c128":
-            return complex(*value)
-        case "a_scalar":
-            return _scalar(*value)
-    return None
+    decode = _known(_DECODERS, attribute["#"], "attribute kind")
+    return decode(attribute["VD"] if "VD" in attribute else attribute["D"])
 
 
-def _scalar(dtype: str, *parts: Any) -> complex:
+def _known(table: dict[str, _Value], key: str, what: str) -> _Value:
+    if key not in table:
+        raise UnsupportedError(f"the JSON has the {what} {key!r:.40}, which is not supported")
+    return table[key]
+
+
+def _scalar(parts: list[Any]) -> complex:
+    dtype, *numbers = parts
     if dtype.startswith("complex"):
-        return complex(*parts)
-    (value,) = parts
-    return bool(value) if dtype == "bool" else _integer(value) if "int" in dtype else float(value)
+        return complex(*numbers)
+    (number,) = numbers
+    return bool(number) if dtype == "bool" else _integer(number) if "int" in dtype else float(number)
 
 
 def _integer(value: Any) -> int:
     if type(value) is int and -_INT64_END <= value < _INT64_END:
         return value
-    # An editor written in JavaScript holds numbers as doubles, which rounds the extremes outwards.
-    if not isinstance(value, int | float) or not abs(value) <= _INT64_END + 1024 or value % 1:
-        raise FormatError(f"the JSON has {value!r:.40} where a 64-bit integer belongs")
-    return max(min(int(value), _INT64_END - 1), -_INT64_END)
+    raise FormatError(f"the JSON has {value!r:.40} where a 64-bit integer belongs; an editor may have rounded it")
 
 
 def _text(value: Any) -> str:
-    return str(value.encode().decode())  # fails for anything else, a lone surrogate included
+    if type(value) is str:
+        return value
+    raise FormatError(f"the JSON has {value!r:.40} where a string belongs")
+
+
+_DECODERS: dict[str, Callable[[Any], Any]] = {
+    "0.a_array": lambda items: [_attribute(item) for item in items],
+    "0.a_bool": bool,
+    **dict.fromkeys(("0.a_i32", "0.a_i64", "0.a_index"), _integer),
+    **dict.fromkeys(("0.a_f32", "0.a_f64"), float),  # which also reads "INF", "-INF" and "NaN"
+    **dict.fromkeys(("0.a_c64", "0.a_c128"), lambda parts: complex(*parts)),
+    **dict.fromkeys(("0.a_str", "0.a_tensorname", "1.a_layout"), _text),
+    "1.a_intarray": lambda items: [_integer(item) for item in items],
+    "1.a_dtype": lambda name: _known(_DTYPE_OF_NAME, name, "dtype"),
+    "1.a_scalar": _scalar,
+}

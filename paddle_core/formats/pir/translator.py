@@ -5,43 +5,34 @@ from contextlib import contextmanager
 from typing import Any
 
 from paddle_core.core.errors import FormatError
+from paddle_core.core.registry import REFUSAL_ATTR
 from paddle_core.core.vartype import VarType
+from paddle_core.formats.pir.aliases import IF, WHILE, changed_operand, resolve_aliases
 from paddle_core.formats.pir.builder import Builder, LegacyBlock, NoLegacyForm, Value, Variable
-from paddle_core.formats.pir.document import PARAMETER, Block, Document, Op, Type, damage_reported
-from paddle_core.formats.pir.rules import RULES
-from paddle_core.formats.pir.signature import Call, emit_entry, new_value
-from paddle_core.formats.pir.table import ENTRIES
+from paddle_core.formats.pir.document import PARAMETER, YIELD, Block, Document, Op, Type, damage_reported
+from paddle_core.formats.pir.mappings import lower
+from paddle_core.formats.pir.records import Call
+from paddle_core.formats.pir.twins import new_value
 
-# An op whose name ends in "_" changes its first operand, apart from these. None: it changes only statistics.
-_CHANGED_OPERAND = {
-    **dict.fromkeys(("pd_op.assign_out_", "pd_op.where_"), 1),
-    **dict.fromkeys(("pd_op.batch_norm_", "pd_op.sync_batch_norm_", "pd_op.rnn_", "pd_op.share_data_")),
-    **dict.fromkeys(("pd_op.quantize_linear_", "pd_op.dequantize_linear_", "pd_op.moving_average_abs_max_scale_")),
-    "pd_op.fake_quantize_moving_average_abs_max_": None,
-    "pd_op.fake_quantize_dequantize_moving_average_abs_max_": None,
-    "pd_op.array_pop": 0,
-}
 _NAME_ATTRS = ("name", "parameter_name")
 
 
 def translate(document: Document) -> LegacyBlock:
-    return _Translator(document.main).run()
-
-
-def _changed_operand(op: Op) -> int | None:
-    position = _CHANGED_OPERAND.get(op.name, 0 if op.name.endswith("_") else None)
-    return position if position is not None and position < len(op.operands) and op.results else None
+    with damage_reported("the control flow"):
+        resolve_aliases(document.main)
+    return _Translator(document).run()
 
 
 class _Translator:
-    def __init__(self, main: Block) -> None:
-        ops = list(main.walk())
+    def __init__(self, document: Document) -> None:
+        ops = list(document.main.walk())
         names = {str(op.attrs[key]) for op in ops for key in _NAME_ATTRS if key in op.attrs}
-        self.main = main
+        self.version, self.main = document
         self.builder = Builder(names)
         self.root = self.builder.block
         self.values: dict[int, Value] = {0: None}
-        self.changed = {op.operands[position] for op in ops if (position := _changed_operand(op)) is not None}
+        self.read = {id for op in ops for id in op.operands}
+        self.changed = {op.operands[position] for op in ops if (position := changed_operand(op)) is not None}
         self.named: dict[str, Variable] = {}
         self.feeds: list[tuple[int, Variable]] = []
         self.fetches: list[tuple[int, Variable]] = []
@@ -57,8 +48,8 @@ class _Translator:
             "pd_op.data": self._input,
             "pd_op.feed": self._input,
             "pd_op.fetch": self._fetch,
-            "pd_op.if": self._if,
-            "pd_op.while": self._while,
+            IF: self._if,
+            WHILE: self._while,
         }
 
     def run(self) -> LegacyBlock:
@@ -79,14 +70,18 @@ class _Translator:
     def _translate_block(self, block: Block) -> list[Any]:
         """Give what the block yields."""
         for op in block.ops:
-            with damage_reported(f"op {op.name!r:.80}"):
-                call = Call([self._value(op, id) for id in op.operands], op.attrs, [r.type for r in op.results])
-                if op.name == "cf.yield":
-                    return call.operands
-                results = self.structural[op.name](op, call) if op.name in self.structural else self._compute(op, call)
-                for result, value in zip(op.results, results, strict=False):
-                    if result.id:
-                        self.values[result.id] = value
+            try:
+                operands = [self._value(op, id) for id in op.operands]
+                if op.name == YIELD:
+                    return operands
+                call = Call(operands, op.attrs, [result.type for result in op.results], self.version)
+                results = self.structural.get(op.name, self._compute)(op, call)
+            except Exception:
+                with damage_reported(f"op {op.name!r:.80}"):  # entered only now, since it costs as much as an op
+                    raise
+            for result, value in zip(op.results, results, strict=False):
+                if result.id:
+                    self.values[result.id] = value
         return []
 
     def _value(self, op: Op, id: int) -> Value:
@@ -106,44 +101,31 @@ class _Translator:
         return latest
 
     def _compute(self, op: Op, call: Call) -> list[Value]:
-        ops, start = self.builder.block.ops, len(self.builder.block.ops)
         try:
-            results = self._stock_ops(op, call)
-        except NoLegacyForm:
-            del ops[start:]
-            results = self._opaque_op(op, call)
-        changed = _changed_operand(op)
-        for position, (result, value) in enumerate(zip(op.results, results, strict=False)):
-            if not isinstance(value, Variable) or not isinstance(result.type, Type):
+            results = lower(self.builder, op, call)
+        except NoLegacyForm as refusal:
+            results = self._opaque_op(op, call, str(refusal))
+        changed = changed_operand(op)
+        for position, (result, like, value) in enumerate(zip(op.results, call.results, results, strict=False)):
+            if not isinstance(value, Variable):
                 continue
             if position == 0 and changed is not None:
                 results[0] = self._change_in_place(call.operands[changed], value)
-                continue
-            if value in call.operands:
-                value = results[position] = self.builder.copy(value)
-            value.type = result.type
-            if result.id in self.changed:
-                value.constant = None
+            elif isinstance(like, Type) and result.id in self.read:
+                if value in call.operands:
+                    value = results[position] = self.builder.copy(value)
+                value.type = like
+                if result.id in self.changed:
+                    value.constant = None
         return results
 
-    def _stock_ops(self, op: Op, call: Call) -> list[Value]:
-        dialect, name = op.name.removesuffix("_").split(".", 1)
-        if dialect != "pd_op" or op.blocks:
-            raise NoLegacyForm
-        if name in RULES:
-            results = RULES[name](self.builder, call)
-            return [results] if isinstance(results, Variable) else list(results)
-        if name in ENTRIES:
-            return emit_entry(self.builder, ENTRIES[name], call)
-        raise NoLegacyForm
-
-    def _opaque_op(self, op: Op, call: Call) -> list[Value]:
+    def _opaque_op(self, op: Op, call: Call, refusal: str) -> list[Value]:
         """Keeps its PIR name, so that the program opens, and running or saving it says what is missing."""
         stem = op.name.rpartition(".")[2]
         results: list[Value] = [like if like is None else new_value(self.builder, stem, like) for like in call.results]
         inputs = {f"X{position}": operand for position, operand in enumerate(call.operands)}
         outputs = {f"Out{position}": result for position, result in enumerate(results)}
-        self.builder.emit(op.name, inputs, outputs, **op.attrs)
+        self.builder.emit(op.name, inputs, outputs, **(op.attrs | {REFUSAL_ATTR: refusal or None}))
         return results
 
     def _change_in_place(self, target: Variable, value: Variable) -> Variable:
@@ -181,6 +163,7 @@ class _Translator:
         name = call.attrs["name"]
         if self.builder.block is not self.root:
             raise FormatError("a fetch op is inside a branch or a loop")
+        variable.materialize()
         if name != variable.name:
             if self.named.get(variable.name) is variable or op.operands[0] in self.changed:
                 variable = self.builder.copy(variable)
@@ -199,7 +182,7 @@ class _Translator:
     @contextmanager
     def _sub_block(self, carried: Sequence[Variable] = ()) -> Iterator[LegacyBlock]:
         outer, outer_carried = self.builder.block, self.carried
-        self.builder.block, self.carried = LegacyBlock(outer), carried
+        self.builder.block, self.carried = LegacyBlock(), carried
         yield self.builder.block
         for variable in carried:
             self.successors.pop(variable, None)
