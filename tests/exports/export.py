@@ -1,85 +1,73 @@
 """Export every case with the Paddle of this interpreter, and record what Paddle computes from each export.
 
-    python -m tests.exports.export CACHE [PATTERN ...]
+    python -m tests.exports.export CACHE [MODULE ...]
 
-A case lands in CACHE/paddle2/NAME or CACHE/paddle3/NAME, as the model and `io.npz`. One that this Paddle
-cannot export or run leaves `refused.txt` there instead. Cases that are already in the cache are skipped.
+A case lands in CACHE/paddle2/NAME or CACHE/paddle3/NAME, as the model and `io.npz`, and in its module's manifest.
+Cases that the cache has are skipped, unless their module has been edited. The exit status is 1 if any case fails.
 """
 
 import argparse
-import fnmatch
 import itertools
+import json
+import shutil
+import sys
 import warnings
 import zlib  # noqa: F401 - Paddle 2.6.2 aborts if it is the first to load zlib
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
-import numpy as np
 import paddle
 
-from .cases import control_flow, detection, drift, indexing, networks, nn_layers, tensor_functions, vision_models  # noqa: F401
 from .cases.table import CASES
-from .run_on_paddle import predict, run_isolated
+from .manifest import MODULES, SMALL_MODULES, digest
+from .run_on_paddle import CPU_SECONDS, run_isolated
+from .saving import export
+
+SMALL_SECONDS = 6  # the predictor never ends on some of the loops that Paddle exports
 
 
-class Exported(paddle.nn.Layer):
-    def __init__(self, body):
-        super().__init__()
-        self.body = body
-
-    def forward(self, inputs):
-        return paddle.utils.flatten(self.body(*inputs))
-
-
-def vary_vectors(layer, rng):
-    """Biases and statistics start as all 0 or all 1, which would hide a mix-up between them."""
-    for parameter in layer.parameters():
-        if len(parameter.shape) == 1:
-            parameter.set_value(parameter.numpy() + rng.uniform(-0.2, 0.2, parameter.shape).astype("float32"))
+def export_case(case, folder, cpu_seconds):
+    """Gives its entry in the manifest. Some layers export only with every dim known, and some fail in the predictor."""
+    oracles = ["reference"] if case.reference else ["predictor", "source"]
+    error_file, errors = folder / "error.txt", []
+    for dynamic, oracle in itertools.product(dict.fromkeys([case.dynamic, False]), oracles):
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        if run_isolated(partial(export, case, folder, dynamic, oracle), error_file, cpu_seconds):
+            return {"dynamic": dynamic, "oracle": oracle}
+        errors.append(error_file.read_text().strip())
+    return {"error": errors[0][-600:]}
 
 
-def calibrate(layer, case, rng):
-    """With the statistics that they start with, deep stacks of batch norms give outputs that ignore the input."""
-    norms = [sublayer for sublayer in layer.sublayers() if isinstance(sublayer, paddle.nn.BatchNorm2D)]
-    for norm in norms:
-        norm._momentum = 0.0
-    if len(norms) > 1:
-        layer([paddle.to_tensor(np.concatenate([item.sample(rng) for _ in range(4)])) for item in case.inputs])
-
-
-def export(case, folder, dynamic, eager):
-    paddle.seed(0)
-    rng = np.random.default_rng(0)
-    layer = Exported(case.make())
-    vary_vectors(layer, rng)
-    calibrate(layer, case, rng)
-    layer.eval()
-    specs = [item.spec(f"in{index}", dynamic) for index, item in enumerate(case.inputs)]
-    feed = {f"in{index}": item.sample(rng) for index, item in enumerate(case.inputs)}
-    if eager:
-        outputs = [output.numpy() for output in layer([paddle.to_tensor(array) for array in feed.values()])]
-    paddle.jit.save(paddle.jit.to_static(layer, input_spec=[specs], full_graph=True), str(folder / "model"))
-    if not eager:
-        outputs = predict(folder / "model", feed)
-    np.savez(folder / "io.npz", **feed, **{f"out{index}": output for index, output in enumerate(outputs)})
+def export_module(module, root):
+    """Gives the names of the cases that failed."""
+    before = set(CASES)
+    import_module(f"{__package__}.cases.{module}")
+    path = root / f"{module}.json"
+    stamp = {"digest": digest(module), "paddle": paddle.__version__}
+    cached = json.loads(path.read_text()) if path.exists() else {}
+    entries = {}
+    for name in (name for name in CASES if name not in before):
+        entry = cached["cases"].get(name) if stamp.items() <= cached.items() else None
+        if entry is None or "error" in entry:
+            entry = export_case(CASES[name], root / name, SMALL_SECONDS if module in SMALL_MODULES else CPU_SECONDS)
+            print(name, entry, flush=True)
+        entries[name] = entry
+    root.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps({**stamp, "cases": entries}, indent=1))
+    return [name for name, entry in entries.items() if "error" in entry]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("cache", type=Path)
-    parser.add_argument("patterns", nargs="*", default=["*"])
+    parser.add_argument("modules", nargs="*", default=MODULES)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
-    for name, case in CASES.items():
-        folder = arguments.cache / f"paddle{paddle.__version__[0]}" / name
-        result, refusal = folder / "io.npz", folder / "refused.txt"
-        if result.exists() or refusal.exists() or not any(fnmatch.fnmatch(name, p) for p in arguments.patterns):
-            continue
-        folder.mkdir(parents=True, exist_ok=True)
-        # Some layers export only with every dim known. Where the predictor fails, eager mode gives the outputs.
-        attempts = itertools.product(dict.fromkeys([case.dynamic, False]), [False, True])
-        any(run_isolated(partial(export, case, folder, *attempt), refusal) for attempt in attempts)
-        print(name, "exported" if result.exists() else "refused", flush=True)
+    root = arguments.cache / f"paddle{paddle.__version__[0]}"
+    if failed := [name for module in arguments.modules for name in export_module(module, root)]:
+        sys.exit(f"these cases failed: {', '.join(failed)}")
 
 
 if __name__ == "__main__":

@@ -20,17 +20,23 @@ from paddle import inference
 CPU_SECONDS = 120
 
 
-def predict(prefix, feed):
-    """The outputs of Paddle's predictor. Its graph passes are off unless PADDLE_CORE_PADDLE_PASSES is set."""
+def make_config(prefix, passes, onednn=False):
     program = next(path for path in (prefix.with_suffix(".json"), prefix.with_suffix(".pdmodel")) if path.exists())
     weights = prefix.with_suffix(".pdiparams")
     config = inference.Config(str(program), str(weights) if weights.exists() else "")
     config.disable_glog_info()
-    config.switch_ir_optim("PADDLE_CORE_PADDLE_PASSES" in os.environ)
+    config.switch_ir_optim(passes)
     config.delete_pass("self_attention_fuse_pass")  # its kernel needs AVX-512, whatever the CPU
-    if hasattr(config, "disable_mkldnn"):
+    if onednn:
+        config.enable_mkldnn()
+    elif hasattr(config, "disable_mkldnn"):
         config.disable_mkldnn()
-    predictor = inference.create_predictor(config)
+    return config
+
+
+def predict(prefix, feed):
+    """The outputs of Paddle's predictor. Its graph passes are off unless PADDLE_CORE_PADDLE_PASSES is set."""
+    predictor = inference.create_predictor(make_config(prefix, "PADDLE_CORE_PADDLE_PASSES" in os.environ))
     for name in predictor.get_input_names():
         predictor.get_input_handle(name).copy_from_cpu(feed[name])
         if len(lod := feed.get(f"{name}:lod", ())):
@@ -39,11 +45,11 @@ def predict(prefix, feed):
     return [predictor.get_output_handle(name).copy_to_cpu() for name in predictor.get_output_names()]
 
 
-def run_isolated(work, error_file):
+def run_isolated(work, error_file, cpu_seconds=CPU_SECONDS):
     """Call `work` in a child, since Paddle may crash or hang. If it fails, `error_file` says how."""
 
     def child_main():
-        resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
+        resource.setrlimit(resource.RLIMIT_CPU, (cpu_seconds, cpu_seconds))
         try:
             work()
             error_file.unlink()

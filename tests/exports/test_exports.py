@@ -3,6 +3,7 @@
 PADDLE_CORE_EXPORTS names the cache that export.py filled, and PADDLE_CORE_PADDLE2 a Python with Paddle 2.6.2.
 """
 
+import json
 import os
 from pathlib import Path
 
@@ -12,10 +13,20 @@ import pytest
 import paddle_core as pc
 from tests.formats.support import assert_matches, numbered
 
+from .manifest import MODULES, faults
 from .peers import paddle_outputs, run_on_paddle
 
 CACHE = os.environ.get("PADDLE_CORE_EXPORTS")
-CASES = sorted(f"{path.parts[-3]}/{path.parts[-2]}" for path in Path(CACHE).glob("paddle?/*/io.npz")) if CACHE else []
+MANIFESTS = {
+    paddle: {path.stem: json.loads(path.read_text()) for path in Path(CACHE, paddle).glob("*.json")}
+    for paddle in (("paddle2", "paddle3") if CACHE else ())
+}
+CASES = [
+    f"{paddle}/{name}"
+    for paddle, manifests in MANIFESTS.items()
+    for manifest in manifests.values()
+    for name in manifest["cases"]
+]
 
 pytestmark = pytest.mark.skipif(not CACHE, reason="PADDLE_CORE_EXPORTS names no folder of exports")
 
@@ -33,8 +44,9 @@ def converted(request, tmp_path_factory):
     return run_on_paddle("PADDLE_CORE_PADDLE2", jobs, tmp_path_factory.mktemp("converted"))
 
 
-def test_both_paddles_filled_the_cache():
-    assert {"paddle2/vision_resnet", "paddle3/vision_resnet"} <= set(CASES)
+@pytest.mark.parametrize("paddle", ["paddle2", "paddle3"])
+def test_every_case_was_exported_as_it_now_stands(paddle):
+    assert list(faults(MANIFESTS[paddle], MODULES)) == []
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -23,7 +23,7 @@ def assert_matches(actual, expected, factor=1):
     """Shapes, dtypes and integers are equal, and floats are within 1e-3 of the value plus 1e-4 of the largest."""
     assert [(a.shape, a.dtype) for a in actual] == [(e.shape, e.dtype) for e in expected]
     for got, wanted in zip(actual, expected, strict=True):
-        if wanted.dtype.kind == "f":
+        if wanted.dtype.kind in "fc":
             largest = np.abs(wanted[np.isfinite(wanted)]).max(initial=0)
             np.testing.assert_allclose(got, wanted, rtol=1e-3 * factor, atol=1e-4 * factor * largest)
         else:

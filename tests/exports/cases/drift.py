@@ -35,12 +35,12 @@ functions(
     drift_integer_functions=lambda i: [i.abs(), i.square(), i.sign(), i.astype("int32").cumsum(1), i.prod(1)],
     drift_integer_to_float=lambda i: [i.exp(), i.abs().log(), i.sin(), i.abs().sqrt(), i.floor(), i.mean()],
 )
-if not P.__version__.startswith("2."):  # Paddle 2 reads outside the tensor
-    functions(
-        floats(3, 4),
-        ints(3, 2, low=-3, high=0),
-        drift_along_negative=lambda x, i: P.take_along_axis(x, i, 1, broadcast=False),
-    )
+functions(
+    floats(3, 4),
+    ints(3, 2, low=-3, high=0),
+    paddle3_only=True,  # Paddle 2 reads outside the tensor
+    drift_along_negative=lambda x, i: P.take_along_axis(x, i, 1, broadcast=False),
+)
 functions(
     floats(3, 4),
     drift_gather_nothing=lambda x: P.gather(x, P.nonzero(x[:, 0] > 9).flatten() * 2),
