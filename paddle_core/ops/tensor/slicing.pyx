@@ -1,16 +1,18 @@
 """Reading and writing a strided window of a tensor, or a range of a tensor array."""
 from libc.stdint cimport int64_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
+from paddle_core.core.buffer cimport buffer_is_exclusive
 from paddle_core.core.internal cimport pc_list
 from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
     pc_attr, pc_op, pc_op_input, pc_op_input_value, pc_op_invalid, pc_op_output, pc_op_output_value, pc_op_scratch,
     pc_op_update, pc_op_wants, pc_tensor_describe, pc_tensor_describe_like,
 )
+from paddle_core.core.row_updates cimport op_replace_rows
 from paddle_core.core.structs cimport (
-    PC_DENSE_TENSOR, PC_DENSE_TENSOR_ARRAY, PC_FAILED, PC_MAX_RANK, PC_OUT_OF_RANGE, PC_PRECONDITION, pc_dims_product,
-    pc_dtype_size, pc_fail, pc_tensor, pc_value,
+    PC_DENSE_TENSOR, PC_DENSE_TENSOR_ARRAY, PC_FAILED, PC_MAX_RANK, PC_OUT_OF_RANGE, PC_PRECONDITION, PC_ROW_MAJOR,
+    pc_dims_product, pc_dtype_size, pc_fail, pc_tensor, pc_value,
 )
 from paddle_core.core.value cimport list_edit, list_length, value_share
 from paddle_core.ops.tensor.common cimport (
@@ -234,6 +236,33 @@ cdef int match_window(pc_op* op, pck_view* window_view, pck_view* value_view, co
     return 0
 
 
+cdef inline bint changes_few_shared_rows(const pc_op* op, const pc_tensor* x) noexcept nogil:
+    if x.rank == 0 or x.layout != PC_ROW_MAJOR or buffer_is_exclusive(x.buffer):
+        return False
+    return 0 < (<const Window*>op.notes).ranges[0].count <= x.dims[0] // 4
+
+
+cdef int set_value_in_rows(pc_op* op, const pc_tensor* x, const pc_tensor* value) noexcept nogil:
+    # Works on a copy of only the window's rows, so that a persistable table need not be copied.
+    cdef Range* rows = &(<Window*>op.notes).ranges[0]
+    cdef size_t row_bytes = pc_dims_product(x.dims, 1, x.rank) * pc_dtype_size(x.dtype)
+    cdef int64_t* ids = <int64_t*>pc_op_scratch(op, rows.count, sizeof(int64_t))
+    cdef pc_tensor part = x[0]
+    cdef pck_view target, source
+    cdef int64_t index
+    part.dims[0] = rows.count
+    part.data = pc_op_scratch(op, rows.count, row_bytes)
+    if ids == NULL or part.data == NULL:
+        return PC_FAILED
+    for index in range(rows.count):
+        ids[index] = rows.start + index * rows.step
+        memcpy(<char*>part.data + index * row_bytes, <const char*>x.data + ids[index] * row_bytes, row_bytes)
+    rows.start, rows.step = 0, 1
+    match_window(op, &target, &source, &part, value)
+    pck_copy(op.cpu, &target, &source)
+    return op_replace_rows(op, pc_op_output(op, 0), x, ids, part.data, rows.count)
+
+
 cdef int set_value_run(pc_op* op) noexcept nogil:
     cdef const SliceAttrs* attrs = <const SliceAttrs*>op.attrs
     cdef const pc_tensor* x = pc_op_input(op, 0)
@@ -256,6 +285,8 @@ cdef int set_value_run(pc_op* op) noexcept nogil:
             return PC_FAILED
         pck_view_of(&source, x)
         pck_copy(op.cpu, &target, &source)
+    elif changes_few_shared_rows(op, x):
+        return set_value_in_rows(op, x, value)
     elif pc_op_update(op, out, x):
         return PC_FAILED
     match_window(op, &target, &source, out, value)

@@ -97,6 +97,8 @@ CASES = [
         expect={"Out": f32(1, 7, 8)},
     ),
     assign(floats(3, 4), floats(3), [0], [0], [2], [1], refused="broadcast"),
+    assign(floats(9, 4), floats(2, 2), [0, 1], [7, 1], [1, 4], [-3, 2], name="few-rows"),
+    assign(floats(9, 4), floats(4), [0], [5], [6], [1], more={"decrease_axes": [0]}, name="one-row"),
     assign(floats(3), i32(1), [0], [0], [2], [1], refused="one dtype"),
     *[
         Case(
