@@ -62,7 +62,7 @@ def _p_norm_grad(x: Array, grad: Array, porder: float, axis: int, keepdim: bool,
 
 @math_op("frobenius_norm", reduce_infer, attrs=ATTRS, dtypes=FLOATS_AND_COMPLEX)
 def _frobenius_norm(x: Array, dim: list[int], keep_dim: bool, reduce_all: bool, **attrs: Any) -> Any:
-    return np.sqrt((x * x.conj()).sum(axes_of(dim, x.ndim, reduce_all), keepdims=keep_dim))
+    return np.sqrt((x * x.conj()).real.sum(axes_of(dim, x.ndim, reduce_all), keepdims=keep_dim))
 
 
 @grad_of("frobenius_norm")
