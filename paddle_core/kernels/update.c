@@ -1,7 +1,6 @@
 #include "update.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "paddle_core/value.h"
@@ -62,16 +61,30 @@ void pck_accumulate(int dtype, void* out, const void* x, const void* y, int64_t 
     else accumulate_double(out, x, y, count);
 }
 
-static int compare_places(const void* left, const void* right) {
-    const pck_row_place *a = left, *b = right;
-    if (a->id != b->id) return a->id < b->id ? -1 : 1;
-    return a->position < b->position ? -1 : a->position > b->position;
+static inline int digit_of(pck_row_place place, int64_t lowest, int shift) {
+    return (((uint64_t)place.id - (uint64_t)lowest) >> shift) & 255;
+}
+
+/* One pass of a radix sort. It is stable, so places with one id stay in order of position. */
+static void sort_by_byte(pck_row_place* sorted, const pck_row_place* places, int64_t count, int64_t lowest, int shift) {
+    int64_t starts[257] = {0};
+    for (int64_t k = 0; k < count; k++) starts[digit_of(places[k], lowest, shift) + 1]++;
+    for (int digit = 0; digit < 256; digit++) starts[digit + 1] += starts[digit];
+    for (int64_t k = 0; k < count; k++) sorted[starts[digit_of(places[k], lowest, shift)]++] = places[k];
 }
 
 int64_t pck_sort_rows(pck_row_place* places, const int64_t* ids, int64_t count) {
-    int64_t distinct = 0;
-    for (int64_t k = 0; k < count; k++) places[k] = (pck_row_place){ids[k], k};
-    qsort(places, (size_t)count, sizeof *places, compare_places);
+    int64_t distinct = 0, lowest = count ? ids[0] : 0, highest = lowest;
+    for (int64_t k = 0; k < count; k++) {
+        places[k] = (pck_row_place){ids[k], k};
+        lowest = ids[k] < lowest ? ids[k] : lowest;
+        highest = ids[k] > highest ? ids[k] : highest;
+    }
+    const uint64_t range = (uint64_t)highest - (uint64_t)lowest;
+    for (int shift = 0; shift < 64 && range >> shift; shift += 16) {
+        sort_by_byte(places + count, places, count, lowest, shift);
+        sort_by_byte(places, places + count, count, lowest, shift + 8);
+    }
     for (int64_t k = 0; k < count; k++) distinct += k == 0 || places[k].id != places[k - 1].id;
     return distinct;
 }

@@ -28,7 +28,7 @@ typedef struct pck_row_place {
     int64_t id, position;
 } pck_row_place;
 
-/* Fills `places` in order of id, then position, and returns the number of distinct ids. */
+/* Fills `places` in order of id, then position, and returns the number of distinct ids. It needs room for 2 * count. */
 int64_t pck_sort_rows(pck_row_place* places, const int64_t* ids, int64_t count);
 /* Adds up the rows that share an id. `merged_ids` and `merged` get one entry for each distinct id. */
 void pck_merge_rows(int dtype, int64_t* merged_ids, void* merged, const pck_row_place* places, const void* rows,

@@ -188,3 +188,17 @@ def test_the_example_learns(tmp_path, capsys):
     finally:
         pc.seed()
     assert float(capsys.readouterr().out.split()[-1]) > 0.98
+
+
+@pytest.mark.parametrize("height", [7, 70_000, 1 << 62])
+def test_rows_are_merged_in_the_order_of_their_ids(height):
+    ids = np.random.RandomState(0).randint(height, size=300, dtype="int64").repeat(2)[::-1]
+    program = F.Program()
+    block = program.global_block()
+    x = block.create_var(name="x", type=pc.VarDesc.VarType.SELECTED_ROWS, shape=[-1, 1], dtype="float32")
+    out = block.create_var(name="out", type=pc.VarDesc.VarType.SELECTED_ROWS)
+    block.append_op("merge_selected_rows", {"X": x}, {"Out": out})
+    rows = pc.core.SelectedRows(ids.tolist(), height)
+    rows.get_tensor().set(np.ones((len(ids), 1), "float32"))
+    (merged,) = pc.Executor().run(program, {"x": rows}, [out], scope=pc.Scope())
+    np.testing.assert_equal((merged.rows(), merged.get_tensor().numpy()[:, 0]), np.unique(ids, return_counts=True))

@@ -117,7 +117,7 @@ cdef int merge_run(pc_op* op) noexcept nogil:
     cdef pc_value* out = pc_op_output_value(op, 0, 0)
     if out.kind != PC_SELECTED_ROWS:
         return values_run(op)
-    cdef pck_row_place* places = <pck_row_place*>pc_op_scratch(op, rows.count, sizeof(pck_row_place))
+    cdef pck_row_place* places = <pck_row_place*>pc_op_scratch(op, rows.count, 2 * sizeof(pck_row_place))
     if places == NULL:
         return PC_FAILED
     out.tensor.dims[0] = pck_sort_rows(places, rows.ids, rows.count)
@@ -199,7 +199,7 @@ cdef int step_infer(pc_op* op) noexcept nogil:
 
 
 cdef int merge_in_scratch(pc_op* op, Rows* rows, int dtype) noexcept nogil:
-    cdef pck_row_place* places = <pck_row_place*>pc_op_scratch(op, rows.count, sizeof(pck_row_place))
+    cdef pck_row_place* places = <pck_row_place*>pc_op_scratch(op, rows.count, 2 * sizeof(pck_row_place))
     cdef int64_t* ids = <int64_t*>pc_op_scratch(op, rows.count, sizeof(int64_t))
     cdef char* data = <char*>pc_op_scratch(op, rows.count * rows.width, pc_dtype_size(dtype))
     if places == NULL or ids == NULL or data == NULL:
