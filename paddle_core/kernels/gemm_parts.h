@@ -31,13 +31,13 @@ typedef struct pck_stoppable {
     const pc_cpu* cpu;
     pc_task_fn task;
     void* argument;
-    int64_t unasked; /* the tasks with none of these bits in their index ask whether to stop */
-    int stopped;     /* atomic */
+    int64_t poll_mask; /* a task asks whether to stop if its index has none of these bits */
+    int stopped;       /* atomic */
 } pck_stoppable;
 
 static inline void pck_run_unless_stopped(void* argument, int64_t index, int worker) {
     pck_stoppable* loop = argument;
-    if (worker == 0 && index != 0 && !(index & loop->unasked) && loop->cpu->parallel_for != NULL) {
+    if (worker == 0 && index != 0 && !(index & loop->poll_mask) && loop->cpu->parallel_for != NULL) {
         int stop = 0;
         loop->cpu->parallel_for(loop->cpu, 0, NULL, &stop); /* a loop without a task asks the run whether to stop */
         if (stop) __atomic_store_n(&loop->stopped, 1, __ATOMIC_RELAXED);

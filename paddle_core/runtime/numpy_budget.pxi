@@ -34,7 +34,8 @@ cdef struct Budget:  # owned by its capsule, which each array holds, so it may o
 ctypedef object (*set_handler_fn)(object handler)
 ctypedef object (*get_handler_fn)()
 
-cdef void** numpy_api = <void**>PyCapsule_GetPointer(sys.modules[np.empty.__self__.__name__]._ARRAY_API, NULL)
+# The table's module has another name since NumPy 2, so it is found through one of its functions.
+cdef void** numpy_api = <void**>PyCapsule_GetPointer(np.empty.__self__._ARRAY_API, NULL)
 cdef set_handler_fn set_handler = <set_handler_fn>numpy_api[<int>SET_HANDLER]
 cdef get_handler_fn get_handler = <get_handler_fn>numpy_api[<int>GET_HANDLER]
 

@@ -15,8 +15,6 @@ from paddle_core.core.variable cimport raise_error
 from paddle_core.runtime.interrupts cimport keep_exception
 from paddle_core.runtime.structs cimport run_of
 
-import sys
-
 import numpy as np
 
 from paddle_core.core.errors import InvalidArgumentError, OutOfMemoryError

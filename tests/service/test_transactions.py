@@ -112,6 +112,20 @@ def test_a_sparse_update_reaches_no_one_who_holds_the_old_table(optimizer):
     np.testing.assert_equal(contents(scope), contents(unshared))
 
 
+def test_assigning_to_a_few_rows_of_a_table_costs_only_those():
+    def build():
+        table = F.create_global_var([50_000, 3], 0, "float32", persistable=True, name="table")
+        window = {"axes": [0, 1], "starts": [9, 1], "ends": [4, 3], "steps": [-3, 1]}
+        table.block.append_op("set_value", {"Input": table, "ValueTensor": F.data("v", [2, 2])}, {"Out": table}, window)
+
+    program, scope, _ = started(build)
+    executor, expected = pc.Executor(), np.zeros((50_000, 3))
+    executor.run(program, {"v": [[1, 2], [3, 4]]}, scope=scope)
+    expected[9:4:-3, 1:3] = [[1, 2], [3, 4]]
+    np.testing.assert_array_equal(contents(scope)["table"], expected)
+    assert executor.peak_bytes < 1000
+
+
 def test_later_ops_and_fetches_see_a_sparse_update():
     program, scope, rows = training("sgd", afterwards=lambda ids: lookup(ids, 6))
     for name, part in ((rows.name, [1, 3]), ("table", slice(None))):
