@@ -100,7 +100,7 @@ def _rename(block: Block, same: _Sets) -> None:
     """Also drops the ops, the carried values and the branches' results that only passed a tensor on."""
     ops = []
     for op in block.ops:
-        op.operands[:] = map(same.find, op.operands)
+        op.operands[:] = [same.find(id) if id in same else id for id in op.operands]
         for inner in op.blocks:
             _rename(inner, same)
         if op.name in (IF, WHILE):
@@ -141,7 +141,7 @@ class _Identities:
 
     def propagate_changes(self) -> None:
         families = defaultdict(list)
-        for member in self.last_read:
+        for member in sorted(self.last_read.keys() & {*self.related, *self.related.values()}):
             families[self.related.find(member)].append(member)
         copies = [
             (op, changed, other)

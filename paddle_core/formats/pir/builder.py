@@ -235,5 +235,6 @@ def _slots(values: Mapping[str, Value]) -> Slots:
         if value is not None:
             slots[slot] = [value] if isinstance(value, Variable) else value
             for variable in slots[slot]:
-                variable.materialize()
+                if variable.deferred:
+                    variable.materialize()
     return slots

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from paddle_core.core.block_tree import check_depth
@@ -169,13 +170,18 @@ def _type(description: Any) -> Type:
     element, dims = description["D"][:2]
     if len(dims) > limits.rank:
         raise LimitError(f"a tensor has rank {len(dims)}, and limits.rank is {limits.rank}")
-    shape = tuple([size if size >= 0 else -1 for size in map(_integer, dims)])
-    return Type(_SHAPED[kind], _known(_DTYPE_OF_TYPE, element["#"], "element type"), shape)
+    return _shaped_type(kind, element["#"], *dims)
+
+
+@lru_cache(maxsize=256, typed=True)  # a program has few types, and thousands of values
+def _shaped_type(kind: str, element: str, *dims: Any) -> Type:
+    shape = tuple(max(_integer(size), -1) for size in dims)
+    return Type(_SHAPED[kind], _known(_DTYPE_OF_TYPE, element, "element type"), shape)
 
 
 def _attribute(attribute: Any) -> Any:
     """Widths are dropped, which is what makes every version of the format read alike."""
-    decode = _known(_DECODERS, attribute["#"], "attribute kind")
+    decode = _DECODERS.get(attribute["#"]) or _known(_DECODERS, attribute["#"], "attribute kind")
     return decode(attribute["VD"] if "VD" in attribute else attribute["D"])
 
 
