@@ -121,15 +121,15 @@ import paddle.inference
 from paddle import inference as found
 from paddle.inference import Config
 assert found is inference and Config is inference.Config and importlib.util.find_spec("paddle")
-assert not paddle.device.is_compiled_with_cuda() and not hasattr(paddle, "real")
+assert not paddle.device.is_compiled_with_cuda() and not hasattr(paddle, "genuine")
 inference.uninstall()
 import paddle
-assert paddle.real and refused(shadow=True)
+assert paddle.genuine and refused(shadow=True)
 """
 
 
 def test_the_stand_in_never_hides_paddle_silently(tmp_path):
-    write(tmp_path, {"paddle/__init__.py": b"real = True"})
+    write(tmp_path, {"paddle/__init__.py": b"genuine = True"})
     script = f"import sys; sys.path[:0] = {[str(tmp_path), *sys.path]!r}\n{INSTALL}"
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
     assert (result.returncode, result.stderr) == (0, "")
