@@ -19,10 +19,16 @@ from paddle_core.core.registry import OpDef, find_op
 from paddle_core.formats.versions import upgrade
 from paddle_core.graph import attributes
 
-# Ours means the same as Paddle's, or Paddle's is one with which the op cannot run.
-OTHER_DEFAULTS = {"data_format", "data_layout", "interp_method", "pooling_type"} | {
-    *("allclose.atol", "allclose.rtol", "arg_max.dtype", "arg_min.dtype", "lp_pool2d.norm_type"),
-    *("prior_box.variances", "unique_consecutive.dtype", "unpool.output_size", "unpool3d.output_size"),
+# Attributes whose default here differs from Paddle's, though no file gets another result from that.
+OTHER_DEFAULTS = {
+    # Paddle's is a placeholder, with which the op does not run or which its Python side always replaces.
+    *("data_format", "data_layout", "interp_method", "pooling_type", "lp_pool2d.norm_type", "prior_box.variances"),
+    *("fused_conv3d.dilations", "fused_conv3d.paddings", "fused_conv3d.strides", "unique_consecutive.dtype"),
+    *("requantize.Shift_in", "requantize.Shift_out", "fill_zeros_like2.dtype", "logsumexp.axis"),
+    # It is another way to say the same.
+    *("allclose.atol", "allclose.rtol", "arg_max.dtype", "arg_min.dtype", "unpool.output_size", "unpool3d.output_size"),
+    # It counts only along with another attribute, and is then stored.
+    *("fuse_alpha", "dropout_fix_seed", "dropout_seed"),
 }
 
 
@@ -32,9 +38,12 @@ def paddles_definitions(python: str) -> dict[str, Any]:
     return described
 
 
-def as_read(op_type: str, theirs: dict[str, Any], release: int) -> tuple[OpDesc, dict[str, Any]]:
-    """The op with every slot and attribute, once its release is accounted for; and its attributes' defaults."""
-    defaults = {name: default for name, (_, default) in theirs["attrs"].items()} | theirs["extras"]
+def defaults_of(theirs: dict[str, Any]) -> dict[str, Any]:
+    return {**{name: default for name, (_, default) in theirs["attrs"].items()}, **theirs["extras"]}
+
+
+def as_read(op_type: str, theirs: dict[str, Any], release: int) -> OpDesc | None:
+    """The op with every slot and attribute, once its release is accounted for. None if other ops replace it."""
     program = ProgramDesc()
     op = program.block(0).append_op()
     op.set_type(op_type)
@@ -42,10 +51,12 @@ def as_read(op_type: str, theirs: dict[str, Any], release: int) -> tuple[OpDesc,
         op.set_input(slot, [slot])
     for slot in theirs["outputs"]:
         op.set_output(slot, [f"{slot}.out"])
-    for name, default in defaults.items():
+    for name in op.input_arg_names():
+        program.block(0).var(name)
+    for name, default in defaults_of(theirs).items():
         op.set_attr(name, 1 if default is None else default)
     upgrade(program, release)
-    return op, {name: defaults[name] for name in op.attr_names() if name in defaults}
+    return op if op._is_alive() else None
 
 
 def known_inputs(ours: OpDef) -> set[str]:
@@ -71,6 +82,8 @@ def faults(ours: OpDef, theirs: dict[str, Any], op: OpDesc, defaults: dict[str, 
 
 
 def same(ours: Any, theirs: Any) -> bool:
+    if isinstance(ours, list) and len(ours) == 1 and not isinstance(theirs, list):
+        return same(ours[0], theirs)
     if isinstance(ours, list) and isinstance(theirs, list):
         return len(ours) == len(theirs) and all(map(same, ours, theirs))
     if isinstance(ours, int | float) and isinstance(theirs, int | float):
@@ -83,10 +96,10 @@ def check(paddle: dict[str, Any], list_refused: bool) -> int:
     major, minor, patch = map(int, paddle["version"].split(".")[:3])
     checked = count = 0
     for op_type, theirs in sorted(paddle["ops"].items()):
-        op, defaults = as_read(op_type, theirs, major * 1_000_000 + minor * 1000 + patch)
-        ours = find_op(op.type())
-        if ours is None or ours.kernel is None:
+        op = as_read(op_type, theirs, major * 1_000_000 + minor * 1000 + patch)
+        if op is None or (ours := find_op(op.type())) is None or ours.kernel is None:
             continue
+        defaults = {name: default for name, default in defaults_of(theirs).items() if op.has_attr(name)}
         checked += 1
         for fault in faults(ours, theirs, op, defaults):
             print(f"{paddle['version']} {op_type}: {fault}")

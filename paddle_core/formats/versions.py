@@ -185,6 +185,31 @@ def _respell_slots(op: OpDesc) -> None:
                 add(ours, names)
 
 
+def _as_a_resize(op: OpDesc) -> None:
+    """interp_antialias is defined here with the names of the older resizes."""
+    _rename_attrs(op, data_format="data_layout")
+    spellings = {"out_size": "OutSize", "size_tensor": "SizeTensor", "scale_tensor": "Scale", "output@GRAD": "Out@GRAD"}
+    for slot, names in op.inputs().items():
+        if slot in spellings:
+            op.remove_input(slot)
+            op.set_input(spellings[slot], names)
+    if names := op.outputs().get("output", []):
+        op.remove_output("output")
+        op.set_output("Out", names)
+
+
+def _plain_rms_norm(op: OpDesc) -> None:
+    """The name had been that of a fused op, with other slots."""
+    x, scale, shape = _variable_in(op, "x"), _variable_in(op, "scale"), _attr(op, "normalized_shape")
+    if op.type() == "rms_norm" and x is not None and isinstance(shape, list):
+        emit, axes = _splicer(op), list(range(-len(shape), 0))
+        mean_square = emit("reduce_mean", emit("square", x.name()), dim=axes, keep_dim=True)
+        inverse = emit("rsqrt", emit("scale", mean_square, bias=_attr(op, "epsilon", 1e-5)))
+        y = emit("elementwise_mul", x.name(), inverse)
+        y = y if scale is None else emit("elementwise_mul", y, scale.name())
+        emit.finish({"y": [y], "invvar": [emit("squeeze2", inverse, axes=axes)]})
+
+
 def _bounds_as_in_python(op: OpDesc) -> None:
     """Going backwards, an end of -1 became the last element. It had meant "past the first"."""
     step = "steps" if op.type().startswith("set_value") else "strides"
@@ -242,6 +267,8 @@ _CHANGES = (
     _Change(PADDLE_3_1, inf, ("round",), partial(_set_true, "half_to_even")),
     _Change(PADDLE_3_1, inf, ("trace",), _offset_as_in_numpy),
     _Change(PADDLE_3_2, inf, ("grid_sampler",), _ties_to_even),
+    _Change(PADDLE_3_3, inf, ("interp_antialias",), _as_a_resize),
+    _Change(PADDLE_3_3, inf, ("rms_norm",), _plain_rms_norm),
     _Change(PADDLE_3_3, inf, RESIZES, _scale_in_double),
     _Change(PADDLE_3_3, inf, RESIZES, _centre_single_output),
 )

@@ -34,39 +34,12 @@ _OFF: dict[str, Any] = {
     "head_number": 1,
 }
 
-_BY_OP = {
-    "adam adamw": "min_row_size_to_use_multithread",
-    "argsort": "stable",
-    "concat": "num sections",
-    "data_norm": "epsilon summary_decay_rate data_layout",
-    "deformable_conv deformable_conv_v1": "im2col_step",
-    "gather": "overwrite",
-    "im2sequence": "out_stride",
-    "lookup_table lookup_table_v2": "is_distributed grad_inplace remote_prefetch trainer_id height_sections epmap "
-    "table_names entry_config entry table_class slot",
-    "memcpy memcpy_d2h memcpy_h2d": "dst_place_type",
-    "p_norm": "epsilon",
-    "print": "first_n print_tensor_name print_tensor_type print_tensor_shape print_tensor_lod print_tensor_layout",
-    "repeat_interleave": "output_size",
-    "rnn": "input_size seed",
-    "sequence_softmax softmax transpose transpose2": "data_format",
-    "set_value": "dtype",
-    "slice strided_slice": "infer_flags",
-    "softmax_with_cross_entropy": "numeric_stable_mode",
-    "top_k_v2": "sorted",
-    "unique unique_consecutive": "return_index return_inverse return_counts",
-    "unpool unpool3d": "unpooling_type",
-    "unstack": "num",
-}
-_HARMLESS_BY_OP = {op: names.split() for ops, names in _BY_OP.items() for op in ops.split()}
-
 
 def undeclared(definition: OpDef, names: Iterable[str]) -> list[str]:
     """Those of an op's stored attributes that it neither knows nor may ignore. A user's op may ignore any."""
     if not definition.builtin:
         return []
     left = set(names).difference(HARMLESS, definition.attrs, definition.only, definition.harmless)
-    left.difference_update(_HARMLESS_BY_OP.get(definition.type, ()))
     return sorted(name for name in left if not (name.startswith(_HARMLESS_STARTS) or name.endswith(_HARMLESS_ENDS)))
 
 

@@ -8,16 +8,10 @@ import numpy as np
 from paddle_core.core.desc import OpDesc, ProgramDesc
 from paddle_core.core.errors import PaddleCoreError
 from paddle_core.core.op_values import Array, TensorSpec
-from paddle_core.core.registry import find_op
+from paddle_core.core.registry import OpDef, find_op
 from paddle_core.core.scope import Scope
 from paddle_core.core.vartype import BFLOAT16
 from paddle_core.framework import Executor
-
-# Each element of their results comes from one element of their first slot, whatever its value.
-_MOVES = frozenset(
-    {"assign", "cast", "concat", "gather", "reshape2", "slice", "split", "squeeze2", "stack", "strided_slice"}
-    | {"unsqueeze2", "unstack"}
-)
 
 
 class Partial(NamedTuple):
@@ -41,11 +35,16 @@ def evaluate(
     if not unsure:
         results = _run(op, {name: values[name].data for name in reads}, wanted)
         return {name: Partial(data, np.ones(data.shape, bool)) for name, data in results.items()}
-    if op.type() not in _MOVES or not values or not _only_moved(op, definition.inputs[0].name, unsure, specs):
+    if not _copies_elements(definition) or not values or not _only_moved(op, definition.inputs[0].name, unsure, specs):
         return {}
     # An element is known if it comes out the same whatever stands in for the unknown ones.
     first, second = (_run(op, {n: _filled(specs[n], values.get(n), fill) for n in reads}, wanted) for fill in (0, 1))
     return {name: Partial(first[name], np.asarray(first[name] == second[name])) for name in first.keys() & second}
+
+
+def _copies_elements(definition: OpDef) -> bool:
+    """Whether each element of its results comes from one element of its first slot, whatever its value."""
+    return definition.type == "cast" or (definition.moves_data and not definition.exact_dtype)
 
 
 def _only_moved(op: OpDesc, data_slot: str, unsure: set[str], specs: Mapping[str, TensorSpec]) -> bool:

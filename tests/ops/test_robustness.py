@@ -4,6 +4,7 @@ import contextlib
 import os
 import random
 from collections import defaultdict
+from itertools import count
 
 import pytest
 
@@ -36,16 +37,20 @@ def gradient_cases(case, entry):
 
 
 def attempt(rng, case):
+    """Says whether the case ran."""
+    ran = False
     images = [name for name, value in case.feed.items() if getattr(data_of(value), "ndim", 0) == 4]
     through = {name: "to_channels_last" for name in images if not case.inplace and rng.random() < 0.3}
     with contextlib.suppress(PaddleCoreError):
         on_core.run(on_core.build(case, through), case.feed, case.compared_names)
+        ran = True
     with contextlib.suppress(PaddleCoreError):
         block = on_core.build(case).block(0)
         for name, value in case.feed.items():
             if hasattr(value, "shape"):
                 block.var(name).set_shape([rng.choice([dim, dim, -1]) for dim in value.shape])
         infer_op(block, block.op(0))
+    return ran
 
 
 @pytest.fixture
@@ -63,13 +68,17 @@ def test_damaged_cases(family, op, little_memory):
         cases.append(case)
         if case.has_recorded_gradient:
             cases.extend(gradient_cases(case, recorded(family, case_id)))
-    for number in range(MUTATIONS):
+    ran = 0
+    for number in count():
+        if number >= MUTATIONS and ran >= MUTATIONS // 5:
+            break
+        assert number < 10 * MUTATIONS, f"only {ran} damaged cases got past the checks to test the kernel behind them"
         rng = random.Random(f"{op} {number}")
         case = rng.choice(cases)
         case = mutate(rng, case, find_op(case.op).attrs)
         print(number, summary(case), flush=True)
         try:
             with allow_internal_ops():
-                attempt(rng, case)
+                ran += attempt(rng, case)
         except Exception as error:
             raise AssertionError(f"{error!r} from {summary(case)}") from error

@@ -154,8 +154,9 @@ def test_the_memory_limit_stops_an_endless_differentiated_loop(monkeypatch):
         tanh_loop(with_gradient=True).run(FOREVER, "w@GRAD")
 
 
+@pytest.mark.parametrize("op_type", ["conditional_block", "conditional_block_infer"])
 @pytest.mark.parametrize("taken", [True, False])
-def test_a_conditional_and_select_input(taken):
+def test_a_conditional_and_select_input(taken, op_type):
     main = Writer()
     main.var("x")
     main.unary("logical_not", "p", "not_p")
@@ -164,7 +165,7 @@ def test_a_conditional_and_select_input(taken):
         branch = main.sub_block()
         branch.unary("scale", "x", result, scale=factor)
         slots = {"Cond": condition, "Input": "x"}, {"Out": result, "Scope": f"{result}_scope"}
-        main.op("conditional_block", *slots, sub_block=branch, is_scalar_condition=True)
+        main.op(op_type, *slots, sub_block=branch, is_scalar_condition=True)
     main.unary("cast", "p", "mask", in_dtype=0, out_dtype=2)
     main.op("select_input", {"X": "no yes", "Mask": "mask"}, {"Out": "y"})
     y, yes = main.run({"p": np.array([taken]), "x": np.ones(1)}, "y yes")

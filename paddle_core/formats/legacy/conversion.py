@@ -67,13 +67,13 @@ def _convert_op(op: OpDesc, is_as_loaded: bool) -> list[OpDesc]:
         if op.type() != op_type:
             return [op]
     theirs = paddle_op(op_type)
-    if theirs is None and _is_gradient(op_type):
-        return []  # Paddle publishes no definitions of these
     lacking = "" if theirs is None else _lacking(op, ours, bound, theirs)
     if isinstance(ours.kernel, Composite):
-        if theirs is not None and is_as_loaded and (_uses_onednn(op) or not lacking):
-            return []  # Paddle's own passes made it
+        if is_as_loaded and (_is_gradient(op_type) if theirs is None else _uses_onednn(op) or not lacking):
+            return []  # Paddle itself made it
         return Rewriter(op, ours, bound).apply(ours.kernel.expand)
+    if theirs is None and _is_gradient(op_type):
+        return []  # Paddle publishes no definitions of these
     if theirs is None or lacking:
         raise UnsupportedError(lacking)
     retype_attrs(op, theirs, only_if_refused=True)

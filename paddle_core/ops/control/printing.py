@@ -17,6 +17,7 @@ def _gradient(builder: GradientBuilder) -> None:
     "print",
     inputs="In",
     attrs={"message": "", "summarize": -1, "print_phase": "BOTH", "is_forward": True},
+    harmless="first_n print_tensor_layout print_tensor_lod print_tensor_name print_tensor_shape print_tensor_type",
     infer=lambda x, **_: TensorSpec(x.shape, x.dtype),
     lod=True,
     pure=False,

@@ -52,7 +52,7 @@ cdef int softmax_grad_run(pc_op* op) noexcept nogil:
 
 for _logarithm, _type in enumerate(("softmax", "log_softmax")):
     define_op(_type, kernel=native_kernel(softmax_infer, softmax_run, _logarithm), attrs={"axis": -1}, dtypes=FLOATS,
-              channels_last=True, gradient=f"{_type}_grad")
+              harmless="data_format", channels_last=True, gradient=f"{_type}_grad")
     define_op(f"{_type}_grad", kernel=native_kernel(softmax_grad_infer, softmax_grad_run, _logarithm),
               inputs="Out Out@GRAD", outputs="X@GRAD?", attrs={"axis": -1}, dtypes=FLOATS)
 

@@ -48,7 +48,9 @@ def _p_norm_infer(x: TensorSpec, axis: int, keepdim: bool, asvector: bool, **att
     return reduced_spec(x, axes_of([axis], len(x.shape), asvector), keepdim)
 
 
-@math_op("p_norm", _p_norm_infer, attrs={"porder": 2.0, "axis": -1, "keepdim": False, "asvector": False})
+@math_op(
+    "p_norm", _p_norm_infer, attrs={"porder": 2.0, "axis": -1, "keepdim": False, "asvector": False}, harmless="epsilon"
+)
 def _p_norm_op(x: Array, porder: float, axis: int, keepdim: bool, asvector: bool) -> Any:
     axes = axes_of([axis], x.ndim, asvector)
     return _p_norm(x, porder, axes).reshape(reduced_shape(x.shape, axes, keepdim))

@@ -268,6 +268,7 @@ cdef int rnn_run(pc_op* op) noexcept nogil:
 define_op("rnn", inputs="Input PreState+ WeightList+ SequenceLength?", outputs="Out State*", dtypes=FLOATS,
           attrs={"mode": choice("RNN_TANH", "RNN_RELU", "LSTM", "GRU"), "hidden_size": 100, "num_layers": 1,
                  "is_bidirec": False, "dropout_prob": 0.0, "is_test": False},
+          harmless="input_size seed",
           kernel=native_kernel(rnn_infer, rnn_run, 0), gradient="rnn_grad")
 
 

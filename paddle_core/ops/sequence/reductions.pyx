@@ -136,7 +136,7 @@ cdef int softmax_run(pc_op* op) noexcept nogil:
     return 0
 
 
-define_op("sequence_softmax", dtypes=FLOATS, gradient="sequence_softmax_grad",
+define_op("sequence_softmax", dtypes=FLOATS, harmless="data_format", gradient="sequence_softmax_grad",
           kernel=native_kernel(softmax_infer, softmax_run, 0))
 
 

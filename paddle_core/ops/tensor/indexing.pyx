@@ -239,8 +239,13 @@ cdef define_lookup(str type, intptr_t variant, str table, str index, dict option
               no_need_buffer=table, kernel=native_kernel(gather_grad_infer, gather_grad_run, variant), **options)
 
 
-EMBEDDING_OPTIONS = {"attrs": {"padding_idx": -1, "is_sparse": False}}
-define_lookup("gather", GATHER, "X", "Index", {"attrs": {"axis": 0}, "tensor_attrs": {"axis": ["Axis"]}})
+EMBEDDING_OPTIONS = {
+    "attrs": {"padding_idx": -1, "is_sparse": False},
+    "harmless": "entry entry_config epmap grad_inplace height_sections is_distributed remote_prefetch slot table_class "
+                "table_names trainer_id",  # of parameter servers
+}
+define_lookup("gather", GATHER, "X", "Index",
+              {"attrs": {"axis": 0}, "tensor_attrs": {"axis": ["Axis"]}, "harmless": "overwrite"})
 define_lookup("index_select", GATHER, "X", "Index", {"attrs": {"dim": 0}})
 define_lookup("gather_nd", GATHER_ND, "X", "Index", {})
 define_lookup("lookup_table", EMBEDDING_OF_COLUMN, "W", "Ids", EMBEDDING_OPTIONS)

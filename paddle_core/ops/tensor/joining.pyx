@@ -267,6 +267,7 @@ AXIS = {"axis": 0}
 AXIS_TENSOR = {"axis": ["AxisTensor"]}
 
 define_op("concat", inputs="X+", attrs=AXIS, tensor_attrs=AXIS_TENSOR, channels_last=True, moves_data=True,
+          harmless="num sections",  # Paddle copies them from the split whose gradient this is
           kernel=native_kernel(concat_infer, concat_run, 0), gradient="concat_grad")
 define_op("concat_grad", inputs="Out@GRAD X+", outputs="X@GRAD*", attrs=AXIS, tensor_attrs=AXIS_TENSOR,
           no_need_buffer="X", channels_last=True, kernel=native_kernel(concat_grad_infer, split_run, 0))
@@ -279,6 +280,6 @@ stacking = {**STACK, "kernel": native_kernel(stack_infer, stack_run, 0)}
 unstacking = {**STACK, "kernel": native_kernel(unstack_infer, unstack_run, 0)}
 define_op("stack", inputs="X+", outputs="Y", gradient="stack_grad", **stacking)
 define_op("stack_grad", inputs="Y@GRAD", outputs="X@GRAD*", ignored_inputs="X", **unstacking)
-define_op("unstack", outputs="Y*", gradient="unstack_grad", **unstacking)
+define_op("unstack", outputs="Y*", harmless="num", gradient="unstack_grad", **unstacking)
 define_op("unstack_grad", inputs="Y@GRAD+", outputs="X@GRAD?", **stacking)
 define_op("unbind", outputs="Out*", gradient=gradients.unbind, **unstacking)

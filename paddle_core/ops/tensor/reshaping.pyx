@@ -320,7 +320,7 @@ for name in ("assign", "share_data"):
               moves_data=True, gradient=gradients.assign)
 for name in ("memcpy", "memcpy_d2h", "memcpy_h2d"):
     define_op(name, channels_last=True, kernel=native_kernel(memcpy_infer, memcpy_run, 0), moves_data=True,
-              gradient=gradients.assign)
+              harmless="dst_place_type", gradient=gradients.assign)
 
 define_reshaping("reshape reshape2", reshape_infer, {"shape": ints()}, {"shape": ["ShapeTensor", "Shape"]})
 define_reshaping("squeeze squeeze2", squeeze_infer, {"axes": ints()}, None)
@@ -329,7 +329,7 @@ define_reshaping("flatten flatten2", flatten_infer, {"axis": 1}, None)
 define_reshaping("flatten_contiguous_range", flatten_range_infer, {"start_axis": 1, "stop_axis": 1}, None)
 
 for name in ("transpose", "transpose2"):
-    define_op(name, outputs="Out XShape?", attrs={"axis": required("ints")}, channels_last=True,
+    define_op(name, outputs="Out XShape?", attrs={"axis": required("ints")}, harmless="data_format", channels_last=True,
               moves_data=True, kernel=native_kernel(transpose_infer, transpose_run, 0), gradient=f"{name}_grad")
     define_op(f"{name}_grad", inputs="Out@GRAD", outputs="X@GRAD?", attrs={"axis": required("ints")},
               ignored_inputs="X Out XShape", channels_last=True,

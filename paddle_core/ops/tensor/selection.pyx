@@ -216,4 +216,5 @@ for name in ("arg_max", "arg_min"):
 
 for name in ("top_k", "top_k_v2"):
     define_op(name, outputs="Out Indices", attrs={"k": 1, "axis": -1, "largest": True}, tensor_attrs={"k": ["K"]},
-              dtypes=NUMBERS, kernel=native_kernel(top_k_infer, top_k_run, 0), gradient=f"{name}_grad")
+              dtypes=NUMBERS, kernel=native_kernel(top_k_infer, top_k_run, 0), gradient=f"{name}_grad",
+              harmless="sorted")

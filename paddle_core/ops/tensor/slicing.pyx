@@ -330,7 +330,7 @@ for name, extra in (
     ("slice", {"tensor_attrs": BOUND_TENSORS, "normalize": unit_steps}),
     ("strided_slice", {"tensor_attrs": {**BOUND_TENSORS, "strides": ["StridesTensor", "StridesTensorList"]}}),
 ):
-    options = {"attrs": SLICE, "channels_last": True, "moves_data": True, **extra}
+    options = {"attrs": SLICE, "harmless": "infer_flags", "channels_last": True, "moves_data": True, **extra}
     define_op(name, inputs="Input", raw=True, kernel=native_kernel(slice_infer, slice_run, 0),
               gradient=f"{name}_grad", **options)
     define_op(f"{name}_grad", inputs="Out@GRAD Input", outputs="Input@GRAD?", no_need_buffer="Input",
@@ -341,7 +341,7 @@ ASSIGNMENT_TENSORS = {**BOUND_TENSORS, "steps": ["StepsTensor", "StepsTensorList
 define_op("set_value", inputs="Input ValueTensor?", tensor_attrs=ASSIGNMENT_TENSORS, channels_last=True,
           attrs={**ASSIGNMENT, "shape": ints(), "values": Scalars("numbers", []), **IMAGINARY, **VALUE_LISTS},
           normalize=merge_value_lists, kernel=native_kernel(set_value_infer, set_value_run, 0),
-          gradient="set_value_grad")
+          harmless="dtype", gradient="set_value_grad")
 define_op("set_value_grad", inputs="Out@GRAD ValueTensor?", outputs="Input@GRAD? ValueTensor@GRAD?",
           attrs=ASSIGNMENT, tensor_attrs=ASSIGNMENT_TENSORS, dtypes=SUMMABLE, no_need_buffer="ValueTensor",
           kernel=native_kernel(set_value_grad_infer, set_value_grad_run, 0))

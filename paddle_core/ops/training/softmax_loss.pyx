@@ -139,6 +139,7 @@ cdef int backward_run(pc_op* op) noexcept nogil:
 
 _ATTRS = {"soft_label": False, "use_softmax": True, "ignore_index": -100, "axis": -1}
 define_op("softmax_with_cross_entropy", inputs="Logits Label", outputs="Softmax Loss", attrs=_ATTRS, dtypes=FLOATS,
-          kernel=native_kernel(forward_infer, forward_run, 0), gradient="softmax_with_cross_entropy_grad")
+          kernel=native_kernel(forward_infer, forward_run, 0), gradient="softmax_with_cross_entropy_grad",
+          harmless="numeric_stable_mode")
 define_op("softmax_with_cross_entropy_grad", inputs="Softmax Label Loss@GRAD Softmax@GRAD?", outputs="Logits@GRAD?",
           attrs=_ATTRS, dtypes=FLOATS, ignored_inputs="Loss", kernel=native_kernel(backward_infer, backward_run, 0))

@@ -353,7 +353,12 @@ cdef int adam_run(pc_op* op) noexcept nogil:
 
 
 # multi_precision does nothing without a MasterParam, which is refused.
-_STEP = {"raw": True, "dtypes": FLOATS, "harmless": "multi_precision", "only": {"amsgrad": False}}
+_STEP = {
+    "raw": True,
+    "dtypes": FLOATS,
+    "harmless": "min_row_size_to_use_multithread multi_precision",
+    "only": {"amsgrad": False},
+}
 define_op("sgd", inputs="Grad LearningRate Param", outputs="ParamOut",
           kernel=native_kernel(step_infer, sgd_run, 1), **_STEP)
 define_op(

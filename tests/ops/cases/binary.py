@@ -84,6 +84,7 @@ CASES += [
     Case("atan2", {"X1": floats(2, 3), "X2": floats(2, 3)}, grad="X1 X2"),
     Case("atan2", {"X1": i32(1, -2), "X2": i32(3, -4)}),
     Case("grad_add", {"X": a, "Y": floats(3)}),
+    Case("grad_add", {"X": f32(1, 2), "Y": f32(3)}, expect={"Out": f32(4, 5)}, grad="X Y"),
     Case("minus", {"X": a, "Y": floats(2, 3)}, grad="X Y"),
     Case("less_than", {"X": i64(2**60), "Y": i64(2**60 + 1)}),
     Case("less_than", {"X": i32(1, 5), "Y": i64(2**40)}, expect={"Out": np.array([True, True])}),

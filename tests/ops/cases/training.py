@@ -100,6 +100,12 @@ CASES += [
     Case("uniform_random", {}, {"shape": [3, 3], "diag_num": 4, "diag_step": 3}, refused="diag_num"),
     Case("uniform_random", {}, {"shape": [2, -3]}, refused="dim 1"),
     Case("uniform_random_batch_size_like", {"Input": floats(2, 4)}, {"shape": [-1, 3], "input_dim_idx": 1, "seed": 5}),
+    Case(
+        "gaussian_random_batch_size_like",
+        {"Input": np.zeros((2, 4), "float32")},
+        {"shape": [-1, 3], "input_dim_idx": 1, "mean": 2.0, "std": 0.0},
+        expect={"Out": np.full((4, 3), 2, "float32")},
+    ),
     Case("truncated_gaussian_random", {}, {"shape": [200], "seed": 3, "mean": 1.0, "std": 0.5}),
     Case("randint", {}, {"shape": [40], "low": -5, "high": 9, "seed": 3}),
     Case("randint", {}, {"shape": [40], "low": 7, "high": 8, "dtype": DTYPE["int32"]}),
