@@ -235,7 +235,7 @@ class Model:
             if (writer := block._last_writer(name)) is None:
                 raise PreconditionError(f"nothing in the model computes {name!r}")
             if name in outputs and not (sub_blocks(writer) or writer.type() == "select_output"):
-                raise PreconditionError(f"op {writer.type()!r} gave no value to the output {name!r}")
+                raise UnsupportedError(f"with these attributes, op {writer.type()!r} does not give the output {name!r}")
 
     def _require_weights(self) -> None:
         """Raise if the model was loaded without its weights, and has not been given any since."""

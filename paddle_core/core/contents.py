@@ -1,10 +1,11 @@
 """What Variables and Scopes hold, as Python objects: views, feeds and fetches, descriptions, snapshots and pickles."""
 
-import json
 import weakref
 from collections.abc import Callable, Iterable, Mapping
+from types import ModuleType
 from typing import Any, SupportsIndex
 
+from paddle_core._forks import late_import
 from paddle_core.core.errors import OutOfRangeError, PreconditionError, UnsupportedError, WrongTypeError
 from paddle_core.core.scope import Scope, _append_step_scope, _step_scopes
 from paddle_core.core.tensor import PICKLE_VERSION, VIEW_CLASSES, _as_integer, bound_view, check_pickle_version
@@ -30,11 +31,18 @@ def view(variable: Variable, kind: int) -> Any:
     return found
 
 
+def _json() -> ModuleType:
+    with late_import:
+        import json  # few scopes hold text, and it is slow to import
+
+    return json
+
+
 def set_strings(variable: Variable, strings: Any) -> None:
     items = list(strings) if isinstance(strings, Iterable) and not isinstance(strings, str) else [None]
     if not all(isinstance(item, str) for item in items):
         raise WrongTypeError("set_string_list takes a list of str")
-    variable._set_bytes(VarType.STRINGS, json.dumps(items).encode())
+    variable._set_bytes(VarType.STRINGS, _json().dumps(items).encode())
 
 
 def set_vocab(variable: Variable, vocab: Any) -> None:
@@ -42,12 +50,13 @@ def set_vocab(variable: Variable, vocab: Any) -> None:
         isinstance(word, str) and isinstance(number, SupportsIndex) for word, number in vocab.items()
     ):
         raise WrongTypeError("set_vocab takes a dict from str to int")
-    variable._set_bytes(VarType.VOCAB, json.dumps({word: int(number) for word, number in vocab.items()}).encode())
+    numbers = {word: int(number) for word, number in vocab.items()}
+    variable._set_bytes(VarType.VOCAB, _json().dumps(numbers).encode())
 
 
 def decoded(variable: Variable, kind: int, default: Any) -> Any:
     data = variable._bytes(kind)
-    return json.loads(data) if data else default
+    return _json().loads(data) if data else default
 
 
 def _checked(scope: Scope) -> Scope:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from paddle_core.core.errors import InvalidArgumentError, UnsupportedError
 
 _INT64_MAX = (1 << 63) - 1
+_EXACT_TYPES = {"bool": bool, "float": float, "string": str}  # these need no conversion
 
 
 class Attr(NamedTuple):
@@ -21,7 +22,7 @@ class Attr(NamedTuple):
 
     def convert(self, name: str, value: Any) -> Any:
         """`value` as the declared type. Old files often store an attribute as another type."""
-        if self.kind == "any":
+        if type(value) is _EXACT_TYPES.get(self.kind) or self.kind == "any":
             return value
         if self.kind == "choice":
             if not isinstance(value, str) or value not in self.choices:
@@ -80,7 +81,8 @@ def _to_float(value: Any) -> float:
 
 
 def _to_int(value: Any) -> int:
-    if _to_float(value) != float(int(value)) or not -_INT64_MAX - 1 <= value <= _INT64_MAX:
+    is_whole = type(value) is int or _to_float(value) == float(int(value))
+    if not (is_whole and -_INT64_MAX - 1 <= value <= _INT64_MAX):
         raise ValueError
     return int(value)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from paddle_core.core.errors import InvalidArgumentError, NotFoundError, PreconditionError, WrongTypeError, did_you_mean
+from paddle_core.core.threads import with_stack_room
 from paddle_core.core.vartype import VarType
 from paddle_core.framework.autodiff.forward import ForwardBlock, read_forward
 from paddle_core.framework.autodiff.sweep import Target, differentiate
@@ -37,7 +38,8 @@ def gradients(
     seeds = [_target(block, target, weight) for target, weight in zip(targets, weights, strict=True)]
     sources = [_find(block, each) for each in as_list(inputs)]
     wanted = {each.name for each in sources if not each.stop_gradient}
-    found = differentiate(read_forward(block.program.desc), seeds, wanted, _names(no_grad_set))
+    forward = with_stack_room(read_forward, block.program.desc)
+    found = with_stack_room(differentiate, forward, seeds, wanted, _names(no_grad_set))
     return [block.var(found[each.name]) if each.name in found else None for each in sources]
 
 
@@ -56,13 +58,13 @@ def backward_pass(
 ) -> list[tuple[Variable, Variable]]:
     block = _root_block(loss)
     target = _target(block, loss, None)
-    forward = read_forward(block.program.desc)
+    forward = with_stack_room(read_forward, block.program.desc)
     parameters = _weights(block) if parameter_list is None else [_find(block, each) for each in as_list(parameter_list)]
     trained = {each.name: each for each in parameters if getattr(each, "trainable", True) and not each.stop_gradient}
     loss_ops = [op.desc for op in forward.ops if loss.name in op.writes]
 
     sources = trained.keys() | (_leaves(forward) if with_leaves else ())
-    found = differentiate(forward, [target], sources, _names(no_grad_set))
+    found = with_stack_room(differentiate, forward, [target], sources, _names(no_grad_set))
     for op in loss_ops[-1:]:
         op._set_attr(OP_ROLE, int(op._attrs_in((OP_ROLE,)).get(OP_ROLE, 0) | OpRole.Loss))
     return [(parameter, block.var(found[name])) for name, parameter in trained.items() if name in found]

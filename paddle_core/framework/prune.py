@@ -7,10 +7,11 @@ from paddle_core.core.desc import OpDesc, ProgramDesc
 from paddle_core.core.errors import InvalidArgumentError, did_you_mean
 from paddle_core.framework.inference_mode import is_left_out_of_tests
 from paddle_core.framework.selection import Selection
+from paddle_core.graph.array_gradients import gradient_partners
 from paddle_core.graph.blocks import all_blocks, sub_blocks
 from paddle_core.graph.history import History
 from paddle_core.graph.lowering import INTERFACE_OPS, graph_of
-from paddle_core.graph.needs import Needs, dependents, gradient_partners
+from paddle_core.graph.needs import Needs, dependents
 from paddle_core.graph.nodes import Graph, Node
 from paddle_core.graph.values import Value, Values
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from paddle_core.core.vartype import VarType
-from paddle_core.graph.forward_ops import ARRAY_GRADIENTS, Pair
+from paddle_core.graph.forward_ops import ARRAY_GRADIENTS, Pair, pair_gradient_ops
 from paddle_core.graph.nodes import Graph, Node
 from paddle_core.graph.values import Value, Values
 
@@ -52,6 +52,17 @@ def array_gradients(graph: Graph, pairs: list[Pair]) -> list[ArrayGradient]:
         if is_closed and is_one_array and is_private and _holds_floats(graph, gradient.pairs[0].forward):
             found.append(gradient)
     return found
+
+
+def gradient_partners(graph: Graph) -> dict[Node, list[Node]]:
+    """What a gradient op must be left with, so that it is read in the same way once the program is pruned."""
+    pairs = pair_gradient_ops(graph)
+    partners = {pair.gradient: [pair.forward] for pair in pairs}
+    for gradient in array_gradients(graph, pairs):
+        ring = [*(pair.gradient for pair in gradient.pairs), *gradient.joins]
+        for node, following in zip(ring, [*ring[1:], ring[0]], strict=True):
+            partners.setdefault(node, []).append(following)
+    return partners
 
 
 def term_of(node: Node) -> int:

@@ -9,8 +9,6 @@ def cut_at_feeds(graph: Graph) -> None:
 
     Inputs and weights are left alone: they are fed their first value, which loops and in-place ops go on to change.
     """
-    if graph.feeds.keys() <= graph.inputs.keys():
-        return
     history = History(graph, graph.body)
     cuts = sorted((history.last_write(name), name) for name in graph.feeds if history.is_computed(name))
     for position, name in reversed(cuts):

@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
-from paddle_core.graph.array_gradients import array_gradients
-from paddle_core.graph.forward_ops import pair_gradient_ops
-from paddle_core.graph.nodes import Graph, Node
+from paddle_core.graph.nodes import Node
 from paddle_core.graph.op_role import OpRole, has_role, is_for_training
 from paddle_core.graph.values import Value, Values
 
@@ -91,17 +89,6 @@ class Needs:
             for inner in node.control.body.nodes:
                 if node.control.is_indivisible or inner.has_side_effect() or not inner.writes():
                     self._unvisited.append(inner)
-
-
-def gradient_partners(graph: Graph) -> dict[Node, list[Node]]:
-    """What a gradient op must be left with, so that it is read in the same way once the program is pruned."""
-    pairs = pair_gradient_ops(graph)
-    partners = {pair.gradient: [pair.forward] for pair in pairs}
-    for gradient in array_gradients(graph, pairs):
-        ring = [*(pair.gradient for pair in gradient.pairs), *gradient.joins]
-        for node, following in zip(ring, [*ring[1:], ring[0]], strict=True):
-            partners.setdefault(node, []).append(following)
-    return partners
 
 
 def dependents(values: Values, removed: Collection[Node]) -> set[Node]:

@@ -214,6 +214,9 @@ class Graph:
     def names_of(self, variables: Iterable[int]) -> set[str]:
         return {self.names[var] for var in variables} - {""}
 
+    def op_types(self) -> set[str]:
+        return {node.type for node in self.body.walk()}
+
     def reader_counts(self) -> Counter[int]:
         """For each variable, how many nodes at any depth read or mention it."""
         return Counter(var for node in self.body.walk() for var in {*node.own_reads(), *node.mentions})

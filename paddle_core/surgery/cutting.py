@@ -102,7 +102,11 @@ def _rejoin(program: Program, detached: dict[str, str]) -> None:
     """Where pruning left only the `assign` to write a detached variable, its readers read the input itself."""
     root, graph = program.global_block(), graph_of(program.desc)
     history = History(graph, graph.body)
-    rejoined = {name: other for name, other in detached.items() if len(history.writers(other)) == 1}
+    rejoined = {
+        name: other
+        for name, other in detached.items()
+        if [(node.type, graph.names_of(node.reads())) for node in history.writers(other)] == [("assign", {name})]
+    }
     for position in sorted(map(history.last_write, rejoined.values()), reverse=True):
         root.remove_op(position)
     for name, other in rejoined.items():

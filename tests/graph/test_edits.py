@@ -65,6 +65,16 @@ def test_one_feed_cannot_stand_for_two_values():
     assert model.extract(inputs=["x", "h"]).run({"x": [1.0], "h": [10.0]})[0].tolist() == [12]
 
 
+def test_a_cut_at_a_last_value_that_nothing_reads_leaves_the_earlier_one():
+    def make(x):
+        h = op("relu", "h", X=x)
+        early = h + 1
+        F.assign(h * 2, h)
+        return [early]
+
+    assert build(make, x=[1]).extract(inputs=["x", "h"]).run({"x": [1.0], "h": [10.0]})[0].tolist() == [2]
+
+
 def test_use_prune_runs_only_the_optimizer_that_is_fetched():
     with F.program_guard(program := pc.Program(), startup := pc.Program()):
         x, w = F.data("x", [1]), F.create_parameter([1], "float32", "w", default_initializer=F.initializer.Constant(0))

@@ -1,29 +1,30 @@
 """Fusions. Each pass is a function of a `Dataflow`, and runs on every block, in this order."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
+from paddle_core._forks import import_late
 from paddle_core.graph.dataflow import Dataflow
 from paddle_core.graph.nodes import Graph
 from paddle_core.planner.rewrites.convolutions import fuse_convolutions
 from paddle_core.planner.rewrites.elementwise import fuse_elementwise
 from paddle_core.planner.rewrites.products import fuse_products
-from paddle_core.planner.rewrites.quantizers import fuse_quantizers
-from paddle_core.planner.rewrites.resizes import fuse_resizes
 from paddle_core.planner.rewrites.shuffles import fuse_shuffles
-
-PASSES: list[Callable[[Dataflow], None]] = [
-    fuse_convolutions,
-    fuse_products,
-    fuse_resizes,
-    fuse_quantizers,
-    fuse_shuffles,
-    fuse_elementwise,
-]
 
 
 def rewrite(graph: Graph) -> None:
+    passes = list(_passes(graph.op_types()))
     for body in graph.bodies():
         flow = Dataflow(graph, body)
-        for fuse in PASSES:
+        for fuse in passes:
             fuse(flow)
         flow.finish()
+
+
+def _passes(op_types: set[str]) -> Iterator[Callable[[Dataflow], None]]:
+    """The rarer ones are imported only for a graph that has their ops, to keep start-up short."""
+    yield from (fuse_convolutions, fuse_products)
+    if any("_interp" in op_type for op_type in op_types):
+        yield import_late("planner.rewrites.resizes").fuse_resizes
+    if any("quantize" in op_type for op_type in op_types):
+        yield import_late("planner.rewrites.quantizers").fuse_quantizers
+    yield from (fuse_shuffles, fuse_elementwise)
