@@ -1,0 +1,1 @@
+"""Writes models as ONNX. Every module here needs the `onnx` package."""

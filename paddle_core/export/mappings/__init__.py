@@ -1,0 +1,1 @@
+"""The ONNX form of each op, by family. `export.table` imports every module here."""
