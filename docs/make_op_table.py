@@ -20,7 +20,8 @@ with another op still loads, and running it lists every op that is missing. You 
 - **Dtypes** are those of the first input. Where none is listed, the op takes any or checks for itself.
 - **Kernel**: a native op runs without the GIL, and a NumPy op takes it for the length of its call.
 - **Gradient**: "zero" marks an op through which none flows. Differentiating through an op marked "no" is an error.
-- **Only** lists the attributes for which any other value is refused.
+- **Only** lists the attributes for which any other value is refused. An attribute that an op does not declare is
+  [refused unless it is harmless or switched off](releases.md#attributes-that-an-op-does-not-declare).
 
 `python docs/make_op_table.py` writes this page from the op table.
 

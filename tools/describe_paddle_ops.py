@@ -22,7 +22,7 @@ def describe() -> dict[str, Any]:
     paddle = import_module("paddle")
     package = "paddle.base" if hasattr(paddle, "base") else "paddle.fluid"
     core, framework = import_module(f"{package}.core"), import_module(f"{package}.framework")
-    extra_attrs = getattr(core, "get_op_extra_attrs", lambda op_type: {})  # what Paddle 2.4 took out of definitions
+    has_extras = hasattr(core, "get_op_extra_attrs")  # those that later releases took out of their definitions
     kernels = core._get_all_register_op_kernels()
     ops = {}
     for proto in framework.get_all_op_protos():
@@ -31,7 +31,7 @@ def describe() -> dict[str, Any]:
             "inputs": {slot.name: not slot.dispensable for slot in proto.inputs},
             "outputs": {slot.name: not slot.dispensable for slot in proto.outputs},
             "attrs": {attr.name: [attr.type, defaults.get(attr.name)] for attr in proto.attrs},
-            "extras": extra_attrs(proto.type),
+            "extras": core.get_op_extra_attrs(proto.type) if has_extras else {},
             "dtypes": cpu_dtypes(kernels.get(proto.type, ())),
         }
     return {"version": paddle.__version__, "ops": ops}

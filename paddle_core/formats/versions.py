@@ -47,16 +47,16 @@ def upgrade(program: ProgramDesc, release: int) -> bool:
     if PADDLE_2_5 <= release < PADDLE_3_0:
         return False
     changes = changes_of(release)
-    before, has_old_scalars = program._revision, False
+    before, old_scalars = program._revision, set[str]()
     for op in ops_of(program):
         op_type = op.type()
         if release >= PADDLE_3_0:
             _respell_slots(op)
-        elif op_type in _GAVE_ONE_DIM and not has_old_scalars:
-            has_old_scalars = any(_declared_shape(op, name) == [1] for name in op.output_arg_names())
+        elif op_type in _GAVE_ONE_DIM:
+            old_scalars.update(name for name in op.output_arg_names() if _declared_shape(op, name) == [1])
         for apply in changes.get(op_type.removesuffix("_grad"), ()):
             apply(op)
-    if has_old_scalars:
+    if old_scalars and any(_reads_as_data(op, old_scalars) for op in ops_of(program)):
         with late_import:
             from paddle_core.formats.old_scalars import keep_one_dim  # needs shape rules, which few files load
 
@@ -78,6 +78,12 @@ def changes_of(release: int) -> dict[str, list[Callable[[OpDesc], None]]]:
 
 def ops_of(program: ProgramDesc) -> list[OpDesc]:
     return [op for block in all_blocks(program) for op in block.all_ops()]
+
+
+def _reads_as_data(op: OpDesc, names: set[str]) -> bool:
+    """Slots such as ShapeTensor stand for an attribute, to which a rank means nothing."""
+    slots = [slot for slot, given in op.inputs().items() if not names.isdisjoint(given)]
+    return any(not slot.endswith(("Tensor", "TensorList")) for slot in slots)
 
 
 def _splicer(op: OpDesc) -> "Splicer":

@@ -26,6 +26,16 @@ folder = sys.argv[1]
 model = openvino.Core().compile_model(f"{folder}/model.pdmodel", "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
 numpy.savez(f"{folder}/outputs.npz", *model(dict(numpy.load(f"{folder}/feed.npz"))).values())
 """
+RUN_THROUGH_ONNX = """
+import os, sys, zlib
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import numpy, onnxruntime, paddle2onnx
+folder = sys.argv[1]
+model = paddle2onnx.export(f"{folder}/model.pdmodel", f"{folder}/model.pdiparams", opset_version=16, verbose=False)
+outputs = onnxruntime.InferenceSession(model).run(None, dict(numpy.load(f"{folder}/feed.npz")))
+numpy.savez(f"{folder}/outputs.npz", *outputs)
+"""
+READERS = {"PADDLE_CORE_OPENVINO": RUN_ON_OPENVINO, "PADDLE_CORE_PADDLE2": RUN_THROUGH_ONNX}
 
 
 def seeded(folder):
@@ -76,13 +86,20 @@ def test_a_json_graph_agrees_with_paddle_3(shared, tmp_path, name):
     assert_matches(model.run(feed), paddle_outputs(folders[name]))
 
 
-@pytest.mark.parametrize("name", PIR_GRAPHS)
-def test_openvino_runs_a_converted_graph(shared, tmp_path, name):
-    python = interpreter("PADDLE_CORE_OPENVINO")
-    model, feed = seeded(shared / "graphs" / name)
+@pytest.mark.parametrize("peer", READERS, ids=["OpenVINO", "Paddle2ONNX"])
+@pytest.mark.parametrize("name", [*PIR_GRAPHS, *(name for name in MODELS if "_pir" in name)])
+def test_another_tool_runs_a_converted_model(shared, tmp_path, name, peer):
+    python = interpreter(peer)
+    if name in MODELS:
+        model = pc.load(shared / "models" / name)
+        feed = dict(
+            zip(model.feed_names, numbered(dict(np.load(shared / "models" / name / "io.npz")), "in"), strict=True)
+        )
+    else:
+        model, feed = seeded(shared / "graphs" / name)
     model.save(tmp_path / "model")
     np.savez(tmp_path / "feed.npz", **feed)
-    subprocess.run([python, "-c", RUN_ON_OPENVINO, tmp_path], check=True)
+    subprocess.run([python, "-c", READERS[peer], tmp_path], check=True)
     assert_matches(paddle_outputs(tmp_path), model.run(feed))
 
 

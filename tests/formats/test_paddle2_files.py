@@ -7,10 +7,11 @@ import paddle_core as pc
 from paddle_core import framework as F
 from paddle_core.core.desc import AttrType
 from paddle_core.core.errors import UnsupportedError
+from paddle_core.core.vartype import VarType
 from paddle_core.formats.legacy.definitions import paddle_op
 from tests.formats.handmade import Handmade
 from tests.formats.support import dense_model
-from tests.ops.case import f32
+from tests.ops.case import f32, i32
 
 
 def saved_ops(model, folder):
@@ -48,6 +49,16 @@ def test_an_absent_attribute_is_written_with_the_value_that_it_ran_with(tmp_path
     model = built("pool2d", {"ksize": [2, 2]})
     model.program.desc.block(0).op(1).remove_attr("pooling_type")
     assert saved_ops(model, tmp_path)[1].attr("pooling_type") == "max"  # Paddle's default is ""
+
+
+def test_the_forms_that_openvino_reads_are_chosen(tmp_path):
+    assert saved_ops(built("arg_max", {"axis": -1}), tmp_path)[1].attr("axis") == 3
+    file = Handmade(0, f32(1, 2), i32(1))
+    attrs = {"axes": [0], "starts": [0], "steps": [1], "shape": [1], "values": [7.0]}
+    result = file.op("set_value", {"Input": "x", "EndsTensorList": "y"}, [2], attrs)
+    (*_, assignment, _) = saved_ops(pc.loads(file.bytes(result)).extract(["x", "y"], [result]), tmp_path)
+    assert assignment.block().var(*assignment.input("EndsTensorList")).dtype() == VarType.INT64
+    assert pc.load(tmp_path / "m").run(file.inputs)[0].tolist() == [7, 2]
 
 
 def test_integers_that_paddle_has_no_kernel_for_are_widened(tmp_path):

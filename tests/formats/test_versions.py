@@ -54,9 +54,11 @@ def test_an_op_means_what_it_meant_to_its_writer(name, release, tmp_path):
     np.testing.assert_allclose(file.result(result, tmp_path), expected, rtol=1e-6, strict=True)
 
 
+@pytest.mark.parametrize("declared_width", [90, -1])
 @pytest.mark.parametrize(("release", "width"), [(V3_2, 63), (V3_3, 62)])
-def test_a_scale_is_applied_in_the_precision_of_its_release(release, width, tmp_path):
-    file = Handmade(release, np.zeros((1, 1, 90), "float32"))
+def test_a_scale_is_applied_in_the_precision_of_its_release(release, width, declared_width, tmp_path):
+    file = Handmade(release, np.arange(90, dtype="float32").reshape(1, 1, 90))
+    file.block.var("x").set_shape([1, 1, declared_width])
     result = file.op("linear_interp_v2", X, [1, 1, width], {"scale": [0.7], "align_corners": False})
     assert file.result(result, tmp_path).shape == (1, 1, width)
 

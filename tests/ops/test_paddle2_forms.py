@@ -16,10 +16,13 @@ from tests.ops.harness import on_core
 from tests.ops.harness.catalog import expected_outputs, select
 from tests.ops.harness.compare import assert_outputs
 
+VIEWS = ("as_strided", "view_dtype", "view_shape")  # which are always refused
+
 
 def may_be_rewritten(case):
     definition = find_op(case.op)
-    return case.refused is None and (case.op in REWRITES or isinstance(definition.kernel, Composite))
+    has_rewrite = case.op in REWRITES or isinstance(definition.kernel, Composite)
+    return has_rewrite and case.refused is None and case.op not in VIEWS
 
 
 def converted(family, case_id):

@@ -1,4 +1,4 @@
-"""No damage to a case makes an op crash, leak or raise anything but a PaddleCoreError."""
+"""No damage to a case makes an op, its upgrade or its rewrite crash, leak or raise anything but a PaddleCoreError."""
 
 import contextlib
 import os
@@ -11,6 +11,9 @@ import pytest
 from paddle_core.core.errors import PaddleCoreError
 from paddle_core.core.limits import limits
 from paddle_core.core.registry import EMPTY_NAME, find_op
+from paddle_core.formats.legacy import for_paddle2
+from paddle_core.formats.legacy.conversion import REWRITES
+from paddle_core.formats.versions import upgrade
 from paddle_core.graph.shapes import infer_op
 from tests.ops.case import Case, cotangent, data_of, load_family
 from tests.ops.harness import on_core
@@ -50,6 +53,11 @@ def attempt(rng, case):
             if hasattr(value, "shape"):
                 block.var(name).set_shape([rng.choice([dim, dim, -1]) for dim in value.shape])
         infer_op(block, block.op(0))
+    if case.op in REWRITES or rng.random() < 0.2:
+        with contextlib.suppress(PaddleCoreError):
+            program = on_core.build(case)
+            upgrade(program, rng.choice([1008005, 2006002, 3003001]))
+            for_paddle2(program)
     return ran
 
 

@@ -34,7 +34,7 @@ def _pow(emit: Rewriter, x: str, factor: float) -> Any:
 def _clip(emit: Rewriter, x: str, min: float, max: float) -> Any:
     given = {name: bound for name, bound in (("min", min), ("max", max)) if not emit.is_tensor(name)}
     inexact = {name: bound for name, bound in given.items() if _needs_double(emit, x, bound)}
-    if not emit.is_float(x):  # Paddle converts its bounds to the dtype, where these would overflow
+    if emit.spec(x).dtype.kind in "iu":  # Paddle converts its bounds to the dtype, where these would overflow
         limits = np.iinfo(emit.spec(x).dtype)
         inexact |= {
             name: getattr(limits, name) for name, bound in given.items() if not limits.min <= bound <= limits.max
@@ -42,6 +42,13 @@ def _clip(emit: Rewriter, x: str, min: float, max: float) -> Any:
     if not inexact:
         return None
     return emit.variant(inputs={name.title(): emit.number(bound, x) for name, bound in inexact.items()})
+
+
+@rewrites("leaky_relu")
+def _leaky_relu(emit: Rewriter, x: str, alpha: float) -> Any:
+    if not _needs_double(emit, x, alpha):
+        return None
+    return emit.where(emit("less_than", x, emit.number(0, x)), emit("elementwise_mul", x, emit.number(alpha, x)), x)
 
 
 @rewrites("relu6")

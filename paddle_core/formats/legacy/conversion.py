@@ -28,7 +28,7 @@ def convert(program: ProgramDesc) -> None:
         op_type = op.type()
         try:
             waiting += _convert_op(op, op in as_loaded)[::-1]
-        except PaddleCoreError as error:
+        except (PaddleCoreError, ArithmeticError, IndexError, ValueError) as error:  # the latter, from a damaged op
             problems[f"{op_type} ({error})" if str(error) else op_type] = None
     if problems:
         raise UnsupportedError(f"nothing was written, since Paddle 2.6.2 has no form for: {', '.join(problems)}")

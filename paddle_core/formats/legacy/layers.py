@@ -11,6 +11,7 @@ from paddle_core.formats.legacy.rewriting import Rewriter, rewrites
 from paddle_core.formats.versions import RESIZES, is_short_fraction
 
 _LOWEST = float(np.finfo(np.float32).min)
+_LONGEST_UNKNOWN_AXIS = 2**14
 
 
 def _is_channels_last(layout: str) -> bool:
@@ -121,33 +122,43 @@ def _single_output(emit: Rewriter, x: str, centre_single_output: bool, data_layo
 
 @rewrites(*RESIZES)
 def _float32_scale(emit: Rewriter, x: str, double_scale: bool, scale: list[float], **attrs: Any) -> Any:
-    """Paddle 2's scale is a float32. One is chosen that gives the same size, and for `nearest` the same pixels."""
+    """Paddle 2's scale is a float32. Where that may give another size, the size is worked out in float64."""
     if not double_scale:
         return None
-    if emit.is_tensor("scale"):
-        raise UnsupportedError("with a tensor for a scale that Paddle 3.3 applies in float64")
     first = 1 if _is_channels_last(attrs["data_layout"]) else 2
-    lengths = emit.spec(x).shape[first : first + emit.rank(x) - 2]
-    scales = scale * len(lengths) if len(scale) == 1 else scale
-    nearest = attrs["interp_method"] == "nearest" and not attrs["align_corners"]
-    singles = [_same_in_float32(each, length, nearest) for each, length in zip(scales, lengths, strict=False)]
-    return emit.variant(double_scale=None, scale=singles)
+    axes = range(first, first + emit.rank(x) - 2)
+    changes: dict[str, Any] = {"double_scale": None}
+    if emit.is_tensor("scale"):
+        factors = emit.cast(emit.bound.attr_inputs["scale"][0], VarType.FP64)
+    else:
+        scales = scale * len(axes) if len(scale) == 1 else scale
+        lengths = [emit.spec(x).shape[axis] for axis in axes]
+        nearest = attrs["interp_method"] == "nearest" and not attrs["align_corners"]
+        choices = [_nearest_float32(each, length, nearest) for each, length in zip(scales, lengths, strict=False)]
+        changes["scale"] = [single for single, _ in choices]
+        if all(same_size for _, same_size in choices):
+            return emit.variant(**changes)
+        factors = emit("assign_value", shape=[len(scales)], dtype=int(VarType.FP64), fp64_values=np.array(scales))
+    if not (emit.is_tensor("size_tensor") or emit.is_tensor("out_size")):
+        dims = emit("slice", emit("shape", x), axes=[0], starts=[axes.start], ends=[axes.stop])
+        sizes = emit("elementwise_mul", emit.cast(dims, VarType.FP64), factors)
+        changes["inputs"] = {"OutSize": emit.cast(sizes, VarType.INT32)}
+    return emit.variant(**changes)
 
 
-def _same_in_float32(scale: float, length: int, nearest: bool) -> float:
+def _nearest_float32(scale: float, length: int, nearest: bool) -> tuple[float, bool]:
+    """A float32 that picks the same pixels, and whether it is sure to give the same size."""
     if is_short_fraction(scale) or scale <= 0:
-        return scale
-    lengths = np.arange(1, 4097) if length < 0 else np.array([length])
-    sizes = (lengths * scale).astype(np.int64)
-    places = np.arange(sizes[-1] if nearest else 0, dtype=np.float32)
+        return scale, True
+    size = int(length * scale) if length >= 0 else _LONGEST_UNKNOWN_AXIS
+    places = np.arange(min(size, _LONGEST_UNKNOWN_AXIS) if nearest else 0, dtype=np.float32)
     pixels = (places * np.float32(1 / scale)).astype(np.int64)
     rounded = np.float32(scale)
     for steps in (0, 1, -1, 2, -2):
         single = np.float32(rounded + steps * np.spacing(rounded))
-        same_sizes = np.array_equal((lengths.astype(np.float32) * single).astype(np.int64), sizes)
-        if same_sizes and np.array_equal((places * np.float32(1 / float(single))).astype(np.int64), pixels):
-            return float(single)
-    raise UnsupportedError(f"by {scale}, for which no float32 gives the same pixels; resize to a size")
+        if np.array_equal((places * np.float32(1 / float(single))).astype(np.int64), pixels):
+            return float(single), length >= 0 and int(np.float32(length) * single) == size
+    raise UnsupportedError(f"by {scale}, for which no float32 picks the same pixels; resize to a size")
 
 
 @rewrites("grid_sampler")
@@ -157,15 +168,30 @@ def _ties_to_even(emit: Rewriter, x: str, grid: str, ties_to_even: bool, **attrs
         return None
     if attrs["mode"] != "nearest":
         return emit.variant(ties_to_even=None)
-    if attrs["padding_mode"] == "reflection":
-        raise UnsupportedError("with ties to even and reflection")
     lengths = emit("concat", [emit.dim(x, axis) for axis in reversed(range(2, emit.rank(x)))])
     lengths = emit.cast(lengths, emit.dtype(grid))
     span, shift = (emit("scale", lengths, bias=-1.0), 0.0) if attrs["align_corners"] else (lengths, 0.5)
-    place = emit("scale", emit("elementwise_mul", emit("scale", grid, bias=1.0), span), scale=0.5, bias=-shift)
-    pixel = emit("scale", emit("round", place, half_to_even=True), bias=shift)
-    moved = emit("scale", emit("elementwise_div", pixel, emit("clip", span, min=1.0)), scale=2.0, bias=-1.0)
-    return emit.variant(inputs={"Grid": moved}, ties_to_even=None)
+    place = emit("scale", emit("elementwise_mul", emit("scale", grid, bias=1.0), span), scale=0.5)
+    span, padding_mode = emit("clip", span, min=1.0), attrs["padding_mode"]
+    if padding_mode == "reflection":
+        folded = emit("elementwise_sub", emit("elementwise_mod", place, emit("scale", span, scale=2.0)), span)
+        place, padding_mode = emit("elementwise_sub", span, emit("abs", folded)), "border"
+    pixel = emit("scale", emit("round", emit("scale", place, bias=-shift), half_to_even=True), bias=shift)
+    moved = emit("scale", emit("elementwise_div", pixel, span), scale=2.0, bias=-1.0)
+    return emit.variant(inputs={"Grid": moved}, ties_to_even=None, padding_mode=padding_mode)
+
+
+@rewrites("sigmoid_cross_entropy_with_logits")
+def _weighted_positives(emit: Rewriter, x: str, label: str, weight: str | None, **attrs: Any) -> Any:
+    """Paddle 2.6.2 applies pos_weight to only a part of the loss of a negative logit."""
+    if weight is None:
+        return None
+    counted = emit.cast(emit("not_equal", label, emit.number(attrs["ignore_index"], label)), emit.dtype(x))
+    if attrs["normalize"]:
+        count = emit("clip", emit("reduce_sum", counted, reduce_all=True), min=1.0)
+        counted = emit("elementwise_div", counted, count)
+    extra = emit("elementwise_mul", emit("scale", weight, scale=-1.0, bias=1.0), emit("logsigmoid", x))
+    return emit("elementwise_add", emit.variant(inputs={"pos_weight": None}), emit("elementwise_mul", extra, counted))
 
 
 @rewrites("histogram")

@@ -107,8 +107,8 @@ class Rewriter(Splicer):
 
 def widen_integers(op: OpDesc, definition: OpDef, bound: BoundOp, kernels: Collection[int]) -> list[OpDesc]:
     """Computes in a wider dtype if Paddle has no kernel for the op's integers or booleans."""
-    slot = definition.inputs[0].name if definition.inputs else ""
-    if slot not in ("X", "Input", "x") or not bound.inputs[slot] or not kernels or definition.exact_dtype:
+    slot = next((slot for slot in ("X", "Input", "x") if bound.inputs.get(slot)), None)
+    if slot is None or not kernels or definition.exact_dtype:
         return []
     emit = Rewriter(op, definition, bound)
     data = emit.declared(bound.inputs[slot][0])

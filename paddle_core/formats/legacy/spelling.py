@@ -14,7 +14,8 @@ from paddle_core.core.registry import EMPTY_NAME, OpDef, find_op
 from paddle_core.core.vartype import VarType
 from paddle_core.formats.legacy import VALUE_LISTS
 from paddle_core.formats.legacy.definitions import ON_EVERY_OP, PaddleOp, paddle_op
-from paddle_core.formats.splicing import new_variable
+from paddle_core.formats.splicing import Splicer, new_variable
+from paddle_core.graph.binding import declared_spec
 
 _REFERENCES = (AttrType.BLOCK, AttrType.BLOCKS, AttrType.VAR, AttrType.VARS)
 # The types, stored and defined, between which Paddle converts as it loads an old file.
@@ -46,6 +47,7 @@ def complete(op: OpDesc) -> None:
     retype_attrs(op, theirs, only_if_refused=False)
     if ours is not None and ours.kernel is not None:
         _add_required_outputs(op, theirs)
+        _suit_openvino(op)
 
 
 def retype_attrs(op: OpDesc, theirs: PaddleOp, only_if_refused: bool) -> None:
@@ -131,3 +133,18 @@ def _add_required_outputs(op: OpDesc, theirs: PaddleOp) -> None:
     for slot, required in theirs.outputs.items():
         if required and outputs.get(slot, [EMPTY_NAME]) in ([], [EMPTY_NAME]):
             op.set_output(slot, [new_variable(block, f"{stem}.{slot}", VarType.FP32, [])])
+
+
+def _suit_openvino(op: OpDesc) -> None:
+    """Of two forms that are the same to Paddle, choose the one that OpenVINO reads."""
+    if op.type() == "set_value":
+        emit = Splicer(op)
+        for slot, names in op.inputs().items():
+            if slot.endswith("TensorList") and all(map(emit.declared, names)):
+                op.set_input(slot, [emit.cast(name, VarType.INT64) for name in names])
+        for cast in emit.added:
+            complete(cast)
+    elif op.type() in ("arg_max", "arg_min") and not op.attr("flatten"):
+        axis, x = op.attr("axis"), declared_spec(op.block().find_var_recursive("".join(op.inputs().get("X", ()))))
+        if isinstance(axis, int) and x is not None and -len(x.shape) <= axis < 0:
+            op.set_attr("axis", axis + len(x.shape))

@@ -178,8 +178,8 @@ def _backward_slice(emit: Rewriter, x: str, *_: str | None, python_bounds: bool,
             ends[place] = -1
     if not python_bounds and ends == attrs["ends"]:
         return None
-    changed = {"starts": starts} if starts != attrs["starts"] else {}
-    return emit.variant(python_bounds=None, ends=ends, **changed, **{step_attr: steps})
+    changes: dict[str, Any] = {"python_bounds": None, "ends": ends, step_attr: steps}
+    return emit.variant(**changes) if starts == attrs["starts"] else emit.variant(starts=starts, **changes)
 
 
 @rewrites("slice", "strided_slice")
@@ -194,10 +194,11 @@ def _empty_slice(emit: Rewriter, x: str, axes: list[int], starts: list[int], end
     if not any(crossed):
         return None
     bounds = {"starts": (starts, 0), "ends": (ends, 0)} | ({"strides": (steps, 1)} if attrs["strides"] else {})
-    return emit.variant(**{
+    changes: dict[str, Any] = {
         name: [empty if is_crossed else value for value, is_crossed in zip(values, crossed, strict=False)]
         for name, (values, empty) in bounds.items()
-    })  # fmt: skip
+    }
+    return emit.variant(**changes)
 
 
 @rewrites("argsort")
@@ -216,6 +217,12 @@ def _stable_sort(emit: Rewriter, x: str, axis: int, descending: bool, **_: Any) 
     run = emit("cumsum", emit.cast(differs, VarType.INT64), axis=axis)
     keys = emit("argsort", emit("elementwise_add", emit("elementwise_mul", run, length), order), axis=axis)
     return ordered, emit("elementwise_mod", keys, length)
+
+
+@rewrites("as_strided", "view_dtype", "view_shape")
+def _view(emit: Rewriter, *_: str, **attrs: Any) -> None:
+    """Paddle 2.6.2 defines these, but runs them only in dynamic mode."""
+    raise UnsupportedError("")
 
 
 @rewrites("cast_grad")
