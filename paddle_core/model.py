@@ -1,6 +1,7 @@
 """A program with its weights: what most users touch."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from paddle_core._forks import import_late, late_import
@@ -137,15 +138,27 @@ class Model:
                 break
         return results
 
-    def save(self, prefix: StrPath, *, training: bool = False) -> None:
-        """Write PREFIX.pdmodel and PREFIX.pdiparams for Paddle 2.6.2. On failure, an old pair is left as it was.
+    def save(
+        self, prefix: StrPath, *, format: str | None = None, opset: int | None = None, training: bool = False
+    ) -> None:
+        """Write the model's files. On failure, the old ones are left as they were.
+
+        format: "pdmodel" writes PREFIX.pdmodel and PREFIX.pdiparams for Paddle 2.6.2, and "onnx" writes PREFIX.onnx.
+            The default is the one that the prefix ends in, or else "pdmodel".
+        opset: ONNX's version, from 13 to 21. The default is 18.
 
         The files are for inference: the optimiser is left out, and dropout and batch norm are in test mode. A program
         that was loaded and not edited is written as it is, and so is any program with `training=True`.
         """
         with late_import:
-            from paddle_core.formats.saving import save_files  # not needed to run a model
+            from paddle_core.formats import saving  # not needed to run a model
 
+        stem, format = saving.destination(prefix, format)
+        if format == "onnx":
+            self._require_outputs()
+            self._require_weights()
+        elif opset is not None:
+            raise InvalidArgumentError(f"opset is for ONNX, and the format is {format!r}")
         if not self._is_from_file and not self.weights and (missing := self.weights.missing()):
             raise PreconditionError(
                 f"the model's scope has no value for {listing(missing)}. Make the Model with the scope in which its "
@@ -156,7 +169,12 @@ class Model:
             self._require_outputs()
             surgery = import_late("surgery")
             program = surgery.for_inference(surgery.Parts(program, scope, self.feed_names, self.fetch_names))
-        save_files(prefix, program.desc, scope, self.origin)
+        if format == "onnx":
+            interface = program.desc.get_feed_target_names(), self.fetch_names
+            parts = import_late("surgery").Parts(program, scope, *interface)
+            saving.save_export(stem, saving.WRITERS[format], partial(import_late("export").contents, parts, opset))
+        else:
+            saving.save_files(prefix, program.desc, scope, self.origin, format)
 
     def extract(self, inputs: Sequence[str] | None = None, outputs: Sequence[str] | None = None) -> "Model":
         """A new Model of what computes `outputs` from `inputs`. Either defaults to this model's own."""

@@ -118,13 +118,13 @@ def _numbers(model: pc.Model, arrays: Mapping[str, Array]) -> dict[str, Array]:
 def _weight_changes(*models: pc.Model) -> Iterator[str]:
     first, second = (_numbers(model, model.weights) for model in models)
     for name in first:
-        if name in second and (change := _difference(first[name], second[name], 0)):
+        if name in second and (change := difference(first[name], second[name], 0)):
             yield f"{name}: {change}"
     yield from (f"{name}: only in the first" for name in first if name not in second)
     yield from (f"{name}: only in the second" for name in second if name not in first)
 
 
-def _difference(old: Array, new: Array, tolerance: float) -> str | None:
+def difference(old: Array, new: Array, tolerance: float) -> str | None:
     if old.shape != new.shape or old.dtype != new.dtype:
         return f"{old.dtype} {list(old.shape)} -> {new.dtype} {list(new.shape)}"
     inexact = old.dtype.kind in "fc"
@@ -137,7 +137,7 @@ def _difference(old: Array, new: Array, tolerance: float) -> str | None:
     return f"{int(apart.sum()):,} of {old.size:,} values differ, by up to {gap:.3g}"
 
 
-def _computed(model: pc.Model) -> dict[str, OpDesc]:
+def computed(model: pc.Model) -> dict[str, OpDesc]:
     """Block 0's tensors, in the order of the ops that write them last."""
     block = model.program.desc.block(0)
     writers: dict[str, OpDesc] = {}
@@ -151,7 +151,7 @@ def _computed(model: pc.Model) -> dict[str, OpDesc]:
 
 
 def _result_changes(first: pc.Model, second: pc.Model, feed: dict[str, Any], arguments: Namespace) -> dict[str, Any]:
-    writers, theirs = _computed(first), _computed(second)
+    writers, theirs = computed(first), computed(second)
     shared = [name for name in writers if name in theirs]
     # Inputs and outputs are matched by position where their names differ.
     renamed = dict(zip(first.feed_names, second.feed_names, strict=False))
@@ -162,12 +162,12 @@ def _result_changes(first: pc.Model, second: pc.Model, feed: dict[str, Any], arg
         for model, given in ((first, feed), (second, their_feed))
     )
     compared = [name for name in shared if name in old and name in new]
-    changes = ((name, _difference(old[name], new[name], arguments.tolerance)) for name in compared)
+    changes = ((name, difference(old[name], new[name], arguments.tolerance)) for name in compared)
     parted = ({"name": name, "op": writers[name].type(), "difference": change} for name, change in changes if change)
     outputs = {
         name: change
         for (name, before), after in zip(old_outputs.items(), new_outputs.values(), strict=False)
-        if (change := _difference(before, after, arguments.tolerance))
+        if (change := difference(before, after, arguments.tolerance))
     }
     if len(old_outputs) != len(new_outputs):  # as when tensor arrays differ in length
         outputs["count"] = f"{len(old_outputs)} tensors -> {len(new_outputs)}"

@@ -9,15 +9,24 @@ import paddle_core as pc
 from paddle_core.cli.files import check_target
 from paddle_core.cli.inspection import op_counts
 from paddle_core.cli.parser import once_each
-from paddle_core.cli.terminal import count_text, say, shape_text, show_table
+from paddle_core.cli.terminal import Exit, count_text, say, shape_text, show_table
 from paddle_core.cli.variables import declared
+from paddle_core.cli.verifying import Verification
 from paddle_core.core.errors import InvalidArgumentError
+from paddle_core.formats.saving import destination
+from paddle_core.formats.writers import WRITERS
 
-_SUFFIXES = (".pdmodel", ".pdiparams")
 
-
-def convert(arguments: Namespace) -> None:
-    _edit(arguments, lambda model: model)
+def convert(arguments: Namespace) -> Exit:
+    prefix, format = _destination(arguments)
+    if arguments.verify and format != "onnx":
+        raise InvalidArgumentError("--verify is for ONNX; 'paddle-core diff' compares two of Paddle's models")
+    if not arguments.verify and (arguments.input or arguments.shape or arguments.random):
+        raise InvalidArgumentError("inputs are for --verify; 'paddle-core reshape' changes a model's shapes")
+    model = pc.load(arguments.model, arguments.params)
+    verification = Verification(model, arguments) if arguments.verify else None
+    _save(model, model, prefix, format, arguments.opset)
+    return Exit.OK if verification is None else verification.run(prefix + WRITERS[format].program_suffix)
 
 
 def extract(arguments: Namespace) -> None:
@@ -39,15 +48,15 @@ def simplify(arguments: Namespace) -> None:
 
 
 def _edit(arguments: Namespace, change: Callable[[pc.Model], pc.Model]) -> None:
-    prefix = _prefix(arguments)
-    for suffix in _SUFFIXES:
-        check_target(prefix + suffix, arguments.force)
+    prefix, format = _destination(arguments)
     model = pc.load(arguments.model, arguments.params)
-    edited = change(model)
-    edited.save(prefix)
+    _save(model, change(model), prefix, format, arguments.opset)
 
+
+def _save(model: pc.Model, edited: pc.Model, prefix: str, format: str, opset: int | None) -> None:
+    edited.save(prefix, format=format, opset=opset)
     before, after = (op_counts(each.program.desc).total() for each in (model, edited))
-    written = " and ".join(f"'{prefix}{suffix}'" for suffix in _SUFFIXES if Path(prefix + suffix).exists())
+    written = " and ".join(f"'{path}'" for path in _files(prefix, format) if Path(path).exists())
     say(f"wrote {written}: {count_text(after, 'op')}{f', from {before:,}' * (before != after)}")
     block = edited.program.desc.block(0)
     ends = [("input", name) for name in edited.feed_names] + [("output", name) for name in edited.fetch_names]
@@ -55,12 +64,18 @@ def _edit(arguments: Namespace, change: Callable[[pc.Model], pc.Model]) -> None:
     show_table(((role, each.name, each.dtype, shape_text(each.shape)) for role, each in variables), indent="")
 
 
-def _prefix(arguments: Namespace) -> str:
+def _files(prefix: str, format: str) -> list[str]:
+    return [prefix + WRITERS[format].program_suffix, prefix + WRITERS[format].weights_suffix]
+
+
+def _destination(arguments: Namespace) -> tuple[str, str]:
+    """The prefix and the format. Files that are in the way are refused before any work is done."""
     if bool(arguments.target) == bool(arguments.output):
         raise InvalidArgumentError("say once where to write the result: -o OUT writes OUT.pdmodel and OUT.pdiparams")
     given: str = os.path.expanduser(arguments.target or arguments.output)
     if given.endswith(("/", "\\")) or Path(given).is_dir():
-        return str(Path(given, "inference"))
-    if given.endswith((".json", ".onnx")):
-        raise InvalidArgumentError(f"'{given}' names a format that cannot be written; the result is always a .pdmodel")
-    return given.removesuffix(".pdmodel").removesuffix(".pdiparams")
+        given = str(Path(given, "inference"))
+    prefix, format = destination(given, arguments.format)
+    for path in _files(prefix, format):
+        check_target(path, arguments.force)
+    return prefix, format

@@ -150,6 +150,8 @@ def build_parser() -> argparse.ArgumentParser:
         added = command(f"editing:{name}", summary, writes=True)
         added.add_operand("target", optional=True, metavar="OUT", help="write OUT.pdmodel and OUT.pdiparams")
         added.add_argument("-o", "--output", metavar="OUT", help="the same as OUT")
+        added.add_argument("--format", help="pdmodel or onnx (default: as OUT ends, or else pdmodel)")
+        added.add_argument("--opset", type=int, metavar="N", help="ONNX's version, from 13 to 21 (default: 18)")
         return added
 
     add = command("demo:demo", "read some digits with a small model that comes with the package").add_argument
@@ -167,7 +169,12 @@ def build_parser() -> argparse.ArgumentParser:
     add("-o", "--output", type=_path, metavar="PATH", help="save the results as .npz or .npy, or in a folder")
     add("--no-progress", action="store_true", help="show no progress bar over several runs")
 
-    edit("convert", "write any model as a .pdmodel that Paddle 2.6 runs")
+    convert = edit("convert", "write any model as ONNX, or as a .pdmodel that Paddle 2.6 runs")
+    add = convert.add_argument
+    add("--verify", action="store_true", help="run the ONNX file in ONNX Runtime, and compare the results")
+    add("--tolerance", type=_at_least(0, float), default=1e-3,
+        help="for --verify, as a share of a tensor's largest value (default: 0.001)")  # fmt: skip
+    _add_inputs(convert)
     extract = edit("extract", "cut a part out of a model")
     extract.add_list("--inputs", metavar="NAME", help="where it starts (default: the model's inputs)")
     extract.add_list("--outputs", metavar="NAME", help="where it ends (default: the model's outputs)")

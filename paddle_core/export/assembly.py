@@ -1,38 +1,28 @@
-"""Turns a built graph into ONNX's messages: drops what is dead, and gives everything a name."""
+"""Turns a built graph into ONNX's messages, and gives everything in it a name."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 
-from onnx import GraphProto, ModelProto, NodeProto, ValueInfoProto, helper
+from onnx import GraphProto, ModelProto, NodeProto, TensorProto, ValueInfoProto, helper
 
+from paddle_core.core.op_values import Array
 from paddle_core.export.schemas import attribute_proto, schema_of
 from paddle_core.export.tensors import Op, Subgraph, Tensor, tensor_proto
 
+Store = Callable[[Array, str], TensorProto]
 
-def assemble(graph: Subgraph, inputs: Sequence[str], outputs: Sequence[str], opset: int) -> ModelProto:
-    assembly = _Assembly(opset, dict(zip(graph.inputs, inputs, strict=True)), outputs)
-    _drop_dead(graph, set())
-    main = assembly.graph(graph, "main", outputs)
-    main.initializer.extend(tensor_proto(x.value, name) for x, name in assembly.names.items() if x.value is not None)
+
+def assemble(
+    graph: Subgraph, inputs: Sequence[str], outputs: Sequence[str], opset: int, store: Store = tensor_proto
+) -> ModelProto:
+    """`store` makes the message for a constant, given its name."""
     imports = [helper.make_opsetid("", opset)]
     version = helper.find_min_ir_version_for(imports)
-    return helper.make_model(main, opset_imports=imports, ir_version=version, producer_name="paddle_core")
-
-
-def _subgraphs(op: Op) -> Iterator[Subgraph]:
-    return (value for value in op.attrs.values() if isinstance(value, Subgraph))
-
-
-def _drop_dead(graph: Subgraph, live: set[Tensor | None]) -> None:
-    live.update(graph.outputs)
-    kept = []
-    for op in reversed(graph.ops):
-        if not live.isdisjoint(op.outputs):
-            kept.append(op)
-            live.update(op.inputs)
-            for inner in _subgraphs(op):
-                _drop_dead(inner, live)
-    graph.ops = kept[::-1]
+    model = ModelProto(ir_version=version, opset_import=imports, producer_name="paddle_core")
+    assembly = _Assembly(opset, dict(zip(graph.inputs, inputs, strict=True)), outputs)
+    model.graph.CopyFrom(assembly.graph(graph, "main", outputs))
+    model.graph.initializer.extend(store(x.value, name) for x, name in assembly.names.items() if x.value is not None)
+    return model
 
 
 class _Assembly:
@@ -48,15 +38,18 @@ class _Assembly:
         ops, outputs = list(graph.ops), []
         by_name = {self._name(x): x for x in graph.inputs}
         for position, x in enumerate(graph.outputs):
-            name = output_names[position] if output_names else self._unique(x.name or "result")
+            name = output_names[position] if output_names else self._unique(x.name or "result.")
             if name not in by_name:
                 if x not in own or x in self.names:
-                    ops.append(Op("Identity", [x], {}, [Tensor(x.builder, x.dtype, x.dims, x.is_sequence)]))
+                    ops.append(Op("Identity", [x], {}, [x.like()]))
                     x = ops[-1].outputs[0]
                 self.names[x], by_name[name] = name, x
             outputs.append(by_name[name])
         nodes = [self._node(op) for op in ops]
-        return helper.make_graph(nodes, title, list(map(self._info, graph.inputs)), list(map(self._info, outputs)))
+        ends = ([self._info(x, output_names is not None) for x in side] for side in (graph.inputs, outputs))
+        # ONNX's rules cannot tell the shapes of a loop's results.
+        told = [self._info(x, False) for op in ops if op.type == "Loop" for x in op.outputs if x not in outputs]
+        return helper.make_graph(nodes, title, *ends, value_info=told)  # type: ignore[misc]
 
     def _node(self, op: Op) -> NodeProto:
         node = NodeProto(op_type=op.type, name=self._unique(f"{op.type}."))
@@ -68,8 +61,9 @@ class _Assembly:
         node.output.extend(map(self._name, op.outputs))
         return node
 
-    def _info(self, x: Tensor) -> ValueInfoProto:
-        return helper.make_value_info(self._name(x), x.type_proto())
+    def _info(self, x: Tensor, names_dims: bool) -> ValueInfoProto:
+        name = self._name(x)
+        return helper.make_value_info(name, x.type_proto(name if names_dims and not x.is_sequence else ""))
 
     def _name(self, x: Tensor) -> str:
         if x not in self.names:
@@ -77,6 +71,7 @@ class _Assembly:
         return self.names[x]
 
     def _unique(self, wish: str) -> str:
+        """A wish that ends in a dot always gets a number."""
         name = wish
         while name in self._taken or name.endswith("."):
             name = f"{wish.removesuffix('.')}.{self._counts[wish]}"

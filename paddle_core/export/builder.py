@@ -26,6 +26,7 @@ class Builder:
         # Of the Paddle op being mapped: what its shape rule says of each output, and the slots that something reads.
         self.results: Mapping[str, Sequence[TensorSpec | None]] = {}
         self.wanted: frozenset[str] = frozenset()
+        self.previous: Mapping[str, Sequence[Tensor]] = {}  # the old values of the outputs that it `updates`
         self._constants: dict[Hashable, Tensor] = {}
         self._known: ChainMap[Hashable, list[Tensor]] = ChainMap()  # the nodes in sight, so that none is made twice
 
@@ -55,6 +56,10 @@ class Builder:
             output.producer = op
         self.graph.ops.append(op)
         return op.outputs
+
+    def copy(self, x: Tensor) -> Tensor:
+        """A tensor of its own with the same contents."""
+        return self.append(Op("Identity", [x], {}, [x.like()]))[0]
 
     def constant(self, value: Any, dtype: Any = None) -> Tensor:
         """Without a dtype, an array keeps its own, and Python's numbers become int64 or float32."""
@@ -145,9 +150,9 @@ class Builder:
         return self.cast(self.op("Range", 0, self.scalar(count, np.int64), 1), dtype)
 
     @contextmanager
-    def subgraph(self) -> Iterator[Subgraph]:
-        """Nodes go into a new graph meanwhile, which may read the tensors of those around it."""
-        outer, self.graph, self._known = self.graph, Subgraph(), self._known.new_child()
+    def subgraph(self, graph: Subgraph | None = None) -> Iterator[Subgraph]:
+        """Nodes go into this graph or a new one meanwhile, which may read the tensors of those around it."""
+        outer, self.graph, self._known = self.graph, graph or Subgraph(), self._known.new_child()
         try:
             yield self.graph
         finally:

@@ -9,7 +9,7 @@ import numpy as np
 
 from paddle_core.core.op_values import Array
 from paddle_core.core.vartype import BFLOAT16
-from paddle_core.export.tensors import Dim, Op, Tensor
+from paddle_core.export.tensors import Dim, DType, Op, Tensor
 
 if TYPE_CHECKING:
     from paddle_core.export.builder import Builder
@@ -34,6 +34,7 @@ def _divide(x: Array, y: Array) -> Any:
     return x / y if x.dtype.kind == "f" else (x - np.fmod(x, y)) // y
 
 
+_NEUTRAL = {"Add": 0, "Sub": 0, "Mul": 1, "Div": 1, "And": True, "Or": False}
 _RESHAPES = ("Reshape", "Squeeze", "Unsqueeze", "Flatten")
 # These only move the elements of their first input (of all, for Concat), so they also work on lists of free dims.
 _MOVES: dict[str, Callable[..., Any]] = {
@@ -47,6 +48,7 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "Add": np.add,
     "And": np.logical_and,
     "Ceil": np.ceil,
+    "Clip": lambda x, low=None, high=None: x if low is None and high is None else np.clip(x, low, high),
     "ConstantOfShape": lambda dims, value: np.full(dims, value[0]),
     "Div": _divide,
     "Equal": np.equal,
@@ -66,6 +68,8 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "Pow": np.power,
     "Range": np.arange,
     "Reciprocal": np.reciprocal,
+    "Round": np.rint,
+    "Sign": np.sign,
     "Sqrt": np.sqrt,
     "Sub": np.subtract,
     "Tile": np.tile,
@@ -77,7 +81,7 @@ def simplified(b: "Builder", op: Op) -> Tensor | None:
     """What may stand for the node's only output, if anything does. It may also record what that output holds."""
     if any(x is not None and x.is_sequence for x in (*op.inputs, *op.outputs)):
         return None
-    for rule in (_unchanged, _constant, _known_dims):
+    for rule in (_unchanged, _constant, _shortened, _with_fixed_target, _known_dims):
         if (found := rule(b, op)) is not None:
             return found
     return None
@@ -93,6 +97,8 @@ def _unchanged(b: "Builder", op: Op) -> Tensor | None:
         is_same = op.attrs["perm"] == sorted(op.attrs["perm"])
     elif op.type in _RESHAPES:
         is_same = x.dims is not None and x.dims == result.dims and x.dims.count(-1) <= 1
+    elif op.type in _NEUTRAL and (other := op.input(1).value) is not None:
+        is_same = other.ndim == 0 and other.dtype != BFLOAT16 and other == _NEUTRAL[op.type]
     else:
         is_same = op.type in ("Identity", "Concat", "Sum", "Max", "Min") and len(op.inputs) == 1
     return x if is_same else None
@@ -123,6 +129,39 @@ def _evaluate(op: Op, arrays: list[Any]) -> Array | None:
         return None
 
 
+def _shortened(b: "Builder", op: Op) -> Tensor | None:
+    """One node for two of a kind in a row."""
+    earlier = op.input().made_by(op.type) if op.type in ("Cast", "Not", "Transpose") else None
+    if earlier is None:
+        return None
+    source, between = earlier.input(), op.input()
+    if op.type == "Not":
+        return source
+    if op.type == "Transpose":
+        return b.transpose(source, *(earlier.attrs["perm"][axis] for axis in op.attrs["perm"]))
+    # Paddle holds dims in int32, so they fit.
+    are_dims = between.items is not None and all(isinstance(item, int | Dim) for item in between.items.flat)
+    return b.cast(source, op.outputs[0].dtype) if are_dims or is_lossless(source.dtype, between.dtype) else None
+
+
+def is_lossless(source: DType, target: DType) -> bool:
+    if BFLOAT16 in (source, target):
+        return source == BFLOAT16 and target in (np.float32, np.float64)
+    is_too_long = source.kind in "iu" and source.itemsize == 8 and target.kind == "f"  # which NumPy calls safe
+    return bool(np.can_cast(source, target)) and not is_too_long
+
+
+def _with_fixed_target(b: "Builder", op: Op) -> Tensor | None:
+    """A constant target for a Reshape that only copies free dims, so that no engine has to compute it."""
+    if op.type != "Reshape" or (items := op.input(1).items) is None:
+        return None
+    x = op.input()
+    target = [0 if item == Dim(x, axis) else item for axis, item in enumerate(items.tolist())]
+    if not all(isinstance(item, int) for item in target) or (op.attrs.get("allowzero") and 0 in items.tolist()):
+        return None
+    return b.op("Reshape", x, target)
+
+
 def _known_dims(b: "Builder", op: Op) -> Tensor | None:
     """Follows a shape through the ops that take it apart and put it together, since its fixed dims are constants."""
     result, first = op.outputs[0], op.inputs[0] if op.inputs else None
@@ -143,6 +182,11 @@ def _known_dims(b: "Builder", op: Op) -> Tensor | None:
     if all(isinstance(item, int) for item in items.flat):
         return b.constant(items, result.dtype)
     result.items = items
+    if op.type != "Cast" and result.dtype == np.int32 and all(isinstance(item, int | Dim) for item in items.flat):
+        # Dims are int64 to ONNX, so one cast at the end takes the place of one before and one after.
+        moved = len(op.inputs) if op.type == "Concat" else 1
+        wide = [b.cast(x, np.int64) if k < moved else x for k, x in enumerate(op.inputs)]
+        return b.cast(b.op(op.type, *wide, **op.attrs), np.int32)
     return None
 
 

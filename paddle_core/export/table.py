@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from paddle_core.core.errors import AlreadyExistsError
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+OF_ARRAY = "[]"  # after an op's type: its form for a tensor array, if it also takes tensors
 _PACKAGE = "paddle_core.export.mappings"
 
 

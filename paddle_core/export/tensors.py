@@ -1,5 +1,6 @@
 """The values and nodes of an ONNX graph while it is being built."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -31,6 +32,8 @@ class Tensor:
         self.is_sequence = is_sequence
         self.value: Array | None = None  # of a constant
         self.items: Array | None = None  # of a short list of dims: an int or a `Dim` for each element
+        self.lengths: Tensor | None = None  # in place of a LoD: how many of its rows each image has
+        self.may_be_unset = False  # it is a placeholder whenever the branch or loop that writes it did not run
         self.producer: Op | None = None
         self.name = ""  # a wish, which the file meets if it can
 
@@ -44,8 +47,18 @@ class Tensor:
     def rank(self) -> int:
         return len(self.shape)
 
-    def type_proto(self) -> TypeProto:
-        dims = None if self.dims is None else [dim if dim >= 0 else None for dim in self.dims]
+    def like(self) -> "Tensor":
+        """A new tensor of the same type and shape."""
+        return Tensor(self.builder, self.dtype, self.dims, self.is_sequence)
+
+    def made_by(self, *types: str) -> "Op | None":
+        return self.producer if self.producer is not None and self.producer.type in types else None
+
+    def type_proto(self, name: str = "") -> TypeProto:
+        """Given a name, the free dims are named after it."""
+        dims = None
+        if self.dims is not None:
+            dims = [dim if dim >= 0 else f"{name}.{axis}" if name else None for axis, dim in enumerate(self.dims)]
         tensor = helper.make_tensor_type_proto(onnx_type(self.dtype), dims)
         return helper.make_sequence_type_proto(tensor) if self.is_sequence else tensor
 
@@ -120,6 +133,21 @@ class Op:
     attrs: dict[str, Any]
     outputs: list[Tensor] = field(default_factory=list)
 
+    def input(self, position: int = 0) -> Tensor:
+        """One that is never left out."""
+        tensor = self.inputs[position]
+        assert tensor is not None
+        return tensor
+
+    def subgraphs(self) -> list["Subgraph"]:
+        return [value for value in self.attrs.values() if isinstance(value, Subgraph)]
+
+    def reads(self) -> Iterator[Tensor]:
+        """Its inputs, and all that its subgraphs use."""
+        yield from (x for x in self.inputs if x is not None)
+        for graph in self.subgraphs():
+            yield from graph.reads()
+
 
 @dataclass(eq=False)
 class Subgraph:
@@ -128,6 +156,18 @@ class Subgraph:
     inputs: list[Tensor] = field(default_factory=list)
     ops: list[Op] = field(default_factory=list)
     outputs: list[Tensor] = field(default_factory=list)
+
+    def reads(self) -> Iterator[Tensor]:
+        yield from self.outputs
+        for op in self.ops:
+            yield from op.reads()
+
+
+def common_dims(first: tuple[int, ...] | None, second: tuple[int, ...] | None) -> tuple[int, ...] | None:
+    """The dims of a tensor that may have either."""
+    if first is None or second is None or len(first) != len(second):
+        return None
+    return tuple(a if a == b else -1 for a, b in zip(first, second, strict=True))
 
 
 def onnx_type(dtype: Any) -> int:

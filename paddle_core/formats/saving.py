@@ -2,6 +2,7 @@
 
 import filecmp
 import os
+from collections.abc import Callable
 
 from paddle_core._forks import late_import
 from paddle_core.core.desc import ProgramDesc
@@ -12,15 +13,21 @@ from paddle_core.formats.atomic import replacing
 from paddle_core.formats.files import StrPath, as_path, from_bytes, from_file
 from paddle_core.formats.loading import Origin, read_program
 from paddle_core.formats.weights import declared_weights, stored_variables
-from paddle_core.formats.writers import DEFAULT_FORMAT, WRITERS, Writer
+from paddle_core.formats.writers import DEFAULT_FORMAT, WRITERS, Contents, Writer
 
-_UNWRITTEN_FORMATS = {".json": "JSON", ".onnx": "ONNX"}
+_UNWRITTEN_FORMATS = {".json": "JSON"}
 
 
-def save_files(path: StrPath, program: ProgramDesc, scope: Scope, origin: Origin | None) -> None:
+def save_files(
+    path: StrPath, program: ProgramDesc, scope: Scope, origin: Origin | None, format: str | None = None
+) -> None:
+    """For Paddle's own formats, which `load` reads back."""
     path = as_path(path, "the prefix")
-    stem, writer = _destination(path)
+    stem, format = destination(path, format)
+    writer = WRITERS[format]
     program_file = stem + writer.program_suffix
+    if writer.contents is None:
+        raise InvalidArgumentError(f"'{program_file}' is not one of Paddle's formats; Model.save writes it")
     contents = writer.contents(program, scope)
     lacks_weights = contents.weights is None and bool(stored_variables(program))
     if path != program_file:
@@ -39,19 +46,36 @@ def save_files(path: StrPath, program: ProgramDesc, scope: Scope, origin: Origin
             replacement.remove(writer.weights_suffix)
 
 
-def _destination(path: str) -> tuple[str, Writer]:
-    """The prefix, and the writer that the path's suffix asks for."""
+def save_export(stem: str, writer: Writer, make: Callable[[str], Contents]) -> None:
+    """For a format that names its own weights file. `make` is given that name."""
+    real_stem = _stem_behind_links(stem, writer, with_weights=False)
+    contents = make(os.path.basename(real_stem) + writer.weights_suffix)
+    with replacing(real_stem, f"'{stem}{writer.program_suffix}'") as replacement:
+        replacement.stage(writer.program_suffix, lambda stream: stream.write(contents.program))
+        if contents.weights is None:
+            replacement.remove(writer.weights_suffix)
+        else:
+            replacement.stage(writer.weights_suffix, contents.weights)
+
+
+def destination(path: StrPath, format: str | None) -> tuple[str, str]:
+    """The prefix and the format, which the path's suffix may name too."""
+    path = as_path(path, "the prefix")
+    if format is not None and (not isinstance(format, str) or format not in WRITERS):
+        raise InvalidArgumentError(f"format is {format!r:.80}; it can be {', '.join(map(repr, WRITERS))}")
     stem, suffix = os.path.splitext(path)
     if os.path.basename(path) in ("", os.curdir, os.pardir):
         raise InvalidArgumentError(f"'{path}' names a folder; give a prefix, such as '{os.path.join(path, 'model')}'")
-    for writer in WRITERS.values():
-        if suffix in (writer.program_suffix, writer.weights_suffix):
-            return stem, writer
     if suffix in _UNWRITTEN_FORMATS:
         raise InvalidArgumentError(
             f"'{path}': models are saved as .pdmodel, not as {_UNWRITTEN_FORMATS[suffix]}; give the prefix '{stem}'"
         )
-    return path, WRITERS[DEFAULT_FORMAT]
+    named = [name for name, writer in WRITERS.items() if suffix in (writer.program_suffix, writer.weights_suffix)]
+    if not named:
+        return path, format or DEFAULT_FORMAT
+    if format is not None and format not in named:
+        raise InvalidArgumentError(f"'{path}' ends in {suffix}, but the format is {format!r}")
+    return stem, format or named[0]
 
 
 def _check_unambiguous(stem: str, program_file: str, program: bytes) -> None:

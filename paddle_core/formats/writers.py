@@ -25,7 +25,8 @@ class Contents(NamedTuple):
 class Writer(NamedTuple):
     program_suffix: str
     weights_suffix: str
-    contents: Callable[[ProgramDesc, Scope], Contents]  # raises for what the format cannot express
+    # Raises for what the format cannot express. None for ONNX, whose contents come from a later layer.
+    contents: Callable[[ProgramDesc, Scope], Contents] | None
 
 
 def _pdmodel(program: ProgramDesc, scope: Scope) -> Contents:
@@ -39,7 +40,10 @@ def _pdmodel(program: ProgramDesc, scope: Scope) -> Contents:
     return Contents(program.serialize_to_string(), write_weights if records else None)
 
 
-WRITERS = {"pdmodel": Writer(".pdmodel", ".pdiparams", _pdmodel)}
+WRITERS = {
+    "pdmodel": Writer(".pdmodel", ".pdiparams", _pdmodel),
+    "onnx": Writer(".onnx", ".onnx.data", None),
+}
 DEFAULT_FORMAT = "pdmodel"
 
 

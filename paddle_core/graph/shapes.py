@@ -50,7 +50,7 @@ def infer_outputs(op: OpDesc, lookup: Lookup) -> dict[str, TensorSpec]:
         return {}
     try:
         bound = bind_op(definition, op)
-        specs = _infer(definition, bound, lookup, _result_type(definition, op, bound))
+        specs = infer_bound(definition, bound, lookup, _result_type(definition, op, bound))
     except Exception as error:
         known = {name: lookup(name) for name in op.input_arg_names()}
         shown = ", ".join(f"{name!r} {spec.describe()}" for name, spec in known.items() if spec)
@@ -75,7 +75,7 @@ def infer_specs(
     names = {slot: [f"{slot}.{index}" for index in range(len(specs))] for slot, specs in inputs.items()}
     known = {name: spec for slot in inputs for name, spec in zip(names[slot], inputs[slot], strict=True)}
     outputs = {slot: [slot] * count for slot, count in output_counts.items()}
-    return _infer(definition, bind(definition, names, outputs, attrs, {}), known.get)
+    return infer_bound(definition, bind(definition, names, outputs, attrs, {}), known.get)
 
 
 def _result_type(definition: OpDef, op: OpDesc, bound: BoundOp) -> VarType | None:
@@ -87,7 +87,8 @@ def _result_type(definition: OpDef, op: OpDesc, bound: BoundOp) -> VarType | Non
     return None if spec is None else element_type(spec.dtype)
 
 
-def _infer(definition: OpDef, bound: BoundOp, lookup: Lookup, result_type: VarType | None = None) -> Specs:
+def infer_bound(definition: OpDef, bound: BoundOp, lookup: Lookup, result_type: VarType | None = None) -> Specs:
+    """The outputs' specs by slot, for an op that is already bound."""
     counts = [len(names) for names in bound.outputs.values()]
     unknown: Specs = {slot: [None] * len(names) for slot, names in bound.outputs.items()}
     inputs = [_all_known(names, lookup) for names in bound.inputs.values()]

@@ -36,7 +36,7 @@ def test_neither_file_is_overwritten_without_force(cli, existing):
     ("line", "message"),
     [
         ("convert MODEL", "-o OUT"),
-        ("convert MODEL out.onnx", "always a .pdmodel"),
+        ("convert MODEL out.onnx --format pdmodel", "ends in .onnx, but the format is"),
         ("extract MODEL out", "--inputs or --outputs"),
         ("extract MODEL out --outputs chance", "Did you mean 'chances'"),
         ("reshape MODEL out --shape pictur=1,1,9,8", "Did you mean 'picture'"),

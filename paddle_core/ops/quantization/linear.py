@@ -17,10 +17,10 @@ _OPTIONS: dict[str, Any] = {
     "attrs": _RANGE | {"round_type": levels.TIES_TO_EVEN, "is_test": True, "moving_rate": 0.9},
 }
 # Paddle 3 asks for 8-bit floats by their largest value. Each has this many bits of mantissa, and this least exponent.
-_FLOAT8 = {448: (3, -6), 57344: (2, -14)}
+FLOAT8 = {448: (3, -6), 57344: (2, -14)}
 
 
-def _bounds(*, bit_length: int, qmin: int, qmax: int, **_: Any) -> tuple[int, int]:
+def level_bounds(*, bit_length: int, qmin: int, qmax: int, **_: Any) -> tuple[int, int]:
     """The lowest and the top level. Only Paddle 3 has qmin and qmax, so their defaults yield to bit_length."""
     top = levels.top_level(bit_length) if qmax == _RANGE["qmax"] else qmax
     lowest = -top - 1 if qmin == _RANGE["qmin"] else qmin
@@ -29,7 +29,7 @@ def _bounds(*, bit_length: int, qmin: int, qmax: int, **_: Any) -> tuple[int, in
 
 
 def _result_spec(x: TensorSpec, scale: TensorSpec, zero_point: TensorSpec | None, **attrs: Any) -> TensorSpec:
-    _bounds(**attrs)
+    level_bounds(**attrs)
     count = 1 if attrs["quant_axis"] < 0 else levels.channel_count(x, attrs["quant_axis"])
     result = levels.values_spec(x, scale, count)
     if zero_point is not None and zero_point.value is not None and zero_point.value.any():
@@ -41,7 +41,7 @@ def _offset(zero_point: Array | None, x: Array, dtype: np.dtype[Any], attrs: dic
     """The zero points, ready to broadcast; None if all are zero."""
     if zero_point is None or not zero_point.any():
         return None
-    lowest, top = _bounds(**attrs)
+    lowest, top = level_bounds(**attrs)
     require(lowest <= zero_point.min() and zero_point.max() <= top, f"ZeroPoint must be from {lowest} to {top}")
     return levels.along(zero_point.astype(dtype), x, attrs["quant_axis"] if zero_point.size > 1 else -1)
 
@@ -52,12 +52,12 @@ def _round_to_float8(x: Array, mantissa_bits: int, least_exponent: int) -> Array
 
 
 def _quantized(x: Array, scale: Array, zero_point: Array | None, attrs: dict[str, Any]) -> Array:
-    lowest, top = _bounds(**attrs)
+    lowest, top = level_bounds(**attrs)
     exact = np.asarray(x * levels.gain(levels.along(scale, x, attrs["quant_axis"]), top, x.dtype))
     if attrs["round_type"] != levels.TIES_TO_EVEN:
         rounded, lowest = np.asarray(round_half_away(exact)), max(lowest, -top)
-    elif top in _FLOAT8:
-        rounded = _round_to_float8(np.asarray(exact.clip(-top, top)), *_FLOAT8[top])
+    elif top in FLOAT8:
+        rounded = _round_to_float8(np.asarray(exact.clip(-top, top)), *FLOAT8[top])
     else:
         rounded = np.rint(exact)
     offset = _offset(zero_point, x, x.dtype, attrs)
@@ -122,7 +122,7 @@ def _quantize_grad(incoming: Array, scale: Array, **attrs: Any) -> Array:
     if attrs["only_observer"]:
         return incoming
     scale = levels.along(scale, incoming, attrs["quant_axis"])
-    return np.asarray(incoming * levels.gain(scale, _bounds(**attrs)[1], incoming.dtype))
+    return np.asarray(incoming * levels.gain(scale, level_bounds(**attrs)[1], incoming.dtype))
 
 
 def _dequantize_gradient(builder: GradientBuilder) -> None:
@@ -143,5 +143,5 @@ def _dequantize(x: Array, scale: Array, zero_point: Array | None, *_: Any, **att
         dtype = x.dtype if x.dtype.kind == "f" else scale.dtype
         offset = _offset(zero_point, x, dtype, attrs)
         steps = x if offset is None else np.asarray(x.astype(dtype) - offset)
-        x = levels.to_values(steps, levels.along(scale, x, attrs["quant_axis"]), _bounds(**attrs)[1])
+        x = levels.to_values(steps, levels.along(scale, x, attrs["quant_axis"]), level_bounds(**attrs)[1])
     return x, None, None, None

@@ -185,7 +185,7 @@ for _name in ("fake_dequantize_max_abs", "dequantize_abs_max"):
     )(_dequantize)
 
 
-def _channel_axis(scale_count: int, *, quant_axis: int, x_num_col_dims: int, **_: Any) -> int:
+def channel_axis(scale_count: int, *, quant_axis: int, x_num_col_dims: int, **_: Any) -> int:
     """With a second scale, X is the output of a layer rather than its weight."""
     return quant_axis if scale_count == 1 else 2 if x_num_col_dims > 1 else 1
 
@@ -194,7 +194,7 @@ def _channel_values_spec(x: TensorSpec, scales: list[TensorSpec], **attrs: Any) 
     require(len(scales) <= min(2, len(attrs["quant_bits"])), "Scales must be 1 or 2 tensors, each with its quant_bits")
     for scale in scales[1:]:
         check_count("the second scale", scale, 1)
-    return levels.values_spec(x, scales[0], levels.channel_count(x, _channel_axis(len(scales), **attrs)))
+    return levels.values_spec(x, scales[0], levels.channel_count(x, channel_axis(len(scales), **attrs)))
 
 
 @numpy_op(
@@ -206,7 +206,7 @@ def _channel_values_spec(x: TensorSpec, scales: list[TensorSpec], **attrs: Any) 
     gradient=partial(_own_gradient, op_type="fake_channel_wise_dequantize_max_abs", scale_slot="Scales"),
 )
 def _dequantize_channels(x: Array, scales: list[Array], **attrs: Any) -> Array:
-    scale = levels.along(scales[0], x, _channel_axis(len(scales), **attrs))
+    scale = levels.along(scales[0], x, channel_axis(len(scales), **attrs))
     top = levels.top_level(attrs["quant_bits"][0])
     if len(scales) == 2:
         scale, top = scale * scales[1].reshape(()), top * levels.top_level(attrs["quant_bits"][1])

@@ -14,7 +14,7 @@ from paddle_core.ops.vision.boxes import decode, planes
 from paddle_core.ops.vision.overlaps import suppress
 from paddle_core.ops.vision.suppression import best_first
 
-_MAX_LOG_GROWTH = math.log(1000 / 16)
+MAX_LOG_GROWTH = math.log(1000 / 16)
 _MAX_LEVELS = 64
 _PROPOSAL_ATTRS = {"pre_nms_topN": 6000, "post_nms_topN": 1000, "nms_thresh": 0.5, "min_size": 0.1, "eta": 1.0}
 _PROPOSAL_OP: dict[str, Any] = {
@@ -55,7 +55,7 @@ def _propose(
     best = best_first(scores, attrs["pre_nms_topN"] or -1)
     cells, kinds = np.divmod(best, max(count, 1))
     deltas = deltas.reshape(count, 4, height * width)[kinds, :, cells] * variances[best]
-    boxes = decode(planes(anchors[best]), planes(deltas), edge, _MAX_LOG_GROWTH)
+    boxes = decode(planes(anchors[best]), planes(deltas), edge, MAX_LOG_GROWTH)
     boxes = np.maximum(np.minimum(boxes, np.tile(size, (2, 1)) - edge), 0)
     valid = _large_enough(boxes, size, zoom, edge, attrs["min_size"])
     if not len(valid):
