@@ -72,7 +72,7 @@ class _Assembler:
             op.set_block_attr(name, sub_block)
             self._name_outer_variables(op, sub_block)
         elif isinstance(value, Variable):
-            self._names([value])
+            self._names([value])  # declares it
             op.set_var_attr(name, self._declared[value])
         elif value is not None:
             kind, value = value if isinstance(value, Typed) else (_kind_of(value), value)

@@ -3,6 +3,7 @@
 from paddle_core.core.vartype import VarType
 from paddle_core.formats.pir.builder import INT32_MAX, Builder, NoLegacyForm, Typed, Variable
 from paddle_core.formats.pir.document import Type
+from paddle_core.formats.pir.mappings.shapes import BOUNDS
 from paddle_core.formats.pir.records import (
     BOOL,
     DTYPE,
@@ -11,7 +12,6 @@ from paddle_core.formats.pir.records import (
     LONG,
     STR,
     Call,
-    Mutable,
     Names,
     Results,
     Unread,
@@ -21,14 +21,13 @@ from paddle_core.formats.pir.records import (
 )
 
 _INDEX = Type(dtype=VarType.INT64, shape=(1,))
-_BOUNDS = (Mutable("starts", "int32s", "StartsTensor"), Mutable("ends", "int32s", "EndsTensor"))
 
 twin(Names("array_length", "lod_array_length"))
 twin(Names("array_to_tensor", "tensor_array_to_tensor"), X, ("Out", "OutIndex"), axis=INT, use_stack=BOOL)
 twin(Names("assign_array", "assign", is_synonym=True))
 twin(
     Names("slice_array", "slice", implied={"axes": [0], "infer_flags": [1], "decrease_axis": []}),
-    ("Input", *_BOUNDS),
+    ("Input", *BOUNDS),
     starts=INT_ARRAY.retired(),
     ends=INT_ARRAY.retired(),
 )

@@ -2,6 +2,7 @@
 
 from paddle_core.core.vartype import VarType
 from paddle_core.formats.pir.builder import Builder, NoLegacyForm, Variable
+from paddle_core.formats.pir.mappings.layers import CONV
 from paddle_core.formats.pir.records import (
     BOOL,
     DOUBLE,
@@ -31,11 +32,6 @@ from paddle_core.formats.pir.twins import emit_twin
 
 _FLOAT16_MAX = 65504.0
 _CONVOLVED = ("Input", "Filter", "Bias", "ResidualData")
-_CONV = {
-    **dict.fromkeys(("strides", "paddings", "dilations"), INTS),
-    **dict.fromkeys(("padding_algorithm", "data_format"), STR),
-    "groups": INT,
-}
 _FC = {"in_num_col_dims": INT, "activation_type": STR, "padding_weights": BOOL}
 _ACTIVATION = {"fuse_activation": STR, "fuse_alpha": FLOAT, "fuse_beta": FLOAT}
 _INT8 = {
@@ -86,7 +82,7 @@ for _name in ("fused_conv2d", "fused_conv3d"):
         OUTPUT,
         fuse_residual_connection=BOOL,
         scale_in_eltwise=FLOAT.to("Scale_in_eltwise"),
-        **_CONV,
+        **CONV,
         **_ACTIVATION,
         **_INT8,
     )
@@ -95,7 +91,7 @@ twin(
     ("Input", "Filter", "Bias", Mutable("output_size", "int32s")),
     OUTPUT,
     output_padding=INTS,
-    **_CONV,
+    **CONV,
     **_in_onednn({**_ACTIVATION, "fuse_relu": BOOL}),
 )
 twin(
@@ -107,7 +103,7 @@ twin(
     fuse_alpha=FLOAT,
     exhaustive_search=BOOL.harmless(),
     workspace_size_MB=INT.harmless(),
-    **_CONV,
+    **CONV,
 )
 
 for _name in ("add", "sub", "mul", "div"):

@@ -30,7 +30,7 @@ from paddle_core.formats.pir.twins import emit_twin, one_per_element
 _FILTERED = ("Input", "Filter")
 _OUTPUT_SIZE = Mutable("output_size", "int32s")
 _WINDOW = dict.fromkeys(("strides", "paddings", "dilations"), INTS)
-_CONV = {**_WINDOW, "padding_algorithm": STR, "groups": INT, "data_format": STR}
+CONV = {**_WINDOW, "padding_algorithm": STR, "groups": INT, "data_format": STR}
 _POOL = {
     **dict.fromkeys(("strides", "paddings"), WIDENED_INTS),
     **dict.fromkeys(("ceil_mode", "exclusive", "global_pooling", "adaptive"), BOOL),
@@ -74,10 +74,10 @@ twin("softshrink", threshold=FLOAT.to("lambda"))
 twin("thresholded_relu", threshold=FLOAT, value=FLOAT)
 
 for _name in ("conv2d", "conv3d", "depthwise_conv2d"):
-    twin(_name, _FILTERED, OUTPUT, **_CONV)
+    twin(_name, _FILTERED, OUTPUT, **CONV)
 for _name in ("conv2d_transpose", "depthwise_conv2d_transpose"):
-    twin(_name, (*_FILTERED, _OUTPUT_SIZE), OUTPUT, output_padding=INTS, **_CONV)
-twin("conv3d_transpose", _FILTERED, OUTPUT, output_padding=INTS, output_size=INTS, **_CONV)
+    twin(_name, (*_FILTERED, _OUTPUT_SIZE), OUTPUT, output_padding=INTS, **CONV)
+twin("conv3d_transpose", _FILTERED, OUTPUT, output_padding=INTS, output_size=INTS, **CONV)
 twin(Names("bilinear", "bilinear_tensor_product"), ("X", "Y", "Weight", "Bias"))
 twin("fold", X, ("Y",), output_sizes=INTS, kernel_sizes=INTS, **_WINDOW)
 twin("unfold", X, ("Y",), kernel_sizes=INTS, **_WINDOW)
@@ -201,7 +201,7 @@ def _deformable_conv(builder: Builder, call: Call, record: Twin) -> Results:
 
 @adapts(
     *(
-        twin(Names(f"depthwise_{legacy}_bias", legacy, is_synonym=True), (*_FILTERED, Unread("bias")), OUTPUT, **_CONV)
+        twin(Names(f"depthwise_{legacy}_bias", legacy, is_synonym=True), (*_FILTERED, Unread("bias")), OUTPUT, **CONV)
         for legacy in ("conv2d", "conv3d")
     )
 )

@@ -1,6 +1,22 @@
 """Ops that draw random numbers."""
 
-from paddle_core.formats.pir.records import BOOL, DTYPE, FLOAT, INT, INTS, Mutable, Names, Unread, twin
+from paddle_core.formats.pir.builder import Builder, Typed, constant_of
+from paddle_core.formats.pir.records import (
+    BOOL,
+    DTYPE,
+    FLOAT,
+    INT,
+    INTS,
+    Call,
+    Mutable,
+    Names,
+    Results,
+    Twin,
+    Unread,
+    adapts,
+    twin,
+)
+from paddle_core.formats.pir.twins import emit_twin
 
 _SHAPE = Mutable("shape", "int64s", "ShapeTensor")
 _UNIFORM = {"min": FLOAT, "max": FLOAT, "seed": INT, "diag_num": INT, "diag_step": INT, "diag_val": FLOAT}
@@ -65,11 +81,23 @@ twin(
     sample_size=INT,
     return_eids=BOOL,
 )
-twin(Names("gaussian", "gaussian_random"), (_SHAPE,), mean=FLOAT, std=FLOAT, seed=INT, dtype=DTYPE)
 twin("gumbel_softmax", temperature=FLOAT, hard=BOOL, axis=INT)
 twin("multinomial", ("X", Mutable("num_samples", "int32")), replacement=BOOL)
-twin("randint", (_SHAPE,), low=INT, high=INT, dtype=DTYPE)
 twin("randperm", (), n=INT, dtype=DTYPE)
-twin(
-    Names("uniform", "uniform_random"), (_SHAPE, Mutable("min", "real"), Mutable("max", "real")), dtype=DTYPE, seed=INT
+
+
+@adapts(
+    twin(Names("gaussian", "gaussian_random"), (_SHAPE,), mean=FLOAT, std=FLOAT, seed=INT, dtype=DTYPE),
+    twin("randint", (_SHAPE,), low=INT, high=INT, dtype=DTYPE),
+    twin(
+        Names("uniform", "uniform_random"),
+        (_SHAPE, Mutable("min", "real"), Mutable("max", "real")),
+        dtype=DTYPE,
+        seed=INT,
+    ),
 )
+def _draw_in_a_shape(builder: Builder, call: Call, record: Twin) -> Results:
+    """Paddle 2 reads a tensor for the shape of these only if the attribute is empty."""
+    if constant_of(call.operands[0]) is None:
+        return emit_twin(builder, call, record, shape=Typed("int64s", []))
+    return emit_twin(builder, call, record)

@@ -31,7 +31,7 @@ from paddle_core.formats.pir.twins import emit_twin
 _WITH_XSHAPE = ("Out", "XShape")
 _SHAPE = Mutable("shape", "int32s", "Shape")
 _AXIS = Mutable("axis", "int32", "AxisTensor")
-_BOUNDS = (Mutable("starts", "int32s", "StartsTensor"), Mutable("ends", "int32s", "EndsTensor"))
+BOUNDS = (Mutable("starts", "int32s", "StartsTensor"), Mutable("ends", "int32s", "EndsTensor"))
 _SET_BOUNDS = tuple(
     Mutable(name, "int64s", list_slot=f"{name.title()}TensorList") for name in ("starts", "ends", "steps")
 )
@@ -103,7 +103,7 @@ def _infer_flags(call: Call) -> list[int]:
     return [1 if known else -1] * len(call.attrs["axes"])
 
 
-@adapts(twin("slice", ("Input", *_BOUNDS), axes=WIDENED_INTS, infer_flags=LONGS.harmless(), decrease_axis=WIDENED_INTS))
+@adapts(twin("slice", ("Input", *BOUNDS), axes=WIDENED_INTS, infer_flags=LONGS.harmless(), decrease_axis=WIDENED_INTS))
 def _slice(builder: Builder, call: Call, record: Twin) -> Results:
     x, starts, ends = call.operands
     known_starts, known_ends = constant_of(starts), constant_of(ends)
@@ -114,7 +114,7 @@ def _slice(builder: Builder, call: Call, record: Twin) -> Results:
     return emit_twin(builder, call, record, infer_flags=_infer_flags(call))
 
 
-@adapts(twin("strided_slice", ("Input", *_BOUNDS, Mutable("strides", "int32s", "StridesTensor")), axes=INTS))
+@adapts(twin("strided_slice", ("Input", *BOUNDS, Mutable("strides", "int32s", "StridesTensor")), axes=INTS))
 def _strided_slice(builder: Builder, call: Call, record: Twin) -> Results:
     x, starts, ends, strides = call.operands
     known = [constant_of(bounds) for bounds in (starts, ends, strides)]
