@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import paddle_core as pc
+from paddle_core.core.errors import UnsupportedError
 from tests.formats.support import assert_matches, numbered
 
 from .manifest import MODULES, faults
@@ -27,6 +28,23 @@ CASES = [
     for manifest in manifests.values()
     for name in manifest["cases"]
 ]
+JSON_CASES = [case for case in CASES if case.startswith("paddle3")]
+NO_LEGACY_FORM = {
+    f"paddle3/{name}"
+    for name in (
+        *("antialias", "bare_bits", "bare_views", "linalg_lu", "linalg_rank", "rare_draws"),
+        *("rare_pools", "resize_in_3_3", "special_functions", "statistics"),
+    )
+}
+# These are saved, but Paddle 2.6.2's predictor cannot show their results on a CPU.
+BEYOND_THE_PREDICTOR = {
+    f"paddle3/{name}"
+    for name in (
+        *("bare_stft", "complex_constants", "complex_parts", "framing", "real_fourier"),  # complex outputs
+        *("correlation", "margin_cross_entropy"),  # kernels for a GPU only
+        *("fake_quantize", "neighbors", "weighted_neighbors"),  # kernels that fail
+    )
+}
 
 pytestmark = pytest.mark.skipif(not CACHE, reason="PADDLE_CORE_EXPORTS names no folder of exports")
 
@@ -55,6 +73,12 @@ def test_an_export_matches_paddle(case):
     assert_matches(model.run(feed), expected)
 
 
-@pytest.mark.parametrize("case", [case for case in CASES if case.startswith("paddle3")])
+@pytest.mark.parametrize("case", [case for case in JSON_CASES if case not in NO_LEGACY_FORM | BEYOND_THE_PREDICTOR])
 def test_a_conversion_matches_on_paddle_2(converted, case):
     assert_matches(paddle_outputs(converted[case]), open_case(case)[2])
+
+
+@pytest.mark.parametrize("case", sorted(NO_LEGACY_FORM))
+def test_what_paddle_2_cannot_compute_is_not_saved(tmp_path, case):
+    with pytest.raises(UnsupportedError, match="has no form for"):
+        open_case(case)[0].save(tmp_path / "model")

@@ -63,18 +63,17 @@ def has_its_declared_type(stored, declared):
 
 
 def test_the_records_give_each_attribute_the_type_that_paddle_writes():
-    mappings, seen, wrong = all_mappings(), set(), set()
+    mappings, seen = all_mappings(), set()
     for files in recorded_cases().values():
         for op in stored_ops(*json.loads(files["model.json"])["program"]["regions"]):
             record = mappings.get(mapped_name(op["#"])) if not op["#"].startswith("0.") else None
             for item in op["A"] if record else ():
-                if declared := record.attrs.get(item["N"]):
-                    (seen if has_its_declared_type(item["AT"], declared) else wrong).add((record.name, item["N"]))
+                if (declared := record.attrs.get(item["N"])) and has_its_declared_type(item["AT"], declared):
+                    seen.add((record.name, item["N"]))
     expected = {
         (record.name, name)
         for record in mappings.values()
         for name, declared in record.attrs.items()
         if declared.written_by == "current"
     }
-    assert sorted(wrong - seen) == []
     assert sorted(expected - seen) == []

@@ -23,9 +23,6 @@ functions(
 functions(
     floats(3, 4),
     ints(3, 2, low=-3, high=0),
-    drift_gather_negative=lambda x, i: [P.gather(x, i[0]), P.gather(x, i[1], 1)],
-    drift_select_negative=lambda x, i: P.index_select(x, i[0], 1),
-    drift_scatter_negative=lambda x, i: P.scatter(x, i[0, :1], x[:1] * 2),
     drift_put_negative=lambda x, i: P.index_put(x, (i[0, :1],), x[0] * 2),
     drift_mixed_dtypes=lambda x, i: [x + x.astype("float64"), i * 0.5, i + x.sum(), i > 0.5],
     drift_remainder=lambda x, i: [x % i[:, :1].astype("float32"), x // i[:, :1].astype("float32"), (i + 2) % i],
@@ -33,19 +30,11 @@ functions(
 functions(
     ints(3, 2, low=-3, high=0),
     drift_integer_functions=lambda i: [i.abs(), i.square(), i.sign(), i.astype("int32").cumsum(1), i.prod(1)],
-    drift_integer_to_float=lambda i: [i.exp(), i.abs().log(), i.sin(), i.abs().sqrt(), i.floor(), i.mean()],
-)
-functions(
-    floats(3, 4),
-    ints(3, 2, low=-3, high=0),
-    paddle3_only=True,  # Paddle 2 reads outside the tensor
-    drift_along_negative=lambda x, i: P.take_along_axis(x, i, 1, broadcast=False),
 )
 functions(
     floats(3, 4),
     drift_gather_nothing=lambda x: P.gather(x, P.nonzero(x[:, 0] > 9).flatten() * 2),
     drift_nothing_selected=lambda x: [x[x[:, 0] > 9], P.concat([x[x[:, 0] > 9], x]), P.nonzero(x > 9)],
-    drift_empty_slice=lambda x: [x[:, 3:1], x[:, 9:], P.concat([x[:, :0], x], 1)],
     drift_ties=lambda x: [x.floor().argmax(1, dtype="int32"), x.floor().argmin(), x.floor().topk(2)[0]],
     drift_scalars=lambda x: [x.sum().flatten(), x.sum().tile([2]), x.sum().unsqueeze(0), P.stack([x.sum(), x.max()])],
     drift_squeeze=lambda x: [x.squeeze(1), x[None].squeeze([0, -1])],
@@ -58,5 +47,29 @@ functions(
     bools(3, 4),
     bools(3, 4),
     drift_bool_arithmetic=lambda x, y: [x * y, x == y, P.stack([x, y]), x[:, ::-1], x.T],
+)
+functions(
+    floats(3, 4),
+    ints(3, 2, low=-3, high=0),
+    paddle3_only=True,  # Paddle 2 refuses such indices, or reads outside the tensor
+    drift_gather_negative=lambda x, i: [P.gather(x, i[0]), P.gather(x, i[1], 1)],
+    drift_select_negative=lambda x, i: P.index_select(x, i[0], 1),
+    drift_scatter_negative=lambda x, i: P.scatter(x, i[0, :1], x[:1] * 2),
+    drift_along_negative=lambda x, i: P.take_along_axis(x, i, 1, broadcast=False),
+)
+functions(
+    ints(3, 2, low=-3, high=0),
+    paddle3_only=True,
+    drift_integer_to_float=lambda i: [i.exp(), i.abs().log(), i.sin(), i.abs().sqrt(), i.floor(), i.mean()],
+)
+functions(
+    floats(3, 4),
+    paddle3_only=True,
+    drift_empty_slice=lambda x: [x[:, 3:1], x[:, 9:], P.concat([x[:, :0], x], 1)],
+)
+functions(
+    bools(3, 4),
+    bools(3, 4),
+    paddle3_only=True,
     drift_bool_gather=lambda x, y: [P.gather(x, P.arange(2)), y[P.arange(2)]],
 )

@@ -14,7 +14,6 @@ functions(
     getitem_backwards=lambda x: [x[:, -2::-2, :0:-1], x[:, paddle.shape(x)[0] :: -1], x[::-1, 1:, 9:-9:-3]],
     getitem_computed=lambda x: [x[:, : paddle.shape(x)[0]], x[:, paddle.shape(x)[0] - 1], x[:, : x.shape[0] : 2]],
     getitem_lists=lambda x: [x[[2, 0]], x[:, [1, 3], [0, 4]], x[[0, 1], :, [2, 3]], x[..., [4, 0]]],
-    getitem_negative_list=lambda x: x[..., [-1, 0]],
     getitem_mask=lambda x: [x[x > 0], x[x[:, 0, 0] > -1], x[:, x[0, :, 0] > -1]],
     fixed_too=True,
 )
@@ -71,3 +70,9 @@ def setitem_integers(x):
 functions(X, fixed_too=True, **named(setitem_scalar, setitem_tensor, setitem_mask))
 functions(X, INDEX, fixed_too=True, **named(setitem_index))
 functions(ints(3, 4, high=9), **named(setitem_integers))
+functions(
+    X,
+    fixed_too=True,
+    paddle3_only=True,
+    getitem_negative_list=lambda x: x[..., [-1, 0]],
+)

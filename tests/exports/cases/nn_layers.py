@@ -168,6 +168,10 @@ layers(
     nn_RNN_lengths=lambda: WithLengths(nn.RNN(nn.SimpleRNNCell(8, 6))),
 )
 layers(SEQUENCE, SEQUENCE, nn_Transformer=lambda: nn.Transformer(8, 2, 1, 1, 16), nn_causal_decoder=CausalDecoder)
-functions(floats(2, 5, 2, 4), attention=lambda x: F.scaled_dot_product_attention(x, x * 2, x + 1, is_causal=True))
-functions(floats(2, 8), swiglu=lambda x: paddle.incubate.nn.functional.swiglu(x))
-layers(image(2, 4, 8, 10), nn_LPPool2D=lambda: nn.LPPool2D(2, 2))
+functions(
+    floats(2, 5, 2, 4),
+    paddle3_only=True,
+    attention=lambda x: F.scaled_dot_product_attention(x, x * 2, x + 1, is_causal=True),
+)
+functions(floats(2, 8), paddle3_only=True, swiglu=lambda x: paddle.incubate.nn.functional.swiglu(x))
+layers(image(2, 4, 8, 10), paddle3_only=True, nn_LPPool2D=lambda: nn.LPPool2D(2, 2))

@@ -71,7 +71,7 @@ def functions(*inputs, fixed_too=False, route="jit", reference=None, paddle3_onl
     makers = {name: lambda body=body: body for name, body in bodies.items()}
     layers(*inputs, route=route, reference=reference, paddle3_only=paddle3_only, **makers)
     if fixed_too:
-        CASES.update({f"{name}_fixed": CASES[name]._replace(dynamic=False) for name in bodies})
+        CASES.update({f"{name}_fixed": CASES[name]._replace(dynamic=False) for name in bodies if name in CASES})
 
 
 def fixed(*shape, low=-2, high=2):

@@ -7,7 +7,7 @@ from .table import bools, floats, functions, ints, positive
 UNARY = """abs acos asin asinh atan atanh ceil cos cosh erf erfinv exp expm1 floor frac log log10 log1p log2 logit neg
 reciprocal round rsqrt sign sin sinh sqrt square stanh tan tanh trunc lgamma digamma deg2rad isnan isinf isfinite"""
 BINARY = """add subtract multiply divide maximum minimum fmax fmin remainder floor_divide pow atan2 heaviside hypot
-logaddexp copysign equal not_equal less_than less_equal greater_than greater_equal isclose allclose equal_all dist"""
+logaddexp equal not_equal less_than less_equal greater_than greater_equal isclose allclose equal_all dist"""
 REDUCTIONS = "sum mean max min amax amin prod logsumexp std var argmax argmin nansum nanmean count_nonzero median"
 X = floats(3, 4, 5)
 
@@ -34,8 +34,6 @@ functions(
     norms=lambda x: [P.linalg.norm(x), P.linalg.norm(x, 1, 1), P.linalg.norm(x, "fro", [1, 2])],
     topk=lambda x: [P.topk(x, 2), P.topk(x, 3, 1, largest=False), P.topk(x, P.shape(x)[0])],
     sort=lambda x: [P.sort(x), P.argsort(x, 1, descending=True)],
-    median_options=lambda x: [P.median(x, 1, mode="min"), P.median(x, keepdim=True), P.median(P.log(x + 1.8), 2)],
-    round_halves=lambda x: [P.round((x * 4).floor() / 2), P.round(x, 1)],
     kthvalue=lambda x: P.kthvalue(x, 2, 1),
     where=lambda x: [P.where(x > 0, x, x * 2), P.where(x[:, :1] > 0, x, x[0])],
     nonzero=lambda x: [P.nonzero(x > 1), P.masked_select(x, x > 1)],
@@ -75,7 +73,6 @@ functions(
     integer_arithmetic=lambda x, y: [x + y, x * 2, x.abs() // y, x % y, x / y, x.sum(1), y**2, x.clip(0, 3), x.max(0)],
     floor_divide_negative=lambda x, y: x // y,
     bitwise=lambda x, y: [x & y, x | y, x ^ y, ~x],
-    shifts=lambda x, y: [P.bitwise_left_shift(x, y), P.bitwise_right_shift(x, y)],
     unique=lambda x, y: P.unique(x + y, True, True, True),
     unique_values=lambda x, y: P.unique(x + y),
     bincount=lambda x, y: P.bincount((x.abs() + y).flatten()),
@@ -105,3 +102,16 @@ functions(
     along_axis=lambda x, i: [P.take_along_axis(x, i, 1), P.put_along_axis(x, i, x[:, 2:] * 2, 1)],
     put_along_axis_add=lambda x, i: P.put_along_axis(x, i, x[:, :2], 1, "add"),
 )
+functions(
+    X,
+    paddle3_only=True,
+    median_options=lambda x: [P.median(x, 1, mode="min"), P.median(x, keepdim=True), P.median(P.log(x + 1.8), 2)],
+    round_halves=lambda x: [P.round((x * 4).floor() / 2), P.round(x, 1)],
+)
+functions(
+    ints(3, 4, low=-5, high=9),
+    ints(3, 4, low=1, high=4),
+    paddle3_only=True,
+    shifts=lambda x, y: [P.bitwise_left_shift(x, y), P.bitwise_right_shift(x, y)],
+)
+functions(positive(3, 4), floats(3, 4), paddle3_only=True, binary_copysign=_call("copysign"))
