@@ -271,6 +271,9 @@ def _unpickle(
 ) -> Model:
     if version != _PICKLE_VERSION:
         raise FormatError(f"the pickled Model has format {version!r}; this paddle_core reads format {_PICKLE_VERSION}")
+    if origin is not None and origin.format == "pir-json":
+        # A program that was parsed and never edited is saved byte for byte, which is only right for Paddle's own.
+        program.desc._set_version(program.desc._version())
     model = Model(program, scope, origin=origin)
     model.executor = Executor(**options)
     model._as_read = model._interface() if as_read else None

@@ -1,5 +1,7 @@
 """A saved file is complete, and holds nothing that Paddle 2.6.2 lacks. tests/ops has the rewrites of single ops."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -31,6 +33,7 @@ def built(op_type, attrs=None, dtype="float32", inputs=("X",), output="Out"):
     "model",
     [
         dense_model,
+        lambda: pickle.loads(pickle.dumps(dense_model())),
         lambda: built("slice", {"axes": [1], "starts": [0], "ends": [2**40]}, inputs=["Input"]),
         lambda: built("cast", {"out_dtype": 2}),
         lambda: built("nearest_interp_v2", {"scale": [2.0]}),
