@@ -137,7 +137,7 @@ def build_parser() -> argparse.ArgumentParser:
         added = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
         parser.commands.append(name)
         added.set_defaults(handler=handler)
-        if name != "demo":
+        if name not in ("demo", "exec"):
             added.add_operand("model", metavar="MODEL", help=_MODEL_HELP)
             added.add_argument("--params", metavar="FILE", help="its weights, if they are not beside the program")
         if report:
@@ -204,4 +204,8 @@ def build_parser() -> argparse.ArgumentParser:
     add("-o", "--output", type=_path, metavar="FILE", help="a .dot, .svg, .png or .pdf file (default: print DOT)")
     add("--block", type=_at_least(0), default=0, metavar="N", help="draw only block N and those within it")
     add("--expand", action="store_true", help="one box for each op, instead of one for each straight run of ops")
+
+    execute = command("executing:exec", "run a command in which `import paddle` gives paddle_core's stand-in")
+    execute.usage = "%(prog)s COMMAND [ARG ...]"
+    execute.add_argument("words", nargs=argparse.REMAINDER, metavar="COMMAND", help="such as: python script.py")
     return parser

@@ -16,6 +16,8 @@ class Exit(IntEnum):
     FOUND = 1  # check found a problem, or diff a difference
     USAGE = 2
     FAILED = 3
+    COMMAND_CANNOT_RUN = 126  # these two are a shell's, for exec
+    COMMAND_NOT_FOUND = 127
     INTERRUPTED = 130
     BROKEN_PIPE = 141
 

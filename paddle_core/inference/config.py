@@ -10,6 +10,7 @@ from paddle_core.core.errors import InvalidArgumentError, PreconditionError, Uns
 from paddle_core.formats.files import Bytes, StrPath, as_path
 from paddle_core.formats.weights import stored_variables
 from paddle_core.framework.inference_mode import set_test_mode
+from paddle_core.kernels.cores import usable_cores
 from paddle_core.kernels.cpu import get_num_threads, set_num_threads
 from paddle_core.model import Model, load, loads
 
@@ -114,7 +115,10 @@ class Config:
         return self._buffers is not None
 
     def set_cpu_math_library_num_threads(self, cpu_math_library_num_threads: int) -> None:
-        """Sets the process's thread count, as `paddle_core.set_num_threads` does, when the predictor is made."""
+        """Sets the process's thread count when the predictor is made, to no more than the usable cores.
+
+        PADDLE_CORE_NUM_THREADS wins over it: a package's default knows less than whoever runs the package.
+        """
         if not hasattr(cpu_math_library_num_threads, "__index__"):
             raise WrongTypeError(f"the number of threads must be an integer, not {cpu_math_library_num_threads!r}")
         self._threads = max(int(cpu_math_library_num_threads), 1)  # Paddle takes anything less for 1
@@ -129,14 +133,19 @@ class Config:
         source = "memory" if self._buffers else self._model
         return f"engine: paddle_core\nmodel: {source}\nthreads: {self.cpu_math_library_num_threads()}"
 
+    def __repr__(self) -> str:
+        if self._buffers:
+            return "<Config of a model in memory>"
+        return f"<Config of {self._model!r}>" if self._model else "<Config of no model>"
+
     def _open(self) -> Model:
         if self._buffers is None and not self._model:
             raise PreconditionError("the Config names no model; call set_model or set_model_buffer")
         model = loads(*self._buffers) if self._buffers else self._load_files()
         model._require_weights()
         set_test_mode(model.program.desc)  # as Paddle's predictor does, whatever the file says
-        if self._threads is not None:
-            set_num_threads(self._threads)
+        if self._threads is not None and not _user_chose_threads():
+            set_num_threads(min(self._threads, usable_cores()))
         return model
 
     def _load_files(self) -> Model:
@@ -150,13 +159,14 @@ class Config:
     enable_memory_optim, memory_optim_enabled = _setter("memory_optim"), _getter("memory_optim")
     switch_use_feed_fetch_ops, use_feed_fetch_ops_enabled = _setter("feed_fetch"), _getter("feed_fetch")
     disable_glog_info, glog_info_disabled = _setter("quiet"), _getter("quiet")
+    switch_specify_input_names, specify_input_name = _setter("input_names"), _getter("input_names")
     enable_new_ir, new_ir_enabled = _setter("new_ir"), _getter("new_ir")
     enable_mkldnn = enable_onednn = _setter("onednn")
     disable_mkldnn = disable_onednn = _setter("onednn", False)
     mkldnn_enabled = onednn_enabled = _getter("onednn")
 
     disable_gpu = delete_pass = set_optimization_level = enable_new_executor = enable_custom_passes = _ignored
-    switch_specify_input_names = switch_ir_debug = enable_profile = enable_low_precision_io = _ignored
+    switch_ir_debug = enable_profile = enable_low_precision_io = _ignored
     set_optim_cache_dir = enable_save_optim_model = use_optimized_model = _ignored
     enable_onnxruntime = disable_onnxruntime = enable_ort_optimization = _ignored
     set_mkldnn_cache_capacity = set_mkldnn_op = enable_mkldnn_bfloat16 = enable_mkldnn_int8 = set_bfloat16_op = _ignored
@@ -174,6 +184,13 @@ class Config:
 
     Precision = PrecisionType
     Float32, Int8, Half, Bfloat16 = PrecisionType
+
+
+def _user_chose_threads() -> bool:
+    try:
+        return int(os.environ.get("PADDLE_CORE_NUM_THREADS", "")) > 0
+    except ValueError:
+        return False
 
 
 def _first(data: Any, size: int) -> bytes:

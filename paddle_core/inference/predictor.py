@@ -21,7 +21,7 @@ from paddle_core.core.errors import (
 )
 from paddle_core.core.op_values import Array
 from paddle_core.core.tensor import DenseTensor
-from paddle_core.core.vartype import VarType, element_type, numpy_dtype
+from paddle_core.core.vartype import VarType, dtype_name, element_type, numpy_dtype
 from paddle_core.inference.config import Config
 from paddle_core.model import Model
 from paddle_core.planner.plans import release_memory
@@ -122,6 +122,10 @@ class Tensor:
     def lod(self) -> list[list[int]]:
         return [list(level) for level in self._lod]
 
+    def __repr__(self) -> str:
+        state = ", no data" if self._tensor is None else ""
+        return f"<Tensor {self._name!r}: {dtype_name(self._dtype)}{self._shape}{state}>"
+
     def _hold(self, tensor: DenseTensor) -> None:
         self._tensor, self._shape, self._dtype = tensor, tensor.shape(), tensor.dtype()
 
@@ -195,6 +199,9 @@ class Predictor:
     def clear_intermediate_tensor(self) -> None:
         """Nothing to do: a run frees each intermediate after its last use."""
 
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {list(self._inputs)} -> {self._output_names}>"
+
     def _new_handle(self, name: str) -> Tensor:
         variable = self._model.program.desc.block(0).find_var(name)
         if variable is None or variable.type() != VarType.DENSE_TENSOR:
@@ -217,6 +224,9 @@ class PredictorPool:
         return self._predictors[index]
 
     retrive = retrieve  # as Paddle 2 spells it
+
+    def __repr__(self) -> str:
+        return f"<PredictorPool of {len(self._predictors)}: {self._predictors[0]!r}>"
 
 
 def create_predictor(config: Config) -> Predictor:

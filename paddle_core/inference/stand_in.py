@@ -1,13 +1,22 @@
 """Making `import paddle` resolve to paddle_core, for code that cannot be changed."""
 
+import os
 import sys
-from importlib import import_module
 from importlib.util import find_spec
 
 from paddle_core.core.errors import AlreadyExistsError
-from paddle_core.standin.importer import Importer, StandIn
+from paddle_core.standin.importer import Importer, StandIn, Table
 from paddle_core.standin.package_names import PACKAGE_NAMES
 from paddle_core.standin.static_names import STATIC_NAMES
+
+_PREDICTOR_NAMES: Table = {
+    "paddle.base.core": [
+        "inference.config: AnalysisConfig=Config",
+        "inference.fluid: AnalysisPredictor PaddleBuf PaddleTensor create_paddle_predictor",
+        "inference.predictor: PaddleDType=DataType PaddlePlace=PlaceType ZeroCopyTensor=Tensor",
+    ]
+}
+_FOUND_UNDER_EXEC = os.path.join("paddle_core", "inference", "python_path", "paddle.py")
 
 
 def install(*, shadow: bool = False) -> None:
@@ -21,11 +30,14 @@ def install(*, shadow: bool = False) -> None:
     if present is not None:
         raise AlreadyExistsError("paddle has already been imported, so paddle_core.inference cannot stand in for it")
     spec = find_spec("paddle") if "paddle" not in sys.modules else None
-    if spec is not None and spec.origin is not None and not shadow:  # a bare folder called paddle has no origin
-        raise AlreadyExistsError(f"Paddle is installed at '{spec.origin}'; call install(shadow=True) to hide it")
-    sys.modules.pop("paddle", None)  # a None there would block the import
-    sys.meta_path.insert(0, Importer(PACKAGE_NAMES, STATIC_NAMES))
-    vars(import_module("paddle"))["inference"] = sys.modules["paddle.inference"] = sys.modules["paddle_core.inference"]
+    origin = spec and spec.origin  # a bare folder called paddle has none
+    if origin and not origin.endswith(_FOUND_UNDER_EXEC) and not shadow:
+        raise AlreadyExistsError(f"Paddle is installed at '{origin}'; call install(shadow=True) to hide it")
+    importer, inference = Importer(PACKAGE_NAMES, _PREDICTOR_NAMES, STATIC_NAMES), sys.modules["paddle_core.inference"]
+    paddle = importer.new_module("paddle")
+    vars(paddle)["inference"] = inference
+    sys.meta_path.insert(0, importer)
+    sys.modules.update({"paddle.inference": inference, "paddle": paddle})
 
 
 def uninstall() -> None:

@@ -5,18 +5,19 @@ A table gives each of Paddle's modules its sources, which are tried in order. A 
     "framework.optimizer"                          all of its `__all__`, or else all of its public names
     "framework.variable: Parameter Tensor=Variable"  only these; `Tensor` is Paddle's name for our `Variable`
 
-A module's parents need no entry.
+A module's parents need no entry, and `paddle.fluid` has all that `paddle.base` has.
 """
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from importlib import import_module
 from importlib.machinery import ModuleSpec
+from importlib.util import module_from_spec
 from types import ModuleType
 from typing import Any
 
 from paddle_core._forks import import_late
-from paddle_core.standin.refusals import placeholder, reason_to_refuse
+from paddle_core.standin.refusals import placeholder, reason_to_refuse, refuse
 
 Table = Mapping[str, Sequence[str]]
 
@@ -49,9 +50,10 @@ class Importer:
                     self._sources.setdefault(module, [])
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        if name not in self._sources and not reason_to_refuse(name):
-            return None
-        return ModuleSpec(name, self, loader_state=self, is_package=True)  # type: ignore[arg-type]
+        reason = reason_to_refuse(_present_name(name))
+        if reason and name.endswith(".__main__"):
+            refuse(f"python -m {name.removesuffix('.__main__')}", reason)
+        return self._spec(name) if reason or self._is_mapped(name) else None
 
     def create_module(self, spec: ModuleSpec) -> StandIn:
         return StandIn(spec.name)
@@ -59,34 +61,46 @@ class Importer:
     def exec_module(self, module: ModuleType) -> None:
         """Nothing to do before a name is used."""
 
+    def new_module(self, name: str) -> ModuleType:
+        return module_from_spec(self._spec(name))
+
     def resolve(self, module: str, name: str) -> Any:
         """The value of `module.name`."""
         full_name = f"{module}.{name}"
-        if full_name in self._sources:
-            return self._submodule(full_name)
-        for source in self._sources.get(module, ()):
+        if self._is_mapped(full_name):
+            # Code that imported the stand-in keeps it after `uninstall`.
+            return import_module(full_name) if self in sys.meta_path else self.new_module(full_name)
+        for source in self._sources_of(module):
             # Tools probe every module for names such as __file__, which must not import the graph builders.
             if ":" in source or not name.startswith("__"):
                 our_name = _names_from(source).get(name)
                 if our_name:
                     return getattr(import_late(source.partition(":")[0]), our_name)
-        if not name.startswith("_") and (reason := reason_to_refuse(full_name)):
+        if not name.startswith("_") and (reason := reason_to_refuse(_present_name(full_name))):
             return placeholder(full_name, reason)
         raise AttributeError(
             f"{full_name} is not there: this `paddle` is paddle_core's stand-in, which has static graphs and inference"
         )
 
     def names_in(self, module: str) -> Iterator[str]:
-        for source in self._sources.get(module, ()):
+        for source in self._sources_of(module):
             yield from _names_from(source)
         yield from (child for parent, _, child in (each.rpartition(".") for each in self._sources) if parent == module)
 
-    def _submodule(self, name: str) -> ModuleType:
-        if self not in sys.meta_path:  # code that imported the stand-in keeps it after `uninstall`
-            from importlib.util import module_from_spec
+    def _spec(self, name: str) -> ModuleSpec:
+        return ModuleSpec(name, self, loader_state=self, is_package=True)  # type: ignore[arg-type]
 
-            return module_from_spec(self.find_spec(name))  # type: ignore[arg-type]
-        return import_module(name)
+    def _sources_of(self, module: str) -> list[str]:
+        names = dict.fromkeys([module, _present_name(module)])
+        return [source for name in names for source in self._sources.get(name, ())]
+
+    def _is_mapped(self, module: str) -> bool:
+        return module in self._sources or _present_name(module) in self._sources
+
+
+def _present_name(module: str) -> str:
+    """Paddle 2.6 renamed paddle.fluid."""
+    return f"{module}.".replace("paddle.fluid.", "paddle.base.", 1)[:-1]
 
 
 def _names_from(source: str) -> dict[str, str]:

@@ -11,12 +11,12 @@ CLUSTER = "needs Paddle's distributed training"
 # Each name stands for all that is under it, too. What a table maps is never refused.
 _NAMES_BY_REASON = {
     EAGER: """
-        Model audio autograd base.dygraph callbacks dataset distribution flops fluid.dygraph geometric grad hapi hub
+        Model audio autograd base.dygraph callbacks dataset distribution flops geometric grad hapi hub
         incubate io jit metric onnx profiler quantization sparse summary text vision
     """,
     ACCELERATOR: """
         CUDAPinnedPlace CUDAPlace CustomPlace IPUPlace NPUPlace XPUPlace amp base.CUDAPinnedPlace base.CUDAPlace
-        base.core.CUDAPinnedPlace base.core.CUDAPlace device.cuda device.xpu fluid.CUDAPlace static.amp
+        base.core.CUDAPinnedPlace base.core.CUDAPlace device.cuda device.xpu static.amp
         static.cuda_places static.xpu_places
     """,
     CLUSTER: "DataParallel distributed",

@@ -77,21 +77,16 @@ def test_a_clone_has_its_own_handles(folder):
     np.testing.assert_array_equal(predictor.get_output_handle("out0").copy_to_cpu(), EXPECTED)
 
 
-def test_switches_are_accepted_and_threads_take_effect(folder):
-    config, threads = inference.Config(folder), pc.get_num_threads()
+def test_switches_are_accepted(folder):
+    config = inference.Config(folder)
     for name in ["disable_gpu", "enable_memory_optim", "disable_glog_info", "enable_mkldnn", "enable_new_ir"]:
         getattr(config, name)()
     config.delete_pass("fc_fuse_pass")
     config.switch_ir_optim(False)
     config.switch_use_feed_fetch_ops(False)
     config.set_optimization_level(3)
-    config.set_cpu_math_library_num_threads(2 if threads == 1 else 1)
     assert (config.ir_optim(), config.mkldnn_enabled(), config.use_gpu()) == (False, True, False)
-    try:
-        inference.create_predictor(config)
-        assert pc.get_num_threads() == config.cpu_math_library_num_threads() != threads
-    finally:
-        pc.set_num_threads(threads)
+    np.testing.assert_array_equal(predict(inference.create_predictor(config), X), EXPECTED)
 
 
 def test_mistakes_are_clear(folder):
