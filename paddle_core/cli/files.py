@@ -1,9 +1,16 @@
-"""Checks the files that a user asked for, before they are written."""
+"""The kinds of files that a user gives, and a check of those that a user asks for."""
 
 import os
 from pathlib import Path
 
 from paddle_core.core.errors import AlreadyExistsError, FileAccessError, InvalidArgumentError
+
+ARRAY_SUFFIXES = (".npy", ".npz")
+# With some that cannot be read, so that one in a folder is reported and not passed over.
+PICTURE_SUFFIXES = (
+    *(".avif", ".bmp", ".gif", ".heic", ".jfif", ".jpeg", ".jpg"),
+    *(".pbm", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"),
+)
 
 
 def check_target(path: str | Path, force: bool, *suffixes: str) -> Path:

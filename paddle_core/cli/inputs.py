@@ -13,7 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import paddle_core as pc
+from paddle_core.cli.files import ARRAY_SUFFIXES, PICTURE_SUFFIXES
 from paddle_core.cli.parser import once_each
+from paddle_core.cli.pictures import PictureOptions, read_picture
 from paddle_core.cli.terminal import say, shape_text
 from paddle_core.cli.variables import Declared, declared
 from paddle_core.core import bfloat16
@@ -46,6 +48,12 @@ class Inputs:
         for name, offsets in arguments.lod:
             self._lods.setdefault(self._known(name), []).append(offsets)
         self.samples = self._samples(arguments.input, count)
+        self._pictures = PictureOptions.of(arguments)
+        paths = (path for sample in self.samples for path in sample.files.values())
+        if self._pictures.given() and not any(map(_is_picture, paths)):
+            raise InvalidArgumentError(f"{self._pictures.given()[0]} is for pictures, and --input gives none")
+        if max(arguments.mean or [0]) > 1:
+            say("pictures are divided by 255 before --mean and --std apply, so you may need to divide those too")
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         return map(self.feed, self.samples)
@@ -109,17 +117,25 @@ class Inputs:
         ]
 
     def _read(self, name: str | None, path: Path) -> dict[str, Array]:
+        if _is_picture(path):
+            if name is None and len(self._names) != 1:
+                raise self._needs_name(path)
+            name = name or self._names[0]
+            return {name: read_picture(path, declared(self._block, name), self._pictures)}
         arrays = _load(path)
         if name is None and len(arrays) == 1 == len(self._names):
             name = self._names[0]
         if name is not None and (name in arrays or len(arrays) == 1):
             return {name: arrays[name] if name in arrays else next(iter(arrays.values()))}
         if name is None and "" in arrays:
-            raise InvalidArgumentError(f"say which of the inputs {self._names} '{path}' is for: --input NAME={path}")
+            raise self._needs_name(path)
         found = {each: arrays[each] for each in self._names if each in arrays and name is None}
         if not found:
             raise InvalidArgumentError(f"'{path}' holds {list(arrays)}, but none of {[name] if name else self._names}")
         return found
+
+    def _needs_name(self, path: Path) -> InvalidArgumentError:
+        return InvalidArgumentError(f"say which of the inputs {self._names} '{path}' is for: --input NAME={path}")
 
     def _made_up(self, variable: Declared) -> Any:
         shape = self._shapes.get(variable.name)
@@ -147,13 +163,23 @@ class Inputs:
 def _matching(pattern: str) -> list[Path]:
     path = Path(os.path.expanduser(pattern))  # which, unlike pathlib, leaves an unknown user alone
     if path.is_dir():
-        visible = (file for file in path.iterdir() if not file.name.startswith(".") and not file.is_dir())
-        found = sorted(file for file in visible if file.suffix.lower() in (".npy", ".npz"))
+        visible = sorted(file for file in path.iterdir() if not file.name.startswith(".") and not file.is_dir())
+        found = [file for file in visible if file.suffix.lower() in ARRAY_SUFFIXES]
+        found = found or [file for file in visible if file.suffix.lower() in PICTURE_SUFFIXES]
     else:
         found = [path] if path.exists() else sorted(map(Path, glob(str(path))))
     if not found:
-        raise MissingFileError(f"'{pattern}' {'holds no .npy or .npz file' if path.is_dir() else 'does not exist'}")
+        problem = "holds no .npy or .npz file, and no picture" if path.is_dir() else "does not exist"
+        raise MissingFileError(f"'{pattern}' {problem}")
     return found
+
+
+def _is_picture(path: Path) -> bool:
+    """A file with neither kind of name is taken for a picture unless it starts as NumPy's do."""
+    if path.suffix.lower() in ARRAY_SUFFIXES + PICTURE_SUFFIXES or not path.is_file():
+        return path.suffix.lower() in PICTURE_SUFFIXES
+    with open(path, "rb") as file:
+        return not file.read(6).startswith((b"\x93NUMPY", b"PK"))
 
 
 def _load(path: Path) -> dict[str, Array]:

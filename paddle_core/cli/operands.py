@@ -34,7 +34,10 @@ def take_after_assignments(lists: Sequence[list[str]]) -> list[str]:
 
 
 def _may_be_path(word: str) -> bool:
-    return "=" not in word and not word.lower().endswith((".npy", ".npz"))
+    from paddle_core.cli.files import ARRAY_SUFFIXES, PICTURE_SUFFIXES  # few command lines get here
+
+    is_number = not word.strip("0123456789.,-x")
+    return "=" not in word and not is_number and not word.lower().endswith(ARRAY_SUFFIXES + PICTURE_SUFFIXES)
 
 
 def _is_model(word: str) -> bool:

@@ -6,9 +6,10 @@ from typing import Any
 from paddle_core.core.errors import NotFoundError
 
 
-def optional_package(module: str, purpose: str) -> Any:
+def optional_package(module: str, purpose: str, package: str = "") -> Any:
+    """`package` is the name to install, if it is not the module's."""
     try:
         return import_module(module)
     except ImportError:
-        package = module.partition(".")[0]
+        package = package or module.partition(".")[0]
         raise NotFoundError(f"{purpose} needs {package}; install it with: pip install {package}") from None

@@ -1,8 +1,9 @@
 """The subcommands and their options. Each names its handler, which is imported only when it runs."""
 
 import argparse
+import math
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, NoReturn
 
@@ -24,6 +25,7 @@ class _Parser(argparse.ArgumentParser):
         self._operands: dict[str, str | None] = {}  # each with the name to report if it may not be left out
         self._lists: list[str] = []
         self._assignment_lists: list[str] = []
+        self._list_parsers: dict[str, Callable[[str], Any]] = {}
 
     def error(self, message: str) -> NoReturn:
         say(f"{self.prog}: {message}")
@@ -40,6 +42,11 @@ class _Parser(argparse.ArgumentParser):
         name = (group or self).add_argument(*flags, action="append", nargs="+", **options).dest
         self._lists.append(name)
         self._assignment_lists += [name] * of_assignments
+
+    def add_numbers(self, flag: str, parse: Callable[[str], Any], **options: Any) -> None:
+        """An option whose numbers are parted by commas or by spaces. `parse` gets them with commas."""
+        self.add_list(flag, **options)
+        self._list_parsers[self._lists[-1]] = parse
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
         words = sys.argv[1:] if args is None else list(args)
@@ -67,6 +74,11 @@ class _Parser(argparse.ArgumentParser):
         values.update(zip(self._operands, words, strict=False))
         values.update({name: values[name] and [word for each in values[name] for word in each] for name in self._lists})
         values.update({name: list(map(self._assignment, values[name])) for name in self._assignment_lists})
+        for name, parse in self._list_parsers.items():
+            try:
+                values[name] = values[name] and parse(",".join(word.strip(",") for word in values[name]))
+            except argparse.ArgumentTypeError as error:
+                self.error(f"argument --{name}: {error}")
         return words[len(self._operands) :]
 
     def _assignment(self, text: str) -> tuple[str, str]:
@@ -102,6 +114,24 @@ def _named_numbers(text: str) -> tuple[str, list[int]]:
     raise argparse.ArgumentTypeError(f"{text!r} is not a name and integers, such as x=1,3,640,640")
 
 
+def _picture_size(text: str) -> list[int]:
+    words = text.lower().replace("x", ",").split(",")
+    if len(words) > 2 or not all(word.isdecimal() and len(word) < 10 and int(word) for word in words):
+        raise argparse.ArgumentTypeError(f"{text!r} is not one size, or a height and a width such as 48,320")
+    return list(map(int, words))
+
+
+def _per_channel(text: str, above: float = -math.inf) -> list[float]:
+    try:
+        numbers = [float(word) for word in text.strip("[]()").split(",")]
+    except ValueError:
+        numbers = []
+    if len(numbers) not in (1, 3) or not all(above < number < math.inf for number in numbers):
+        kind = "positive number" if above == 0 else "number"
+        raise argparse.ArgumentTypeError(f"{text!r} is not one {kind} or three, such as 0.5 or 0.485,0.456,0.406")
+    return numbers
+
+
 def _at_least(lowest: float, kind: type = int) -> Any:
     def number(text: str) -> Any:
         value = kind(text)
@@ -116,7 +146,7 @@ def _add_inputs(command: _Parser) -> None:
     group = command.add_argument_group("inputs")
     add = group.add_argument
     command.add_list("-i", "--input", group=group, default=[], metavar="[NAME=]FILE",
-        help="a .npy file for one input, or a .npz file with all of them; several files mean several runs")  # fmt: skip
+        help="a picture or .npy for one input, or a .npz with all; several files mean several runs")  # fmt: skip
     add("--random", action="store_true", help="make up the inputs that no file gives")
     add("--shape", action="append", type=_named_numbers, default=[], metavar="NAME=DIMS",
         help="the shape of a made-up input, such as x=1,3,640,640")  # fmt: skip
@@ -125,6 +155,13 @@ def _add_inputs(command: _Parser) -> None:
     add("--seed", type=_at_least(0), default=0, help="for made-up inputs (default: 0)")
     add("--threads", type=_at_least(1), metavar="N", help="default: one for each core")
     add("--timeout", type=_at_least(1e-9, float), metavar="SECONDS", help="stop a run that takes longer")
+
+    group = command.add_argument_group("pictures", "A picture becomes RGB from 0 to 1, in its input's layout.")
+    add_numbers = partial(command.add_numbers, group=group)
+    add_numbers("--size", _picture_size, metavar="H,W", help="resize to this (default: the input's fixed dims)")
+    add_numbers("--mean", _per_channel, metavar="M", help="then subtract this: one number, or one for each channel")
+    add_numbers("--std", partial(_per_channel, above=0), metavar="S", help="then divide by this, likewise")
+    group.add_argument("--bgr", action="store_true", help="blue first, as in OpenCV; --mean and --std are then too")
 
 
 def build_parser() -> argparse.ArgumentParser:
