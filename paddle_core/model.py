@@ -34,6 +34,8 @@ _PICKLE_VERSION = 1
 def load(path: StrPath, params: StrPath | None = None, *, weights: bool = True) -> "Model":
     """Open a model of any format, given its folder, its prefix, its program file or its weights file.
 
+    A tar or zip file counts as a folder, and is unpacked in memory.
+
     params: the weights, if they are not beside the program: a .pdiparams, .pdparams or safetensors file, or a
         folder with a file for each variable.
     weights: False reads the program alone. So does finding no weights; running the model then says so.

@@ -13,7 +13,7 @@ from paddle_core.cli.terminal import Exit, say
 from paddle_core.core.errors import InvalidArgumentError, did_you_mean
 
 _HELP_WIDTH = 80
-_MODEL_HELP = "a model of any format: its folder, its prefix, or its program or weights file"
+_MODEL_HELP = "a model of any format: its folder, archive or prefix, or its program or weights file"
 _EXIT_CODES = "exit status: 0 done, 1 check or diff found something, 2 bad command line, 3 failed, 130 interrupted"
 
 

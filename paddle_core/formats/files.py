@@ -1,10 +1,11 @@
-"""Opening a model's files, with errors that name them."""
+"""Opening a model's files, with errors that name them. An archive that is mounted counts as a folder."""
 
 import io
 import os
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import NamedTuple, TypeVar
 
 from paddle_core.core.errors import FileAccessError, FormatError, LimitError, MissingFileError, WrongTypeError
@@ -13,9 +14,11 @@ from paddle_core.formats.swap import committed
 
 StrPath = str | os.PathLike[str]
 Bytes = bytes | bytearray | memoryview
+Folder = dict[str, "Folder | bytes"]  # what an archive holds
 
 _T = TypeVar("_T")
 _LOOKS = 5  # a save may move a file between the moment that it is found and the moment that it is used
+_mounts: ContextVar[tuple[tuple[str, Folder], ...]] = ContextVar("mounts", default=())
 
 
 class Source(NamedTuple):
@@ -38,6 +41,8 @@ class Source(NamedTuple):
 
     def is_current(self) -> bool:
         """Whether its path still leads to this file."""
+        if isinstance(self.stream, io.BytesIO):
+            return True  # no save reaches into an archive
         now = status_of(self.path) if self.path else None
         return now is not None and os.path.samestat(now, os.fstat(self.stream.fileno()))
 
@@ -70,8 +75,33 @@ def from_bytes(data: Bytes, label: str) -> Source:
 
 
 @contextmanager
+def mounted(archive: str, contents: Folder) -> Iterator[None]:
+    """Meanwhile, for this thread, the functions below take the path `archive` for a folder with these contents."""
+    token = _mounts.set((*_mounts.get(), (archive, contents)))
+    try:
+        yield
+    finally:
+        _mounts.reset(token)
+
+
+def in_archive(path: str) -> Folder | bytes | None:
+    """What a mounted archive has at `path`."""
+    for archive, contents in _mounts.get():
+        path = os.path.normpath(path)
+        if (path + os.sep).startswith(root := os.path.normpath(archive) + os.sep):
+            entry: Folder | bytes | None = contents
+            for name in filter(None, path[len(root) :].split(os.sep)):
+                entry = entry.get(name) if isinstance(entry, dict) else None
+            return entry
+    return None
+
+
+@contextmanager
 def from_file(path: str) -> Iterator[Source]:
     label = f"'{path}'"
+    if isinstance(contents := in_archive(path), bytes):
+        yield Source(io.BytesIO(contents), len(contents), label, path)
+        return
     try:
         mode = _use_committed(os.stat, path).st_mode
         if not stat.S_ISREG(mode):  # a pipe or a device could block, or never end
@@ -96,8 +126,23 @@ def status_of(path: str) -> os.stat_result | None:
 
 def is_file(path: str) -> bool:
     """Like os.path.isfile, but an unfinished save does not show."""
+    if (entry := in_archive(path)) is not None:
+        return isinstance(entry, bytes)
     status = status_of(path)
     return status is not None and stat.S_ISREG(status.st_mode)
+
+
+def is_folder(path: str) -> bool:
+    return isinstance(in_archive(path), dict) or os.path.isdir(path)
+
+
+def names_in(folder: str) -> list[str]:
+    if isinstance(entry := in_archive(folder), dict):
+        return list(entry)
+    try:
+        return os.listdir(folder or os.curdir)
+    except OSError as error:
+        raise FileAccessError(f"'{folder}' cannot be listed: {error.strerror}") from None
 
 
 def _use_committed(use: Callable[[str], _T], path: str) -> _T:

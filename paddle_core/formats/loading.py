@@ -9,7 +9,7 @@ from paddle_core.core.desc import ProgramDesc
 from paddle_core.core.errors import FileAccessError, InvalidArgumentError, PaddleCoreError
 from paddle_core.core.scope import Scope
 from paddle_core.formats import dialects, locate
-from paddle_core.formats.files import Bytes, Source, StrPath, as_path, from_bytes, from_file
+from paddle_core.formats.files import Bytes, Folder, Source, StrPath, as_path, from_bytes, from_file, is_folder, mounted
 from paddle_core.formats.sniff import STATE_DICTS, Kind, identify, wrong_kind
 from paddle_core.formats.versions import upgrade
 from paddle_core.formats.weight_files import read_records, read_weight_folder
@@ -36,9 +36,13 @@ class Loaded(NamedTuple):
 def load_files(path: StrPath, params: StrPath | None, with_weights: bool) -> Loaded:
     path = as_path(path, "the model's path")
     params = None if params is None else as_path(params, "params")
-    for _ in range(_MOST_ATTEMPTS):
-        if loaded := _load_unless_replaced(path, params, with_weights):
-            return loaded
+    with ExitStack() as archives:
+        for each in (path, os.path.dirname(params or "")):  # an archive is no file of weights, but may hold one
+            if archive := locate.archive_on(each):
+                archives.enter_context(mounted(archive, _unpacked(archive)))
+        for _ in range(_MOST_ATTEMPTS):
+            if loaded := _load_unless_replaced(path, params, with_weights):
+                return loaded
     raise FileAccessError(f"'{path}' was replaced each of the {_MOST_ATTEMPTS} times that it was opened")
 
 
@@ -49,6 +53,14 @@ def load_bytes(program_bytes: Bytes, params_bytes: Bytes | None) -> Loaded:
         scope = _read_weights(from_bytes(params_bytes, "the params argument"), program, stored_variables(program))
     dialects.upgrade(program, scope)
     return Loaded(program, scope, origin)
+
+
+def _unpacked(archive: str) -> Folder:
+    with late_import:
+        from paddle_core.formats.archives import unpack  # tarfile and zipfile are slow to import
+
+    with from_file(archive) as source:
+        return unpack(source)
 
 
 def _load_unless_replaced(path: str, params: str | None, with_weights: bool) -> Loaded | None:
@@ -65,7 +77,7 @@ def _load_unless_replaced(path: str, params: str | None, with_weights: bool) -> 
             if len(candidates) > 1 and with_weights:
                 raise _two_sets_of_weights(program_file, candidates)
             weights_file = candidates[0] if len(candidates) == 1 else None
-        folder = weights_file if weights_file and os.path.isdir(weights_file) else None
+        folder = weights_file if weights_file and is_folder(weights_file) else None
         weights = None
         if with_weights and weights_file and not folder:
             weights = open_files.enter_context(from_file(weights_file))
@@ -83,7 +95,7 @@ def _load_unless_replaced(path: str, params: str | None, with_weights: bool) -> 
 
 
 def _two_sets_of_weights(program_file: str, candidates: list[str]) -> InvalidArgumentError:
-    places = (f"a file for each variable in '{path}'" if os.path.isdir(path) else f"'{path}'" for path in candidates)
+    places = (f"a file for each variable in '{path}'" if is_folder(path) else f"'{path}'" for path in candidates)
     return InvalidArgumentError(
         f"'{program_file}' has more than one set of weights: {' and '.join(places)}. Choose one with params=."
     )

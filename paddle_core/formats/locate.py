@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 
 from paddle_core._forks import late_import
 from paddle_core.core.errors import FileAccessError, InvalidArgumentError, LimitError, MissingFileError
-from paddle_core.formats.files import from_file, is_file, status_of, stays_inside
+from paddle_core.formats.files import from_file, in_archive, is_file, is_folder, names_in, status_of, stays_inside
 from paddle_core.formats.sniff import STATE_DICTS, Kind, as_text, identify, wrong_kind
 from paddle_core.formats.swap import stem_at_work
 
@@ -26,9 +26,9 @@ def find_program(path: str) -> tuple[str, str | None]:
             return _program_of_weights(path), None if path.endswith(_COMPANION_SUFFIXES) else path
         if kind in (Kind.PROTOBUF, Kind.JSON) or not programs_at(path):
             return path, None
-    if programs := programs_at(path):
+    if programs := programs_at(path) or _programs_below(path):
         return _the_only(programs, path), None
-    if os.path.isdir(path):
+    if is_folder(path):
         raise _no_program_in(path)
     if is_file(path + ".json"):
         return path + ".json", None  # reading it says what it is instead
@@ -37,9 +37,16 @@ def find_program(path: str) -> tuple[str, str | None]:
     )
 
 
+def archive_on(path: str) -> str | None:
+    """The archive that `path` names, or leads into."""
+    while path and not os.path.lexists(path) and path != os.path.dirname(path):
+        path = os.path.dirname(path)
+    return path if is_file(path) and _kind(path) == Kind.ARCHIVE else None
+
+
 def programs_at(path: str) -> list[str]:
     """The programs that have `path` as their prefix, and those in the folder of that name."""
-    return _programs_with_prefix(path) + (_programs_in(path) if os.path.isdir(path) else [])
+    return _programs_with_prefix(path) + (_programs_in(path) if is_folder(path) else [])
 
 
 def is_model_file(path: str) -> bool:
@@ -69,7 +76,7 @@ def find_weights(program: str, names: Collection[str]) -> list[str]:
         files = []
     files += [os.path.splitext(program)[0] + suffix for suffix in _STATE_DICT_SUFFIXES]
     found = list(filter(_is_there, files))
-    if any(stays_inside(each) and os.path.isfile(os.path.join(folder, each)) for each in names):
+    if any(stays_inside(each) and is_file(os.path.join(folder, each)) for each in names):
         found.append(folder or os.curdir)
     elif not found and name in _FLUID_PAIRS and not all(map(stays_inside, names)):
         found.append(folder or os.curdir)  # reading the folder refuses those names, which says more than "no weights"
@@ -129,6 +136,14 @@ def _programs_in(folder: str) -> list[str]:
     return named or [path for path in entries if _kind(path) == Kind.PROTOBUF or is_pir_file(path)]
 
 
+def _programs_below(folder: str) -> list[str]:
+    """Archives wrap a model in a folder or several, which the user cannot see, and so need not name."""
+    if not isinstance(in_archive(folder), dict):
+        return []
+    inner = filter(is_folder, _entries(folder))
+    return [program for path in inner for program in _programs_in(path) or _programs_below(path)]
+
+
 def _has_program_name(path: str) -> bool:
     """A damaged file counts too, so that the error is about the damage. Settings are often kept as NAME.json."""
     stem, suffix = os.path.splitext(path)
@@ -142,7 +157,9 @@ def _no_program_in(folder: str) -> Exception:
         if (kind := _kind(path)) in _LOOK_ALIKES:
             with from_file(path) as source:
                 return wrong_kind(source, kind, _EXPECTED)
-    inner = list(filter(_is_listable, _entries(folder)))
+    inner = [path for path in _entries(folder) if _is_listable(path) and os.path.basename(path) != "__MACOSX"]
+    if len(inner) == 1 and in_archive(folder) is not None:
+        return _no_program_in(inner[0])
     hint = _quoted(path for path in inner[:100] if any(map(_has_program_name, _entries(path))))
     return MissingFileError(
         f"'{folder}' holds no .pdmodel, .json or __model__ program" + (f". There are models in {hint}" if hint else "")
@@ -155,11 +172,13 @@ def _quoted(paths: Iterable[str]) -> str:
 
 def _is_there(path: str) -> bool:
     """A pipe or a broken link counts too, so that the error is about that."""
-    return not os.path.isdir(path) and (status_of(path) is not None or os.path.islink(path))
+    return not is_folder(path) and (is_file(path) or status_of(path) is not None or os.path.islink(path))
 
 
 def _is_listable(folder: str) -> bool:
-    return os.path.isdir(folder or os.curdir) and os.access(folder or os.curdir, os.R_OK | os.X_OK)
+    if in_archive(folder) is not None:
+        return is_folder(folder)
+    return is_folder(folder or os.curdir) and os.access(folder or os.curdir, os.R_OK | os.X_OK)
 
 
 def _kind(path: str) -> Kind:
@@ -176,9 +195,6 @@ def _files_in(folder: str) -> list[str]:
 
 def _entries(folder: str) -> list[str]:
     """With the programs that a save may have moved aside, and without hidden files such as macOS's `._NAME`."""
-    try:
-        names = set(os.listdir(folder or os.curdir))
-    except OSError as error:
-        raise FileAccessError(f"'{folder}' cannot be listed: {error.strerror}") from None
+    names = set(names_in(folder))
     names |= {stem + suffix for stem in filter(None, map(stem_at_work, names)) for suffix in _PROGRAM_SUFFIXES}
     return [os.path.join(folder, name) for name in sorted(names) if name[0] != "."]

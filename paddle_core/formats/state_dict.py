@@ -9,7 +9,7 @@ from paddle_core.core.errors import FormatError
 from paddle_core.core.op_values import Array
 from paddle_core.core.scope import Scope
 from paddle_core.core.vartype import VarType, element_type
-from paddle_core.formats.files import Source, StrPath, as_path, from_file
+from paddle_core.formats.files import Source, StrPath, as_path, from_file, is_file
 from paddle_core.formats.pickles import read_pickled_arrays, read_structured_names
 from paddle_core.formats.safetensors import read_safetensors
 from paddle_core.formats.sniff import Kind, identify, wrong_kind
@@ -28,7 +28,7 @@ def read_named_weights(source: Source, program: ProgramDesc, declared: Declared,
     arrays, scope = _by_program_name(source, program_file), Scope()
     if source.path and not arrays.keys() >= declared.keys():
         optimizer_file = os.path.splitext(source.path)[0] + ".pdopt"  # the other half of a paddle.static.save
-        if os.path.isfile(optimizer_file):
+        if is_file(optimizer_file):
             with from_file(optimizer_file) as optimizer_state:
                 arrays = _read(optimizer_state)[0] | arrays
     if missing := declared.keys() - arrays.keys():
@@ -75,7 +75,7 @@ def _by_program_name(source: Source, program_file: str | None) -> dict[str, Arra
     arrays, program_names = _read(source)
     renamed = {name: arrays[key] for key, name in program_names.items() if key in arrays}
     notes_file = program_file and os.path.splitext(program_file)[0] + ".pdiparams.info"
-    if notes_file and os.path.isfile(notes_file):
+    if notes_file and is_file(notes_file):
         with from_file(notes_file) as notes:
             renamed |= {name: arrays[key] for name, key in read_structured_names(notes).items() if key in arrays}
     return arrays | renamed

@@ -1,7 +1,10 @@
 """Small models made without Paddle, and the rule for comparing results with Paddle's."""
 
+import io
 import json
 import struct
+import tarfile
+import zipfile
 
 import numpy as np
 
@@ -185,3 +188,21 @@ def line(slope, intercept=None):
 
 def at_one(model):
     return model.run({"x": [1.0]})[0].item()
+
+
+def tar_bytes(files, compression=""):
+    stream = io.BytesIO()
+    with tarfile.open(fileobj=stream, mode=f"w:{compression}") as archive:
+        for name, contents in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(contents)
+            archive.addfile(member, io.BytesIO(contents))
+    return stream.getvalue()
+
+
+def zip_bytes(files):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        for name, contents in files.items():
+            archive.writestr(zipfile.ZipInfo(name), contents, zipfile.ZIP_DEFLATED)
+    return stream.getvalue()

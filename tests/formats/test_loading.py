@@ -1,12 +1,8 @@
 """Finding a model's files, and saying what is wrong with them."""
 
-import gzip
-import io
 import json
 import os
 import pickle
-import tarfile
-import zipfile
 
 import numpy as np
 import pytest
@@ -95,24 +91,11 @@ def test_json_saved_by_an_editor_loads_the_same(tmp_path, save):
     assert pc.load(tmp_path).program.desc.serialize_to_string() == program_bytes()
 
 
-def archive(kind):
-    stream = io.BytesIO()
-    if kind == "zip":
-        with zipfile.ZipFile(stream, "w") as file:
-            file.writestr("m.pdmodel", b"")
-    else:
-        with tarfile.open(fileobj=stream, mode="w") as file:
-            file.addfile(tarfile.TarInfo("m.pdmodel"))
-    return stream.getvalue()
-
-
 @pytest.mark.parametrize(
     ("name", "contents", "message"),
     [
         ("m.pdmodel", LFS_POINTER, "Git LFS pointer.*git lfs pull"),
-        ("m.tar", archive("tar"), "archive.*Extract"),
-        ("m.tgz", gzip.compress(archive("tar"), mtime=0), "archive.*Extract"),
-        ("m.zip", archive("zip"), "archive.*Extract"),
+        ("m.7z", b"7z\xbc\xaf\x27\x1c", "archive.*then load the folder"),
         ("m.onnx", b"\x08\x07\x12\x07pytorch", "ONNX model.*converted from"),
         ("m.nb", b"\2\0v2.13\0\0\0\0\0\0\0\0\0\0\0\7", "Paddle-Lite"),
         ("m.pdparams", pickle.dumps(WEIGHTS), "state dict.*paddle.jit.save"),

@@ -110,6 +110,21 @@ def damaged_weights(data, rng):
     return scrambled(data[:cut], rng) + data[cut:]
 
 
+def damaged_archive(data, rng):
+    """A tar header gets its checksum mended, or no damage would get past that."""
+    headers = [start for start in range(0, len(data), 512) if data[start + 257 : start + 262] == b"ustar"]
+    if not headers or rng.random() < 0.3:
+        return scrambled(data, rng)
+    data, start = bytearray(data), rng.choice(headers)
+    for _ in range(rng.choice([1, 2, 4])):
+        place = rng.choice([0, 124, 125, 134, 156, 156, 157, 482, rng.randrange(512)])  # name, size, type, link
+        if start + place < len(data):
+            data[start + place] = rng.choice(b"\0\x80\xff/.-01257KLSgx")
+    data[start + 148 : start + 156] = b" " * 8
+    data[start + 148 : start + 155] = b"%06o\0" % sum(data[start : start + 512])
+    return bytes(data)
+
+
 def damaged_files(files, rng):
     if files.params and rng.random() < 0.25:
         return Files(files.program, damaged_weights(files.params, rng))

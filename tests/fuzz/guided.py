@@ -14,12 +14,13 @@ import atheris
 # Python code is traced only where it parses or plans; C code is traced by the build.
 with atheris.instrument_imports(include=["paddle_core.formats", "paddle_core.graph", "paddle_core.planner"]):
     import paddle_core as pc
+    import paddle_core.formats.archives
     import paddle_core.formats.pir
     import paddle_core.formats.state_dict
     import paddle_core.formats.tensor_stream
 
 from tests.fuzz import seeds, targets
-from tests.fuzz.damage import damaged_files, damaged_program
+from tests.fuzz.damage import damaged_archive, damaged_files, damaged_program
 
 
 def tensor_seeds():
@@ -39,11 +40,13 @@ SEEDS = {
     "protobuf": lambda: [model.program for model in seeds.protobuf_models()],
     "tensors": tensor_seeds,
     "pir": lambda: [model.program for model in seeds.json_models()],
+    "archive": seeds.archives,
     "run": lambda: [model.pack() for model in seeds.protobuf_models() + seeds.json_models()],
 }
 DAMAGE = {
     "protobuf": damaged_program,
     "pir": damaged_program,
+    "archive": damaged_archive,
     "run": lambda data, rng: damaged_files(seeds.Files.unpack(data), rng).pack(),
 }
 

@@ -18,7 +18,9 @@ from tests.formats.support import (
     program_bytes,
     record,
     safetensors_bytes,
+    tar_bytes,
     vocabulary_record,
+    zip_bytes,
 )
 from tests.ops.case import Lod, data_of, families, load_family
 from tests.ops.harness import on_core
@@ -112,6 +114,12 @@ def model_with_vocabulary():
 def weights_models():
     """One for each parser of weights but that of tensor records, which most other seeds have."""
     return [*state_dict_models(), model_with_vocabulary()]
+
+
+def archives():
+    """The long name gives a tar file an extended header."""
+    files = {f"{'模型' * 20}/m.pdmodel": program_bytes(), f"{'模型' * 20}/m.pdiparams": params_bytes()}
+    return [zip_bytes(files), tar_bytes(files)[:5120], *(tar_bytes(files, kind) for kind in ("gz", "bz2", "xz"))]
 
 
 @cache

@@ -2,8 +2,10 @@
 
 import io
 import math
+import tempfile
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
@@ -70,6 +72,12 @@ def tensors(data):
 
 def pir(data):
     assert_round_trip(pc.loads(data).program.desc)
+
+
+def archive(data):
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "model").write_bytes(data)
+        pc.load(Path(folder, "model"))
 
 
 def made_up_input(desc):
