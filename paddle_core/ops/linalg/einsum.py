@@ -18,7 +18,7 @@ _MOST_LABELS = 26
 _Labels = list[int]
 
 
-def _parse(equation: str, shapes: list[Shape]) -> tuple[list[_Labels], _Labels, list[int]]:
+def parse_equation(equation: str, shapes: list[Shape]) -> tuple[list[_Labels], _Labels, list[int]]:
     """A number for each axis of each operand and of the result, and the dim of each number."""
     left, arrow, right = equation.replace(" ", "").partition("->")
     terms = left.split(",")
@@ -72,7 +72,7 @@ def _on_diagonal(values: Array, term: _Labels, shape: Shape) -> Array:
 
 
 def _einsum_infer(operands: list[TensorSpec], equation: str) -> Any:
-    _, result, dims = _parse(equation, [operand.shape for operand in operands])
+    _, result, dims = parse_equation(equation, [operand.shape for operand in operands])
     if len(result) > 9:
         raise InvalidArgumentError(f"the result of {equation!r:.80} would have rank {len(result)}")
     return TensorSpec(tuple(dims[label] for label in result), common_dtype(*operands)), None, operands
@@ -91,7 +91,7 @@ _OPTIONS: dict[str, Any] = {"attrs": {"equation": required("string")}, "dtypes":
 )
 def _einsum(operands: list[Array], equation: str) -> Any:
     """XShape holds the operands themselves: Paddle's gradient op is given them in no other way."""
-    terms, result, dims = _parse(equation, [operand.shape for operand in operands])
+    terms, result, dims = parse_equation(equation, [operand.shape for operand in operands])
     values = np.asarray(_contract(operands, terms, result), operands[0].dtype)
     return _on_diagonal(values, result, tuple(dims[label] for label in result)), None, operands
 
@@ -114,7 +114,7 @@ def _einsum_grad_infer(operands: list[TensorSpec], kept: list[TensorSpec], grad:
 )
 def _einsum_grad(operands: list[Array], kept: list[Array], grad: Array, equation: str) -> Any:
     operands = [operand.conj() for operand in operands or kept]
-    terms, result, dims = _parse(equation, [operand.shape for operand in operands])
+    terms, result, dims = parse_equation(equation, [operand.shape for operand in operands])
     grad = grad.reshape([dims[label] for label in result])
     grads = []
     for index, (operand, term) in enumerate(zip(operands, terms, strict=True)):

@@ -21,7 +21,7 @@ from paddle_core.ops.shape_rules import (
     require,
 )
 
-_FIRST_AXIS_OF_THREE = 9  # the default of cross's `dim`
+FIRST_AXIS_OF_THREE = 9  # the default of cross's `dim`
 
 
 def _bilinear_infer(x: TensorSpec, y: TensorSpec, weight: TensorSpec, bias: TensorSpec | None) -> TensorSpec:
@@ -70,14 +70,14 @@ def _kron_grad(x: Array, y: Array, grad: Array) -> Any:
 def _cross_infer(x: TensorSpec, y: TensorSpec, dim: int) -> TensorSpec:
     check_rank("X", x, 1)
     check_shape("Y", y, x.shape)
-    candidates = x.shape if dim == _FIRST_AXIS_OF_THREE else (x.shape[axis_of(dim, len(x.shape))],)
+    candidates = x.shape if dim == FIRST_AXIS_OF_THREE else (x.shape[axis_of(dim, len(x.shape))],)
     require(3 in candidates or -1 in candidates, "a cross product needs an axis of length 3")
     return TensorSpec(x.shape, common_dtype(x, y))
 
 
-@math_op("cross", _cross_infer, inputs="X Y", attrs={"dim": _FIRST_AXIS_OF_THREE}, dtypes=NUMBERS_AND_COMPLEX)
+@math_op("cross", _cross_infer, inputs="X Y", attrs={"dim": FIRST_AXIS_OF_THREE}, dtypes=NUMBERS_AND_COMPLEX)
 def _cross(x: Array, y: Array, dim: int) -> Any:
-    return np.cross(x, y, axis=x.shape.index(3) if dim == _FIRST_AXIS_OF_THREE else dim)
+    return np.cross(x, y, axis=x.shape.index(3) if dim == FIRST_AXIS_OF_THREE else dim)
 
 
 @grad_of("cross")
