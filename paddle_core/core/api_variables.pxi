@@ -283,6 +283,8 @@ cdef int pc_var_set_lod(pc_var* var, int levels, const int64_t* counts, const in
         if lod == NULL:
             return PC_FAILED
     cdef pc_value* held = edit(var, PC_DENSE_TENSOR)
+    if held != NULL:
+        inner_var(var).partial_edits += 1
     cdef int status = PC_FAILED if held == NULL else unlocked(var, install_lod(&held.tensor, lod, &failure))
     lod_release(lod)
     return status

@@ -70,6 +70,12 @@ cdef class Contents:
             self.unlock()
             raise_error(&error)
         self.variable.ptr.edits += editing
+        self.variable.ptr.partial_edits += editing and self.index != WHOLE
+        return value
+
+    cdef pc_value* lock_for_partial_edit(self) except NULL:
+        cdef pc_value* value = self.lock(True)
+        self.variable.ptr.partial_edits += self.index == WHOLE  # an item's edit is counted already
         return value
 
     cdef void unlock(self) noexcept:
@@ -110,7 +116,7 @@ cdef class Contents:
     def _set_rows(self, ids, int64_t height):
         cdef _Held held = _Held.__new__(_Held)
         set_rows(&held.value, ids, height)
-        cdef pc_value* value = self.lock(True)
+        cdef pc_value* value = self.lock_for_partial_edit()
         if value.kind == PC_SELECTED_ROWS:
             value.payload, held.value.payload = held.value.payload, value.payload
         self.unlock()
@@ -140,7 +146,7 @@ cdef class Contents:
         if not is_list(self.kind) or index >= 1 << 31:
             raise OutOfRangeError(f"a list cannot have an item {index}")
         cdef _Held held = storable(source, PC_DENSE_TENSOR_ARRAY if nests else PC_DENSE_TENSOR)
-        cdef pc_value* value = self.lock(True)
+        cdef pc_value* value = self.lock_for_partial_edit()
         if index < 0:
             index = list_length(value)
         cdef pc_list* items = list_edit(value, index + 1, NULL, &error)
@@ -220,7 +226,7 @@ cdef class TensorContents(Contents):
         cdef pc_error error
         cdef _Held held = _Held.__new__(_Held)
         tensor_set_lod_lists(&held.value.tensor, lod)
-        cdef int status = install_lod(&self.lock(True).tensor, held.value.tensor.lod, &error)
+        cdef int status = install_lod(&self.lock_for_partial_edit().tensor, held.value.tensor.lod, &error)
         self.unlock()
         check(status, &error)
 

@@ -98,6 +98,7 @@ cdef struct Write:  # zeroed at first, apart from `key` and `value`
     # Private.
     pc_var* var      # counted
     int64_t edits
+    int64_t partial_edits
     pc_turn turn
 
 cdef enum TransactionKind:

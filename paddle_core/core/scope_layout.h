@@ -16,11 +16,12 @@ typedef struct pc_turn {
 } pc_turn;
 
 struct pc_var {
-    int64_t refs;     /* atomic */
-    void* handle;     /* its Python Variable, if one lives */
-    pc_turn* writers; /* the runs that update it, or wait to */
-    int64_t edits;    /* guarded by var_lock: how often it was changed by other than the run whose turn it was */
-    pc_value value;   /* guarded by var_lock */
+    int64_t refs;          /* atomic */
+    void* handle;          /* its Python Variable, if one lives */
+    pc_turn* writers;      /* the runs that update it, or wait to */
+    int64_t edits;         /* guarded by var_lock: how often it was changed by other than the run whose turn it was */
+    int64_t partial_edits; /* guarded by var_lock: how many of those changed only its LoD, its row ids or an item */
+    pc_value value;        /* guarded by var_lock */
 };
 
 /* One lock guards a whole tree, so a lookup through any number of ancestors takes it once. */

@@ -85,7 +85,7 @@ cdef void forget_targets(Transaction* transaction) noexcept nogil:
 
 cdef void find_target(pc_scope* scope, Write* write) noexcept nogil:
     write.var = visible(scope, &write.key)
-    write.edits = 0
+    write.edits = write.partial_edits = 0
     if write.var != NULL:
         var_retain(write.var)
 
@@ -109,7 +109,7 @@ cdef void read_all(Transaction* transaction) noexcept nogil:
     for index in range(transaction.write_count):
         write = &transaction.writes[index]
         if write.var != NULL:
-            write.edits = write.var.edits
+            write.edits, write.partial_edits = write.var.edits, write.var.partial_edits
     var_locks_give(&locks)
 
 
@@ -143,6 +143,13 @@ cdef inline bint will_land(const Transaction* transaction, const Write* write) n
     if not has_value(write):
         return False
     return write.var == NULL or transaction.kind == TRANSACTION_EDIT or write.var.edits == write.edits
+
+
+cdef inline bint was_edited_in_part(const Transaction* transaction, const Write* write) noexcept nogil:
+    # Such an edit was made to the old value, so keeping either it or the write would lose the other.
+    if will_land(transaction, write) or not has_value(write):
+        return False
+    return write.var.edits - write.edits == write.var.partial_edits - write.partial_edits
 
 
 cdef bint can_patch_in_place(const Write* write) noexcept nogil:
@@ -203,6 +210,9 @@ cdef int write_all(Transaction* transaction, Write** shared, pc_error* error) no
     cdef int index
     for index in range(transaction.write_count):
         write = &transaction.writes[index]
+        if was_edited_in_part(transaction, write):
+            return pc_fail(error, PC_PRECONDITION, "a part of variable '%.200s' was changed while this run computed "
+                           "its new value, so the run wrote nothing. Run it again", write.key.text)
         if write.patch.buffer != NULL and will_land(transaction, write) and not can_patch_in_place(write):
             shared[0] = write
             return MUST_COPY

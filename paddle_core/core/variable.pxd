@@ -19,6 +19,7 @@ cdef extern from "paddle_core/core/scope_layout.h" nogil:
         void* handle
         pc_turn* writers
         int64_t edits
+        int64_t partial_edits
         pc_value value
 
 

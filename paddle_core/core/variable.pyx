@@ -45,7 +45,7 @@ cdef pc_var* var_new() noexcept nogil:
         var.refs = 1
         var.handle = NULL
         var.writers = NULL
-        var.edits = 0
+        var.edits = var.partial_edits = 0
         value_init(&var.value, PC_EMPTY)
     return var
 

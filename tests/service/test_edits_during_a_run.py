@@ -5,6 +5,7 @@ import pytest
 
 import paddle_core as pc
 from paddle_core import framework as F
+from paddle_core.core.vartype import VarType
 
 pending = []
 
@@ -75,3 +76,39 @@ def test_a_run_whose_scope_is_dropped_still_updates_an_ancestor():
     put(root, "fresh", 0)
     run_with_edit(root.new_scope(), root.drop_kids)
     assert contents(root) == {"total": [2, 3], "fresh": [7, 7]}
+
+
+def set_lod(scope):
+    scope["total"].get_tensor().set_lod([[0, 2]])
+
+
+def test_an_edit_of_a_part_fails_the_whole_run():
+    scope = pc.Scope()
+    put(scope, "total", 1, 2)
+    with pytest.raises(RuntimeError, match="a part of variable 'total' was changed"):
+        run_with_edit(scope, lambda: set_lod(scope))
+    assert (contents(scope), scope["total"].get_tensor().lod()) == ({"total": [1, 2]}, [[0, 2]])
+    run_with_edit(scope, lambda: (put(scope, "total", 50, 60), set_lod(scope)))
+    assert contents(scope) == {"total": [50, 60], "fresh": [7, 7]}
+
+
+@pytest.mark.parametrize(
+    ("edit", "expected"),
+    [(lambda log: log.append(np.float32([5])), [1, 5, 9]), (lambda log: log[0].set(np.float32([5])), [5, 9])],
+    ids=["append", "set an item"],
+)
+def test_an_array_loses_neither_an_edit_nor_the_item_of_a_run(edit, expected):
+    program, scope = F.Program(), pc.Scope()
+    block = program.global_block()
+    array = block.create_var(name="log", type=VarType.DENSE_TENSOR_ARRAY, dtype="float32", persistable=True)
+    seen = block.create_var(name="seen", shape=[1], dtype="float32")
+    with F.program_guard(program):
+        block.append_op(type="make_pending_edit", inputs={"X": F.data("x", [1])}, outputs={"Out": seen})
+        F.array_write(seen, F.array_length(array), array)
+    log = scope.var("log").get_dense_tensor_array()
+    log.append(np.float32([1]))
+    pending.extend([lambda: None, lambda: edit(log)])
+    with pytest.raises(RuntimeError, match="Run it again"):
+        pc.Executor().run(program, {"x": [9]}, scope=scope)
+    pc.Executor().run(program, {"x": [9]}, scope=scope)
+    assert [item.numpy().item() for item in log] == expected
