@@ -11,7 +11,7 @@ from typing import Any
 from paddle_core.core import random_state
 from paddle_core.core.contents import snapshot
 from paddle_core.core.desc import VarDesc
-from paddle_core.core.errors import FormatError, PreconditionError, WrongTypeError
+from paddle_core.core.errors import FormatError, InvalidArgumentError, PreconditionError, WrongTypeError
 from paddle_core.core.scope import Scope
 from paddle_core.core.tensor import DenseTensor
 from paddle_core.core.variable import Variable
@@ -28,10 +28,12 @@ _SIGNATURE = b"PCSTATE\n"
 _VERSION = 2
 _HEAD = struct.Struct("<8sII")
 _RANDOM_STATE = struct.Struct("<q?")  # the arguments of random_state.resume
-_NUMBER = struct.Struct("<I")  # a name's size, a type, or an array's length
+_NUMBER = struct.Struct("<I")  # a size, a type, or a list's length
 _INDEX = struct.Struct("<q")  # a SelectedRows' height, its number of rows, or a row's id
 _HAS_DATA = struct.Struct("<?")
-_TYPES = (VarType.DENSE_TENSOR, VarType.SELECTED_ROWS, VarType.DENSE_TENSOR_ARRAY)  # all that a run can change
+_TENSORS = (VarType.DENSE_TENSOR, VarType.SELECTED_ROWS)  # a run may leave either under a declaration of the other
+_COMPUTED = (*_TENSORS, VarType.DENSE_TENSOR_ARRAY)  # all that a run can change
+_TYPES = (*_COMPUTED, VarType.VOCAB, VarType.STRINGS, VarType.RAW)
 
 
 def save_state(program: Program, path: StrPath, scope: Scope | None = None) -> None:
@@ -44,13 +46,16 @@ def save_state(program: Program, path: StrPath, scope: Scope | None = None) -> N
     scope, position = snapshot(scope)
     if missing := _missing_tensors(declared, scope):
         raise PreconditionError(f"the scope has no value for {listing(missing)}; run the startup program first")
+    declared = {name: desc for name, desc in declared.items() if desc.type() in _COMPUTED or holds(scope, name)}
+    for name, desc in declared.items():
+        if difference := _misfit(desc, scope.var(name)):  # load_state would refuse the file
+            raise InvalidArgumentError(f"{name!r} cannot be saved: {difference}")
 
     def write(stream: io.BufferedIOBase) -> None:
         stream.write(_HEAD.pack(_SIGNATURE, _VERSION, len(declared)))
         stream.write(_RANDOM_STATE.pack(position, random_state.is_seeded()))
         for name, desc in declared.items():
-            key = name.encode("utf-8", "surrogateescape")
-            stream.write(_NUMBER.pack(len(key)) + key)
+            _write_text(stream, name)
             _write_value(stream, scope.var(name), desc.type())
 
     replace_file(path, write)
@@ -86,6 +91,24 @@ def _missing_tensors(declared: Declared, scope: Scope) -> list[str]:
     return [name for name, desc in declared.items() if desc.type() == VarType.DENSE_TENSOR and not holds(scope, name)]
 
 
+def _misfit(desc: VarDesc, variable: Variable) -> str | None:
+    """How a value differs from its declaration, if it does."""
+    kind = variable.type() or desc.type()
+    if kind != desc.type() and not (kind in _TENSORS and desc.type() in _TENSORS):
+        return f"it is a {kind.name}, not a {desc.type().name}"
+    if kind == VarType.DENSE_TENSOR:
+        return mismatch(desc, variable.get_tensor().dtype(), variable.get_tensor().shape())
+    return None
+
+
+def _write_bytes(stream: io.BufferedIOBase, data: bytes) -> None:
+    stream.write(_NUMBER.pack(len(data)) + data)
+
+
+def _write_text(stream: io.BufferedIOBase, text: str) -> None:
+    _write_bytes(stream, text.encode("utf-8", "surrogateescape"))
+
+
 def _write_value(stream: io.BufferedIOBase, variable: Variable, declared_type: VarType) -> None:
     kind = variable.type() or declared_type
     stream.write(_NUMBER.pack(kind))
@@ -98,6 +121,15 @@ def _write_value(stream: io.BufferedIOBase, variable: Variable, declared_type: V
         stream.write(_NUMBER.pack(len(array)))
         for item in array:
             _write_optional(stream, item)
+    elif kind == VarType.VOCAB:
+        tensor_stream.write_vocabulary(stream, variable.get_map_tensor())
+    elif kind == VarType.STRINGS:
+        strings = variable.get_string_tensor()
+        stream.write(_NUMBER.pack(len(strings)))
+        for text in strings:
+            _write_text(stream, text)
+    elif kind == VarType.RAW:
+        _write_bytes(stream, variable.get_bytes())
     else:
         tensor_stream.write_dense(stream, variable.get_tensor())
 
@@ -118,11 +150,13 @@ def _read(source: Source, declared: Declared, scope: Scope) -> tuple[int, bool] 
         raise FormatError(f"it has format version {version}, and this release reads versions up to {_VERSION}")
     random = _RANDOM_STATE.unpack(_take(source, _RANDOM_STATE.size)) if version > 1 else None
     for _ in range(count):
-        name = _take(source, _number(source, _NUMBER)).decode("utf-8", "surrogateescape")
+        name = _read_text(source)
         kind = _number(source, _NUMBER) if version > 1 else VarType.DENSE_TENSOR
         if name in scope:
             raise FormatError(f"it has {name!r} twice")
-        _read_value(source, kind, scope.var(name), declared.get(name))
+        _read_value(source, kind, scope.var(name))
+        if name in declared and (difference := _misfit(declared[name], scope[name])):
+            raise FormatError(f"{name!r} does not fit: {difference}")
     if source.remaining():
         raise FormatError(f"it has {source.remaining()} bytes after its last variable")
     if missing := _missing_tensors(declared, scope):
@@ -130,11 +164,9 @@ def _read(source: Source, declared: Declared, scope: Scope) -> tuple[int, bool] 
     return random
 
 
-def _read_value(source: Source, kind: int, variable: Variable, desc: VarDesc | None) -> None:
+def _read_value(source: Source, kind: int, variable: Variable) -> None:
     if kind not in _TYPES:
         raise FormatError(f"a variable has the unknown type {kind}")
-    if desc is not None and (kind == VarType.DENSE_TENSOR_ARRAY) != (desc.type() == VarType.DENSE_TENSOR_ARRAY):
-        raise FormatError(f"{desc.name()!r} does not fit: it is a {VarType(kind).name}, not a {desc.type().name}")
     if kind == VarType.SELECTED_ROWS:
         rows, height, count = variable.get_selected_rows(), _number(source, _INDEX), _number(source, _INDEX)
         if height < 0:
@@ -146,11 +178,22 @@ def _read_value(source: Source, kind: int, variable: Variable, desc: VarDesc | N
         array = variable.get_dense_tensor_array()
         for _ in range(_number(source, _NUMBER)):
             array.append(_read_optional(source, DenseTensor()))
+    elif kind == VarType.VOCAB:
+        variable.set_vocab(tensor_stream.read_vocabulary(source))
+    elif kind == VarType.STRINGS:
+        variable.set_string_list([_read_text(source) for _ in range(_number(source, _NUMBER))])
+    elif kind == VarType.RAW:
+        variable.set_bytes(_read_bytes(source))
     else:
-        header = tensor_stream.read_dense_header(source)
-        if desc is not None and (difference := mismatch(desc, header.dtype, header.dims)):
-            raise FormatError(f"{desc.name()!r} does not fit: {difference}")
-        tensor_stream.read_data(source, header, variable.get_tensor())
+        tensor_stream.read_data(source, tensor_stream.read_dense_header(source), variable.get_tensor())
+
+
+def _read_bytes(source: Source) -> bytes:
+    return _take(source, _number(source, _NUMBER))
+
+
+def _read_text(source: Source) -> str:
+    return _read_bytes(source).decode("utf-8", "surrogateescape")
 
 
 def _read_optional(source: Source, tensor: DenseTensor) -> DenseTensor:

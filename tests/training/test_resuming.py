@@ -81,3 +81,36 @@ def test_a_state_keeps_arrays_and_selected_rows(tmp_path):
         path.write_bytes(data[:size])
         with pytest.raises(pc.PaddleCoreError):
             pc.load_state(program, path, loaded)
+
+
+def test_a_state_keeps_vocabularies_strings_and_bytes(tmp_path):
+    program, scope, kinds = pc.Program(), pc.Scope(), VarDesc.VarType
+    for name, kind in [("words", kinds.VOCAB), ("labels", kinds.STRINGS), ("blob", kinds.RAW), ("unset", kinds.VOCAB)]:
+        program.global_block().create_var(name=name, type=kind, persistable=True)
+    scope.var("words").set_vocab({"é": 3})
+    scope.var("labels").set_string_list(["猫", ""])
+    scope.var("blob").set_bytes(b"\0\xff")
+    pc.save_state(program, tmp_path / "state", scope)
+    pc.load_state(program, tmp_path / "state", loaded := pc.Scope())
+    assert loaded["words"].get_map_tensor() == {"é": 3}
+    assert loaded["labels"].get_string_tensor() == ["猫", ""]
+    assert (loaded["blob"].get_bytes(), "unset" in loaded) == (b"\0\xff", False)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda variable: variable.get_tensor().set(np.zeros((8, 1), "float64")),
+        lambda variable: variable.get_tensor().set(np.zeros((4, 2), "float32")),
+        lambda variable: (variable.clear(), variable.get_dense_tensor_array()),
+    ],
+    ids=["dtype", "shape", "type"],
+)
+def test_a_state_that_would_not_load_does_not_replace_one_that_does(tmp_path, spoil):
+    program, scope, _ = started(noisy_training)
+    pc.save_state(program, path := tmp_path / "state", scope)
+    earlier = path.read_bytes()
+    spoil(scope[next(name for name in scope if ".w_" in name)])
+    with pytest.raises(ValueError, match="cannot be saved"):
+        pc.save_state(program, path, scope)
+    assert path.read_bytes() == earlier
