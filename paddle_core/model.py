@@ -208,7 +208,7 @@ class Model:
         result = getattr(surgery, operation)(parts, *arguments)
         model = Model(result.program, result.scope)
         model._is_from_file = self._is_from_file
-        if self._is_as_read() and not surgery.has_optimizer(self.program.desc):
+        if self._is_as_read() and self.fetch_names and not surgery.has_optimizer(self.program.desc):
             model._as_read = model._interface()  # surgery changes no op's mode, and some models drop out on purpose
         return model
 

@@ -69,6 +69,13 @@ def test_a_file_that_drops_out_on_purpose_still_does(tmp_path, passed_on):
     assert not is_repeatable(saved(passed_on(saved(built(noisy), tmp_path, training=True)), tmp_path))
 
 
+def test_a_model_from_a_checkpoint_without_an_optimiser_is_saved_in_test_mode(tmp_path):
+    model = built(noisy)
+    outputs, block = model.fetch_names, model.program.global_block()
+    block.remove_op(len(block.ops) - 1)  # a checkpoint has no fetch op
+    assert is_repeatable(saved(saved(model, tmp_path, training=True).extract(["x"], outputs), tmp_path))
+
+
 def test_a_loaded_model_that_is_edited_is_saved_in_test_mode(tmp_path):
     model = saved(built(lambda: ([x := F.data("x", [8, 8])], [F.relu(x)])), tmp_path)
     with F.program_guard(model.program):
