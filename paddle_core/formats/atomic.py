@@ -96,14 +96,14 @@ class Replacement:
 
 def _roll_back(stem: str, work: str) -> None:
     """Undo what is not committed, and empty the work folder."""
-    for suffix in displaced(work):
+    for suffix in displaced(stem):
         if os.path.lexists(earlier := os.path.join(work, OLD + suffix)):
             os.replace(earlier, stem + suffix)
         else:
             with suppress(FileNotFoundError):
                 os.remove(stem + suffix)
         _sync_folder(os.path.dirname(stem))
-    for name in os.listdir(work):
+    for name in sorted(os.listdir(work), key=lambda name: not name.startswith(NEW)):  # the rest then mean nothing
         if name.startswith((NEW, OLD, ABSENT)):
             os.remove(os.path.join(work, name))
 

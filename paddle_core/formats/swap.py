@@ -7,7 +7,8 @@ No file system replaces two files at once. A save of STEM.pdmodel and STEM.pdipa
 3. It moves the new files into place, the program last.
 
 The last move is the commit. As long as any `new.*` is left, the earlier files are the model, wherever they are. So
-neither a running save nor a killed one shows to our readers, and other programs never find a mixed pair.
+neither a running save nor a killed one shows to our readers, and other programs never find a mixed pair. If another
+program writes the model after a kill, its files are the model.
 """
 
 import os
@@ -25,23 +26,25 @@ def work_folder(stem: str) -> str:
     return os.path.join(folder, f".{name}{_WORK_SUFFIX}")
 
 
-def displaced(work: str) -> list[str]:
+def displaced(stem: str) -> list[str]:
     """The suffixes of the files that an uncommitted save has begun to replace. Those it has replaced come first."""
     try:
-        names = os.listdir(work)
+        names = os.listdir(work_folder(stem))
     except OSError:
         return []
     if not any(name.startswith(NEW) for name in names):
         return []
     suffixes = [name.removeprefix(role) for name in names for role in (OLD, ABSENT) if name.startswith(role)]
+    vacated = [stem + suffix for suffix in suffixes if NEW + suffix in names]
+    if vacated and all(map(os.path.exists, vacated)):  # the save did not put them there, so they are newer than it
+        return []
     return sorted(suffixes, key=lambda suffix: NEW + suffix in names)
 
 
 def committed(path: str) -> str:
     """Where the file is that `path` held after the last save that finished."""
     stem, suffix = os.path.splitext(os.path.realpath(path) if os.path.islink(path) else path)
-    work = work_folder(stem)
-    return os.path.join(work, OLD + suffix) if suffix in displaced(work) else path
+    return os.path.join(work_folder(stem), OLD + suffix) if suffix in displaced(stem) else path
 
 
 def stem_at_work(name: str) -> str | None:

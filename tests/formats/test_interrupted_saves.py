@@ -16,6 +16,7 @@ import pytest
 import paddle_core as pc
 from paddle_core.core.errors import FileAccessError, MissingFileError
 from paddle_core.formats import locate
+from paddle_core.formats.atomic import replacing
 
 from .support import at_one, line
 
@@ -121,6 +122,20 @@ def test_a_save_may_be_killed_while_it_clears_up_after_another(tmp_path):
             break
         seen.add(found_in(folder))
     assert seen == {11, 33}
+
+
+def test_what_another_program_writes_after_a_killed_save_is_the_model(tmp_path):
+    first, second = line(10, 1), line(20, 2)
+    line(30, 3).save(tmp_path / "theirs" / "m")
+    for step in itertools.count():
+        first.save((folder := tmp_path / str(step)) / "m")
+        if save_in_child(second, folder / "m", step, kill) == UNDISTURBED:
+            break
+        shutil.copytree(tmp_path / "theirs", folder, dirs_exist_ok=True)
+        assert found_in(folder) == 33
+        with pytest.raises(FileAccessError), replacing(str(folder / "m"), "the model"):
+            fail()
+        assert (found_in(folder), sorted(os.listdir(folder))) == (33, ["m.pdiparams", "m.pdmodel"])
 
 
 def test_a_save_between_the_opening_of_the_two_files_does_not_mix_them(tmp_path, monkeypatch):
