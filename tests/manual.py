@@ -1,4 +1,7 @@
-"""Reads the code blocks of the manual's pages."""
+"""Reads the code blocks of the manual's pages.
+
+Blocks marked `py` or `shell`, and not `python` or `sh`, need other people's packages or start other programs.
+"""
 
 import re
 from pathlib import Path

@@ -39,3 +39,7 @@ runner.run(pc.prepare(program, ["x"], ["y"]), scope)
 print(np.array(scope["y"].get_tensor()))
 """
     assert run_python(use_runner, tmp_path) == promised_output(tmp_path / "numpy_demo.py") * 2
+
+    build_extension(tmp_path / "tensors.pyx", tmp_path / "built")
+    output = run_python("import sys; sys.path.append('built'); import tensors_demo", tmp_path)
+    assert output == promised_output(tmp_path / "numpy_demo.py") + promised_output(tmp_path / "tensors_demo.py")
