@@ -12,7 +12,7 @@ import pytest
 from tests.manual import code_of
 
 LINES = ["Paddle models run anywhere", "Invoice 20417 total 356.80", "The quick brown fox"]
-NUMBER = re.compile(r"(\d+\.\d+)")
+NUMBER = re.compile(r"(\d+\.\d+)(?: +(?=[],]))?")  # with the spaces by which NumPy pads it
 
 
 def installed(package, release=""):
@@ -103,7 +103,7 @@ def paddlex_options(folder):
 def test_paddleocr_3(on_both, picture, tmp_path):
     installed("paddleocr", "3.")
     options = paddlex_options(tmp_path)
-    script = f"import sys, paddleocr; paddleocr.PaddleOCR(**{options}).predict(sys.argv[1])[0].print()"
+    script = f"import sys, paddleocr; print(paddleocr.PaddleOCR(**{options}).predict(sys.argv[1])[0].json)"
     assert_same_reading(on_both("python", "-c", script, picture), r"(?s)'dt_polys'.*\}\}")
     flags = [f"--{name}={value}" for name, value in options.items()]
     assert_same_reading(on_both("paddleocr", "ocr", "-i", picture, *flags), r"(?s)'dt_polys'.*\}\}")
