@@ -4,6 +4,7 @@ from pathlib import Path
 
 from paddle_core.core.registry import Composite, NumpyKernel, OpDef, all_ops, no_gradient
 from paddle_core.core.vartype import dtype_name
+from paddle_core.export.table import mappings
 
 PAGE = Path(__file__).with_name("ops.md")
 
@@ -20,13 +21,15 @@ with another op still loads, and running it lists every op that is missing. You 
 - **Dtypes** are those of the first input. Where none is listed, the op takes any or checks for itself.
 - **Kernel**: a native op runs without the GIL, and a NumPy op takes it for the length of its call.
 - **Gradient**: "zero" marks an op through which none flows. Differentiating through an op marked "no" is an error.
+- **ONNX**: "yes" marks an op that can be [written as ONNX](onnx.md), though some attributes or dtypes may be refused.
+  An op that is made of others is written if they are. An op that reads only constants is folded, and needs no form.
 - **Only** lists the attributes for which any other value is refused. An attribute that an op does not declare is
   [refused unless it is harmless or switched off](releases.md#attributes-that-an-op-does-not-declare).
 
 `python docs/make_op_table.py` writes this page from the op table.
 
-| Op | Slots | Dtypes | Kernel | Gradient | Only |
-|---|---|---|---|---|---|
+| Op | Slots | Dtypes | Kernel | Gradient | ONNX | Only |
+|---|---|---|---|---|---|---|
 """
 
 _MARKS = {(False, False): "", (True, False): "?", (False, True): "+", (True, True): "*"}
@@ -52,6 +55,7 @@ def row(op: OpDef, types: set[str]) -> str:
         ", ".join(sorted({dtype_name(dtype) for dtype in op.dtypes or ()})),
         {NumpyKernel: "NumPy", Composite: "other ops"}.get(type(op.kernel), "native"),
         gradient(op, types),
+        "yes" if op.type in mappings() else "as its parts" if isinstance(op.kernel, Composite) else "no",
         ", ".join(f"`{name}={value!r}`" for name, value in op.only.items()),
     ]
     return f"| {' | '.join(cells)} |\n"

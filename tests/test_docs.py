@@ -70,6 +70,14 @@ def test_the_readme_lists_every_page():
     assert not [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme]
 
 
+def test_the_onnx_examples_run(folder):
+    pytest.importorskip("onnxruntime")
+    exec(code_of("docs/onnx.md"), {})
+    assert main(shlex.split(code_of("docs/onnx.md", "sh"))[1:]) == 0
+    assert sorted(path.name for path in folder.rglob("*.onnx")) == ["model.onnx", "model.onnx", "older.onnx"]
+
+
 def test_the_op_table_is_current():
+    pytest.importorskip("onnx")
     table = runpy.run_path(str(PROJECT / "docs" / "make_op_table.py"))
     assert table["page"]() == table["PAGE"].read_text("utf-8"), "run python docs/make_op_table.py"

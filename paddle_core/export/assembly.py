@@ -46,10 +46,10 @@ class _Assembly:
                 self.names[x], by_name[name] = name, x
             outputs.append(by_name[name])
         nodes = [self._node(op) for op in ops]
-        ends = ([self._info(x, output_names is not None) for x in side] for side in (graph.inputs, outputs))
+        starts, ends = ([self._info(x, output_names is not None) for x in side] for side in (graph.inputs, outputs))
         # ONNX's rules cannot tell the shapes of a loop's results.
         told = [self._info(x, False) for op in ops if op.type == "Loop" for x in op.outputs if x not in outputs]
-        return helper.make_graph(nodes, title, *ends, value_info=told)  # type: ignore[misc]
+        return helper.make_graph(nodes, title, starts, ends, value_info=told)
 
     def _node(self, op: Op) -> NodeProto:
         node = NodeProto(op_type=op.type, name=self._unique(f"{op.type}."))

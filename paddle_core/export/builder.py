@@ -11,7 +11,7 @@ from paddle_core.core.errors import UnsupportedError
 from paddle_core.core.op_values import TensorSpec
 from paddle_core.export import schemas
 from paddle_core.export.folding import simplified
-from paddle_core.export.tensors import Op, Subgraph, Tensor, onnx_type
+from paddle_core.export.tensors import DType, Op, Subgraph, Tensor, onnx_type
 
 Ints = Tensor | Sequence[int | Tensor]  # a list of which some or all may be known only at run time
 
@@ -25,6 +25,7 @@ class Builder:
         self.graph = Subgraph()  # the one that nodes are added to
         # Of the Paddle op being mapped: what its shape rule says of each output, and the slots that something reads.
         self.results: Mapping[str, Sequence[TensorSpec | None]] = {}
+        self.dtypes: Mapping[str, Sequence[DType | None]] = {}
         self.wanted: frozenset[str] = frozenset()
         self.previous: Mapping[str, Sequence[Tensor]] = {}  # the old values of the outputs that it `updates`
         self._constants: dict[Hashable, Tensor] = {}
@@ -79,6 +80,12 @@ class Builder:
         if spec is None:
             raise UnsupportedError("the rank of its result is known only at run time")
         return spec
+
+    def result_dtype(self) -> DType:
+        """Of the Paddle op's first output. It may be known where the shape is not."""
+        slot = next(iter(self.results))
+        dtype = self.dtypes[slot][0]
+        return self.result(slot).dtype if dtype is None else dtype
 
     def require_opset(self, opset: int, what: str) -> None:
         if self.opset < opset:
@@ -139,7 +146,10 @@ class Builder:
         return self.op("Transpose", x, perm=list(order))
 
     def slice(self, x: Tensor, axis: int, start: int | Tensor, stop: int | Tensor = END, step: int = 1) -> Tensor:
-        return self.op("Slice", x, self.ints([start]), self.ints([stop]), [axis], None if step == 1 else [step])
+        part = self.op("Slice", x, self.ints([start]), self.ints([stop]), [axis], None if step == 1 else [step])
+        if x.dims is None:
+            return part
+        return self.refine(part, [-1 if other == axis % x.rank else dim for other, dim in enumerate(x.dims)])
 
     def full(self, dims: Ints, value: Any, dtype: Any) -> Tensor:
         if isinstance(value, Tensor):

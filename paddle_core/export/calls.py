@@ -1,6 +1,7 @@
 """Calls the mapping of one op, with what its shape rule and its constant inputs tell."""
 
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from functools import partial
 from math import prod
 from typing import Any
@@ -36,7 +37,19 @@ def write_op(b: Builder, node: Node, read: Read, wanted: Collection[int]) -> dic
         return constants
     if all(x.value is not None for x in results.values()):
         return results
+    _follow_any_rank(b, node, read, results)
     return _computed(b, node, read, wanted) or results
+
+
+def _follow_any_rank(b: Builder, node: Node, read: Read, results: dict[int, Tensor]) -> None:
+    """An op that keeps its input's shape is also written for any rank, in case its result is an output."""
+    sources = [x for x in map(read, node.own_reads()) if x.value is None]
+    if len(sources) != 1 or (twin := sources[0].at_any_rank) is None:
+        return
+    if all(x.dims == sources[0].dims and x is not sources[0] for x in results.values()):
+        with suppress(UnsupportedError):  # then a run fails unless the squeezed dims are 1
+            for var, x in _mapped(b, node, lambda var: twin if read(var) is sources[0] else read(var), results).items():
+                results[var].at_any_rank = x
 
 
 def _mapped(b: Builder, node: Node, read: Read, wanted: Collection[int]) -> dict[int, Tensor]:
@@ -48,6 +61,8 @@ def _mapped(b: Builder, node: Node, read: Read, wanted: Collection[int]) -> dict
     if given and given[0].is_sequence:
         found = mappings().get(node.type + OF_ARRAY, found)
     b.results = infer(node, read)
+    typed = b.results if all(x.dims is not None for x in given) else _infer_for_any_rank(node, read)
+    b.dtypes = {slot: [None if spec is None else spec.dtype for spec in specs] for slot, specs in typed.items()}
     b.wanted = frozenset(slot for slot, variables in node.outputs.items() if any(var in wanted for var in variables))
     b.previous = {slot: [read(var) for var in node.outputs[slot]] for slot in definition.updates}
     attrs = node.attrs | {
@@ -58,13 +73,15 @@ def _mapped(b: Builder, node: Node, read: Read, wanted: Collection[int]) -> dict
     returned = call_by_slot(definition, partial(found.write, b), inputs, attrs, counts)
     results = {}
     for (slot, variables), tensors in zip(node.outputs.items(), returned, strict=True):
-        for var, tensor, spec in zip(variables, tensors, b.results[slot], strict=True):
+        for var, tensor, spec, dtype in zip(variables, tensors, b.results[slot], b.dtypes[slot], strict=True):
             if var not in wanted:
                 continue
             if tensor is None:
                 raise UnsupportedError(f"its output {slot!r} has no ONNX form")
-            if spec is not None and not any(x.is_sequence for x in (tensor, *given)):
-                tensor = b.refine(b.cast(tensor, spec.dtype), spec.shape)
+            is_unranked = tensor.dims is None and tensor.made_by("Squeeze") is not None  # whatever the rule assumes
+            if dtype is not None and not any(x.is_sequence for x in (tensor, *given)):
+                tensor = b.cast(tensor, dtype)
+                tensor = tensor if spec is None or is_unranked else b.refine(tensor, spec.shape)
             _pass_on_lengths(given, tensor)
             results[var] = tensor
     return results
@@ -142,6 +159,19 @@ def infer(node: Node, read: Read) -> Specs:
         raise
     except (ValueError, IndexError, TypeError) as error:  # from a rule that is written with NumPy
         raise UnsupportedError(str(error)) from None
+
+
+def _infer_for_any_rank(node: Node, read: Read) -> Specs:
+    """Only the dtypes mean anything, since a vector stands in for each tensor of unknown rank."""
+
+    def ranked(var: int) -> Tensor:
+        x = read(var)
+        return Tensor(x.builder, x.dtype, (-1,), x.is_sequence) if x.dims is None else x
+
+    try:
+        return infer(node, ranked)
+    except PaddleCoreError:
+        return infer(node, read)
 
 
 def _spec(x: Tensor, is_attribute: bool) -> TensorSpec | None:

@@ -46,7 +46,7 @@ def _needed_results(op: Op, live: set[Tensor]) -> set[int]:
 
 def _read_for(op: Op, results: set[int]) -> set[Tensor]:
     """What the subgraphs of an op use to make these of its results."""
-    live, is_loop = set(), op.type == "Loop"
+    live, is_loop = set[Tensor](), op.type == "Loop"
     for graph in op.subgraphs():
         live.update(x for position, x in enumerate(graph.outputs, -is_loop) if position < 0 or position in results)
         for inner in reversed(graph.ops):

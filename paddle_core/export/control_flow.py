@@ -90,6 +90,7 @@ def _widen(b: Builder, first: Variables, assumed: Variables, ends: Variables, re
         if old is None or (old.dtype, old.is_sequence) != (end.dtype, end.is_sequence) or _reranks(first[var], end):
             is_kept = var in read or (old is not None and old.dtype == end.dtype and not end.is_sequence)
             first[var] = _converted(b, first[var], end) if is_kept else placeholder(b, end)
+            first[var].may_be_unset &= old is None
             assumed[var], changed = first[var].like(), True
         elif (dims := common_dims(old.dims, end.dims)) != old.dims:
             old.dims, changed = dims, True

@@ -81,6 +81,8 @@ def simplified(b: "Builder", op: Op) -> Tensor | None:
     """What may stand for the node's only output, if anything does. It may also record what that output holds."""
     if any(x is not None and x.is_sequence for x in (*op.inputs, *op.outputs)):
         return None
+    if op.type == "Reshape" and (target := op.input(1)).dims and target.dims[0] >= 0:  # more than ONNX's rule sees
+        b.refine(op.outputs[0], [item if isinstance(item, int) and item > 0 else -1 for item in elements(target)])
     for rule in (_unchanged, _constant, _shortened, _with_fixed_target, _known_dims):
         if (found := rule(b, op)) is not None:
             return found
@@ -156,7 +158,7 @@ def _with_fixed_target(b: "Builder", op: Op) -> Tensor | None:
     if op.type != "Reshape" or (items := op.input(1).items) is None:
         return None
     x = op.input()
-    target = [0 if item == Dim(x, axis) else item for axis, item in enumerate(items.tolist())]
+    target = [0 if item == Dim(x.serial, axis) else item for axis, item in enumerate(items.tolist())]
     if not all(isinstance(item, int) for item in target) or (op.attrs.get("allowzero") and 0 in items.tolist()):
         return None
     return b.op("Reshape", x, target)
@@ -168,7 +170,7 @@ def _known_dims(b: "Builder", op: Op) -> Tensor | None:
     if first is None or result.dims is None or -1 in result.dims or result.dtype not in (np.int32, np.int64):
         return None
     if op.type == "Shape" and not op.attrs and first.dims is not None:
-        items = np.array([dim if dim >= 0 else Dim(first, axis) for axis, dim in enumerate(first.dims)], object)
+        items = np.array([dim if dim >= 0 else Dim(first.serial, k) for k, dim in enumerate(first.dims)], object)
     elif op.type in (*_MOVES, *_RESHAPES, "Cast") and any(x is not None and x.items is not None for x in op.inputs):
         moved = len(op.inputs) if op.type == "Concat" else 1
         if any(x is not None and x.value is None for x in op.inputs[moved:]):

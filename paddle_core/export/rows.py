@@ -40,10 +40,3 @@ def best(b: Builder, scores: Tensor, limit: int | Tensor) -> list[Tensor]:
     """The best scores along the last axis and their positions, the first of equal ones first. -1 is no limit."""
     size = b.ints([b.dim(scores, -1)])
     return b.outputs("TopK", 2, scores, b.op("Min", size, limit) if isinstance(limit, Tensor) or limit >= 0 else size)
-
-
-def round_half_away(b: Builder, x: Tensor) -> Tensor:
-    """ONNX's own rounds a tie to the even number."""
-    magnitude = b.op("Abs", x)
-    whole = b.op("Floor", magnitude)
-    return b.op("Sign", x) * (whole + b.cast(magnitude - whole >= 0.5, x.dtype))

@@ -30,7 +30,7 @@ def formal_input(schema: defs.OpSchema, position: int) -> defs.OpSchema.FormalPa
 
 
 def attribute_proto(schema: defs.OpSchema, name: str, value: Any) -> AttributeProto:
-    kind = int(schema.attributes[name].type)
+    kind: Any = schema.attributes[name].type.value  # type: ignore[attr-defined, unused-ignore]
     if kind == AttributeProto.TENSOR:
         return helper.make_attribute(name, tensor_proto(value))
     if kind == AttributeProto.FLOAT:
@@ -39,11 +39,13 @@ def attribute_proto(schema: defs.OpSchema, name: str, value: Any) -> AttributePr
         value = int(value)
     elif kind == AttributeProto.FLOATS:
         value = [float(item) for item in value]
-    return helper.make_attribute(name, value, attr_type=kind)  # type: ignore[arg-type, unused-ignore]
+    return helper.make_attribute(name, value, attr_type=kind)
 
 
 def infer(op: Op, count: int, opset: int) -> list[tuple[DType, tuple[int, ...] | None, bool]]:
     """For each output: its dtype, its dims, and whether it is a sequence."""
+    if op.type in ("GreaterOrEqual", "LessOrEqual"):
+        opset = max(opset, 16)  # before which they have no rule for their shape
     schema = schema_of(op.type, opset)
     given = {f"in{index}": tensor for index, tensor in enumerate(op.inputs) if tensor is not None}
     _check_dtypes(schema, op)

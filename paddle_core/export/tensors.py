@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from paddle_core.export.builder import Builder
 
 DType = np.dtype[Any]
+_serials = count()
 
 
 class Tensor:
@@ -27,6 +29,7 @@ class Tensor:
 
     def __init__(self, builder: "Builder", dtype: DType, dims: tuple[int, ...] | None, is_sequence: bool = False):
         self.builder = builder
+        self.serial = next(_serials)
         self.dtype = dtype
         self.dims = dims  # -1 for a free dim; None if even the rank is unknown
         self.is_sequence = is_sequence
@@ -34,6 +37,8 @@ class Tensor:
         self.items: Array | None = None  # of a short list of dims: an int or a `Dim` for each element
         self.lengths: Tensor | None = None  # in place of a LoD: how many of its rows each image has
         self.may_be_unset = False  # it is a placeholder whenever the branch or loop that writes it did not run
+        # If its shape takes a squeezed free dim to be 1: the same data, with the rank that the run gives it.
+        self.at_any_rank: Tensor | None = None
         self.producer: Op | None = None
         self.name = ""  # a wish, which the file meets if it can
 
@@ -120,9 +125,9 @@ class Tensor:
 
 @dataclass(frozen=True)
 class Dim:
-    """A free dim of a tensor."""
+    """A free dim of a tensor. It lives in NumPy arrays, where the garbage collector could not see a reference."""
 
-    tensor: Tensor
+    serial: int
     axis: int
 
 

@@ -68,11 +68,11 @@ class _Translation:
     def run(self, shapes: Shapes) -> Subgraph:
         b, graph = self._b, self._graph
         variables = self._weights()
-        for name, var in graph.feeds.items():
-            variables[var] = self._input(name, var, shapes)
-            b.graph.inputs.append(variables[var])
+        inputs = {name: self._input(name, var, shapes) for name, var in graph.feeds.items()}
+        variables.update((graph.feeds[name], tensor) for name, tensor in inputs.items())
         self._walk(graph.body, variables)
-        b.graph.outputs = [self._output(var, variables) for var in graph.fetches]
+        b.graph.inputs = list(inputs.values())
+        b.graph.outputs = [self._output(var, variables, inputs) for var in graph.fetches]
         if refusals := [*self._refusals, *self._op_refusals()]:
             raise UnsupportedError(
                 "nothing was written, since ONNX cannot express all of the model:"
@@ -98,8 +98,8 @@ class _Translation:
             name = graph.names[var]
             if not holds(self._scope, name):
                 missing += [] if var in written else [name]
-            elif (kind := self._scope[name].type()) != VarType.DENSE_TENSOR:
-                self._refusals.append(f"weight {name!r} is a {kind.name}")
+            elif self._scope[name].type() != VarType.DENSE_TENSOR:
+                self._refusals.append(f"weight {name!r} is not a dense tensor")
             else:
                 held = self._scope[name].get_tensor()
                 self._refusals += [f"weight {name!r} has a LoD"] * bool(held.lod())
@@ -118,10 +118,13 @@ class _Translation:
         tensor.dims = shapes.get(name, tensor.dims)
         return tensor
 
-    def _output(self, var: int, variables: Variables) -> Tensor:
-        tensor = self._read(variables, var)
+    def _output(self, var: int, variables: Variables, inputs: Mapping[str, Tensor]) -> Tensor:
+        tensor, name = self._read(variables, var), self._graph.names[var]
         if tensor.may_be_unset:
-            self._refusals.append(f"output {self._graph.names[var]!r} may be left without a value")
+            self._refusals.append(f"output {name!r} may be left without a value")
+        if inputs.get(name, tensor) is not tensor:
+            self._refusals.append(f"output {name!r} has the name of an input, but another value")
+        tensor = tensor if tensor.at_any_rank is None else tensor.at_any_rank
         if tensor.dims is None and not tensor.is_sequence:  # ONNX wants a rank for every output
             tensor.dims = (-1,) * len(self._declared(var).dims or ())
         return tensor

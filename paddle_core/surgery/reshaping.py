@@ -27,6 +27,7 @@ def reshape(parts: Parts, shapes: Mapping[str, Sequence[int | None]]) -> Parts:
     free_dims(program.desc, parts.scope, wanted)
     for desc, dims in wanted.items():
         desc.set_shape(dims)
+        desc.set_need_check_feed(True)  # these dims were chosen, so they are no stale hint
     known = Propagation(program.desc, parts.scope)
     if known.refusal is not None:
         raise InvalidArgumentError(f"the model cannot take these shapes: {known.refusal}")

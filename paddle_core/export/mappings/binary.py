@@ -42,7 +42,7 @@ def _aligned(b: Builder, x: Tensor, y: Tensor, axis: int) -> tuple[Tensor, Tenso
 
 
 def _arithmetic(formula: Formula, b: Builder, x: Tensor, y: Tensor, axis: int) -> Tensor:
-    dtype = wide_dtype(b.result().dtype)
+    dtype = wide_dtype(b.result_dtype())
     return formula(*_aligned(b, b.cast(x, dtype), b.cast(y, dtype), axis))
 
 

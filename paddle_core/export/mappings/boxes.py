@@ -7,7 +7,8 @@ import numpy as np
 from paddle_core.core.op_values import Array
 from paddle_core.core.registry import NumpyKernel
 from paddle_core.export.builder import Builder
-from paddle_core.export.rows import counts_of, images_of, round_half_away
+from paddle_core.export.mappings.elementary import round_half_away
+from paddle_core.export.rows import counts_of, images_of
 from paddle_core.export.table import mapping
 from paddle_core.export.tensors import Tensor
 from paddle_core.graph.binding import definition_of
@@ -57,7 +58,7 @@ def _box_coder(b: Builder, priors: Tensor, spread: Tensor | None, targets: Tenso
 
 @mapping("box_clip")
 def _box_clip(b: Builder, boxes: Tensor, images: Tensor) -> Tensor:
-    limits = round_half_away(b, b.op("Gather", images, [1, 0, 1, 0], axis=1) / b.slice(images, 1, 2)) - 1
+    limits = round_half_away(b.op("Gather", images, [1, 0, 1, 0], axis=1) / b.slice(images, 1, 2)) - 1
     if boxes.lengths is not None:
         limits = b.op("Gather", limits, images_of(b, boxes, counts_of(b, boxes, None)))
     else:  # a row for each image, or else all are of the first
@@ -127,7 +128,7 @@ def _first_cell(op_type: str, dtype: Any, attrs: dict[str, Any]) -> Array:
 
 def _on_every_cell(b: Builder, features: Tensor, steps: Tensor, first: Any) -> Tensor:
     moves = cells(b, b.dim(features, 2), b.dim(features, 3), features.dtype) * steps
-    return b.unsqueeze(_twice(b, moves), 2) + first
+    return b.unsqueeze(_twice(b, moves), 2) + b.cast(first, features.dtype)
 
 
 def _twice(b: Builder, pairs: Tensor) -> Tensor:

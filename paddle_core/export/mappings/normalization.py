@@ -28,6 +28,8 @@ Results = tuple[Tensor | None, ...]
 
 
 def _softmax(op_type: str, b: Builder, x: Tensor, axis: int) -> Tensor:
+    if x.dims is None:
+        return b.op(op_type, x, axis=axis)
     result = b.op(op_type, with_rank(x, 1), axis=axis)
     return result if x.rank else b.scalar(result)
 

@@ -11,7 +11,7 @@ import numpy as np
 from paddle_core.core.errors import UnsupportedError
 from paddle_core.core.op_values import Array
 from paddle_core.export.builder import Builder
-from paddle_core.export.rows import round_half_away
+from paddle_core.export.mappings.elementary import round_half_away
 from paddle_core.export.table import mapping
 from paddle_core.export.tensors import Tensor
 from paddle_core.ops.quantization import levels
@@ -19,7 +19,6 @@ from paddle_core.ops.quantization.linear import FLOAT8, level_bounds
 from paddle_core.ops.quantization.simulated import channel_axis
 
 _INT8 = np.iinfo(np.int8)
-_TIE_BREAK = np.float32(1 - 2**-22)  # of a step: it moves a tie away from zero, and little else
 _MOVES = ("Reshape", "Flatten", "Transpose")
 
 
@@ -47,7 +46,9 @@ def _to_levels(b: Builder, x: Tensor, scale: Tensor, axis: int, bounds: tuple[in
     is_fixed = scale.value is not None and (scale.value > 1e-30).all() and np.isfinite(scale.value).all()
     if x.value is None and fits_int8 and is_fixed:
         assert scale.value is not None
-        step = scale.value / np.float32(top) * (_TIE_BREAK if is_away else 1)
+        step = scale.value / np.float32(top)
+        if is_away:  # ONNX rounds a tie to the even level, and the next smaller step moves it just past the middle
+            step = np.nextafter(step, np.float32(0))
         if top < _INT8.max:
             x = b.op("Min", x, _along(b, b.constant(step * top), x, axis))
         if lowest > _INT8.min and not x.made_by("Relu"):
@@ -55,7 +56,7 @@ def _to_levels(b: Builder, x: Tensor, scale: Tensor, axis: int, bounds: tuple[in
         return _linear(b, "DequantizeLinear", _linear(b, "QuantizeLinear", x, step, axis), np.ones(()), axis)
     scale = _along(b, scale, x, axis)
     exact = x * (1 / b.op("Where", scale <= 1e-30, scale + 1e-6, scale) * top)
-    return b.op("Clip", round_half_away(b, exact) if is_away else b.op("Round", exact), lowest, top)
+    return b.op("Clip", round_half_away(exact) if is_away else b.op("Round", exact), lowest, top)
 
 
 def _to_values(b: Builder, x: Tensor, step: Tensor, axis: int) -> Tensor:

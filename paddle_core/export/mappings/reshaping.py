@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from paddle_core.export.builder import Builder, Ints
 from paddle_core.export.mappings.primitives import (
     broadcast_together,
@@ -11,7 +13,6 @@ from paddle_core.export.mappings.primitives import (
     merged,
     placed,
     product,
-    refuse_if,
     reshaped,
     take,
     total,
@@ -38,10 +39,15 @@ def _reshape(b: Builder, x: Tensor, shape: Ints) -> Reshaped:
 
 @mapping("squeeze squeeze2")
 def _squeeze(b: Builder, x: Tensor, axes: list[int]) -> Reshaped:
-    """A free dim that is listed is taken to be 1, as the program's own shapes take it."""
-    refuse_if(not axes and -1 in x.shape, "the rank of its result depends on whether a free dim is 1")
+    """A listed free dim is taken to be 1, as the program's own shapes take it, unless the result is an output."""
+    if not axes and (x.dims is None or -1 in x.dims):
+        return b.op("Squeeze", x), None
     listed = {axis_of(axis, x.rank) for axis in axes} or set(range(x.rank))
-    return b.squeeze(x, *(axis for axis, dim in enumerate(x.shape) if axis in listed and dim in (1, -1))), None
+    result = b.squeeze(x, *(axis for axis, dim in enumerate(x.shape) if axis in listed and dim in (1, -1)))
+    if any(x.shape[axis] < 0 for axis in listed):
+        stays = ~b.op("Equal", b.shape(x), 1) | np.array([axis not in listed for axis in range(x.rank)])
+        result.at_any_rank = b.reshape(x, b.op("Compress", b.shape(x), stays, axis=0))
+    return result, None
 
 
 @mapping("unsqueeze unsqueeze2")

@@ -1,5 +1,8 @@
 """Ops that read a feature map in regions, or at positions that they are given."""
 
+from functools import reduce
+from itertools import accumulate, product
+from operator import add, mul
 from typing import Any
 
 import numpy as np
@@ -7,7 +10,8 @@ import numpy as np
 from paddle_core.core.errors import UnsupportedError
 from paddle_core.export.builder import Builder, Ints
 from paddle_core.export.mappings.boxes import cells
-from paddle_core.export.rows import counts_of, images_of, round_half_away
+from paddle_core.export.mappings.elementary import round_half_away
+from paddle_core.export.rows import counts_of, images_of
 from paddle_core.export.table import mapping
 from paddle_core.export.tensors import Tensor
 
@@ -45,7 +49,7 @@ def _roi_pool(b: Builder, x: Tensor, rois: Tensor, counts: Tensor | None, **attr
 def _psroi_pool(b: Builder, x: Tensor, rois: Tensor, counts: Tensor | None, **attrs: Any) -> Tensor:
     """Each bin is the mean of a channel of its own, read from a table of running sums."""
     bins = (attrs["output_channels"], attrs["pooled_height"], attrs["pooled_width"])
-    bounds = (round_half_away(b, rois) + np.array([0, 0, 1, 1])) * attrs["spatial_scale"]
+    bounds = (round_half_away(rois) + np.array([0, 0, 1, 1])) * attrs["spatial_scale"]
 
     def edges(axis: int, column: int) -> list[Tensor]:
         start, end = (b.op("Gather", bounds, [k], axis=1) for k in (column, column + 2))
@@ -67,9 +71,11 @@ def _psroi_pool(b: Builder, x: Tensor, rois: Tensor, counts: Tensor | None, **at
     return b.op("Where", (bottom > top) & (right > left), b.cast(means, x.dtype), 0)
 
 
-def _sample(b: Builder, x: Tensor, grid: Tensor, mode: str, **attrs: Any) -> Tensor:
-    if x.rank == 5:
-        b.require_opset(20, "sampling a volume")
+def _has_grid_sample(b: Builder, x: Tensor) -> bool:
+    return b.opset >= (16 if x.rank == 4 else 20) and x.dtype != np.float64  # which engines lack
+
+
+def _grid_sample(b: Builder, x: Tensor, grid: Tensor, mode: str, **attrs: Any) -> Tensor:
     return b.op("GridSample", x, grid, mode="linear" if mode == "bilinear" and b.opset >= 20 else mode, **attrs)
 
 
@@ -79,16 +85,29 @@ def _extents(b: Builder, x: Tensor) -> Tensor:
 
 
 def _sample_pixels(b: Builder, x: Tensor, positions: Tensor, mode: str) -> Tensor:
-    return _sample(b, x, (positions * 2 + 1) / _extents(b, x) - 1, mode)
+    """Outside the image there are zeros. For the nearest pixel, the positions are whole already."""
+    if _has_grid_sample(b, x):
+        return _grid_sample(b, x, (positions * 2 + 1) / _extents(b, x) - 1, mode)
+    axes, extents = x.rank - 2, _extents(b, x)
+    points = b.op("Reshape", positions, [0, -1, axes])
+    pixels = b.transpose(b.op("Reshape", x, [0, 0, -1]), 0, 2, 1)
+    strides = b.ints(list(accumulate(b.dims(x)[:2:-1], mul, initial=1)))
+    terms = []
+    for corner in product((0,) if mode == "nearest" else (0, 1), repeat=axes):
+        whole = b.op("Floor", points) + corner
+        is_inside = (whole >= 0) & (whole < extents)
+        weights = b.op("ReduceProd", b.op("Where", is_inside, 1 - b.op("Abs", points - whole), 0), axes=[2])
+        places = b.op("ReduceSum", b.cast(b.op("Where", is_inside, whole, 0), np.int64) * strides, [2])
+        terms.append(b.op("GatherND", pixels, places, batch_dims=1) * weights)
+    return b.reshape(b.transpose(reduce(add, terms), 0, 2, 1), [*b.dims(x)[:2], *b.dims(positions)[1:-1]])
 
 
 @mapping("grid_sampler")
 def _grid_sampler(
     b: Builder, x: Tensor, grid: Tensor, *, mode: str, padding_mode: str, align_corners: bool, ties_to_even: bool
 ) -> Tensor:
-    if mode == "bilinear" or ties_to_even:
-        return _sample(b, x, grid, mode, padding_mode=padding_mode, align_corners=align_corners)
-    # ONNX's nearest pixel is the even one of two, so it is asked for pixels that are already chosen.
+    if _has_grid_sample(b, x) and (mode == "bilinear" or ties_to_even):
+        return _grid_sample(b, x, grid, mode, padding_mode=padding_mode, align_corners=align_corners)
     extents = _extents(b, x)
     span = extents - 1 if align_corners else extents
     positions = (grid + 1) * (span / 2)
@@ -99,7 +118,9 @@ def _grid_sampler(
     positions = positions if align_corners else positions - 0.5
     if padding_mode != "zeros":
         positions = b.op("Min", b.op("Max", positions, 0), extents - 1)
-    return _sample_pixels(b, x, round_half_away(b, positions), mode)
+    if mode == "nearest":
+        positions = b.op("Round", positions) if ties_to_even else round_half_away(positions)
+    return _sample_pixels(b, x, positions, mode)
 
 
 @mapping("affine_grid", dynamic="output_shape")
@@ -129,7 +150,7 @@ def _deformable_conv(
     count, depth, *kernel = filters.shape
     parts, channels, taps = attrs["deformable_groups"], depth * attrs["groups"], kernel[0] * kernel[1]
     (batch, _, height, width), as_x_y = b.dims(offsets), {name: np.flip(attrs[name]) for name in attrs}
-    starts = b.unsqueeze(b.reshape(cells(b, *kernel, x.dtype), [taps, 2]), 1, 2) * as_x_y["dilations"]
+    starts = b.unsqueeze(b.reshape(cells(b, kernel[0], kernel[1], x.dtype), [taps, 2]), 1, 2) * as_x_y["dilations"]
     regular = cells(b, height, width, x.dtype) * as_x_y["strides"] + (starts - as_x_y["paddings"])
     moves = b.transpose(b.reshape(offsets, [-1, taps, 2, height, width]), 0, 1, 3, 4, 2)
     positions = b.op("Reshape", b.op("Gather", moves, [1, 0], axis=4) + regular, [0, taps, -1, 2])

@@ -36,7 +36,7 @@ def unary(types: str, dynamic: str = "") -> Callable[[Formula], Formula]:
     def register(formula: Formula) -> Formula:
         @mapping(types, dynamic=dynamic)
         def write(b: Builder, x: Tensor, **attrs: Any) -> Tensor:
-            return formula(b, b.cast(widened(x), wide_dtype(b.result(next(iter(b.results))).dtype)), **attrs)
+            return formula(b, b.cast(widened(x), wide_dtype(b.result_dtype())), **attrs)
 
         return formula
 
@@ -159,7 +159,7 @@ def _hard_shrink(b: Builder, x: Tensor, threshold: float, keep_threshold: bool) 
 
 @mapping("cast transfer_dtype")
 def _cast(b: Builder, x: Tensor, out_dtype: int) -> Tensor:
-    return b.cast(x, b.result().dtype)
+    return b.cast(x, b.result_dtype())
 
 
 mapping("isnan_v2")(lambda b, x: is_nan(x))
