@@ -74,12 +74,14 @@ class Model:
         self._known_interface: _Interface | None = None
         self._known_weights: tuple[_Interface, Scope, Weights] | None = None
         self._as_read: _Interface | None = None  # the interface for as long as the program is what a file said
+        self._has_paddles_ops = False  # that program is a .pdmodel's own, or what surgery left of one
         self._is_from_file = origin is not None  # or made by surgery from one that is
 
     @classmethod
     def _from_loaded(cls, loaded: Loaded) -> "Model":
         model = cls(Program(loaded.program), loaded.scope, origin=loaded.origin)
         model._as_read = model._interface()
+        model._has_paddles_ops = loaded.program._revision == 0
         return model
 
     @property
@@ -176,6 +178,9 @@ class Model:
             parts = import_late("surgery").Parts(program, scope, *interface)
             saving.save_export(stem, saving.WRITERS[format], partial(import_late("export").contents, parts, opset))
         else:
+            if self._has_paddles_ops and self._is_as_read():
+                # Read anew, it counts as unedited, so its ops are not spelt out and its file does not grow.
+                program = Program.parse_from_string(program.serialize_to_string())
             saving.save_files(prefix, program.desc, scope, self.origin, format)
 
     def extract(self, inputs: Sequence[str] | None = None, outputs: Sequence[str] | None = None) -> "Model":
@@ -207,7 +212,7 @@ class Model:
         parts = surgery.Parts(self.program, self.scope.snapshot(), self.feed_names, self.fetch_names)
         result = getattr(surgery, operation)(parts, *arguments)
         model = Model(result.program, result.scope)
-        model._is_from_file = self._is_from_file
+        model._is_from_file, model._has_paddles_ops = self._is_from_file, self._has_paddles_ops
         if self._is_as_read() and self.fetch_names and not surgery.has_optimizer(self.program.desc):
             model._as_read = model._interface()  # surgery changes no op's mode, and some models drop out on purpose
         return model

@@ -18,9 +18,9 @@ from paddle_core.core.op_attrs import Attr
 from paddle_core.core.op_values import Array
 from paddle_core.core.registry import find_op
 from paddle_core.core.vartype import VarType
+from paddle_core.graph.op_role import BOOKKEEPING_ATTRS
 
 _MOST_SHOWN = 12
-_BOOKKEEPING = frozenset(["op_callstack", "op_namescope", "op_role", "op_role_var", "op_device"])
 
 
 def diff(arguments: Namespace) -> Exit:
@@ -90,7 +90,7 @@ def _op_changes(first: pc.Model, second: pc.Model) -> Iterator[str]:
 def _facts(op: OpDesc) -> dict[str, Any]:
     """What decides an op's result. An attribute that is left out counts as its default."""
     definition, problem = find_op(op.type()), problem_with(op)
-    attrs = {name: value for name, value in op.get_attr_map().items() if name not in _BOOKKEEPING}
+    attrs = {name: value for name, value in op.get_attr_map().items() if name not in BOOKKEEPING_ATTRS}
     if definition is not None:
         known = {
             name: _as_declared(name, attrs.get(name, attr.default), attr) for name, attr in definition.attrs.items()

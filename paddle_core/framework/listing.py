@@ -8,9 +8,8 @@ from paddle_core.core.errors import PaddleCoreError
 from paddle_core.core.vartype import VarType, dtype_name
 from paddle_core.framework.declare import tensor_fields
 from paddle_core.framework.state import Attributes, State
-from paddle_core.graph.op_role import OP_ROLE, OpRole
+from paddle_core.graph.op_role import BOOKKEEPING_ATTRS, OP_ROLE, OpRole
 
-_BOOKKEEPING = frozenset({"op_callstack", "op_namescope", "op_device", "op_role_var", "with_quant_attr", OP_ROLE})
 _MOST_ITEMS = 12
 _MOST_CHARACTERS = 80
 
@@ -42,7 +41,7 @@ def describe_var(var: VarDesc, attributes: Attributes) -> str:
 
 def describe_op(op: OpDesc) -> str:
     attrs = op.get_attr_map()
-    shown = {name: _value(value) for name, value in sorted(attrs.items()) if name not in _BOOKKEEPING}
+    shown = {name: _value(value) for name, value in sorted(attrs.items()) if name not in BOOKKEEPING_ATTRS}
     for name, (attr_type, value) in op._reference_attrs().items():
         shown[name] = f"block {value}" if attr_type in (AttrType.BLOCK, AttrType.BLOCKS) else f"var {value!r}"
     arguments = [*_slots(op.inputs()), *(f"{_plain(name)}={value}" for name, value in shown.items())]

@@ -7,16 +7,18 @@ gradient is one array, to which each read adds and from which each write takes.
 
 from collections import defaultdict
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import NamedTuple
 
 from paddle_core.core.vartype import VarType
 from paddle_core.graph.forward_ops import ARRAY_GRADIENTS, Pair, pair_gradient_ops
-from paddle_core.graph.nodes import Graph, Node
+from paddle_core.graph.nodes import Body, Graph, Node
 from paddle_core.graph.values import Value, Values
 
 
 class ArrayGradient(NamedTuple):
     terms: set[int]
+    home: Body  # the outermost block that has one
     pairs: list[Pair]  # the gradients of the array's reads and writes
     joins: list[Node]  # the ops that only add up or copy terms
     replays: list[Node]  # the gradients of loops and branches that it passes through
@@ -32,9 +34,12 @@ def array_gradients(graph: Graph, pairs: list[Pair]) -> list[ArrayGradient]:
     for node in graph.body.walk():
         for var in {*node.own_reads(), *node.own_writes(), *_passing(node)}:
             users[var].append(node)
+    homes = {var: (order, body) for order, body in enumerate(graph.bodies()) for var in body.locals}
     by_node = {pair.gradient: pair for pair in pairs}
     for first in map(term_of, by_node):
-        terms = [] if first in seen else [first]
+        if first in seen:
+            continue
+        terms = [first]
         seen.add(first)
         for var in terms:  # grows
             terms += links[var] - seen
@@ -42,6 +47,7 @@ def array_gradients(graph: Graph, pairs: list[Pair]) -> list[ArrayGradient]:
         nodes = list(dict.fromkeys(node for var in terms for node in users[var]))
         gradient = ArrayGradient(
             set(terms),
+            min((homes[var] for var in terms if var in homes), key=itemgetter(0), default=(0, graph.body))[1],
             [by_node[node] for node in nodes if node in by_node],
             [node for node in nodes if _is_join(node)],
             [node for node in nodes if node.control is not None and node.control.forward is not None],

@@ -8,18 +8,19 @@ from typing import Any
 
 from paddle_core.core.errors import UnsupportedError
 from paddle_core.core.registry import OpDef, find_op
+from paddle_core.graph.op_role import BOOKKEEPING_ATTRS
 
-_BOOKKEEPING = "in_dtype op_callstack op_device op_namescope op_role op_role_var skip_eager_deletion_vars struct_name"
+_NOTES_OF_PASSES = "grad_merge_cond_name in_dtype pipeline_flag skip_eager_deletion_vars struct_name"
 _CHOICE_OF_KERNEL = """
     exhaustive_search force_cpu force_fp32_output in_place inplace ipu_index ipu_stage is_test mkldnn_data_type
     onednn_data_type place_type use_cudnn use_mkldnn use_onednn use_quantizer workspace_size_MB
 """
 _NOTES_OF_QUANTISERS = """
     Input_scale X_scale activation_bits bit_length enable_int8 quantization_type quantize_weight_bits skip_quant
-    out_max out_min support_int8 weight_bits with_quant_attr
+    out_max out_min support_int8 weight_bits
 """
 # These change the result of no op that leaves them undeclared.
-HARMLESS = frozenset(f"{_BOOKKEEPING} {_CHOICE_OF_KERNEL} {_NOTES_OF_QUANTISERS}".split())
+HARMLESS = BOOKKEEPING_ATTRS.union(f"{_NOTES_OF_PASSES} {_CHOICE_OF_KERNEL} {_NOTES_OF_QUANTISERS}".split())
 _HARMLESS_STARTS = ("@", "__@")
 _HARMLESS_ENDS = ("_quant_scale", ".min", ".max", "out_threshold", *(f"{index}_threshold" for index in range(10)))
 

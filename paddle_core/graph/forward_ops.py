@@ -16,6 +16,7 @@ from paddle_core.graph.pairing import forward_name
 from paddle_core.graph.values import Value, Values
 
 ARRAY_GRADIENTS = {"read_from_array": "write_to_array", "write_to_array": "read_from_array"}  # each is the other's
+_PADDLES_TERM = GRAD_SUFFIX + "@RENAME@"
 
 
 class Pair(NamedTuple):
@@ -53,6 +54,25 @@ def _has_changed(graph: Graph, then: Value, now: Value, replay: Control | None) 
         return False
     is_shadow = replay is not None and now.variable in replay.shadows and now.replaced is None
     return now.sources != (then,) if is_shadow else now is not then
+
+
+def spent_terms(graph: Graph) -> dict[Node, set[int]]:
+    """The terms that a `sum` adds although they are the gradient of a later value of its variable.
+
+    Paddle hands such a term to the op that overwrote the variable, and then adds it to the earlier value's too.
+    """
+    spent: dict[Node, set[int]] = {}
+    for body in graph.bodies():
+        handed_on: set[int] = set()
+        for node in body.nodes:
+            terms = {var for var in node.own_reads() if _PADDLES_TERM in graph.names[var] and graph.is_dense(var)}
+            if node.type == "sum" and not node.problem and not handed_on.isdisjoint(terms):
+                total = forward_name(graph.names[node.output("Out")])
+                spent[node] = {var for var in terms & handed_on if forward_name(graph.names[var]) == total}
+            elif node.type != "sum" and node.control is None:
+                handed_on |= terms
+            handed_on.difference_update(node.writes())
+    return spent
 
 
 def pair_gradient_ops(graph: Graph) -> list[Pair]:

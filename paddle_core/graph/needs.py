@@ -33,6 +33,7 @@ class Needs:
         self._optimizers = optimizers
         self._waiting: list[Value] = []
         self._unvisited: list[Node] = []
+        self._state: list[int] = []  # the persistables among the values
         self.values: set[Value] = set()
         self.nodes: set[Node] = set()
 
@@ -48,7 +49,11 @@ class Needs:
             if value in needed:
                 continue
             needed.add(value)
-            if value.writer is None or (self._is_given is not None and self._is_given(value)):
+            if self._is_given is not None and self._is_given(value):
+                continue
+            if value.variable in self._graph.persistable:
+                self._state.append(value.variable)
+            if value.writer is None:
                 continue
             if self._is_optimizers_update(value, value.writer):
                 waiting += [value.replaced] if value.replaced else []
@@ -59,16 +64,13 @@ class Needs:
     def add_next_runs(self) -> None:
         """Also keep the updates of the state that is read, which the results of later runs depend on."""
         graph, followed = self._graph, set[int]()
-        while state := {value.variable for value in self.values if self._is_state(value)} - followed:
-            followed |= state
-            for var in state:
-                value: Value | None = self._values.last(var)
-                while value and value.writer and value.writer in graph.ops and is_for_training(graph.ops[value.writer]):
-                    value = value.replaced
-                self.add([value] if value else [])
-
-    def _is_state(self, value: Value) -> bool:
-        return value.variable in self._graph.persistable and not (self._is_given and self._is_given(value))
+        while self._state:
+            var = self._state.pop()
+            value: Value | None = None if var in followed else self._values.last(var)
+            followed.add(var)
+            while value and value.writer and value.writer in graph.ops and is_for_training(graph.ops[value.writer]):
+                value = value.replaced
+            self.add([value] if value else [])
 
     def _is_optimizers_update(self, value: Value, writer: Node) -> bool:
         if self._optimizers or value.variable not in self._graph.persistable or writer in self._values.owner:
@@ -93,15 +95,17 @@ class Needs:
 
 def dependents(values: Values, removed: Collection[Node]) -> set[Node]:
     """The other nodes of the main block that read, at first hand or not, what only `removed` compute."""
-    found: set[Node] = set()
+    graph, found = values.graph, set[Node]()
 
-    def is_lost(origin: Value) -> bool:
-        is_weight = origin.variable in values.graph.persistable
-        return not is_weight and origin.replaced is None and (origin.writer in removed or origin.writer in found)
+    def is_lost(value: Value) -> bool:
+        """What a branch writes starts as nothing, unless it is an input or a weight."""
+        is_given = value.variable in graph.persistable or value.variable in graph.feeds.values()
+        writers = [origin.writer for origin in value.origins() if origin.writer is not None]
+        return bool(writers) and not is_given and all(writer in removed or writer in found for writer in writers)
 
-    for node in values.graph.body.nodes:
+    for node in graph.body.nodes:
         within = [node, *(node.control.body.walk() if node.control else ())]
         reads = (value for each in within if each not in removed for value in values.read[each])
-        if node not in removed and any(all(map(is_lost, value.origins())) for value in reads):
+        if node not in removed and any(map(is_lost, reads)):
             found.update(within)
     return found

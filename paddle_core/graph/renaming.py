@@ -11,7 +11,7 @@ from paddle_core.core.errors import InvalidArgumentError, PreconditionError
 from paddle_core.core.registry import GRAD_SUFFIX
 from paddle_core.graph import pairing
 from paddle_core.graph.blocks import all_blocks, sub_blocks
-from paddle_core.graph.forward_ops import ARRAY_GRADIENTS, pair_gradient_ops, stale_reads
+from paddle_core.graph.forward_ops import ARRAY_GRADIENTS, pair_gradient_ops, spent_terms, stale_reads
 from paddle_core.graph.lowering import graph_of
 from paddle_core.graph.nodes import Graph, Node
 from paddle_core.graph.values import Values
@@ -53,12 +53,12 @@ def rename_variables(program: ProgramDesc, renames: Renames) -> None:
 
 def _wiring(graph: Graph) -> Iterator[tuple[Node, Any]]:
     """Variables are numbered as they are met, so this is the same for programs that differ only in names."""
-    values = Values(graph)
+    values, spent = Values(graph), spent_terms(graph)
     stale = {pair.gradient: (pair.forward.index, stale_reads(values, pair)) for pair in pair_gradient_ops(graph)}
     recalled = {node: found for node, found in stale.items() if found[1] or node.type in ARRAY_GRADIENTS}
     for node in graph.body.walk():
         passing = node.control and (node.control.incoming, node.control.exports, node.control.shadows)
-        yield node, (node.inputs, node.attr_inputs, node.outputs, passing, recalled.get(node))
+        yield node, (node.inputs, node.attr_inputs, node.outputs, passing, recalled.get(node), spent.get(node))
 
 
 class _Renaming:

@@ -9,7 +9,7 @@ from collections import defaultdict
 
 from paddle_core.core.errors import PreconditionError
 from paddle_core.graph.array_gradients import ArrayGradient, array_gradients, unvisited_write
-from paddle_core.graph.forward_ops import Pair, pair_gradient_ops, stale_reads
+from paddle_core.graph.forward_ops import Pair, pair_gradient_ops, spent_terms, stale_reads
 from paddle_core.graph.namespace import add_shadow
 from paddle_core.graph.nodes import Body, Control, Graph, Node
 from paddle_core.graph.values import Values
@@ -20,8 +20,9 @@ def expand_gradients(graph: Graph) -> None:
     if pairs:
         values, arrays = Values(graph), array_gradients(graph, pairs)
         _recall(graph, values, pairs)
-        for gradient in arrays:
-            _edit_in_place(graph, values, gradient)
+        _edit_in_place(graph, values, arrays)
+    for node, spent in spent_terms(graph).items():
+        node.inputs["X"] = [var for var in node.inputs["X"] if var not in spent] or node.inputs["X"]
     for body in reversed(list(graph.bodies())):
         if any(node.control is not None for node in body.nodes):
             body.nodes = [each for node in body.nodes for each in _expanded(graph, body, node)]
@@ -81,10 +82,20 @@ def _recall(graph: Graph, values: Values, pairs: list[Pair]) -> None:
         body.nodes = [each for node in body.nodes for each in (*before.get(node, ()), node, *after.get(node, ()))]
 
 
-def _edit_in_place(graph: Graph, values: Values, gradient: ArrayGradient) -> None:
-    """Puts one array in the place of all terms."""
+def _edit_in_place(graph: Graph, values: Values, gradients: list[ArrayGradient]) -> None:
+    """Puts one array in the place of all the terms of each."""
+    replacements = {old: new for gradient in gradients for old, new in _replacements(graph, values, gradient).items()}
+    terms = set().union(*(gradient.terms for gradient in gradients))
+    for body in graph.bodies():
+        body.nodes = [each for node in body.nodes for each in replacements.get(node, (node,))]
+        for control in filter(None, (node.control for node in body.nodes)):
+            control.incoming = [each for each in control.incoming if each.outer not in terms]
+            control.exports = [each for each in control.exports if each.outer not in terms]
+
+
+def _replacements(graph: Graph, values: Values, gradient: ArrayGradient) -> dict[Node, list[Node]]:
     total = graph.new_variable(graph.names[min(gradient.terms)])
-    next(body for body in graph.bodies() if not body.locals.isdisjoint(gradient.terms)).locals.add(total)
+    gradient.home.locals.add(total)
     replacements: dict[Node, list[Node]] = {node: [] for node in gradient.joins}
     for node, _, _ in gradient.pairs:
         if node.type == "write_to_array":
@@ -94,13 +105,9 @@ def _edit_in_place(graph: Graph, values: Values, gradient: ArrayGradient) -> Non
             inputs = {"X": node.inputs["X_W"], "I": node.inputs["I"]}
             outputs = {"X@GRAD": node.outputs["Out"], "Out@GRAD": [total]}
             replacements[node] = [graph.new_node("write_to_array_grad", node, inputs, outputs)]
-    for body in graph.bodies():
-        body.nodes = [each for node in body.nodes for each in replacements.get(node, (node,))]
-    for control in filter(None, (node.control for node in gradient.replays)):
-        control.incoming = [each for each in control.incoming if each.outer not in gradient.terms]
-        control.exports = [each for each in control.exports if each.outer not in gradient.terms]
     if (write := unvisited_write(values, gradient)) is not None:
         next(iter(replacements[gradient.pairs[0].gradient])).problem = PreconditionError(
             f"this backward pass has no gradient op for op {write.type!r} (block {write.block}, op {write.index}), "
             "through which the gradient passes; remove it with clone(for_test=True), and append a new one"
         )
+    return replacements

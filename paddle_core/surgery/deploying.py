@@ -6,7 +6,7 @@ from paddle_core.framework import Program
 from paddle_core.framework.inference_mode import set_test_mode
 from paddle_core.graph.blocks import all_blocks
 from paddle_core.graph.lowering import graph_of
-from paddle_core.graph.op_role import OpRole, has_role
+from paddle_core.graph.op_role import OP_ROLE, OpRole, has_role, is_for_training
 from paddle_core.graph.verifier import verify
 from paddle_core.surgery.cutting import extract
 from paddle_core.surgery.parts import Parts
@@ -18,10 +18,13 @@ def for_inference(parts: Parts) -> Program:
     A model whose outputs are gradients keeps the ops for them, and the modes in which they were derived.
     """
     program = parts.program.clone()
-    if any(_is_update(op) or has_role(op, OpRole.Backward) for op in _ops(program.desc)):
+    if any(_is_update(op) or is_for_training(op) for op in _ops(program.desc)):
         for block in program.blocks:
-            for position in reversed([op.idx for op in block.ops if _is_update(op.desc)]):
-                block.remove_op(position)
+            for op in reversed([op for op in block.ops if _is_update(op.desc)]):
+                if block.idx:
+                    block.remove_op(op.idx)
+                else:
+                    op._set_attr(OP_ROLE, int(OpRole.Optimize))  # so that pruning passes over it
         program = extract(parts._replace(program=program)).program  # the loss goes too, and its labels with it
     for finding in verify(graph_of(program.desc)):
         if finding.node is None:
@@ -37,7 +40,7 @@ def has_optimizer(program: ProgramDesc) -> bool:
 
 def _is_update(op: OpDesc) -> bool:
     """An optimiser op that was appended by hand has no role."""
-    return has_role(op, OpRole.Optimize | OpRole.LRSched) or "ParamOut" in op.output_names()
+    return has_role(op, OpRole.Optimize) or "ParamOut" in op.output_names()
 
 
 def _ops(program: ProgramDesc) -> list[OpDesc]:

@@ -20,6 +20,7 @@ from paddle_core.graph.shapes import infer_outputs
 from paddle_core.surgery.evaluation import Partial, evaluate
 
 _MOST_ELEMENTS = 64  # of a tensor whose value is followed
+_MOST_ROUNDS = 4
 
 
 class Operands(NamedTuple):
@@ -67,13 +68,26 @@ class Propagation:
         self.values: dict[VarDesc, Partial] = {}
         self.guessed: set[VarDesc] = set()  # their rank rests on a declaration, which may be wrong
         self.unranked: set[VarDesc] = set()  # their rank may change with the free dims
-        self.refusal: PaddleCoreError | None = None  # of the first op of block 0 that cannot take its shapes
+        # Of the first op of block 0 that cannot take its shapes; and of the first in it or in a loop.
+        self.refusal: PaddleCoreError | None = None
+        self.refusal_if_loops_run: PaddleCoreError | None = None
         self._graph = graph_of(program)
         self._before_op = before_op
+        self._branch_depth = 0
+        graph = self._graph
+        self._state = self._declarations(graph.persistable.intersection(v for n in graph.ops for v in n.own_writes()))
+        first = {var: spec for var in self._state if (spec := self._spec(var)) is not None}
         for var, dims in (shapes or {}).items():
             if (spec := declared_spec(var)) is not None:
-                self.specs[var] = spec._replace(shape=tuple(dims))
-        self._walk(self._graph.body)
+                first[var] = spec._replace(shape=tuple(dims))
+        # Each run starts from the state that the last one left, so state keeps only the dims that never change.
+        for _ in range(_MOST_ROUNDS):
+            self.specs, self.values = dict(first), {}
+            self._walk(graph.body)
+            kept = {var: _common(first[var], self.specs[var]) for var in self._state if var in first}
+            if all(spec.shape == first[var].shape for var, spec in kept.items()):
+                break
+            first |= kept
 
     def _walk(self, body: Body) -> None:
         for node in body.nodes:
@@ -90,10 +104,12 @@ class Propagation:
         written = self._declarations(control.body.carried)
         for var in self._declarations([*node.own_writes(), *(each.inner for each in control.incoming)]):
             self._guess(var)
-        for _ in range(4):
+        for _ in range(_MOST_ROUNDS):
             before = {var: spec for var in written if (spec := self._first_spec(var)) is not None}
             self._forget_values(written)
+            self._branch_depth += not control.repeats
             self._walk(control.body)
+            self._branch_depth -= not control.repeats
             self._forget_values(written)
             self.specs.update({var: _common(spec, self.specs.get(var, spec)) for var, spec in before.items()})
             if all(self.specs[var].shape == spec.shape for var, spec in before.items()):
@@ -121,8 +137,9 @@ class Propagation:
         try:
             inferred = infer_outputs(op, _with_values(op, specs, values).get)
         except (InvalidArgumentError, OutOfRangeError) as error:
-            if self.refusal is None and node.block == 0 and not is_guess and node.problem is None:
-                self.refusal = error.with_traceback(None)
+            if not (is_guess or node.problem or self._branch_depth):
+                self.refusal_if_loops_run = self.refusal_if_loops_run or error.with_traceback(None)
+                self.refusal = self.refusal or (error if node.block == 0 else None)
             inferred = {}
         except PaddleCoreError:
             inferred = {}

@@ -6,12 +6,11 @@ from paddle_core.framework import Program
 from paddle_core.graph.blocks import all_blocks
 from paddle_core.graph.lowering import graph_of
 from paddle_core.graph.nodes import Graph
+from paddle_core.graph.op_role import DEBUG_ATTRS
 from paddle_core.planner import folding
 from paddle_core.surgery.affine_folding import fold_into_convolutions
 from paddle_core.surgery.constant_folding import fold_constants
 from paddle_core.surgery.parts import Parts, copy_weights, set_interface, without_dead_ops
-
-_DEBUG_ATTRS = ("op_callstack", "op_namescope")
 
 
 def simplify(parts: Parts) -> Parts:
@@ -25,7 +24,7 @@ def simplify(parts: Parts) -> Parts:
     program = without_dead_ops(program, keep_state=True)
     for block in all_blocks(program.desc):
         for op in block.all_ops():
-            for name in _DEBUG_ATTRS:
+            for name in DEBUG_ATTRS:
                 op.remove_attr(name)
     return Parts(program, copy_weights(program, scope), parts.feed_names, parts.fetch_names)
 

@@ -9,6 +9,7 @@ import paddle_core as pc
 from paddle_core import framework as F
 from paddle_core.core.errors import InvalidArgumentError, PreconditionError
 from tests.surgery.support import build, op, op_types, output_shapes, random, weight
+from tests.training.support import repeat
 
 
 def differentiable(name, shape):
@@ -90,8 +91,10 @@ def test_a_clone_for_testing_drops_what_reads_a_gradient():
     with F.program_guard(program := pc.Program(), pc.Program()):
         x = differentiable("x", [2])
         loss = F.sum(x * x)
-        F.sqrt(F.gradients(loss, [x])[0])
-    assert [op.type for op in program.clone(for_test=True).global_block().ops] == ["elementwise_mul", "reduce_sum"]
+        positive, gradient = loss > 0, F.gradients(loss, [x])[0]
+        F.sqrt(F.cond(positive, lambda: gradient * 2, lambda: gradient * 3))
+    kept = {op.type for op in program.clone(for_test=True).global_block().ops}
+    assert kept >= {"elementwise_mul", "reduce_sum"} and kept.isdisjoint(["conditional_block", "select_input", "sqrt"])
 
 
 def loop_with_gradient():
@@ -171,6 +174,18 @@ def test_simplify_adds_no_bytes_of_weights(matrix):
     assert after <= before
 
 
+def test_simplify_does_not_spell_out_the_ops_that_paddle_left_bare(tmp_path):
+    model = build(lambda x: [F.matmul(x, dequantized(x))], x=[1, 64])
+    model.weights["q"] = np.ones((64, 64), "int8")
+    model.save(tmp_path / "model")
+    bare = pc.load(tmp_path / "model").program
+    for each in bare.global_block().ops:
+        each.desc.remove_attr("op_device"), each.desc.remove_attr("round_type")
+    (tmp_path / "model.pdmodel").write_bytes(bare.serialize_to_string())
+    pc.load(tmp_path / "model").simplify().save(tmp_path / "simple")
+    assert (tmp_path / "simple.pdmodel").stat().st_size < (tmp_path / "model.pdmodel").stat().st_size
+
+
 @pytest.mark.parametrize(
     ("order", "target"),
     [
@@ -203,12 +218,54 @@ def test_reshape_frees_a_batch_that_was_written_into_an_op(order, target, as_ten
         (lambda x: F.reshape(x, [6]), [-1, 2, 3], r"batch is fixed by op 'reshape2' .* from \[1, 2, 3\] to \[6\]"),
         (lambda x: F.reshape(x, [2, -1]), [-1, 2, 3], "batch is fixed by op 'reshape2'"),
         (lambda x: F.concat([x, F.zeros([1, 1, 3])], 1), [-1, 2, 3], "fixed by op 'concat'"),
+        (lambda x: F.reshape(x, [1, 1, 6]), [-1, 2, 3], "batch is fixed by op 'reshape2'"),
+        (lambda x: repeat(2, lambda h: F.concat([h, F.ones([1, 1, 3])], 1)[:, :2], x), [-1, 2, 3], "by op 'concat'"),
         (lambda x: F.reshape(x, [0, 6]), [1, -1, 3], "fixed by op 'reshape2'"),
     ],
 )
 def test_reshape_names_the_op_that_fixes_a_size(make, shape, complaint):
     with pytest.raises(InvalidArgumentError, match=complaint):
         build(lambda x: [make(x)], x=[1, 2, 3]).reshape({"x": shape})
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda x: F.reshape(F.softmax(F.reshape(x, [-1, 3])), [1, 2, 3]),
+        lambda x: F.reshape(F.softmax(F.reshape(x, [-1, 3])), [1, -1, 3]),
+        lambda x: F.reshape(repeat(2, lambda h: F.tanh(h + x), F.zeros([1, 2, 3])), [1, 6]),
+    ],
+)
+def test_reshape_follows_a_batch_that_was_merged_or_came_out_of_a_loop(make):
+    model, batch = build(lambda x: [make(x)], x=[1, 2, 3]), random(3, 2, 3)
+    expected = np.concatenate([model.run([sample[None]])[0] for sample in batch])
+    np.testing.assert_allclose(model.reshape({"x": [-1, 2, 3]}).run([batch])[0], expected, rtol=1e-6, strict=True)
+
+
+def test_reshape_frees_dims_that_can_only_change_together():
+    model = build(lambda x, mask: [F.matmul(mask, x)], x=[8, 4], mask=[8, 8])
+    assert output_shapes(model.reshape({"x": [-1, 4], "mask": [-1, -1]})) == [[-1, 4]]
+    assert output_shapes(build(lambda x: [F.reshape(x, [24])], x=[4, 6]).reshape({"x": [8, 3]})) == [[24]]
+
+
+def test_reshape_leaves_open_a_dim_that_grows_from_run_to_run():
+    def make(x):
+        cache = x.block.create_var("cache", [1, 2], "float32", persistable=True)
+        F.assign(joined := F.concat([cache, x]), cache)
+        return [joined]
+
+    assert output_shapes(build(make, x=[-1, 2]).reshape({"x": [1, 2]})) == [[-1, 2]]
+
+
+def test_a_saved_model_keeps_a_schedule_that_its_output_reads(tmp_path):
+    def make(x):
+        with x.block.program.role_guard(F.OpRole.LRSched):
+            rate = F.increment(weight("step", 1)) * 0.5
+        return [x * rate]
+
+    model = build(make, x=[1])
+    model.save(tmp_path / "model")
+    assert outputs(pc.load(tmp_path / "model")) == outputs(model)
 
 
 def calls_made(function):

@@ -80,6 +80,12 @@ def overwritten_slot(x, w):
     return first + array_read(array_write(w, integer(0), array), integer(0)) * 3
 
 
+def overwritten_variable(x, w):
+    h = x * w
+    paddle.assign(h * h + 1, h)
+    return h * h
+
+
 def read_before_the_loop(x, w):
     h = paddle.assign(x)
     y = h * h
@@ -111,6 +117,7 @@ LOOPS = {
     "stacked array": lambda x, w: state_in_an_array(x, w, lambda states: tensor_array_to_tensor(states, 0, True)[0]),
     "counter in place": counter_in_place,
     "overwritten slot": overwritten_slot,
+    "overwritten variable": overwritten_variable,
     "nested": nested,
     "in a branch": lambda x, w: cond(paddle.sum(x) > 0, lambda: power(x, w), lambda: x + w),
     "in a branch not taken": lambda x, w: cond(paddle.sum(x) < 0, lambda: power(x, w), lambda: x * x + w),

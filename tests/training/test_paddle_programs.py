@@ -17,6 +17,7 @@ FEED = {"x": X, "w": W}
 PADDLE_IS_WRONG = {
     "stacked array",
     "overwritten slot",
+    "overwritten variable",
     "zero steps",
     "branch in the body",
     "old state unused",
@@ -50,6 +51,14 @@ def test_paddles_gradient_ops_give_its_results_where_it_is_right(name):
     if is_right:
         results = run_every_way(parse(record["program"]), FEED, record["names"])
         np.testing.assert_allclose(results, record["gradients"], rtol=1e-10, atol=1e-14)
+
+
+@pytest.mark.parametrize("name", ["overwritten slot", "overwritten variable", "computed initial value"])
+def test_paddles_gradient_ops_give_the_true_gradient_of_what_is_overwritten(name):
+    record = RECORDS["loops"][name]
+    true = finite_differences(lambda feed: run(parse(record["forward"]), feed, [record["loss"]])[0], FEED)
+    results = run_every_way(parse(record["program"]), FEED, record["names"])
+    np.testing.assert_allclose(results, [*true.values()], atol=1e-7)
 
 
 @pytest.mark.parametrize("minimized_by", ["paddle", "paddle_core"])

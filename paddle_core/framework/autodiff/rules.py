@@ -7,8 +7,7 @@ from paddle_core.core.errors import UnsupportedError
 from paddle_core.core.registry import EMPTY_NAME, GRAD_SUFFIX, Arguments, find_op
 from paddle_core.framework.autodiff.forward import AttrVariables, ForwardOp, attr_variables
 from paddle_core.framework.autodiff.ledger import Ledger
-
-_BOOKKEEPING = frozenset({"op_role", "op_role_var", "op_callstack", "op_namescope", "op_device", "with_quant_attr"})
+from paddle_core.graph.op_role import BOOKKEEPING_ATTRS
 
 
 class OpGradient:
@@ -18,7 +17,7 @@ class OpGradient:
         self.ledger = ledger
         self.op = op
         stored = op.desc.get_attr_map() | attr_variables(op.desc)
-        self.attrs: Mapping[str, Any] = {name: value for name, value in stored.items() if name not in _BOOKKEEPING}
+        self.attrs: Mapping[str, Any] = {name: value for name, value in stored.items() if name not in BOOKKEEPING_ATTRS}
         self.arriving = ledger.having(op.active_after)
         self._output_gradients: dict[str, str] = {}
         self._input_gradients: dict[str, list[str]] = {}
