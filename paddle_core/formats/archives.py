@@ -1,23 +1,20 @@
 """Unpacking a tar or zip file into memory. Nothing is written, so no member's name can lead anywhere."""
 
-import bz2
 import gzip
 import io
-import lzma
 import posixpath
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import IO, Any
 
 from paddle_core.core.errors import FormatError, LimitError, OutOfMemoryError, PaddleCoreError
 from paddle_core.core.limits import limits
 from paddle_core.formats.files import Folder, Source
 
-_COMPRESSED: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ\0": lzma.open}
 _DAMAGE = (
-    *(tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError),
+    *(tarfile.TarError, zipfile.BadZipFile, zlib.error),
     *(EOFError, OSError, ValueError, OverflowError, IndexError, RuntimeError),
 )
 _CHUNK_BYTES = 1 << 20
@@ -73,13 +70,12 @@ def _members(source: Source) -> _Members:
         return _tar_members(source.stream, source)
     if head.startswith(b"PK"):
         return _zip_members(source)
-    for magic, decompressing in _COMPRESSED.items():
-        if head.startswith(magic):
-            with decompressing(source.stream) as stream:
-                contents = _Allowance(source).read(stream)
-            if _is_tar(contents):
-                return _tar_members(io.BytesIO(contents), source)
-    raise FormatError(f"{source.label} is an archive, but neither a tar nor a zip. Extract it, then load the folder.")
+    if head.startswith(b"\x1f\x8b"):
+        with gzip.GzipFile(fileobj=source.stream, mode="rb") as stream:
+            contents = _Allowance(source).read(stream)
+        if _is_tar(contents):
+            return _tar_members(io.BytesIO(contents), source)
+    raise FormatError(f"{source.label} is an archive, but no .tar, .tar.gz or .zip. Extract it, then load the folder.")
 
 
 def _is_tar(data: bytes) -> bool:

@@ -37,7 +37,7 @@ _ADVICE = {
     Kind.TENSORS: "No program of the same name is beside it. Load its program, and pass this file as params=.",
     Kind.EMPTY: "Its download or copy may have failed.",
     Kind.LFS_POINTER: "Run `git lfs pull` in its repository to fetch the real file.",
-    Kind.ARCHIVE: "Pass its own path to load if it is a tar or a zip file; or extract it, then load the folder.",
+    Kind.ARCHIVE: "Pass its own path to load if it is a .tar, .tar.gz or .zip; or extract it, then load the folder.",
     Kind.ONNX: "Run it with an ONNX engine, or load the Paddle model that it was converted from.",
     Kind.LITE: "Load the Paddle model that it was converted from.",
     Kind.WEB_PAGE: "Its download saved the page about the file; fetch the raw file.",

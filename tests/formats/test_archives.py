@@ -30,8 +30,6 @@ APPLE_DOUBLE = b"\0\5\x16\7\0\2\0\0Mac OS X"
 PACKERS = {
     "m.tar": tar_bytes,
     "m.tar.gz": lambda files: tar_bytes(files, "gz"),
-    "m.tar.bz2": lambda files: tar_bytes(files, "bz2"),
-    "m.tar.xz": lambda files: tar_bytes(files, "xz"),
     "m.zip": zip_bytes,
     "m (1).tar": lambda files: tar_bytes(files, "gz"),  # as some servers and browsers name it
 }
@@ -128,7 +126,7 @@ REFUSED = {
     "checksum": (flipped(tar_bytes(PAIR, "gz"), -6), "damaged archive.*CRC"),
     "header": (flipped(tar_bytes(PAIR), tar_bytes(PAIR).index(b"m.pdiparams")), "damaged archive"),
     "password": (with_password(zip_bytes(PAIR)), "needs a password"),
-    "no tar": (gzip.compress(program_bytes()), "neither a tar nor a zip"),
+    "no tar": (gzip.compress(program_bytes()), r"no \.tar, \.tar\.gz or \.zip\. Extract it"),
     "twice": (tar_bytes(PAIR | {"./m.pdiparams": b""}), "two different things called 'm.pdiparams'"),
     "file and folder": (tar_bytes(PAIR | {"m.pdmodel/a": b""}), "two different things called 'm.pdmodel'"),
     "nested": (zip_bytes({"inner.tar": tar_bytes(PAIR)}), "inner.tar.* is an archive"),

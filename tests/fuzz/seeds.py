@@ -119,7 +119,7 @@ def weights_models():
 def archives():
     """The long name gives a tar file an extended header."""
     files = {f"{'模型' * 20}/m.pdmodel": program_bytes(), f"{'模型' * 20}/m.pdiparams": params_bytes()}
-    return [zip_bytes(files), tar_bytes(files)[:5120], *(tar_bytes(files, kind) for kind in ("gz", "bz2", "xz"))]
+    return [zip_bytes(files), tar_bytes(files)[:5120], tar_bytes(files, "gz")]
 
 
 @cache

@@ -8,7 +8,7 @@ from tests.fuzz import seeds, targets
 from tests.fuzz.damage import damaged_archive
 
 
-@pytest.mark.parametrize("seed", seeds.archives(), ids=["zip", "tar", "gz", "bz2", "xz"])
+@pytest.mark.parametrize("seed", seeds.archives(), ids=["zip", "tar", "gz"])
 def test_a_damaged_archive_is_read_or_refused(seed):
     targets.archive(seed)
     rng, outcomes = random.Random(0), Counter()
