@@ -85,6 +85,12 @@ class Inputs:
                 raise InvalidArgumentError(f"--lod does not fit input {name!r}: {error}") from None
         return feed
 
+    def advice(self, sample: Sample) -> str:
+        """What to add to the error of a run whose shapes did not fit."""
+        if self._pictures.size or not any(map(_is_picture, sample.files.values())):
+            return ""
+        return ". If the picture's size is at fault, --size sets another: many models need multiples of 32"
+
     def _known(self, name: str) -> str:
         if not self._block.has_var(name):
             hint = did_you_mean(name, self._names)

@@ -36,11 +36,14 @@ def run(arguments: Namespace) -> None:
     several = len(inputs.samples) > 1
     reports = []
     for sample, target in _with_progress(list(zip(inputs.samples, targets, strict=True)), arguments):
+        feed = None
         try:
+            feed = inputs.feed(sample)
             with printing_as_messages():
-                results = model.run(inputs.feed(sample), arguments.fetch, timeout=arguments.timeout)
+                results = model.run(feed, arguments.fetch, timeout=arguments.timeout)
         except PaddleCoreError as error:
-            raise type(error)(f"{sample.label}: {error}" if several else str(error)) from None
+            advice = inputs.advice(sample) if feed and isinstance(error, InvalidArgumentError) else ""
+            raise type(error)(f"{sample.label}: {error}{advice}" if several else f"{error}{advice}") from None
         arrays = named_arrays(names, results)
         for name, result in zip(names, results, strict=True):
             if not named_arrays([name], [result]):

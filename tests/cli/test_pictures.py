@@ -167,6 +167,12 @@ def test_mistakes_are_named(cli, fed, shape, options, status, message):
     assert message in outcome.err
 
 
+def test_a_size_that_the_model_cannot_take_points_to_the_option(cli, fed):
+    built(lambda: ([x := framework.data("x", FREE)], [x + framework.full([32, 32], 1.0)])).save("picky")
+    assert "--size sets another" in cli("run picky -i a.png").err
+    assert cli("run picky -i a.png --size 32").status == 0
+
+
 def test_without_pillow_the_message_says_what_to_install(cli, fed, monkeypatch):
     monkeypatch.setitem(sys.modules, "PIL.Image", None)
     assert "pip install Pillow" in cli("run MODEL -i a.png").err
