@@ -33,6 +33,6 @@ PACKAGE_NAMES: Table = {
     "paddle.jit": ["standin.utils: not_to_static=unchanged to_static"],
     "paddle.nn.functional": [],
     "paddle.reader": ["standin.utils: shuffle"],
-    "paddle.utils": ["standin.utils: deprecated try_import"],
+    "paddle.utils": ["standin.utils: deprecated run_check try_import"],
     "paddle.version": ["standin.version"],
 }

@@ -20,6 +20,7 @@ _NAMES_BY_REASON = {
         static.cuda_places static.xpu_places
     """,
     CLUSTER: "DataParallel distributed",
+    "needs Paddle itself": "_C_ops _legacy_C_ops sysconfig utils.cpp_extension utils.dlpack utils.download",
 }
 _REASONS = {f"paddle.{name}": reason for reason, names in _NAMES_BY_REASON.items() for name in names.split()}
 

@@ -8,7 +8,8 @@ from itertools import islice
 from types import ModuleType
 from typing import Any, NoReturn, TypeVar
 
-from paddle_core.core.errors import InvalidArgumentError
+from paddle_core._forks import import_late
+from paddle_core.core.errors import InvalidArgumentError, PreconditionError
 from paddle_core.standin.refusals import refuse
 
 _T = TypeVar("_T")
@@ -20,6 +21,17 @@ def try_import(module_name: str, err_msg: str | None = None) -> ModuleType:
         return import_module(module_name)
     except ImportError as error:
         raise ImportError(err_msg or f"{module_name} is needed, and cannot be imported: {error}") from error
+
+
+def run_check() -> None:
+    """Runs a small program, and says so. It is the first thing that Paddle's guides have a user try."""
+    framework = import_late("framework")
+    with framework.program_guard(program := framework.Program(), framework.Program()):
+        ones = framework.full([2, 3], 1.0, "float32")
+        total = framework.sum(framework.matmul(ones, ones, transpose_y=True))
+    if (result := framework.Executor().run(program, fetch_list=[total])[0]) != 12:
+        raise PreconditionError(f"paddle_core computed {result} where 12 is right")
+    print("paddle_core stands in for Paddle, and runs static graphs on the CPU.")
 
 
 def unchanged(function: _T | None = None) -> Any:

@@ -88,6 +88,11 @@ def test_helpers_without_tensors_work(paddle):
     assert paddle.get_flags("FLAGS_eager_delete_tensor_gb") == {"FLAGS_eager_delete_tensor_gb": 0.5}
 
 
+def test_the_installation_check_passes(paddle, capsys):
+    paddle.utils.run_check()
+    assert "stands in for Paddle" in capsys.readouterr().out
+
+
 def test_a_module_keeps_the_stand_in_after_uninstall(paddle):
     inference.uninstall()
     assert paddle.version.major == "3"
