@@ -96,13 +96,16 @@ cdef int call_kernel(pc_op* op, call) except -1:
     overrides = {name: attr_value(&op.attrs[index], definition.attrs[name].kind) for index, name in call.tensor_attrs}
     counts = [pc_op_output_count(op, slot) for slot in range(len(definition.outputs))]
     cdef int64_t bytes_left = op.pool.limit - op.pool.live_bytes
-    if op.pool.idle_bytes > bytes_left // 8:  # NumPy cannot use them
-        pool_trim(op.pool, bytes_left // 8)
-    outputs = call_within(bytes_left, call, (inputs, overrides, counts, bytes_left))
-    for slot in range(len(counts)):
-        for index in range(pc_op_output_count(op, slot)):
-            if pc_op_wants(op, slot, index):
-                from_python(op, pc_op_output_value(op, slot, index), outputs[slot][index], definition.raw)
+    budget = new_budget(bytes_left, op.pool)
+    try:
+        outputs = call_within(budget, call, (inputs, overrides, counts, bytes_left))
+        for slot in range(len(counts)):
+            for index in range(pc_op_output_count(op, slot)):
+                if pc_op_wants(op, slot, index):
+                    from_python(op, pc_op_output_value(op, slot, index), outputs[slot][index], definition.raw)
+        outputs = None  # while the pool can still take their memory
+    finally:
+        budget_of(budget).pool = NULL
     return 0
 
 

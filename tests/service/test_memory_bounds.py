@@ -121,6 +121,26 @@ def test_the_temporaries_of_a_numpy_op_count_against_the_limit(run_bytes, make):
     assert len(make(2 * run_bytes)) == len(kept[0])
 
 
+def test_the_large_arrays_of_a_numpy_op_are_memory_that_runs_give_back():
+    program, scope, out = started(lambda: pause(F.data("x", [1])))
+    before, held, kept = megabytes(), [], []
+
+    def use_arrays():
+        np.ones(MEGABYTE, "float32")  # leaves a used buffer for the next array
+        zeros = np.zeros(MEGABYTE, "float32")
+        held.append((megabytes() - before, zeros.any()))
+        kept.append(np.arange(MEGABYTE // 4))
+
+    with pause.doing(use_arrays):
+        pc.Executor().run(program, {"x": [1]}, [out], scope=scope)
+    assert held[0][0] > 3.5 and not held[0][1]
+    del program, out
+    gc.collect()
+    kept[0].resize(MEGABYTE, refcheck=False)  # an array outlives its run and its program
+    np.testing.assert_array_equal(kept.pop()[: MEGABYTE // 4], np.arange(MEGABYTE // 4))
+    assert megabytes() < before + 1
+
+
 def nested_loops():
     def outer(i, h):
         return i + 1, F.while_loop(lambda j, _: j < 2, lambda j, g: [j + 1, F.tanh(g)], [0, h])[1]
