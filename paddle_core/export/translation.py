@@ -13,10 +13,11 @@ from paddle_core.core.scope import Scope
 from paddle_core.core.vartype import VarType, spec_dtype
 from paddle_core.export.assembly import assemble
 from paddle_core.export.builder import Builder
-from paddle_core.export.calls import infer, write_op
+from paddle_core.export.calls import write_op
 from paddle_core.export.cleaning import drop_dead
 from paddle_core.export.control_flow import Variables, write_control
 from paddle_core.export.convolutions import absorb_into_convolutions
+from paddle_core.export.operands import infer
 from paddle_core.export.schemas import DEFAULT_OPSET
 from paddle_core.export.structures import empty_sequence, placeholder
 from paddle_core.export.tensors import Subgraph, Tensor
@@ -87,7 +88,9 @@ class _Translation:
         needs.add(map(values.last, graph.fetches))
         needs.add_next_runs()
         read = {value.variable for value in needs.values if value.writer is None} & graph.persistable
-        if state := graph.names_of(read.intersection(var for node in needs.nodes for var in node.own_writes())):
+        updated = {var for node in needs.nodes for var in node.own_writes()}
+        updated.update(var for var in graph.fetches if values.last(var).writer)  # even by an optimiser
+        if state := graph.names_of(read & updated):
             self._refusals.append(f"state that lasts from one run to the next: {listing(sorted(state))}")
 
     def _weights(self) -> Variables:

@@ -45,8 +45,7 @@ def frozen_by_channel(x):
 @pytest.mark.parametrize("build", [linear_pairs, simulated, frozen, frozen_by_channel])
 def test_a_quantised_layer_has_int8_weights(build):
     exported = Exported(model_of(build, x=[-1, 3, 5, 5]))
-    exported.ops.pop("Max", None)  # Paddle's lowest level is -127 if it rounds away from zero
-    assert exported.ops == {"QuantizeLinear": 1, "DequantizeLinear": 2, "Conv": 1}
+    assert exported.ops == {"QuantizeLinear": 1, "DequantizeLinear": 2, "Clip": 1, "Conv": 1}
     largest = max(exported.proto.graph.initializer, key=lambda each: np.prod(each.dims))
     assert (largest.data_type, largest.dims) == (onnx.TensorProto.INT8, list(LEVELS.shape))
     exported.check(numbers(2, 3, 5, 5))
@@ -62,3 +61,17 @@ def test_ties_and_the_ends_of_the_range_are_paddles(bits, round_type):
     exported = Exported(model_of(build, x=[-1]))
     x = np.array([-1e4, -6.5, -1.5, -0.5, 0.49999997, 0.5, 2.5, 1e4], "float32")
     np.testing.assert_array_equal(exported.run(x), exported.model.run([x]))
+
+
+@pytest.mark.parametrize("scales", [[2.0], np.linspace(1, 2, 32)])
+@pytest.mark.parametrize("quantises_input", [False, True])
+def test_onnx_runtime_keeps_a_product_out_of_its_inexact_kernels(scales, quantises_input):
+    def build(x):
+        if quantises_input:
+            attrs = {"is_test": True, "round_type": 0}
+            x = op("fake_quantize_dequantize_moving_average_abs_max", "Out", attrs, X=x, InScale=weight([1]))
+        levels = weight(np.rint(numbers(64, 32, low=0.5) * 127))
+        axis = 1 if len(scales) > 1 else -1
+        return x @ op("dequantize_linear", "Y", {"quant_axis": axis}, X=levels, Scale=weight(scales))
+
+    Exported(model_of(build, x=[-1, 5, 64])).check(numbers(2, 5, 64))

@@ -1,7 +1,7 @@
 """Quantised models: QuantizeLinear and DequantizeLinear around the layers, and int8 weights.
 
-Paddle passes levels between its ops as floats. Here they are a DequantizeLinear with a step of 1, and the op that turns
-them back into values puts the real step in its place. What does not fit int8 is written as arithmetic.
+Paddle passes levels between its ops as floats. Here they are a clipped DequantizeLinear with a step of 1, and the op
+that turns them back into values puts the real step in its place. What does not fit int8 is written as arithmetic.
 """
 
 from typing import Any
@@ -13,7 +13,7 @@ from paddle_core.core.op_values import Array
 from paddle_core.export.builder import Builder
 from paddle_core.export.mappings.elementary import round_half_away
 from paddle_core.export.table import mapping
-from paddle_core.export.tensors import Tensor
+from paddle_core.export.tensors import Op, Tensor
 from paddle_core.ops.quantization import levels
 from paddle_core.ops.quantization.linear import FLOAT8, level_bounds
 from paddle_core.ops.quantization.simulated import channel_axis
@@ -32,10 +32,9 @@ def _as_int8(x: Array) -> Array | None:
     return narrow if np.array_equal(narrow, x) else None
 
 
-def _linear(b: Builder, op_type: str, x: Tensor, step: Array, axis: int, zero: Any = 0) -> Tensor:
+def _linear(b: Builder, op_type: str, x: Tensor, step: Array, axis: int) -> Tensor:
     step = np.asarray(step, np.float32).reshape(-1 if np.size(step) > 1 else ())
-    zero = np.broadcast_to(np.ravel(zero), step.size).astype(np.int8).reshape(step.shape)
-    return b.op(op_type, x, step, zero, axis=axis if step.ndim else None)
+    return b.op(op_type, x, step, np.zeros(step.shape, np.int8), axis=axis if step.ndim else None)
 
 
 def _to_levels(b: Builder, x: Tensor, scale: Tensor, axis: int, bounds: tuple[int, int], round_type: int) -> Tensor:
@@ -49,11 +48,10 @@ def _to_levels(b: Builder, x: Tensor, scale: Tensor, axis: int, bounds: tuple[in
         step = scale.value / np.float32(top)
         if is_away:  # ONNX rounds a tie to the even level, and the next smaller step moves it just past the middle
             step = np.nextafter(step, np.float32(0))
-        if top < _INT8.max:
-            x = b.op("Min", x, _along(b, b.constant(step * top), x, axis))
-        if lowest > _INT8.min and not x.made_by("Relu"):
-            x = b.op("Max", x, _along(b, b.constant(step * lowest), x, axis))
-        return _linear(b, "DequantizeLinear", _linear(b, "QuantizeLinear", x, step, axis), np.ones(()), axis)
+        whole = _linear(b, "DequantizeLinear", _linear(b, "QuantizeLinear", x, step, axis), np.ones(()), axis)
+        # The Clip stays even for int8's whole range. Without it ONNX Runtime would fuse the next layer into an integer
+        # kernel, whose sums overflow on x86 processors without VNNI.
+        return b.op("Clip", whole, lowest, top)
     scale = _along(b, scale, x, axis)
     exact = x * (1 / b.op("Where", scale <= 1e-30, scale + 1e-6, scale) * top)
     return b.op("Clip", round_half_away(exact) if is_away else b.op("Round", exact), lowest, top)
@@ -73,11 +71,14 @@ def _rescaled(b: Builder, x: Tensor, step: Array, axis: int) -> Tensor | None:
             return None
         weights = b.constant(narrow)
         weights.name = weights.name or x.name
+        if x.rank == 2 and (step.size == 1 or axis == 1):
+            # For a matrix with any other spelling, ONNX Runtime would also round what it is multiplied by to 8 bits.
+            step, axis = np.broadcast_to(step.ravel(), x.shape[1]), -1
         return _linear(b, "DequantizeLinear", weights, step, axis)
-    if (op := x.made_by("DequantizeLinear")) and np.array_equal(np.asarray(op.input(1).value), 1):
-        own = _own_step(x)
-        is_own = own is not None and own.size == step.size and np.allclose(own.ravel(), step.ravel(), 1e-6, 0)
-        return _linear(b, "DequantizeLinear", op.input(), own if own is not None and is_own else step, axis)
+    if (op := x.made_by("Clip")) and (own := _own_step(x)) is not None and own.size == step.size == 1 and step > 0:
+        step = own if np.allclose(own, step, 1e-6, 0) else step.reshape(())
+        values = _linear(b, "DequantizeLinear", _narrow(op), step, -1)
+        return b.op("Clip", values, op.input(1) * step, op.input(2) * step)
     if (op := x.made_by(*_MOVES)) and step.size == 1:
         source = _rescaled(b, op.input(), step, -1)
         return None if source is None else b.op(op.type, source, *op.inputs[1:], **op.attrs)
@@ -89,11 +90,20 @@ def _rescaled(b: Builder, x: Tensor, step: Array, axis: int) -> Tensor | None:
     return None
 
 
+def _narrow(clip: Op) -> Tensor:
+    """The int8 tensor behind levels; else the Clip's own input."""
+    op = clip.input().made_by("DequantizeLinear")
+    is_plain = op is not None and len(clip.inputs) == 3 and np.array_equal(np.asarray(op.input(1).value), 1)
+    return op.input() if op is not None and is_plain else clip.input()
+
+
 def _own_step(x: Tensor) -> Array | None:
-    """The step by which these levels were made."""
-    while op := x.made_by(*_MOVES, "DequantizeLinear"):
+    """The step by which these levels were made, or None if they are no levels."""
+    while op := x.made_by(*_MOVES):
         x = op.input()
-    return op.input(1).value if (op := x.made_by("QuantizeLinear")) else None
+    clip = x.made_by("Clip")
+    op = None if clip is None else _narrow(clip).made_by("QuantizeLinear")
+    return None if op is None else op.input(1).value
 
 
 def _peak(b: Builder, x: Tensor, axis: int) -> Tensor:
