@@ -17,6 +17,7 @@ from paddle_core.export.mappings.primitives import (
     is_finite,
     is_nan,
     is_real,
+    length,
     placed,
     refuse_if,
     reshaped,
@@ -56,9 +57,9 @@ _ARITHMETIC: dict[str, Formula] = {
     "elementwise_add grad_add": operator.add,
     "elementwise_sub minus": operator.sub,
     "elementwise_mul": operator.mul,
-    "elementwise_div": operator.truediv,
+    "elementwise_div": elementary.quotient,
     "elementwise_floordiv": _floor_divide,
-    "trunc_divide": lambda x, y: elementary.trunc(x / y) if is_real(x) else x / y,
+    "trunc_divide": lambda x, y: elementary.trunc(x / y) if is_real(x) else elementary.quotient(x, y),
     "elementwise_mod": elementary.floor_remainder,
     "elementwise_pow": elementary.power,
     "elementwise_max": lambda x, y: x.builder.op("Max", x, y),
@@ -188,3 +189,10 @@ def _equal_all(b: Builder, x: Tensor, y: Tensor) -> Tensor:
 mapping("isnan")(lambda b, x: flat(any_of(is_nan(x))))
 mapping("isinf")(lambda b, x: flat(any_of(~is_finite(x) & ~is_nan(x))))
 mapping("isfinite")(lambda b, x: flat(~any_of(~is_finite(x))))
+
+
+@mapping("swiglu")
+def _swiglu(b: Builder, x: Tensor, y: Tensor | None) -> Tensor:
+    if y is None:
+        x, y = b.slice(x, -1, 0, length(x, -1) / 2), b.slice(x, -1, length(x, -1) / 2)
+    return x * b.op("Sigmoid", x) * y

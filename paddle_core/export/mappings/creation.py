@@ -92,8 +92,13 @@ def _random(op_type: str, names: dict[str, str], b: Builder, x: Tensor | None, s
     refuse_if(attrs["seed"] != 0, "it has a seed, but no other engine would draw the same numbers")
     refuse_if(attrs.get("diag_num", 0) != 0, "it sets a diagonal")
     like = b.full(shape if x is None else _with_batch(b, x, shape, attrs), 0, b.result().dtype)
+    if attrs.get("std") == 0:  # on which ONNX Runtime aborts
+        return like + attrs["mean"]
     return b.op(op_type, like, **{theirs: attrs[ours] for ours, theirs in names.items()})
 
 
-mapping("uniform_random", dynamic="shape")(partial(_random, "RandomUniformLike", {"min": "low", "max": "high"}))
-mapping("gaussian_random", dynamic="shape")(partial(_random, "RandomNormalLike", {"mean": "mean", "std": "scale"}))
+for _type, _op_type, _names in (
+    ("uniform_random", "RandomUniformLike", {"min": "low", "max": "high"}),
+    ("gaussian_random", "RandomNormalLike", {"mean": "mean", "std": "scale"}),
+):
+    mapping(f"{_type} {_type}_batch_size_like", dynamic="shape")(partial(_random, _op_type, _names))

@@ -84,19 +84,31 @@ def _integer_power(x: Tensor, exponent: Tensor) -> Tensor:
     return where((exponent < 0) & ~equal(b.op("Abs", x), 1), 0, result)
 
 
+def _untrapped(divisor: Tensor) -> Tensor:
+    """With 1 for -1, since dividing the lowest integer by -1 ends the engine's process."""
+    return where(equal(divisor, -1), 1, divisor)
+
+
+def quotient(x: Tensor, y: Tensor) -> Tensor:
+    """Integers are rounded towards zero."""
+    if x.dtype.kind == "f" or (y.value is not None and -1 not in y.value):
+        return x / y
+    return where(equal(y, -1), -x, x / _untrapped(y))
+
+
 def floor_remainder(x: Tensor, y: Tensor) -> Tensor:
     if x.dtype.kind != "f":
-        return x.builder.op("Mod", x, y)
+        return x.builder.op("Mod", x, _untrapped(y))
     rest = x.builder.op("Mod", x, y, fmod=1)
     return where(_signs_differ(rest, y), rest + y, rest)
 
 
 def floor_quotient(x: Tensor, y: Tensor) -> Tensor:
-    b, quotient = x.builder, x / y
+    b, plain = x.builder, quotient(x, y)
     if x.dtype.kind != "f":
-        return quotient - b.cast(_signs_differ(x - quotient * y, y), x.dtype)
+        return plain - b.cast(_signs_differ(x - plain * y, y), x.dtype)
     rest = b.op("Mod", x, y, fmod=1)
-    return where(equal(y, 0), quotient, b.op("Round", (x - rest) / y) - b.cast(_signs_differ(rest, y), x.dtype))
+    return where(equal(y, 0), plain, b.op("Round", (x - rest) / y) - b.cast(_signs_differ(rest, y), x.dtype))
 
 
 def _signs_differ(rest: Tensor, divisor: Tensor) -> Tensor:

@@ -4,18 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from paddle_core.export.builder import Builder
+from paddle_core.export.builder import END, Builder
 from paddle_core.export.mappings.primitives import (
     broadcast_together,
     equal,
     expanded,
     flat,
     refuse_if,
+    reshaped,
     take,
     take_along,
     where,
     with_rank,
 )
+from paddle_core.export.structures import repeat
 from paddle_core.export.table import mapping
 from paddle_core.export.tensors import Tensor
 
@@ -76,6 +78,18 @@ def _where_index(b: Builder, condition: Tensor) -> Tensor:
 def _masked_select(b: Builder, x: Tensor, mask: Tensor) -> Tensor:
     x, mask = broadcast_together(x, mask)
     return take(flat(x), flat(b.op("NonZero", flat(mask))))
+
+
+@mapping("gather_tree")
+def _gather_tree(b: Builder, ids: Tensor, parents: Tensor) -> Tensor:
+    """Follows each final beam back through its parents. Both are [steps, batch, beams]."""
+
+    def step_back(number: Tensor, beams: Tensor) -> list[Tensor]:
+        return [take_along(take(each, -1 - number), beams, 1) for each in (parents, ids)]
+
+    final = expanded(b.arange(b.dim(ids, 2), ids.dtype), b.dims(ids)[1:])
+    _, backwards = repeat(b, b.dim(ids, 0), [final], step_back)
+    return reshaped(b.slice(backwards, 0, -1, -END, -1), b.dims(ids))
 
 
 @mapping("shard_index")

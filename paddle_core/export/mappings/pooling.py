@@ -129,8 +129,11 @@ def _pooled(b: Builder, x: Tensor, kind: str, attrs: dict[str, Any]) -> Tensor:
 
 def _settle(x: Tensor, attrs: dict[str, Any]) -> tuple[Tensor, int]:
     """The image with its channels first, and where they were. Global pooling becomes adaptive."""
-    if attrs["global_pooling"]:
-        attrs.update(adaptive=True, ksize=[1] * (x.rank - 2))
+    ones = [1] * (x.rank - 2)
+    if attrs["global_pooling"] and attrs["adaptive"]:  # which asks for as many windows as there are elements
+        attrs.update(adaptive=False, ksize=ones, strides=ones, padding_algorithm="VALID")
+    elif attrs["global_pooling"]:
+        attrs.update(adaptive=True, ksize=ones)
     channels = channel_axis(attrs["data_format"])
     return move_axis(x, channels, 1), channels
 

@@ -144,6 +144,8 @@ def expanded(x: Tensor, dims: Sequence[Size]) -> Tensor:
     if -1 not in x.shape and x.shape == tuple(dims):
         return x
     known = [size if isinstance(size, int) else -1 for size in dims]
+    if 0 in known and len(dims) >= x.rank:  # ONNX Runtime drops such an Expand as one that does nothing
+        return x.builder.refine(filled(x.builder, dims, 0, x.dtype), known)
     return x.builder.refine(x.builder.op("Expand", x, x.builder.ints(dims)), known)
 
 
@@ -197,3 +199,9 @@ def padded(x: Tensor, before: Ints, after: Ints, value: Any = 0) -> Tensor:
         return x
     result = b.op("Pad", wide, margins, b.cast(numbers(b, value, x.dtype), wide.dtype))
     return b.refine(b.cast(result, x.dtype), [-1] * x.rank)
+
+
+def split_axis(x: Tensor, axis: int, outer: int | None = None, inner: int = 1) -> Tensor:
+    """Into two, given the length of one of them."""
+    dims, other = x.builder.dims(x), length(x, axis) / (outer or inner)
+    return reshaped(x, [*dims[:axis], *([outer, other] if outer else [other, inner]), *dims[axis + 1 :]])

@@ -8,8 +8,6 @@ import numpy as np
 
 from paddle_core.export.builder import Builder
 from paddle_core.export.mappings.primitives import (
-    equal,
-    expanded,
     flat,
     move_axis,
     product,
@@ -31,6 +29,8 @@ def _matmul(b: Builder, x: Tensor, y: Tensor, trans_x: bool = False, trans_y: bo
     x, y = (move_axis(z, -1, -2) if flag and z.rank > 1 else z for z, flag in ((x, trans_x), (y, trans_y)))
     if 0 in x.shape + y.shape and -1 not in b.result().shape:  # which engines get wrong
         return b.full(b.result().shape, 0, x.dtype)
+    if y.rank == 1 and x.rank > 1:  # ONNX Runtime miscomputes a transposed matrix times a vector
+        return b.squeeze(b.op("MatMul", x, b.unsqueeze(y, 1)), x.rank - 1)
     return b.op("MatMul", x, y)
 
 
@@ -59,20 +59,6 @@ def _addmm(b: Builder, start: Tensor, x: Tensor, y: Tensor, Alpha: float, Beta: 
 
 mapping("dot")(lambda b, x, y: total(x * y, [x.rank - 1]))
 mapping("multi_dot")(lambda b, factors: reduce(lambda x, y: b.op("MatMul", x, y), factors))
-mapping("determinant")(lambda b, x: b.op("Det", x))
-
-
-@mapping("matrix_power")
-def _matrix_power(b: Builder, x: Tensor, n: int) -> Tensor:
-    refuse_if(n < 0, "a negative power needs an inverse")
-    if n == 0:
-        steps = b.arange(b.dim(x, -1))
-        return expanded(equal(b.unsqueeze(steps, 1), steps), b.dims(x))
-    result = x
-    for bit in f"{n:b}"[1:]:
-        result = b.op("MatMul", result, result)
-        result = b.op("MatMul", result, x) if bit == "1" else result
-    return result
 
 
 @mapping("kron")

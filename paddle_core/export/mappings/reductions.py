@@ -37,6 +37,8 @@ def mean(x: Tensor, axes: Axes, keep: bool = False) -> Tensor:
     """ONNX leaves the mean of nothing open, and that of integers."""
     if is_real(x) and all(x.shape[axis] > 0 for axis in axes):
         return reduce("ReduceMean", x, axes, keep)
+    if x.dtype == bool:
+        return any_of(x, axes, keep)
     terms = x if is_real(x) else x.builder.cast(x, np.int64)
     return total(terms, axes, keep) / count(x, axes, terms.dtype)
 

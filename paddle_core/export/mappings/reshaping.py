@@ -44,7 +44,7 @@ def _squeeze(b: Builder, x: Tensor, axes: list[int]) -> Reshaped:
         return b.op("Squeeze", x), None
     listed = {axis_of(axis, x.rank) for axis in axes} or set(range(x.rank))
     result = b.squeeze(x, *(axis for axis, dim in enumerate(x.shape) if axis in listed and dim in (1, -1)))
-    if any(x.shape[axis] < 0 for axis in listed):
+    if any(dim < 0 for axis, dim in enumerate(x.shape) if axis in listed):
         stays = ~b.op("Equal", b.shape(x), 1) | np.array([axis not in listed for axis in range(x.rank)])
         result.at_any_rank = b.reshape(x, b.op("Compress", b.shape(x), stays, axis=0))
     return result, None

@@ -1,5 +1,6 @@
 """Writing rows and elements at indices."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,11 +11,13 @@ from paddle_core.export.mappings.primitives import (
     broadcast_together,
     expanded,
     flat,
+    is_nan,
     is_real,
     length,
     merged,
     placed,
     product,
+    refuse_if,
     reshaped,
     take,
     where,
@@ -30,7 +33,11 @@ def put_along(x: Tensor, indices: Tensor, values: Tensor, axis: int, reduction: 
     if reduction is None:
         return b.op("ScatterElements", x, indices, values, axis=axis)
     b.require_opset(18 if reduction in ("max", "min") else 16, f"scattering with {reduction!r}")
-    return b.op("ScatterElements", widened(x), indices, widened(values), axis=axis, reduction=reduction)
+    result = b.op("ScatterElements", widened(x), indices, widened(values), axis=axis, reduction=reduction)
+    if reduction in ("max", "min") and is_real(x):  # ONNX leaves open whether a NaN wins
+        x_nans, nans = (b.cast(is_nan(each), np.int32) for each in (x, values))
+        return where(put_along(x_nans, indices, nans, axis, "add") > 0, math.nan, result)
+    return result
 
 
 def put(x: Tensor, indices: Tensor, values: Tensor, axis: int = 0, reduction: str | None = None) -> Tensor:
@@ -73,6 +80,7 @@ def _index_add(b: Builder, x: Tensor, index: Tensor, values: Tensor, axis: int) 
 
 @mapping("index_put")
 def _index_put(b: Builder, x: Tensor, indices: list[Tensor], value: Tensor, accumulate: bool) -> Tensor:
+    refuse_if(any(index.dtype == bool and not index.rank for index in indices), "a mask is 0-D")
     coordinates = []
     for index in indices:
         coordinates += (

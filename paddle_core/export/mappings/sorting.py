@@ -56,6 +56,20 @@ mapping("arg_max")(partial(_arg_extreme, "ArgMax"))
 mapping("arg_min")(partial(_arg_extreme, "ArgMin"))
 
 
+def _extreme_with_index(op_type: str, b: Builder, x: Tensor, dim: int, keepdim: bool, flatten: bool) -> Found:
+    """Here the first NaN wins."""
+    lines, axis = (flat(x), 0) if flatten or not x.rank else (x, dim % x.rank)
+    nans = is_nan(lines)
+    first_nan = b.op("ArgMax", widened(nans), axis=axis)
+    indices = where(any_of(nans, [axis], keep=True), first_nan, b.op(op_type, widened(lines), axis=axis))
+    axes = axes_of([dim], x.rank, flatten)
+    return _without(take_along(lines, indices, axis), x, axes, keepdim), _without(indices, x, axes, keepdim)
+
+
+mapping("max_with_index")(partial(_extreme_with_index, "ArgMax"))
+mapping("min_with_index")(partial(_extreme_with_index, "ArgMin"))
+
+
 @mapping("top_k top_k_v2", dynamic="k")
 def _top_k(b: Builder, x: Tensor, k: int | Tensor, axis: int, largest: bool) -> Found:
     lines, axis = with_rank(widened(x), 1), axis_of(axis, x.rank)
@@ -65,7 +79,7 @@ def _top_k(b: Builder, x: Tensor, k: int | Tensor, axis: int, largest: bool) -> 
 
 
 @mapping("argsort")
-def _argsort(b: Builder, x: Tensor, axis: int, descending: bool = False) -> Found:
+def argsort(b: Builder, x: Tensor, axis: int, descending: bool = False) -> Found:
     return _top_k(b, x, length(with_rank(x, 1), axis), axis, descending)
 
 
@@ -79,7 +93,7 @@ def _kthvalue(b: Builder, x: Tensor, k: int, axis: int, keepdim: bool) -> Found:
 def _mode(b: Builder, x: Tensor, axis: int, keepdim: bool) -> Found:
     """The smallest of the most frequent values, at its last position."""
     axes, axis = axes_of([axis], x.rank), axis_of(axis, x.rank)
-    values, order = _argsort(b, with_rank(x, 1), axis)
+    values, order = argsort(b, with_rank(x, 1), axis)
     places = positions(values, axis)
     starts_run = ~equal(values, take(values, flat(places) - 1, axis))
     run_starts, _ = running_extremes(b, where(starts_run, places, 0), axis, largest=True)
@@ -91,7 +105,7 @@ def _median(skips_nan: bool, b: Builder, x: Tensor, axis: list[int], keepdim: bo
     refuse_if(0 in x.shape, "its input is empty")
     axes = axes_of(axis, x.rank)
     lines = merged(move_last(x, axes), x.rank - len(axes), x.rank)
-    last, (values, order) = lines.rank - 1, _argsort(b, lines, -1)
+    last, (values, order) = lines.rank - 1, argsort(b, lines, -1)
     counts = total(~is_nan(lines), [last], keep=True)
     lower = b.op("Max", counts - 1, 0) / 2
     ranks = b.op("Concat", lower, counts / 2, axis=last) if mode == "avg" else lower

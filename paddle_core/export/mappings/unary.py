@@ -48,7 +48,7 @@ def _same_op(op_type: str, b: Builder, x: Tensor, **attrs: float) -> Tensor:
 
 
 _SAME = "abs sign sqrt reciprocal exp log sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf"
-for _type in f"{_SAME} sigmoid softsign elu celu leaky_relu".split():
+for _type in f"{_SAME} sigmoid softsign elu leaky_relu".split():
     unary(_type)(partial(_same_op, _type.title().replace("_", "")))
 
 _FORMULAS: dict[str, Formula] = {
@@ -142,6 +142,13 @@ def _gelu(b: Builder, x: Tensor, approximate: bool) -> Tensor:
     return x * (b.op("Erf", x / math.sqrt(2)) + 1) * 0.5
 
 
+@unary("celu")
+def _celu(b: Builder, x: Tensor, alpha: float) -> Tensor:
+    if x.dtype == np.float32 and alpha > 0:
+        return b.op("Celu", x, alpha=alpha)
+    return where(x > 0, x, elementary.expm1(x / alpha) * alpha)
+
+
 @unary("softplus")
 def _softplus(b: Builder, x: Tensor, beta: float, threshold: float) -> Tensor:
     scaled = x if beta == 1 else x * beta
@@ -162,6 +169,8 @@ def _cast(b: Builder, x: Tensor, out_dtype: int) -> Tensor:
     return b.cast(x, b.result_dtype())
 
 
+mapping("conj")(lambda b, x: widened(x))  # which refuses complex numbers
+mapping("angle")(lambda b, x: where(is_nan(x), x, b.cast(x < 0, x.dtype) * math.pi))
 mapping("isnan_v2")(lambda b, x: is_nan(x))
 mapping("isfinite_v2")(lambda b, x: is_finite(x))
 mapping("isinf_v2")(lambda b, x: b.op("IsInf", widened(x)) if is_real(x) else is_nan(x))
