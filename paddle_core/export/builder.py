@@ -42,7 +42,8 @@ class Builder:
     def outputs(self, op_type: str, count: int, /, *inputs: Any, **named: Any) -> list[Tensor]:
         """Add a node with `count` outputs."""
         op = self._bound(op_type, list(inputs), {name: value for name, value in named.items() if value is not None})
-        key = (op_type, count, *op.inputs, repr(sorted(op.attrs.items())))
+        exact = {name: (x.dtype, x.tobytes()) if isinstance(x, np.ndarray) else x for name, x in op.attrs.items()}
+        key = (op_type, count, *op.inputs, repr(sorted(exact.items())))
         if key in self._known and not op_type.startswith(("Random", "Bernoulli", "Multinomial")):
             return self._known[key]
         op.outputs = [Tensor(self, *described) for described in schemas.infer(op, count, self.opset)]

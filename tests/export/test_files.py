@@ -109,12 +109,12 @@ def test_one_error_lists_all_that_cannot_be_expressed(tmp_path):
         words.desc.set_lod_level(1)
         calls = weight([0])
         F.assign(calls + 1, calls)
-        attrs = {"score_threshold": 0.1, "nms_top_k": 5, "keep_top_k": 5, "nms_threshold": 0.7, "nms_eta": 0.5}
+        attrs = {"score_threshold": 0.1, "nms_top_k": 5, "keep_top_k": 5}
         inner = F.cond(flag, lambda: op("relu", X=x), lambda: x)
         twice = op("tanh", X=op("tanh", X=x))
         return [inner, twice, op("multiclass_nms", attrs=attrs, BBoxes=x, Scores=x), words * calls]
 
-    model = model_of(build, x=[1, 4, 4], words=[-1, 1], flag=([], "bool"))
+    model = model_of(build, x=[1, 8, 8], words=[-1, 1], flag=([], "bool"))
     for each in (each for block in model.program.blocks for each in block.ops if each.type in ("relu", "tanh")):
         each.desc.set_type(f"my_{each.type}")
     (tmp_path / "m.onnx").write_text("precious")
@@ -123,7 +123,7 @@ def test_one_error_lists_all_that_cannot_be_expressed(tmp_path):
     assert str(raised.value).splitlines()[1:] == [
         "- state that lasts from one run to the next: 'w_0'",
         "- input 'words' has a LoD",
-        "- op 'multiclass_nms' that writes 'multiclass_nms_0': its threshold adapts as it goes, since eta is below 1",
+        "- op 'multiclass_nms' that writes 'multiclass_nms_0': its boxes are polygons",
         "- op 'my_relu' that writes 'relu_0': it has no ONNX form",
         "- op 'my_tanh' that writes 'tanh_0', and 1 more: it has no ONNX form",
     ]

@@ -33,8 +33,8 @@ def decode(b: Builder, priors: Tensor, deltas: Tensor, edge: int, max_log_growth
 
 
 def shared_sizes(b: Builder, first: Tensor, second: Tensor) -> Tensor:
-    """The width and height of each pair's intersection, negative if there is none."""
-    (low, high), (other_low, other_high) = corners(b, b.unsqueeze(first, 1)), corners(b, second)
+    """The width and height of each pair's intersection, negative if there is none. The two broadcast."""
+    (low, high), (other_low, other_high) = corners(b, first), corners(b, second)
     return b.op("Min", high, other_high) - b.op("Max", low, other_low)
 
 
@@ -56,9 +56,26 @@ def _box_coder(b: Builder, priors: Tensor, spread: Tensor | None, targets: Tenso
     return b.op("Concat", moves, b.op("Log", b.op("Abs", (high - low + edge) / sizes)), axis=-1) / variances
 
 
+@mapping("box_decoder_and_assign")
+def _decode_and_assign(
+    b: Builder, priors: Tensor, spread: Tensor | None, deltas: Tensor, scores: Tensor, *, box_clip: float
+) -> tuple[Tensor, Tensor]:
+    """Each class's box, and that of the best class but the background. A prior stays if there is none."""
+    moves = b.reshape(deltas, [*b.dims(scores), 4]) * (1 if spread is None else b.reshape(spread, [4]))
+    decoded = decode(b, b.unsqueeze(priors, 1), moves, 1, box_clip)
+    best = b.op("ArgMax", b.op("Pad", b.slice(scores, 1, 1), [0, 1, 0, 0], -1), axis=1)
+    assigned = b.op("Where", best > 0, b.op("GatherND", decoded, best, batch_dims=1), priors)
+    return b.reshape(decoded, b.shape(deltas)), assigned
+
+
+def image_limits(b: Builder, images: Tensor) -> Tensor:
+    """The largest value of each coordinate before scaling, from rows of a height, a width and a scale."""
+    return round_half_away(b.op("Gather", images, [1, 0, 1, 0], axis=1) / b.slice(images, 1, 2)) - 1
+
+
 @mapping("box_clip")
 def _box_clip(b: Builder, boxes: Tensor, images: Tensor) -> Tensor:
-    limits = round_half_away(b.op("Gather", images, [1, 0, 1, 0], axis=1) / b.slice(images, 1, 2)) - 1
+    limits = image_limits(b, images)
     if boxes.lengths is not None:
         limits = b.op("Gather", limits, images_of(b, boxes, counts_of(b, boxes, None)))
     else:  # a row for each image, or else all are of the first
@@ -70,7 +87,7 @@ def _box_clip(b: Builder, boxes: Tensor, images: Tensor) -> Tensor:
 @mapping("iou_similarity")
 def _iou_similarity(b: Builder, x: Tensor, y: Tensor, *, box_normalized: bool) -> Tensor:
     edge = int(not box_normalized)
-    shared = area(b, b.op("Max", shared_sizes(b, x, y) + edge, 0))
+    shared = area(b, b.op("Max", shared_sizes(b, b.unsqueeze(x, 1), y) + edge, 0))
     return shared / (b.unsqueeze(area(b, _sizes(b, x, edge)), 1) + area(b, _sizes(b, y, edge)) - shared + 1e-10)
 
 

@@ -74,15 +74,13 @@ def _lstm_unit(b: Builder, x: Tensor, cell: Tensor, *, forget_bias: float) -> tu
     return cell, b.op("Sigmoid", output) * b.op("Tanh", cell)
 
 
-@mapping("viterbi_decode")
-def _viterbi_decode(
-    b: Builder, emissions: Tensor, moves: Tensor, lengths: Tensor, *, include_bos_eos_tag: bool
+def _best_paths(
+    b: Builder, emissions: Tensor, moves: Tensor, lengths: Tensor, opening: Tensor | int, closing: Tensor | int
 ) -> tuple[Tensor, Tensor]:
-    """One loop finds each tag's best origin at each step, and another follows them back."""
-    lengths = b.unsqueeze(b.cast(lengths, np.int64), 1)
+    """Scores, and paths as long as the longest. One loop finds each tag's best origin, and one follows them back."""
+    lengths = b.unsqueeze(b.ints(lengths), 1)
     steps, tags = b.op("ReduceMax", lengths, keepdims=0), b.arange(b.dim(moves, 0))
     first = b.op("Gather", emissions, 0, axis=1)
-    opening, closing = (b.op("Gather", moves, row) if include_bos_eos_tag else 0 for row in (-1, -2))
 
     def forward(step: Tensor, totals: Tensor) -> list[Tensor]:
         paths, goes_on = b.unsqueeze(totals, 2) + moves, (step > 0) & (step < lengths)
@@ -101,3 +99,26 @@ def _viterbi_decode(
     path = b.transpose(b.op("Gather", backwards, -1 - b.arange(steps)), 1, 0)
     scores = b.op("Where", lengths > 0, b.op("ReduceMax", totals, axes=[1]), 0)
     return b.squeeze(scores, 1), b.op("Where", b.arange(steps) < lengths, path, 0)
+
+
+@mapping("viterbi_decode")
+def _viterbi_decode(
+    b: Builder, emissions: Tensor, moves: Tensor, lengths: Tensor, *, include_bos_eos_tag: bool
+) -> tuple[Tensor, Tensor]:
+    opening, closing = (b.op("Gather", moves, row) if include_bos_eos_tag else 0 for row in (-1, -2))
+    return _best_paths(b, emissions, moves, lengths, opening, closing)
+
+
+@mapping("crf_decoding")
+def _crf_decoding(
+    b: Builder, emissions: Tensor, transitions: Tensor, labels: Tensor | None, lengths: Tensor | None
+) -> Tensor:
+    if lengths is None:
+        raise UnsupportedError("it works on a LoD")
+    opening, closing = (b.op("Gather", transitions, row) for row in (0, 1))
+    _, path = _best_paths(b, emissions, b.slice(transitions, 0, 2), lengths, opening, closing)
+    path = b.op("Pad", path, b.ints([0, 0, 0, b.ints([b.dim(emissions, 1)]) - b.dim(path, 1)]))
+    if labels is None:
+        return path
+    is_right = b.op("Equal", path, b.cast(b.reshape(labels, b.shape(path)), np.int64))
+    return is_right & (b.arange(b.dim(emissions, 1)) < b.unsqueeze(b.ints(lengths), 1))

@@ -10,7 +10,7 @@ import numpy as np
 
 from paddle_core.core.errors import UnsupportedError
 from paddle_core.export.builder import Builder
-from paddle_core.export.mappings.boxes import area, corners, shared_sizes
+from paddle_core.export.mappings.boxes import area, corners, decode, image_limits, shared_sizes
 from paddle_core.export.rows import best, count, counts_of, slots_of, starts_of, with_counts
 from paddle_core.export.structures import repeat
 from paddle_core.export.table import mapping
@@ -26,22 +26,53 @@ class Rule(NamedTuple):
 
 def survive(b: Builder, boxes: Tensor, is_candidate: Tensor, rule: Rule) -> Tensor:
     """Which boxes are kept. They come best first along the last axis of `is_candidate`, which may hold many lists."""
-    if rule.decay < 1 and rule.max_overlap > 0.5:
-        raise UnsupportedError("its threshold adapts as it goes, since eta is below 1")
-    if rule.max_overlap < 0:
-        raise UnsupportedError("its threshold is negative")
     if boxes.shape[-1] not in (4, -1):
         raise UnsupportedError("its boxes are polygons")
-    size = b.ints([b.dim(is_candidate, -1)])
     lists = b.op("Flatten", is_candidate, axis=-1)
-    low, high = corners(b, b.reshape(boxes, [b.dim(lists, 0), size, 4]))
+    boxes = b.reshape(boxes, [*b.dims(lists), 4])
+    adapts = rule.decay < 1 and rule.max_overlap > 0.5
+    is_standard = boxes.dtype == np.float32 and 0 <= rule.max_overlap <= 1 and not adapts
+    return b.reshape((_all_at_once if is_standard else _one_by_one)(b, boxes, lists, rule), b.shape(is_candidate))
+
+
+def _all_at_once(b: Builder, boxes: Tensor, lists: Tensor, rule: Rule) -> Tensor:
+    size, (low, high) = b.ints([b.dim(lists, 1)]), corners(b, boxes)
     # ONNX would turn an inverted box the right way round, where Paddle gives it no area.
     upright = b.op("Concat", low, b.op("Where", high < low, low, high + rule.edge), axis=-1)
     ranks = b.op("Where", lists, b.cast(size - b.arange(size), np.float32), 0)
     limit = size if rule.survivors < 0 else [rule.survivors]
-    kept = b.op("NonMaxSuppression", upright, b.unsqueeze(ranks, 1), limit, [min(rule.max_overlap, 1)], [0.5])
-    places = b.op("Gather", kept, 0, axis=1) * size + b.op("Gather", kept, 2, axis=1)
-    return b.reshape(_marked(b, b.reshape(lists, [-1]), places), b.shape(is_candidate))
+    kept = b.op("NonMaxSuppression", upright, b.unsqueeze(ranks, 1), limit, [rule.max_overlap], [0.5])
+    return _marked(b, b.reshape(lists, [-1]), b.op("Gather", kept, 0, axis=1) * size + b.op("Gather", kept, 2, axis=1))
+
+
+def _one_by_one(b: Builder, boxes: Tensor, lists: Tensor, rule: Rule) -> Tensor:
+    """For the rules and dtypes that NonMaxSuppression lacks."""
+    ranks = b.arange(b.dim(lists, 1))
+
+    def step(rank: Tensor, kept: Tensor, thresholds: Tensor) -> list[Tensor]:
+        rank = b.unsqueeze(rank, 0)
+        meet, overlaps = _overlaps(b, b.op("Gather", boxes, rank, axis=1), boxes, rule.edge)
+        suppress = kept if rule.max_overlap < 0 else kept & meet & ~(overlaps <= thresholds)
+        stays = b.op("Gather", lists, rank, axis=1) & b.unsqueeze(count(b, suppress, 1) < 1, 1)
+        if rule.survivors >= 0:
+            stays &= b.unsqueeze(count(b, kept, 1) < rule.survivors, 1)
+        lowered = b.op("Where", stays & (thresholds > 0.5), thresholds * min(rule.decay, 1), thresholds)
+        return [kept | (stays & b.op("Equal", ranks, rank)), lowered]
+
+    start = [b.full(b.dims(lists), False, bool), b.full([b.dim(lists, 0), 1], rule.max_overlap, boxes.dtype)]
+    return repeat(b, b.dim(lists, 1), start, step)[0]
+
+
+def _overlaps(b: Builder, first: Tensor, second: Tensor, edge: int) -> tuple[Tensor, Tensor]:
+    """Whether the boxes of each pair meet, and if so their intersection over union. The two broadcast."""
+
+    def area_of(boxes: Tensor) -> Tensor:
+        low, high = corners(b, boxes)
+        return b.op("Where", count(b, high < low, -1) > 0, 0, area(b, high - low + edge))
+
+    sizes = shared_sizes(b, first, second)
+    shared = area(b, sizes + edge)
+    return count(b, sizes < 0, -1) < 1, shared / (area_of(first) + area_of(second) - shared)
 
 
 def _marked(b: Builder, like: Tensor, places: Tensor) -> Tensor:
@@ -138,12 +169,9 @@ def _multiclass_nms(b: Builder, boxes: Tensor, scores: Tensor, **attrs: Any) -> 
 
 def _decay(b: Builder, boxes: Tensor, attrs: dict[str, Any]) -> Tensor:
     """What the overlaps with better boxes leave of each one's score. They come best first."""
-    edge, (low, high), ranks = int(not attrs["normalized"]), corners(b, boxes), b.arange(b.dim(boxes, 0))
-    areas = b.op("Where", b.op("ReduceMin", high - low, axes=[1], keepdims=0) < 0, 0, area(b, high - low + edge))
-    sizes = shared_sizes(b, boxes, boxes)
-    meets_better = (b.op("ReduceMin", sizes, axes=[2], keepdims=0) >= 0) & (b.unsqueeze(ranks, 1) < ranks)
-    shared = area(b, sizes + edge)
-    overlaps = shared / (b.unsqueeze(areas, 1) + areas - shared)
+    meet, overlaps = _overlaps(b, b.unsqueeze(boxes, 1), boxes, int(not attrs["normalized"]))
+    ranks = b.arange(b.dim(boxes, 0))
+    meets_better = meet & (b.unsqueeze(ranks, 1) < ranks)
     largest = b.op("ReduceMax", b.op("Where", meets_better & (overlaps > 0), overlaps, 0), axes=[0], keepdims=0)
     excused = b.unsqueeze(largest, 1)
     if attrs["use_gaussian"]:
@@ -169,11 +197,42 @@ def _matrix_nms(b: Builder, boxes: Tensor, scores: Tensor, **attrs: Any) -> tupl
         return [b.op("Pad", _decay(b, own, attrs), b.ints([0, size - length]))]
 
     decayed = ranked * b.reshape(repeat(b, b.dim(lists, 0), [], decay)[0], b.shape(ranked))
-    of_image = b.op("Flatten", b.op("Where", is_candidate, decayed, -np.inf))
-    finalists, within = best(b, of_image, attrs["keep_top_k"])
-    kept = finalists > attrs["post_threshold"]
+    return _best_detections(b, boxes, decayed, numbers, is_candidate, attrs["keep_top_k"], attrs["post_threshold"])
+
+
+def _best_detections(
+    b: Builder, boxes: Tensor, scores: Tensor, numbers: Tensor, mask: Tensor, limit: int, threshold: float
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Each image's rows come best first, whatever their class."""
+    of_image = b.op("Flatten", b.op("Where", mask, scores, -np.inf))
+    finalists, within = best(b, of_image, limit)
+    kept = finalists > threshold
     places = within + b.unsqueeze(b.arange(b.dim(of_image, 0)) * b.dim(of_image, 1), 1)
-    return _detections(b, boxes, decayed, numbers, pick(b, places, places_of(b, kept)), count(b, kept, 1))
+    return _detections(b, boxes, scores, numbers, pick(b, places, places_of(b, kept)), count(b, kept, 1))
+
+
+@mapping("retinanet_detection_output")
+def _retinanet_output(
+    b: Builder, deltas: list[Tensor], scores: list[Tensor], anchors: list[Tensor], images: Tensor, **attrs: Any
+) -> Tensor:
+    """Each level offers its best pairs of an anchor and a class; the coarsest does so whatever the threshold."""
+    classes, offers = b.ints([b.dim(scores[0], 2)]), []
+    for level, (moves, own, bases) in enumerate(zip(deltas, scores, anchors, strict=True), 1):
+        chances, pairs = best(b, b.op("Flatten", own), attrs["nms_top_k"])
+        moves = b.op("GatherND", moves, b.unsqueeze(pairs / classes, 2), batch_dims=1)
+        chances = b.op("Where", chances > attrs["score_threshold"] * (level < len(scores)), chances, -np.inf)
+        decoded = decode(b, b.op("Gather", bases, pairs / classes), moves, 1)
+        offers.append((chances, b.op("Mod", pairs, classes), decoded))
+    chances, labels, boxes = (b.op("Concat", *column, axis=1) for column in zip(*offers, strict=True))
+    zooms, limits = b.unsqueeze(b.slice(images, 1, 2), 1), b.unsqueeze(image_limits(b, images), 1)
+    boxes = b.op("Max", b.op("Min", boxes / zooms, limits), 0)
+
+    is_own = b.op("Equal", b.unsqueeze(labels, 1), b.unsqueeze(b.arange(classes), 1))
+    ranked, order = best(b, b.op("Where", is_own, b.unsqueeze(chances, 1), -np.inf), -1)
+    numbers, rule = _in_batch(b, boxes, order), Rule(attrs["nms_threshold"], attrs["nms_eta"], edge=1)
+    kept = survive(b, b.op("Gather", _all_boxes(b, boxes), numbers), ranked > -np.inf, rule)
+    rows, _, counts = _best_detections(b, boxes, ranked, numbers, kept, attrs["keep_top_k"], -np.inf)
+    return with_counts(rows + np.eye(6)[0], counts)  # its labels start from 1
 
 
 @mapping("nms")
