@@ -176,7 +176,7 @@ class Model:
         if format == "onnx":
             interface = program.desc.get_feed_target_names(), self.fetch_names
             parts = import_late("surgery").Parts(program, scope, *interface)
-            saving.save_export(stem, saving.WRITERS[format], partial(import_late("export").contents, parts, opset))
+            saving.save_export(stem, format, partial(import_late("export").contents, parts, opset))
         else:
             if self._has_paddles_ops and self._is_as_read():
                 # Read anew, it counts as unedited, so its ops are not spelt out and its file does not grow.

@@ -23,7 +23,7 @@ from paddle_core.ops.control.names import CONDITION
 Variables = dict[int, Tensor]  # what each holds at one point of the program; one that is unset is left out
 Walk = Callable[[Body, Variables], None]  # writes a block's ops, and updates the variables
 
-_MOST_PASSES = 16
+_MOST_PASSES = 32
 
 
 def write_control(b: Builder, node: Node, control: Control, variables: Variables, walk: Walk) -> None:
@@ -77,6 +77,8 @@ def _write_loop(b: Builder, condition: int, body: Body, variables: Variables, wa
         raise UnsupportedError("the types and shapes of its variables do not settle")
     results = {var: x.like() for var, x in assumed.items()}
     for var, x in results.items():
+        if x.dims is None and starts[var] not in read:  # its first value is a stand-in, of any rank
+            x.dims = None if ends[var].dims is None else (-1,) * ends[var].rank
         x.may_be_unset = ends[var].may_be_unset or (first[var].may_be_unset and enters.value is None)
     b.append(Op("Loop", [None, enters, *(first[var] for var in assumed)], {"body": graph}, list(results.values())))
     variables.update(results)
@@ -101,7 +103,7 @@ def _reranks(first: Tensor, end: Tensor) -> bool:
     """Whether one number has two ranks, as in programs from before Paddle had rank 0."""
     if first.dims is None or end.dims is None or first.is_sequence:
         return False
-    return first.rank < end.rank and set(first.dims + end.dims) <= {1}
+    return first.rank != end.rank and set(first.dims + end.dims) <= {1}
 
 
 def _converted(b: Builder, first: Tensor, like: Tensor) -> Tensor:

@@ -46,8 +46,9 @@ def save_files(
             replacement.remove(writer.weights_suffix)
 
 
-def save_export(stem: str, writer: Writer, make: Callable[[str], Contents]) -> None:
+def save_export(stem: str, format: str, make: Callable[[str], Contents]) -> None:
     """For a format that names its own weights file. `make` is given that name."""
+    writer = WRITERS[format]
     real_stem = _stem_behind_links(stem, writer, with_weights=False)
     contents = make(os.path.basename(real_stem) + writer.weights_suffix)
     with replacing(real_stem, f"'{stem}{writer.program_suffix}'") as replacement:

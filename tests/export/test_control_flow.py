@@ -110,6 +110,22 @@ def test_a_loop_variable_may_start_with_another_type(dtype, shape, is_read):
     Exported(written(main, "x n", "h")).check(numbers(1), [3])
 
 
+@pytest.mark.parametrize("is_read", [False, True])
+def test_a_loop_variable_may_start_with_another_rank(is_read):
+    main = Writer()
+    main.var("x", shape=[2, 3], fed=True)
+    main.var("n", shape=[1], dtype="int64", fed=True)
+    main.constant("h", 3)
+
+    def fill_body(body):
+        body.binary("elementwise_add", "x", "h" if is_read else "x", "sum")
+        body.unary("reduce_sum" if is_read else "assign", "sum", "h", **({"reduce_all": True} if is_read else {}))
+
+    main.counted_loop("n", fill_body, x="h x", out="h")
+    main.unary("unsqueeze2", "h", "y", axes=[-1])
+    Exported(written(main, "x n", "y")).check(numbers(2, 3), [2])
+
+
 def stacked(array, **attrs):
     return op("tensor_array_to_tensor", "Out OutIndex", attrs, X=array)
 
