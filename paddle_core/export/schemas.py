@@ -44,13 +44,11 @@ def attribute_proto(schema: defs.OpSchema, name: str, value: Any) -> AttributePr
 
 def infer(op: Op, count: int, opset: int) -> list[tuple[DType, tuple[int, ...] | None, bool]]:
     """For each output: its dtype, its dims, and whether it is a sequence."""
-    if op.type in ("GreaterOrEqual", "LessOrEqual"):
-        opset = max(opset, 16)  # before which they have no rule for their shape
-    schema = schema_of(op.type, opset)
+    schema = schema_of(op.type.removesuffix("OrEqual"), opset)  # those do not always have a rule of their own
     given = {f"in{index}": tensor for index, tensor in enumerate(op.inputs) if tensor is not None}
     _check_dtypes(schema, op)
     node = NodeProto(
-        op_type=op.type,
+        op_type=schema.name,
         input=["" if tensor is None else f"in{index}" for index, tensor in enumerate(op.inputs)],
         output=[f"out{index}" for index in range(count)],
         attribute=[attribute_proto(schema, name, value) for name, value in op.attrs.items()],

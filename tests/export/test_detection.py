@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from paddle_core import framework as F
-from tests.export.exported import Exported, model_of, numbers, onnxruntime, op
+from tests.export.exported import Exported, model_of, numbers, op
 
 LIMITS = {"score_threshold": 0.3, "nms_top_k": 20, "keep_top_k": 12, "normalized": False}
 
@@ -73,5 +73,5 @@ def test_regions_without_counts_fail_for_a_batch():
     exported = Exported(model_of(lambda x, rois: op("roi_align", X=x, ROIs=rois), x=[-1, 2, 4, 4], rois=[-1, 4]))
     rois = np.array([[0, 0, 2, 3]], "float32")
     exported.check(numbers(1, 2, 4, 4), rois)
-    with pytest.raises(onnxruntime.capi.onnxruntime_pybind11_state.Fail, match="Reshape"):
+    with pytest.raises(Exception, match="while running Reshape"):
         exported.run(numbers(2, 2, 4, 4), rois)
