@@ -76,6 +76,7 @@ def _infer_op(block: Any, op: Any) -> None:
 
 
 _hooks.load_op, _hooks.infer_op = _load_op, _infer_op
+_hooks.static_io = lambda: import_late("static_io")
 
 if not TYPE_CHECKING:  # a type checker reads the imports above, and would take any name for valid
     __all__, __getattr__ = _EXPORTED, _attribute

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
 
 from paddle_core._forks import import_late, late_import
 from paddle_core.core.desc import ProgramDesc
@@ -25,6 +25,17 @@ from paddle_core.formats.weights import listing
 from paddle_core.framework import Executor, Program
 from paddle_core.framework.executor import _fetch_names
 from paddle_core.graph.blocks import sub_blocks
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, NDArray
+
+    from paddle_core.core.op_values import Ragged
+    from paddle_core.core.tensor import DenseTensor, DenseTensorArray, SelectedRows
+    from paddle_core.framework import Variable
+
+    Input = ArrayLike | DenseTensor | Ragged | SelectedRows | DenseTensorArray
+    Feed = Mapping[str, Input] | Sequence[Input] | None
+    Fetch = Sequence[str | Variable] | str | Variable | None
 
 __all__ = ["Model", "Origin", "load", "loads"]
 
@@ -80,6 +91,7 @@ class Model:
     @classmethod
     def _from_loaded(cls, loaded: Loaded) -> "Model":
         model = cls(Program(loaded.program), loaded.scope, origin=loaded.origin)
+        model.program._has_unmarked_weights = True
         model._as_read = model._interface()
         model._has_paddles_ops = loaded.program._revision == 0
         return model
@@ -100,10 +112,40 @@ class Model:
             known = self._known_weights = (interface, self.scope, Weights(interface.desc, self.scope))
         return known[2]
 
+    @overload
     def run(
         self,
-        feed: Any = None,
-        fetch: Sequence[Any] | str | None = None,
+        feed: "Feed" = None,
+        fetch: "Fetch" = None,
+        *,
+        return_numpy: Literal[True] = True,
+        timeout: float | None = None,
+    ) -> "list[NDArray[Any]]": ...
+
+    @overload
+    def run(
+        self,
+        feed: "Feed" = None,
+        fetch: "Fetch" = None,
+        *,
+        return_numpy: Literal[False],
+        timeout: float | None = None,
+    ) -> "list[DenseTensor]": ...
+
+    @overload
+    def run(
+        self,
+        feed: "Feed" = None,
+        fetch: "Fetch" = None,
+        *,
+        return_numpy: bool,
+        timeout: float | None = None,
+    ) -> "list[NDArray[Any]] | list[DenseTensor]": ...
+
+    def run(
+        self,
+        feed: "Feed" = None,
+        fetch: "Fetch" = None,
         *,
         return_numpy: bool = True,
         timeout: float | None = None,
@@ -213,6 +255,8 @@ class Model:
         result = getattr(surgery, operation)(parts, *arguments)
         model = Model(result.program, result.scope)
         model._is_from_file, model._has_paddles_ops = self._is_from_file, self._has_paddles_ops
+        if self._is_from_file:  # surgery may have made new weights
+            model.program._has_unmarked_weights = True
         if self._is_as_read() and self.fetch_names and not surgery.has_optimizer(self.program.desc):
             model._as_read = model._interface()  # surgery changes no op's mode, and some models drop out on purpose
         return model

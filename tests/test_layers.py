@@ -9,7 +9,7 @@ from tests.imports import PACKAGE, files, folder_of, imports, reachable
 
 LAYERS = [
     *("core", "kernels", "ops", "graph", "runtime", "planner"),
-    *("framework", "formats", "surgery", "export", "model", "standin", "inference", "cli"),
+    *("framework", "formats", "surgery", "export", "model", "static_io", "standin", "inference", "cli"),
 ]
 
 

@@ -26,11 +26,46 @@ def read_pickled_arrays(source: Source) -> tuple[Arrays, dict[str, str]]:
     with _errors_named(source):
         state = _unpickle_dict(source)
         names = dict(state.pop(_PROGRAM_NAMES, {}))
-        for key, parts in state.pop(_SPLIT_ARRAYS, {}).items():
-            pieces = [state.pop(name).result for name in parts["slices"]]
-            state[key] = _Object("ndarray", np.concatenate(pieces).reshape(parts["OriginShape"]))
+        _join_split_arrays(state)
         arrays = dict(_arrays_in(state, (), names, set()))
         return arrays, {key: name for key, name in names.items() if isinstance(name, str)}
+
+
+def read_pickled_value(source: Source, convert: Callable[[NDArray[Any]], Any]) -> Any:
+    """The next pickle's nest of plain values, with `convert` applied to its arrays."""
+    rebuilt: dict[int, Any] = {}  # shared references could make the walk endless
+
+    def rebuild(value: Any, depth: int) -> Any:
+        if _is_named_tensor(value):
+            value = value[1]
+        if isinstance(value, _Object) and isinstance(value.result, np.ndarray):
+            return convert(value.result)
+        if isinstance(value, _Object | _Global) or depth > _DEEPEST:
+            raise FormatError("it holds something other than arrays and plain values, or is nested too deeply")
+        if isinstance(value, dict) and id(value) not in rebuilt:
+            rebuilt[id(value)] = {key: rebuild(item, depth + 1) for key, item in value.items()}
+        elif isinstance(value, list | tuple) and id(value) not in rebuilt:
+            rebuilt[id(value)] = type(value)(rebuild(item, depth + 1) for item in value)
+        return rebuilt.get(id(value), value)
+
+    with _errors_named(source):
+        start, stream = source.stream.tell(), io.BytesIO(source.stream.read())
+        state = _unpickle(stream)
+        source.stream.seek(start + stream.tell())
+        if isinstance(state, dict):
+            state.pop(_PROGRAM_NAMES, None)
+            _join_split_arrays(state)
+        return rebuild(state, 0)
+
+
+def _join_split_arrays(state: dict[Any, Any]) -> None:
+    for key, parts in state.pop(_SPLIT_ARRAYS, {}).items():
+        pieces = [state.pop(name).result for name in parts["slices"]]
+        state[key] = _Object("ndarray", np.concatenate(pieces).reshape(parts["OriginShape"]))
+
+
+def _is_named_tensor(value: Any) -> bool:
+    return isinstance(value, tuple) and len(value) == 2 and isinstance(value[0], str) and isinstance(value[1], _Object)
 
 
 def read_structured_names(source: Source) -> dict[str, str]:
@@ -51,15 +86,15 @@ def _errors_named(source: Source) -> Iterator[None]:
 
 
 def _unpickle_dict(source: Source) -> dict[Any, Any]:
-    state = _unpickle(source.stream.read())
+    state = _unpickle(io.BytesIO(source.stream.read()))
     if not isinstance(state, dict):
         raise FormatError("it holds no state dict")
     return state
 
 
 def _arrays_in(value: Any, keys: tuple[str, ...], names: dict[str, Any], seen: set[int]) -> Iterator[tuple[str, Any]]:
-    if isinstance(value, tuple) and len(value) == 2 and isinstance(value[0], str) and isinstance(value[1], _Object):
-        names[".".join(keys)], value = value  # a tensor saved with its name
+    if _is_named_tensor(value):
+        names[".".join(keys)], value = value
     if isinstance(value, _Object):
         if isinstance(value.result, np.ndarray):
             yield ".".join(keys), value.result
@@ -152,7 +187,7 @@ def _instructions(stream: io.BytesIO) -> Iterator[tuple[str, Any]]:
             yield opcode.name, opcode.arg.reader(stream) if opcode.arg and opcode.name not in _TEXT_OPCODES else None
 
 
-def _unpickle(data: bytes) -> Any:
+def _unpickle(stream: io.BytesIO) -> Any:
     """The part of pickle's stack machine that builds plain data.
 
     pickle.Unpickler is not used even with find_class overridden: it allocates what a damaged file claims,
@@ -168,7 +203,7 @@ def _unpickle(data: bytes) -> Any:
         del stack[start:]
         return items
 
-    for name, argument in _instructions(io.BytesIO(data)):
+    for name, argument in _instructions(stream):
         match name:
             case "PROTO" | "FRAME":
                 pass

@@ -70,6 +70,16 @@ def write_dense(stream: io.BufferedIOBase, tensor: DenseTensor) -> None:
     stream.write(_DENSE_START.pack(0, len(lod)))
     for level in lod:
         stream.write(_SIZE.pack(8 * len(level)) + np.array(level, "<u8").tobytes())
+    _write_data(stream, tensor)
+
+
+def write_rows(stream: io.BufferedIOBase, value: SelectedRows) -> None:
+    rows = value.rows()
+    stream.write(_DENSE_START.pack(0, len(rows)) + np.array(rows, "<i8").tobytes() + _HEIGHT.pack(value.height()))
+    _write_data(stream, value.get_tensor())
+
+
+def _write_data(stream: io.BufferedIOBase, tensor: DenseTensor) -> None:
     array = np.asarray(tensor)
     descriptor = bytes([_DTYPE_TAG, tensor._dtype()]) + b"".join(bytes([_DIM_TAG, *_varint(d)]) for d in array.shape)
     stream.write(_TENSOR_START.pack(0, len(descriptor)) + descriptor)

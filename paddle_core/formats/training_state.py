@@ -15,7 +15,7 @@ from paddle_core.core.errors import FormatError, InvalidArgumentError, Precondit
 from paddle_core.core.scope import Scope
 from paddle_core.core.tensor import DenseTensor
 from paddle_core.core.variable import Variable
-from paddle_core.core.vartype import VarType
+from paddle_core.core.vartype import VarType, numpy_dtype
 from paddle_core.formats import tensor_stream
 from paddle_core.formats.atomic import replace_file
 from paddle_core.formats.files import Source, StrPath, as_path, from_file
@@ -155,6 +155,8 @@ def _read(source: Source, declared: Declared, scope: Scope) -> tuple[int, bool] 
         if name in scope:
             raise FormatError(f"it has {name!r} twice")
         _read_value(source, kind, scope.var(name))
+        if name in declared and kind == VarType.DENSE_TENSOR:
+            _migrate_learning_rate(declared[name], scope[name].get_tensor())
         if name in declared and (difference := _misfit(declared[name], scope[name])):
             raise FormatError(f"{name!r} does not fit: {difference}")
     if source.remaining():
@@ -162,6 +164,12 @@ def _read(source: Source, declared: Declared, scope: Scope) -> tuple[int, bool] 
     if missing := _missing_tensors(declared, scope):
         raise FormatError(f"it has no value for {listing(missing)}; it may belong to another program")
     return random
+
+
+def _migrate_learning_rate(desc: VarDesc, tensor: DenseTensor) -> None:
+    """Release 0.1.0 stored it as float64 [1], whatever the parameters' dtype."""
+    if "learning_rate" in desc.name() and not desc.shape() and (tensor.dtype(), tensor.shape()) == (VarType.FP64, [1]):
+        tensor.set(tensor.numpy().astype(numpy_dtype(desc.dtype())).reshape(()))
 
 
 def _read_value(source: Source, kind: int, variable: Variable) -> None:

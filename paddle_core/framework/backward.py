@@ -8,6 +8,7 @@ from paddle_core.core.vartype import VarType
 from paddle_core.framework.autodiff.forward import ForwardBlock, read_forward
 from paddle_core.framework.autodiff.sweep import Target, differentiate
 from paddle_core.framework.block import Block
+from paddle_core.framework.loaded_weights import find_weights
 from paddle_core.framework.op_building import as_list, check_variable
 from paddle_core.framework.variable import Variable
 from paddle_core.graph.history import ENTRY
@@ -71,12 +72,10 @@ def backward_pass(
 
 
 def _weights(block: Block) -> list[Variable]:
-    """Inference files do not say which of their persistable variables are parameters."""
-    return [*block.all_parameters()] or [
-        var
-        for var in block.vars.values()
-        if var.persistable and var.type == VarType.DENSE_TENSOR and var.dtype in (VarType.FP32, VarType.FP64)
-    ]
+    """A program that was parsed from an inference file has no flags: neither `is_parameter` nor `stop_gradient`."""
+    parameters: list[Variable] = [*block.all_parameters()]
+    unflagged = [var for var in find_weights(block.program.desc) if not (parameters and var.has_stop_gradient())]
+    return [*parameters, *(var for var in block._var_views(unflagged) if not var.is_parameter)]
 
 
 def _leaves(forward: ForwardBlock) -> set[str]:

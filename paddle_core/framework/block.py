@@ -18,13 +18,13 @@ from paddle_core.core.errors import (
     did_you_mean,
 )
 from paddle_core.core.registry import GRAD_SUFFIX
-from paddle_core.core.vartype import VarType
+from paddle_core.core.vartype import VarType, element_type
 from paddle_core.framework import unique_name
 from paddle_core.framework.block_views import BlockOps, BlockVars, from_start
 from paddle_core.framework.declare import declare_var, dims_of, tensor_fields
 from paddle_core.framework.listing import describe_block
 from paddle_core.framework.operator import Operator, Slots, fill_op
-from paddle_core.framework.state import copy_attributes
+from paddle_core.framework.state import LOADED_WEIGHT, copy_attributes, counts_as_parameter
 from paddle_core.framework.variable import PARAMETER_ATTRIBUTES, Parameter, Variable
 from paddle_core.graph.blocks import all_blocks
 
@@ -52,20 +52,28 @@ class Block:
         return type(self.program).block, (self.program, self.idx)
 
     def __repr__(self) -> str:
-        return describe_block(self.desc, self.program._state)
+        return f"<Block {self.idx}: {self.desc.op_size()} ops, {self.desc._var_count()} variables>"
+
+    def __str__(self) -> str:
+        return self.to_string()
 
     def to_string(self, throw_on_error: bool = True, with_details: bool = False) -> str:
-        return repr(self)
+        """A listing of the variables and ops. `with_details` adds Python attributes and bookkeeping."""
+        self.program._mark_loaded_weights()
+        return describe_block(self.desc, self.program._state, with_details)
 
     def to_readable_code(self, skip_op_callstack: bool = True) -> str:
-        return repr(self)
+        """A listing of the variables and ops."""
+        return self.to_string()
 
     @property
     def parent_idx(self) -> int:
+        """The index of the enclosing block, or -1."""
         return self.desc.parent
 
     @property
     def forward_block_idx(self) -> int:
+        """For a gradient block, the index of the block that it differentiates; else -1."""
         return self.desc.get_forward_block_idx()
 
     @property
@@ -74,29 +82,36 @@ class Block:
         return next((block.idx for block in self.program.blocks if block.forward_block_idx == self.idx), -1)
 
     def set_forward_block_idx(self, idx: int) -> None:
+        """Make this the gradient block of another, whose variables it then sees."""
         self.desc.set_forward_block_idx(idx)
 
     @property
     def vars(self) -> BlockVars:
+        """This block's own variables by name, as a live view."""
         return BlockVars(self)
 
     @property
     def ops(self) -> BlockOps:
+        """The ops in order, as a live view."""
         return BlockOps(self)
 
     def _var_views(self, descs: Iterable[VarDesc]) -> list[Variable]:
         """The one live view of each. This and `_op_views` are hot, so each does a whole list in one call."""
+        if self.program._has_unmarked_weights:
+            self.program._mark_loaded_weights()
         live, state = self.program._views, self.program._state
         views = []
         for desc in descs:
             serial = desc._serial
             view = live[serial]() if serial in live else None
-            kind = Parameter if desc.is_parameter() else Variable
+            attributes = state.setdefault(serial, {})
+            is_parameter = counts_as_parameter(desc, attributes) if attributes else desc.is_parameter()
+            kind = Parameter if is_parameter else Variable
             if view is None:
                 view = _new(kind)
                 view.block = self
                 view.desc = desc
-                view.__dict__ = state.setdefault(serial, {})
+                view.__dict__ = attributes
                 live[serial] = ref(view)
             elif type(view) is not kind:  # the flag was set on the desc
                 view.__class__ = kind
@@ -121,6 +136,7 @@ class Block:
         return self._op_views([self.desc.op(from_start(index, self.desc.op_size()))])[0]
 
     def has_var(self, name: str) -> bool:
+        """Whether this block itself declares the name."""
         return self.desc.has_var(name)
 
     def var(self, name: str) -> Variable:
@@ -136,6 +152,7 @@ class Block:
         return None if desc is None else self.program.block(desc.block().id)._var_views([desc])[0]
 
     def var_recursive(self, name: str) -> Variable:
+        """As `find_var_recursive`, but a missing name is an error."""
         var = self.find_var_recursive(name)
         if var is None:
             raise self._no_such_var(name)
@@ -145,9 +162,12 @@ class Block:
         return InvalidArgumentError(f"block {self.idx} has no variable {name!r}.{did_you_mean(str(name), self.vars)}")
 
     def all_parameters(self) -> list[Parameter]:
-        return cast("list[Parameter]", self._var_views(filter(VarDesc.is_parameter, self.desc._stored_vars())))
+        """The Parameters that this block declares, oldest first."""
+        stored = (desc for desc in self.desc._stored_vars() if desc.persistable() or desc.is_parameter())
+        return [var for var in self._var_views(stored) if isinstance(var, Parameter)]
 
     def iter_parameters(self) -> Iterable[Parameter]:
+        """An iterator over `all_parameters()`."""
         return iter(self.all_parameters())
 
     def create_var(
@@ -219,6 +239,8 @@ class Block:
             raise InvalidArgumentError(f"parameter {name!r} needs a shape and a dtype")
         if any(isinstance(dim, Integral) and int(dim) < 0 for dim in dims_of(shape)):
             raise InvalidArgumentError(f"every dimension of parameter {name!r} must be known, but its shape is {shape}")
+        if element_type(dtype) == VarType.UINT16:  # how Paddle spells bfloat16
+            dtype = VarType.BF16
         if trainable is not None:
             options = {"stop_gradient": not trainable, **options, "trainable": trainable}
         options.update(persistable=True, is_parameter=True)
@@ -252,7 +274,7 @@ class Block:
         desc.clear_is_parameter()
         (clone,) = self._var_views([desc])
         if var.__dict__:
-            clone.__dict__.update(copy_attributes(var.__dict__, without=PARAMETER_ATTRIBUTES))
+            clone.__dict__.update(copy_attributes(var.__dict__, without=(*PARAMETER_ATTRIBUTES, LOADED_WEIGHT)))
         return clone
 
     def rename_var(self, name: str, new_name: str) -> Variable:
@@ -284,6 +306,7 @@ class Block:
         return op
 
     def prepend_op(self, type: str, inputs: Slots = None, outputs: Slots = None, attrs: Slots = None) -> Operator:
+        """As `append_op`, at the start of the block."""
         return self.insert_op(0, type, inputs, outputs, attrs)
 
     def insert_op(

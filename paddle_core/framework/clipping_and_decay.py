@@ -15,7 +15,7 @@ Pairs = list[tuple[Variable, Variable]]
 Regularizer = Callable[[Variable, Variable], Variable]
 
 
-def _dense(parameter: Variable, gradient: Variable) -> Variable:
+def dense_gradient(parameter: Variable, gradient: Variable) -> Variable:
     if gradient.type != VarType.SELECTED_ROWS:
         return gradient
     result = apply("selected_rows_to_dense", {"X": gradient})
@@ -23,20 +23,28 @@ def _dense(parameter: Variable, gradient: Variable) -> Variable:
     return result
 
 
+def _with_penalty(parameter: Variable, gradient: Variable, penalty: Variable) -> Variable:
+    return tensor_math.add_n([dense_gradient(parameter, gradient), penalty])
+
+
 @dataclass
 class L2Decay:
+    """Adds `coeff * parameter` to a gradient."""
+
     coeff: float = 0.0
 
     def __call__(self, parameter: Variable, gradient: Variable) -> Variable:
-        return _dense(parameter, gradient) + parameter * self.coeff if self.coeff else gradient
+        return _with_penalty(parameter, gradient, parameter * self.coeff) if self.coeff else gradient
 
 
 @dataclass
 class L1Decay:
+    """Adds `coeff * sign(parameter)` to a gradient."""
+
     coeff: float = 0.0
 
     def __call__(self, parameter: Variable, gradient: Variable) -> Variable:
-        return _dense(parameter, gradient) + tensor_math.sign(parameter) * self.coeff if self.coeff else gradient
+        return _with_penalty(parameter, gradient, tensor_math.sign(parameter) * self.coeff) if self.coeff else gradient
 
 
 def _clipped(pairs: Pairs, clip: Callable[[Variable, Variable], Variable]) -> Pairs:
@@ -56,7 +64,7 @@ class ClipGradByValue:
 
     def __call__(self, pairs: Pairs) -> Pairs:
         low = -self.max if self.min is None else self.min
-        return _clipped(pairs, lambda parameter, gradient: tensor_math.clip(_dense(parameter, gradient), low, self.max))
+        return _clipped(pairs, lambda *pair: tensor_math.clip(dense_gradient(*pair), low, self.max))
 
 
 @dataclass

@@ -18,6 +18,9 @@ def declare_var(block: BlockDesc, name: str, need_check_feed: bool, **fields: An
         fields["shape"] = dims_of(fields["shape"])
     if "dtype" in fields:
         fields["dtype"] = element_type(fields["dtype"])
+    if fields.get("dtype") == VarType.STRINGS:  # Paddle takes this type of variable for a dtype
+        fields["type"] = fields.pop("dtype")
+        fields.pop("shape", None)
     var = block.find_var(name)
     if var is not None:
         for field, value in fields.items():

@@ -6,11 +6,14 @@ from contextvars import ContextVar
 from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from paddle_core.core.desc import BlockDesc, OpDesc, ProgramDesc
 from paddle_core.core.errors import InvalidArgumentError, WrongTypeError
 from paddle_core.core.scope import Scope
-from paddle_core.core.vartype import VarType
+from paddle_core.core.vartype import VarType, numpy_dtype
 from paddle_core.framework.defaults import default_main_program
+from paddle_core.framework.program import Program
 from paddle_core.planner.plans import Options, prepare
 
 if TYPE_CHECKING:
@@ -69,12 +72,17 @@ class Executor:
         self._options = Options(bool(eager_deletion), bool(optimize))
         self._peak_bytes = self._current_bytes = 0
 
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(eager_deletion={self.eager_deletion}, optimize={self.optimize})"
+
     @property
     def eager_deletion(self) -> bool:
+        """Whether a run frees each tensor after its last use."""
         return self._options.eager_deletion
 
     @property
     def optimize(self) -> bool:
+        """Whether plans fold constants and fuse ops."""
         return self._options.optimize
 
     @property
@@ -102,7 +110,7 @@ class Executor:
         timeout: float | None = None,
         trace: list[OpEvent] | None = None,
     ) -> list[Any]:
-        """Run a Program or a ProgramDesc, and return the fetched values.
+        """Run a Program, a CompiledProgram or a ProgramDesc, and return the fetched values.
 
         feed: arrays or DenseTensors by name. They are never changed.
         fetch_list: variables or their names; by default, those of the program's fetch ops. Nested lists are
@@ -117,7 +125,10 @@ class Executor:
         # The usual arguments take no call, since each would be a twentieth of a small program's run.
         desc = getattr(program, "_desc", program)
         if type(desc) is not ProgramDesc:
-            desc = _desc_of(program)
+            program = program_of(program)
+            desc = program.desc
+        if desc is not program and program._schedules:
+            _set_learning_rates(program, _checked_scope(scope))
         values = feed if type(feed) is dict else _feed_dict(feed)
         if timeout is not None and not (isinstance(timeout, Real) and timeout > 0):
             raise InvalidArgumentError(f"timeout must be a positive number of seconds, not {timeout!r}")
@@ -160,13 +171,23 @@ class Executor:
         """Nothing to do: plans and their memory belong to the program."""
 
 
-def _desc_of(program: Any) -> ProgramDesc:
-    if program is None:
-        program = default_main_program()
-    desc = getattr(program, "desc", None)
-    if not isinstance(desc, ProgramDesc):
+def program_of(program: object) -> Program:
+    """The Program that an argument stands for: itself, that of a CompiledProgram, or for None the default one."""
+    found = default_main_program() if program is None else getattr(program, "_program", program)
+    if not isinstance(found, Program):
         raise WrongTypeError(f"program must be a Program or a ProgramDesc, not {type(program).__name__}")
-    return desc
+    return found
+
+
+def _desc_of(program: Any) -> ProgramDesc:
+    return program_of(program).desc
+
+
+def _set_learning_rates(program: Program, scope: Scope) -> None:
+    for name, scheduler in program._schedules.items():
+        if declared := program.desc.block(0).find_var(name):  # a copy for testing has none
+            rate = np.array(scheduler(), numpy_dtype(declared.dtype()))
+            (scope.find_var(name) or scope.root.var(name)).get_tensor().set(rate)
 
 
 def _checked_scope(scope: object) -> Scope:

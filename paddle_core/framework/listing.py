@@ -7,41 +7,43 @@ from paddle_core.core.desc import AttrType, BlockDesc, OpDesc, VarDesc
 from paddle_core.core.errors import PaddleCoreError
 from paddle_core.core.vartype import VarType, dtype_name
 from paddle_core.framework.declare import tensor_fields
-from paddle_core.framework.state import Attributes, State
+from paddle_core.framework.state import Attributes, State, counts_as_parameter
 from paddle_core.graph.op_role import BOOKKEEPING_ATTRS, OP_ROLE, OpRole
 
 _MOST_ITEMS = 12
 _MOST_CHARACTERS = 80
 
 
-def describe_block(block: BlockDesc, state: State) -> str:
+def describe_block(block: BlockDesc, state: State, details: bool = False) -> str:
     links = {"parent": block.parent, "forward": block.get_forward_block_idx()}
     notes = ", ".join(f"{link} {index}" for link, index in links.items() if index >= 0)
-    lines = [describe_var(var, state.get(var._serial, {})) for var in block.all_vars()]
-    lines += map(describe_op, block.all_ops())
+    lines = [describe_var(var, state.get(var._serial, {}), details) for var in block.all_vars()]
+    lines += [describe_op(op, details) for op in block.all_ops()]
     return "\n    ".join([f"block {block.id}{f' ({notes})' if notes else ''}:", *lines])
 
 
-def describe_var(var: VarDesc, attributes: Attributes) -> str:
-    fields = tensor_fields(var)
+def describe_var(var: VarDesc, attributes: Attributes, details: bool = False) -> str:
+    fields, is_parameter = tensor_fields(var), counts_as_parameter(var, attributes)
     words = [] if var.type() == VarType.DENSE_TENSOR else [_type_name(var.type())]
     if fields["shape"] is not None:
         words.append(f"{_dtype_name(fields['dtype'])}{fields['shape']}")
     if fields["lod_level"]:
         words.append(f"lod_level={fields['lod_level']}")
     flags = {
-        "persistable": var.persistable() and not var.is_parameter(),
+        "persistable": var.persistable() and not is_parameter,
         "stop_gradient": var.stop_gradient(),
         "frozen": not attributes.get("trainable", True),
     }
     words += [flag for flag, is_set in flags.items() if is_set]
-    kind = "param" if var.is_parameter() else "data" if attributes.get("is_data") else "var"
+    if details:
+        words += [f"{name}={_value(value)}" for name, value in attributes.items() if not name.startswith("_")]
+    kind = "param" if is_parameter else "data" if attributes.get("is_data") else "var"
     return f"{kind} {_plain(var.name())}: {' '.join(words)}"
 
 
-def describe_op(op: OpDesc) -> str:
-    attrs = op.get_attr_map()
-    shown = {name: _value(value) for name, value in sorted(attrs.items()) if name not in BOOKKEEPING_ATTRS}
+def describe_op(op: OpDesc, details: bool = False) -> str:
+    attrs, hidden = op.get_attr_map(), () if details else BOOKKEEPING_ATTRS
+    shown = {name: _value(value) for name, value in sorted(attrs.items()) if name not in hidden}
     for name, (attr_type, value) in op._reference_attrs().items():
         shown[name] = f"block {value}" if attr_type in (AttrType.BLOCK, AttrType.BLOCKS) else f"var {value!r}"
     arguments = [*_slots(op.inputs()), *(f"{_plain(name)}={value}" for name, value in shown.items())]

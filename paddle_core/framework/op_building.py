@@ -8,7 +8,7 @@ import numpy as np
 from paddle_core.core.errors import InvalidArgumentError, WrongTypeError
 from paddle_core.core.vartype import VarType, element_type, numpy_dtype
 from paddle_core.framework.block import Block
-from paddle_core.framework.defaults import default_main_program
+from paddle_core.framework.defaults import default_main_program, get_default_dtype
 from paddle_core.framework.variable import Variable
 
 Inputs = Mapping[str, Variable | Sequence[Variable] | None]
@@ -73,7 +73,7 @@ def append(
     }
     if block is None:
         block = block_for([*(value for values in given.values() for value in values), *outputs.values()])
-    prefix = f"{fresh_name(block, name or type)}.tmp"
+    prefix = f"{name or fresh_name(block, type)}.tmp"
     created: list[Variable] = []
 
     def create() -> Variable:
@@ -130,7 +130,7 @@ def value_attrs(array: np.ndarray[Any, Any]) -> dict[str, Any]:
 
 
 def constant(value: Any, dtype: Any = None, block: Block | None = None, name: str | None = None) -> Variable:
-    """A variable that holds a number or an array. Python floats become float32."""
+    """A variable that holds a number or an array. Python floats get the default dtype."""
     try:
         array = np.asarray(value, None if dtype is None else numpy_dtype(element_type(dtype)))
     except (TypeError, ValueError, OverflowError):
@@ -138,8 +138,11 @@ def constant(value: Any, dtype: Any = None, block: Block | None = None, name: st
     if array.dtype.kind not in "biuf" or value is None:
         raise WrongTypeError(f"expected a Variable, a number or an array of numbers, not {value!r:.80}")
     if dtype is None and array.dtype == np.float64 and not isinstance(value, np.ndarray | np.generic):
-        array = array.astype(np.float32)
-    if array.size == 1:
+        array = array.astype(numpy_dtype(element_type(get_default_dtype())))
+    if array.dtype.name not in _VALUE_ATTRS and array.size != 1 and array.itemsize < 4:
+        wide = constant(array, "float32" if array.dtype.kind == "f" else "int32", block)
+        result = converted(wide, array.dtype)
+    elif array.size == 1:
         result = apply("fill_constant", {}, fill_attrs(array.shape, array.dtype, array.item()), name, block=block)
     else:
         result = apply("assign_value", {}, value_attrs(array), name, block=block)
@@ -167,7 +170,7 @@ def integer_list(
         return {tensor_slot: values}, {attr: []}
     items = as_list(values.tolist() if isinstance(values, np.ndarray) else values)
     if not any(isinstance(item, Variable) for item in items):
-        return {}, {attr: items}
+        return {}, {attr: [int(item) if isinstance(item, np.integer) else item for item in items]}
     block = block_for([near, *items])
     known = [-1 if isinstance(item, Variable) else item for item in items]
     return {list_slot: [as_variable(item, "int64", block) for item in items]}, {attr: known}

@@ -10,6 +10,7 @@ from paddle_core.core.errors import InvalidArgumentError, WrongTypeError
 from paddle_core.core.op_schema import require_op
 from paddle_core.core.registry import OpDef, Slot
 from paddle_core.framework.listing import describe_op
+from paddle_core.framework.name_scopes import current_path
 from paddle_core.framework.variable import Variable
 from paddle_core.graph.op_role import OP_ROLE, OP_ROLE_VAR, OpRole, has_role
 
@@ -50,13 +51,16 @@ class Operator:
         return describe_op(self.desc) if self.desc._is_alive() else "<removed op>"
 
     def to_string(self, throw_on_error: bool = True) -> str:
+        """The op as one line of text."""
         return repr(self)
 
     def to_readable_code(self, skip_op_callstack: bool = True) -> str:
+        """The op as one line of text."""
         return repr(self)
 
     @property
     def type(self) -> str:
+        """The name of its definition, such as "conv2d"."""
         return self.desc.type()
 
     @property
@@ -65,41 +69,52 @@ class Operator:
         return self.desc._position()
 
     def input(self, name: str) -> list[str]:
+        """The names of the variables in an input slot."""
         return self.desc.input(name)
 
     def output(self, name: str) -> list[str]:
+        """The names of the variables in an output slot."""
         return self.desc.output(name)
 
     @property
     def input_names(self) -> list[str]:
+        """The names of its input slots."""
         return self.desc.input_names()
 
     @property
     def output_names(self) -> list[str]:
+        """The names of its output slots."""
         return self.desc.output_names()
 
     @property
     def input_arg_names(self) -> list[str]:
+        """The names of the variables in all its input slots."""
         return self.desc.input_arg_names()
 
     @property
     def output_arg_names(self) -> list[str]:
+        """The names of the variables in all its output slots."""
         return self.desc.output_arg_names()
 
     def rename_input(self, old_name: str, new_name: str) -> None:
+        """Read another variable wherever this op reads `old_name`."""
         self.desc.rename_input(old_name, new_name)
 
     def rename_output(self, old_name: str, new_name: str) -> None:
+        """Write another variable wherever this op writes `old_name`."""
         self.desc.rename_output(old_name, new_name)
 
     @property
     def attr_names(self) -> list[str]:
+        """The names of its stored attributes."""
         return self.desc.attr_names()
 
     def has_attr(self, name: str) -> bool:
+        """Whether it stores this attribute."""
         return self.desc.has_attr(name)
 
     def attr_type(self, name: str) -> AttrType:
+        """The type in which an attribute is stored."""
         return self.desc.attr_type(name)
 
     def attr(self, name: str) -> Any:
@@ -121,21 +136,27 @@ class Operator:
         return self.block.var_recursive(value.name()) if isinstance(value, VarDesc) else value
 
     def set_attr(self, name: str, val: Any) -> None:
+        """Store an attribute. The outputs' shapes are not inferred again."""
         self.desc.set_attr(name, _as_desc(val))
 
     def remove_attr(self, name: str) -> None:
+        """Drop an attribute, so that its default holds."""
         self.desc.remove_attr(name)
 
     def block_attr_id(self, name: str) -> int:
+        """The index of the block that an attribute names."""
         return self.desc.block_attr_id(name)
 
     def block_attr(self, name: str) -> Block:
+        """The block that an attribute names."""
         return self.block.program.block(self.block_attr_id(name))
 
     def blocks_attr_ids(self, name: str) -> list[int]:
+        """The indices of the blocks that an attribute lists."""
         return self.desc.blocks_attr_ids(name)
 
     def blocks_attr(self, name: str) -> list[Block]:
+        """The blocks that an attribute lists."""
         return [self.block.program.block(index) for index in self.blocks_attr_ids(name)]
 
     def var_attr(self, name: str) -> Any:
@@ -145,9 +166,11 @@ class Operator:
         return self._as_view(self.attr(name))
 
     def is_optimize_op(self) -> bool:
+        """Whether an optimiser added it."""
         return has_role(self.desc, OpRole.Optimize)
 
     def is_backward_op(self) -> bool:
+        """Whether it belongs to a backward pass."""
         return has_role(self.desc, OpRole.Backward)
 
     _rename_input = rename_input
@@ -186,6 +209,8 @@ def fill_op(op: OpDesc, block: Block, type: str, inputs: Slots, outputs: Slots, 
         op._set_int32_attr(OP_ROLE, program._current_role)
     if program._op_role_var and OP_ROLE_VAR not in attrs:
         op._set_strs_attr(OP_ROLE_VAR, program._op_role_var)
+    if (path := current_path.get()) != "/" and "op_namescope" not in attrs:
+        op._set_str_attr("op_namescope", path)
     op.check_attrs()
     op.infer_shape(block.desc)
 

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from numbers import Integral
-from typing import Any
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
 from weakref import ref
 
-from paddle_core._forks import late_import
+from paddle_core._forks import import_late, late_import
 from paddle_core.core.desc import ProgramDesc
 from paddle_core.core.errors import FormatError, InvalidArgumentError, PreconditionError, WrongTypeError
 from paddle_core.framework import inference_mode, rebuild
@@ -17,10 +18,15 @@ from paddle_core.framework.block import Block
 from paddle_core.framework.block_views import from_start
 from paddle_core.framework.operator import Operator
 from paddle_core.framework.selection import copy_selection
-from paddle_core.framework.state import Attributes, State, block_key, copy_attributes
+from paddle_core.framework.state import LOADED_WEIGHT, Attributes, State, block_key, copy_attributes
 from paddle_core.framework.variable import Parameter, Variable
 from paddle_core.graph.blocks import all_blocks
 from paddle_core.graph.op_role import OpRole
+
+if TYPE_CHECKING:
+    from paddle_core.core.scope import Scope
+    from paddle_core.core.tensor import DenseTensor
+    from paddle_core.framework.optimizer.lr import LRScheduler
 
 _PICKLE_VERSION = 1
 
@@ -41,6 +47,8 @@ class Program:
     _current_role: int = OpRole.Forward
     _op_role_var: Sequence[str] = ()
     _appending_grad_times: int = 0
+    _has_unmarked_weights: bool = False  # it came from a file, and nothing has asked for its variables yet
+    _schedules: Mapping[str, LRScheduler] = MappingProxyType({})  # by the variable that each run sets from it
 
     def __init__(self, desc: ProgramDesc | None = None) -> None:
         """An empty program, or one that views `desc` without copying it."""
@@ -61,23 +69,33 @@ class Program:
 
     @staticmethod
     def parse_from_string(binary_str: bytes) -> Program:
+        """The program that these bytes of a `.pdmodel` hold, exactly as stored."""
         if not isinstance(binary_str, bytes | bytearray | memoryview):
             raise WrongTypeError(f"expected the bytes of a ProgramDesc, not {type(binary_str).__name__}")
         return Program(ProgramDesc(binary_str))
 
     def serialize_to_string(self) -> bytes:
+        """The program as protobuf bytes."""
         return self.desc.serialize_to_string()
 
     def __repr__(self) -> str:
-        return "\n".join(map(repr, self.blocks))
+        blocks = list(all_blocks(self.desc))
+        ops, variables = sum(block.op_size() for block in blocks), sum(block._var_count() for block in blocks)
+        return f"<Program: {ops} ops, {variables} variables, {len(blocks)} block{'s' * (len(blocks) > 1)}>"
+
+    def __str__(self) -> str:
+        return self.to_string()
 
     def to_string(self, throw_on_error: bool = True, with_details: bool = False) -> str:
-        return repr(self)
+        """A listing of every block, as `print` gives. `with_details` adds Python attributes and bookkeeping."""
+        return "\n".join(block.to_string(throw_on_error, with_details) for block in self.blocks)
 
     def to_readable_code(self, skip_op_callstack: bool = True) -> str:
-        return repr(self)
+        """A listing of every block."""
+        return self.to_string()
 
     def version(self) -> int:
+        """The release of Paddle that wrote the program, such as 2006002; 0 if it does not say."""
         return self.desc.version()
 
     @property
@@ -92,14 +110,17 @@ class Program:
         self._seed = int(seed)
 
     def global_seed(self, seed: int = 0) -> None:
+        """Set `random_seed`."""
         self.random_seed = seed
 
     @property
     def num_blocks(self) -> int:
+        """The number of blocks."""
         return self.desc.num_blocks()
 
     @property
     def blocks(self) -> list[Block]:
+        """All the blocks, by index."""
         return [self.block(index) for index in range(self.desc.num_blocks())]
 
     @blocks.setter
@@ -109,6 +130,7 @@ class Program:
             raise InvalidArgumentError("a program's blocks are those of its desc; create_block adds one")
 
     def block(self, index: int) -> Block:
+        """The block with this index. A negative one counts from the end."""
         desc = self._desc.block(index if type(index) is int and index >= 0 else from_start(index, self.num_blocks))
         key = block_key(desc.id)
         block: Block | None = self._views[key]() if key in self._views else None
@@ -120,9 +142,11 @@ class Program:
         return block
 
     def global_block(self) -> Block:
+        """Block 0, where a run starts."""
         return self.block(0)
 
     def current_block(self) -> Block:
+        """The block that builders add to."""
         return self.block(self.current_block_idx)
 
     def create_block(self, parent_idx: int | None = None) -> Block:
@@ -139,10 +163,38 @@ class Program:
         self.current_block_idx = parent
 
     def list_vars(self) -> Iterator[Variable]:
+        """The variables of all blocks."""
         return iter([var for block in self.blocks for var in block.vars.values()])
 
     def all_parameters(self) -> list[Parameter]:
+        """The Parameters of all blocks. In a loaded model, these are its weights."""
         return [parameter for block in self.blocks for parameter in block.all_parameters()]
+
+    def _mark_loaded_weights(self) -> None:
+        if self._has_unmarked_weights:
+            for var in import_late("framework.loaded_weights").find_weights(self._desc):
+                self._state.setdefault(var._serial, {})[LOADED_WEIGHT] = True
+            self.__dict__.pop("_has_unmarked_weights", None)
+
+    def state_dict(self, mode: str = "all", scope: Scope | None = None) -> dict[str, DenseTensor]:
+        """Copies of the persistables' values in `scope`, by name: "all", the "param"eters, or the rest ("opt")."""
+        values: dict[str, DenseTensor] = import_late("framework.scope_values").state_of(self, mode, scope)
+        return values
+
+    def set_state_dict(self, state_dict: Mapping[str, Any], scope: Scope | None = None) -> None:
+        """Give persistables these values: all of them or, on an error, none. Other names cause a warning."""
+        import_late("framework.scope_values").set_state(self, state_dict, scope)
+
+    @property
+    def lr_scheduler(self) -> LRScheduler:
+        """The schedule of the last optimiser that had one. If none had, the attribute is missing."""
+        if not self._schedules:
+            raise AttributeError("no optimiser of this program has a learning-rate schedule")
+        return list(self._schedules.values())[-1]
+
+    @lr_scheduler.setter
+    def lr_scheduler(self, scheduler: LRScheduler) -> None:
+        self._schedules = {**self._schedules, **dict.fromkeys(list(self._schedules)[-1:], scheduler)}
 
     def _forget(self, serial: int) -> None:
         self._state.pop(serial, None)

@@ -5,8 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from paddle_core.core.desc import VarDesc
+
 Attributes = dict[str, Any]
 State = dict[int, Attributes]  # a variable's under its serial; a block's under `block_key`
+LOADED_WEIGHT = "_is_loaded_weight"  # see loaded_weights.py
+
+
+def counts_as_parameter(var: VarDesc, attributes: Mapping[str, Any]) -> bool:
+    """What the desc says, if it says anything."""
+    return var.is_parameter() or (LOADED_WEIGHT in attributes and not var.has_is_parameter())
 
 
 def block_key(index: int) -> int:

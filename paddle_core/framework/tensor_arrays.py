@@ -22,6 +22,7 @@ __all__ = ["array_length", "array_read", "array_write", "create_array", "tensor_
 
 
 def create_array(dtype: Any, initialized_list: Sequence[Variable] | None = None) -> Variable:
+    """A tensor array, empty or with these items."""
     array = _new_array(block_for(initialized_list or ()), dtype)
     for position, item in enumerate(initialized_list or ()):
         array_write(item, position, array)
@@ -36,10 +37,12 @@ def array_write(x: Variable, i: int | Variable, array: Variable | None = None) -
 
 
 def array_read(array: Variable, i: int | Variable) -> Variable:
+    """The tensor in slot `i`."""
     return apply("read_from_array", {"X": _check_array(array), "I": _slot(array, i)})
 
 
 def array_length(array: Variable) -> Variable:
+    """The number of slots at run time, as int64."""
     return apply("lod_array_length", {"X": _check_array(array)})
 
 

@@ -29,6 +29,7 @@ _current = [UniqueNameGenerator()]
 
 
 def generate(key: str) -> str:
+    """`key` with the next number for it, such as "fc_0"."""
     return _current[0](key)
 
 

@@ -6,13 +6,17 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from paddle_core._forks import import_late
 from paddle_core.core.desc import VarDesc
 from paddle_core.core.registry import GRAD_SUFFIX
 from paddle_core.core.vartype import VarType
 from paddle_core.framework.listing import describe_var
+from paddle_core.framework.state import counts_as_parameter
 from paddle_core.framework.variable_operators import VariableOperators
 
 if TYPE_CHECKING:
+    from paddle_core.core.scope import Scope
+    from paddle_core.core.tensor import DenseTensor
     from paddle_core.framework.block import Block
     from paddle_core.framework.operator import Operator
 
@@ -24,6 +28,7 @@ _POSITIONAL = (
 
 
 def grad_var_name(var_name: str) -> str:
+    """The name of a variable's gradient: "x@GRAD" for "x"."""
     return var_name + GRAD_SUFFIX
 
 
@@ -56,13 +61,16 @@ class Variable(VariableOperators):
         return describe_var(self.desc, self.__dict__) if self.desc._is_alive() else "<removed variable>"
 
     def to_string(self, throw_on_error: bool = True, with_details: bool = False) -> str:
-        return repr(self)
+        """The declaration as one line of text. `with_details` adds its Python attributes."""
+        return describe_var(self.desc, self.__dict__, with_details)
 
     def to_readable_code(self) -> str:
+        """The declaration as one line of text."""
         return repr(self)
 
     @property
     def name(self) -> str:
+        """Assigning to it renames the variable in every op."""
         return self.desc.name()
 
     @name.setter
@@ -71,30 +79,37 @@ class Variable(VariableOperators):
 
     @property
     def grad_name(self) -> str:
+        """The name that its gradient gets."""
         return grad_var_name(self.name)
 
     @property
     def type(self) -> VarType:
+        """What it holds: a dense tensor, a tensor array, selected rows and so on."""
         return self.desc.type()
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The declared dims, with -1 for one that is known only at run time."""
         return tuple(self.desc.shape())
 
     @property
     def ndim(self) -> int:
+        """The number of dims."""
         return len(self.desc.shape())
 
     @property
     def dtype(self) -> VarType:
+        """The type of its elements."""
         return self.desc.dtype()
 
     @property
-    def lod_level(self) -> int:
-        return self.desc.lod_level()
+    def lod_level(self) -> int | None:
+        """How many levels of sequences it has. None for strings."""
+        return None if self.type == VarType.STRINGS else self.desc.lod_level()
 
     @property
     def persistable(self) -> bool:
+        """Whether its value stays in the scope between runs."""
         return self.desc.persistable()
 
     @persistable.setter
@@ -103,6 +118,7 @@ class Variable(VariableOperators):
 
     @property
     def stop_gradient(self) -> bool:
+        """Whether gradients stop at its first value."""
         return self.desc.stop_gradient()
 
     @stop_gradient.setter
@@ -111,6 +127,7 @@ class Variable(VariableOperators):
 
     @property
     def need_check_feed(self) -> bool:
+        """Whether a feed is held to its declared rank."""
         return self.desc.need_check_feed()
 
     @need_check_feed.setter
@@ -119,7 +136,8 @@ class Variable(VariableOperators):
 
     @property
     def is_parameter(self) -> bool:
-        return self.desc.is_parameter()
+        """Whether it is a Parameter."""
+        return counts_as_parameter(self.desc, self.__dict__)
 
     @is_parameter.setter
     def is_parameter(self, value: bool) -> None:
@@ -132,13 +150,25 @@ class Variable(VariableOperators):
         writer = self.desc.block()._last_writer(self.name)
         return None if writer is None else self.block._op_views([writer])[0]
 
+    def get_value(self, scope: Scope | None = None) -> DenseTensor:
+        """A copy of this persistable's value in `scope`, by default the global one. `np.array` takes it."""
+        value: DenseTensor = import_late("framework.scope_values").value_of(self, scope)
+        return value
+
+    def set_value(self, value: Any, scope: Scope | None = None) -> None:
+        """Replace this persistable's value in `scope`. `value` has its shape, and is converted as a feed is."""
+        import_late("framework.scope_values").replace_value(self, value, scope)
+
     def element_size(self) -> int:
+        """The bytes that one element takes."""
         return self.desc.element_size()
 
     def dim(self) -> int:
+        """The number of dims."""
         return self.ndim
 
     def set_error_clip(self, error_clip: Any) -> None:
+        """Set `error_clip`, which clones keep."""
         self.error_clip = error_clip
 
     @property
@@ -147,15 +177,19 @@ class Variable(VariableOperators):
         return self.desc.attr_names()
 
     def attr(self, name: str) -> Any:
+        """The value of a stored attribute."""
         return self.desc.attr(name)
 
     def has_attr(self, name: str) -> bool:
+        """Whether the desc stores this attribute."""
         return self.desc.has_attr(name)
 
     def set_attr(self, name: str, val: Any) -> None:
+        """Store an attribute in the desc, so that it is saved with the program."""
         self.desc.set_attr(name, val)
 
     def remove_attr(self, name: str) -> None:
+        """Drop a stored attribute."""
         self.desc.remove_attr(name)
 
     ndimension = dim
@@ -184,4 +218,5 @@ class Parameter(Variable):
 
     @cached_property
     def optimize_attr(self) -> dict[str, Any]:
+        """Its "learning_rate" multiplies the optimiser's."""
         return {"learning_rate": 1.0}

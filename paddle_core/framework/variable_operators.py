@@ -35,6 +35,7 @@ def _method(builder: str) -> Callable[..., "Variable"]:
         return typing.cast("Variable", _function(builder)(self, *arguments, **options))
 
     method.__name__ = builder
+    method.__doc__ = f"`framework.{builder}`, with this variable as its first argument."
     return method
 
 
@@ -129,12 +130,17 @@ class VariableOperators:
     def __getitem__(self, key: Any) -> "Variable":
         return typing.cast("Variable", _function("get_item")(self, key))
 
+    def __setitem__(self, key: Any, value: Any) -> None:
+        """Later ops see the new value, and earlier ones the old."""
+        _function("assign")(_function("setitem")(self, key, value), self)
+
     def __iter__(self) -> Iterator["Variable"]:
         items: list[Variable] = _function("unstack")(self)
         return iter(items)
 
     @property
     def T(self: Any) -> "Variable":
+        """The variable with its axes in reverse order."""
         return typing.cast("Variable", self.transpose(range(len(self.shape))[::-1]))
 
     astype = cast = _method("cast")
@@ -148,3 +154,24 @@ class VariableOperators:
     abs, exp, log, sqrt, square = _method("abs"), _method("exp"), _method("log"), _method("sqrt"), _method("square")
     sin, cos, tanh, sigmoid = _method("sin"), _method("cos"), _method("tanh"), _method("sigmoid")
     pow, clip, matmul = _method("pow"), _method("clip"), _method("matmul")
+    size = numel = _method("numel")
+    add, subtract, multiply, divide = _method("add"), _method("subtract"), _method("multiply"), _method("divide")
+    maximum, minimum, scale = _method("maximum"), _method("minimum"), _method("scale")
+    floor, ceil, round, sign = _method("floor"), _method("ceil"), _method("round"), _method("sign")
+    rsqrt, reciprocal, log1p, erf = _method("rsqrt"), _method("reciprocal"), _method("log1p"), _method("erf")
+    equal, not_equal, equal_all = _method("equal"), _method("not_equal"), _method("equal_all")
+    less_than, less_equal = _method("less_than"), _method("less_equal")
+    greater_than, greater_equal = _method("greater_than"), _method("greater_equal")
+    logical_and, logical_or = _method("logical_and"), _method("logical_or")
+    logical_not, logical_xor = _method("logical_not"), _method("logical_xor")
+    isnan, isinf, isfinite = _method("isnan"), _method("isinf"), _method("isfinite")
+    std, var, norm, logsumexp = _method("std"), _method("var"), _method("norm"), _method("logsumexp")
+    cumsum, cumprod, dot = _method("cumsum"), _method("cumprod"), _method("dot")
+    mm, bmm, t = _method("mm"), _method("bmm"), _method("t")
+    split, chunk, unbind = _method("split"), _method("chunk"), _method("unbind")
+    expand_as, broadcast_to = _method("expand_as"), _method("broadcast_to")
+    flip, roll, tril, triu = _method("flip"), _method("roll"), _method("tril"), _method("triu")
+    sort, argsort, topk = _method("sort"), _method("argsort"), _method("topk")
+    gather_nd, index_select = _method("gather_nd"), _method("index_select")
+    masked_select, masked_fill = _method("masked_select"), _method("masked_fill")
+    nonzero, scatter = _method("nonzero"), _method("scatter")

@@ -96,3 +96,4 @@ def _make_weight(program: Program, scope: Scope, name: str, tensor: DenseTensor)
     desc.set_shape(tensor.shape())
     desc.set_dtype(tensor.dtype())
     desc.set_persistable(True)
+    desc.set_is_parameter(False)  # or fine-tuning would change it

@@ -43,8 +43,7 @@ class _Sweep:
         ledger = Ledger(self._tape, root)
         for name, gradient in targets:
             if name in active and gradient is None:
-                attrs = {"value": 1.0, "dtype": -1, OP_ROLE: int(OpRole.Backward | OpRole.Loss)}
-                ledger.add(name, ledger.compute(name, "fill_any_like", {"X": [name]}, attrs))
+                ledger.add(name, _ones_for(ledger, root, name))
             elif name in active and gradient is not None:
                 ledger.add(name, ledger.compute(name, "assign", {"X": [gradient]}))
 
@@ -146,6 +145,16 @@ class _Sweep:
             attrs |= op.desc._attrs_in(("is_scalar_condition",))
         outputs = {kind.inputs + GRAD_SUFFIX: [gradient for _, gradient in pairs]}
         return GradientOp(kind.gradient, inputs, outputs, attrs, block)
+
+
+def _ones_for(ledger: Ledger, root: ForwardBlock, name: str) -> str:
+    """A declared shape can be stale, so it serves only for the mean or sum of a whole tensor."""
+    attrs = {"value": 1.0, OP_ROLE: int(OpRole.Backward | OpRole.Loss)}
+    declared, writer = root.declared[name], root.desc._last_writer(name)
+    reduces_all = writer and (writer.type() == "mean" or any(writer._attrs_in(("reduce_all",)).values()))
+    if reduces_all and not declared.shape():
+        return ledger.compute(name, "fill_constant", {}, attrs | {"shape": [], "dtype": int(declared.dtype())})
+    return ledger.compute(name, "fill_any_like", {"X": [name]}, attrs | {"dtype": -1})
 
 
 def _name_plainly(block: GradientBlock, gradients: dict[str, str]) -> None:

@@ -1,15 +1,15 @@
-"""Losses and accuracy, named as in `paddle.nn.functional`."""
+"""Losses, named as in `paddle.nn.functional`."""
 
 from typing import Any
 
 import paddle_core.framework.tensor_math as tensor_math
 from paddle_core.core.errors import InvalidArgumentError
 from paddle_core.framework.op_building import append, apply, check_variable, converted, normalize_axis
-from paddle_core.framework.tensor_manipulation import reshape, squeeze, topk, unsqueeze
+from paddle_core.framework.tensor_manipulation import reshape, squeeze, unsqueeze
 from paddle_core.framework.variable import Variable
 
 __all__ = [
-    "accuracy", "binary_cross_entropy", "binary_cross_entropy_with_logits", "cross_entropy", "kl_div", "l1_loss",
+    "binary_cross_entropy", "binary_cross_entropy_with_logits", "cross_entropy", "kl_div", "l1_loss", "log_loss",
     "mse_loss", "nll_loss", "smooth_l1_loss", "softmax_with_cross_entropy", "square_error_cost",
 ]
 
@@ -38,6 +38,7 @@ def softmax_with_cross_entropy(
     return_softmax: bool = False,
     axis: int = -1,
 ) -> Any:
+    """The cross entropy of `softmax(logits)` for each label; with `return_softmax`, that softmax too."""
     results = _softmax_loss(logits, label, axis, soft_label=soft_label, ignore_index=ignore_index)
     return (results["Loss"][0], results["Softmax"][0]) if return_softmax else results["Loss"][0]
 
@@ -90,25 +91,30 @@ def nll_loss(
     reduction: str = "mean",
     name: str | None = None,
 ) -> Variable:
+    """Minus the log-probability that `input` gives each label, weighted by its class."""
     attrs = {"ignore_index": ignore_index, "reduction": reduction}
     return apply("nll_loss", {"X": input, "Label": label, "Weight": weight}, attrs, name, "Out Total_weight")
 
 
 def square_error_cost(input: Variable, label: Variable) -> Variable:
+    """`(input - label) ** 2`, for each element."""
     return tensor_math.square(tensor_math.subtract(input, label))
 
 
 def mse_loss(input: Variable, label: Variable, reduction: str = "mean", name: str | None = None) -> Variable:
+    """The squared errors, reduced by "mean", "sum" or "none"."""
     return _reduced(square_error_cost(input, label), reduction, name)
 
 
 def l1_loss(input: Variable, label: Variable, reduction: str = "mean", name: str | None = None) -> Variable:
+    """The absolute errors, reduced by "mean", "sum" or "none"."""
     return _reduced(tensor_math.abs(tensor_math.subtract(input, label)), reduction, name)
 
 
 def smooth_l1_loss(
     input: Variable, label: Variable, reduction: str = "mean", delta: float = 1.0, name: str | None = None
 ) -> Variable:
+    """The Huber loss: half the squared error up to `delta`, and linear beyond it."""
     losses = apply("huber_loss", {"X": input, "Y": label}, {"delta": delta}, outputs="Out Residual")
     return _reduced(losses, reduction, name)
 
@@ -116,6 +122,7 @@ def smooth_l1_loss(
 def binary_cross_entropy(
     input: Variable, label: Variable, weight: Variable | None = None, reduction: str = "mean", name: str | None = None
 ) -> Variable:
+    """The cross entropy of probabilities with labels between 0 and 1."""
     losses = apply("bce_loss", {"X": input, "Label": label})
     return _reduced(losses if weight is None else losses * weight, reduction, name)
 
@@ -128,6 +135,7 @@ def binary_cross_entropy_with_logits(
     pos_weight: Variable | None = None,
     name: str | None = None,
 ) -> Variable:
+    """`binary_cross_entropy` of `sigmoid(logit)`, without overflow. `pos_weight` weighs the positive term."""
     losses = apply("sigmoid_cross_entropy_with_logits", {"X": logit, "Label": label})
     if pos_weight is not None:
         losses = losses - (pos_weight - 1) * label * apply("logsigmoid", {"X": logit})
@@ -135,11 +143,10 @@ def binary_cross_entropy_with_logits(
 
 
 def kl_div(input: Variable, label: Variable, reduction: str = "mean", name: str | None = None) -> Variable:
+    """The Kullback-Leibler divergence of the log-probabilities `input` from the probabilities `label`."""
     return apply("kldiv_loss", {"X": input, "Target": label}, {"reduction": reduction}, name, "Loss")
 
 
-def accuracy(input: Variable, label: Variable, k: int = 1) -> Variable:
-    """The share of rows whose label is among the `k` highest scores."""
-    scores, indices = topk(input, k)
-    inputs = {"Out": scores, "Indices": indices, "Label": reshape(label, [-1, 1])}
-    return apply("accuracy", inputs, outputs="Accuracy Correct Total")
+def log_loss(input: Variable, label: Variable, epsilon: float = 1e-4, name: str | None = None) -> Variable:
+    """The cross entropy of each probability with its label, with `epsilon` added under the logarithms."""
+    return apply("log_loss", {"Predicted": input, "Labels": label}, {"epsilon": epsilon}, name, "Loss")
