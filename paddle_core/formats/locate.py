@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from paddle_core._forks import late_import
 from paddle_core.core.errors import FileAccessError, InvalidArgumentError, LimitError, MissingFileError
 from paddle_core.formats.files import from_file, in_archive, is_file, is_folder, names_in, status_of, stays_inside
-from paddle_core.formats.sniff import STATE_DICTS, Kind, as_text, identify, wrong_kind
+from paddle_core.formats.sniff import STATE_DICTS, Kind, identify, wrong_kind
 from paddle_core.formats.swap import stem_at_work
 
 _PROGRAM_SUFFIXES = (".pdmodel", ".json")
@@ -61,7 +61,8 @@ def is_pir_file(path: str) -> bool:
     with from_file(path) as source:
         head = source.peek(4096)
         source.stream.seek(max(source.size - 4096, 0))
-        return '"base_code"' in as_text(head + source.stream.read())
+        ends = head + source.stream.read()
+    return any('"base_code"'.encode(encoding) in ends for encoding in ("utf-8", "utf-16-le"))
 
 
 def find_weights(program: str, names: Collection[str]) -> list[str]:

@@ -75,7 +75,7 @@ def identify(source: Source) -> Kind:
         return Kind.ONNX  # its ir_version, then another field of ModelProto
     if head[1:2] == b"\0" and head[0] in (1, 2) and head[2:18].rstrip(b"\0").isascii():
         return Kind.LITE  # a 16-bit format number, then the optimiser's version as text
-    text = as_text(head).lstrip()
+    text = "{" if head.startswith(b"{") else as_text(head).lstrip()  # a model's folder often holds other JSON
     if text.startswith("version https://git-lfs"):
         return Kind.LFS_POINTER
     if text.startswith("<"):

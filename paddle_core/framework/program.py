@@ -13,7 +13,7 @@ from weakref import ref
 from paddle_core._forks import import_late, late_import
 from paddle_core.core.desc import ProgramDesc
 from paddle_core.core.errors import FormatError, InvalidArgumentError, PreconditionError, WrongTypeError
-from paddle_core.framework import inference_mode, rebuild
+from paddle_core.framework import inference_mode
 from paddle_core.framework.block import Block
 from paddle_core.framework.block_views import from_start
 from paddle_core.framework.operator import Operator
@@ -65,7 +65,7 @@ class Program:
 
     @desc.setter
     def desc(self, desc: ProgramDesc) -> None:
-        rebuild.switch_desc(self, desc)
+        import_late("framework.rebuild").switch_desc(self, desc)
 
     @staticmethod
     def parse_from_string(binary_str: bytes) -> Program:
@@ -278,11 +278,12 @@ class Program:
 
     def find_var_class_kwargs(self, new_desc: ProgramDesc) -> list[list[dict[str, Any]]]:
         """For each variable of each block of `new_desc`, the `class` and `kwargs` that would declare it here."""
-        return rebuild.find_var_class_kwargs(self, new_desc)
+        found: list[list[dict[str, Any]]] = import_late("framework.rebuild").find_var_class_kwargs(self, new_desc)
+        return found
 
     def rebuild_from_desc(self, desc: ProgramDesc) -> None:
         """Takes on a copy of `desc`. A variable that keeps its block and name keeps its Python side."""
-        rebuild.rebuild_from_desc(self, desc)
+        import_late("framework.rebuild").rebuild_from_desc(self, desc)
 
     def _sync_with_cpp(self) -> None:
         """Does nothing: a view always shows what its desc holds."""

@@ -4,6 +4,8 @@
 """
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from itertools import filterfalse
 from typing import Any
 
 from paddle_core.core.errors import UnsupportedError
@@ -41,7 +43,12 @@ def undeclared(definition: OpDef, names: Iterable[str]) -> list[str]:
     if not definition.builtin:
         return []
     left = set(names).difference(HARMLESS, definition.attrs, definition.only, definition.harmless)
-    return sorted(name for name in left if not (name.startswith(_HARMLESS_STARTS) or name.endswith(_HARMLESS_ENDS)))
+    return sorted(filterfalse(_is_harmless_by_form, left)) if left else []
+
+
+@lru_cache(maxsize=1024)
+def _is_harmless_by_form(name: str) -> bool:
+    return name.startswith(_HARMLESS_STARTS) or name.endswith(_HARMLESS_ENDS)
 
 
 def refused(definition: OpDef, stored: Mapping[str, Any]) -> dict[str, Any]:
@@ -54,7 +61,8 @@ def refused(definition: OpDef, stored: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def check_supported(definition: OpDef, stored: Mapping[str, Any]) -> None:
-    if unsupported := refused(definition, stored):
+    is_all_declared = not definition.only and stored.keys() <= definition.attrs.keys()
+    if not is_all_declared and (unsupported := refused(definition, stored)):
         name, value = unsupported.popitem()
         supported = f"only {definition.only[name]!r} is" if name in definition.only else "it is not"
         raise UnsupportedError(f"attribute {name!r} is {value!r:.80}; {supported} supported")

@@ -102,7 +102,7 @@ class Dataflow:
                 del self._readers[var][node]
             for var in node.writes():
                 self._writes[var].remove(position)
-        fused.fallback = [original for node in ordered for original in node.fallback or (node,)]
+        fused.stand_for([original for node in ordered for original in node.fallback or (node,)])
         self._order[last] = fused
         self._position[fused] = last
         for var in fused.reads():

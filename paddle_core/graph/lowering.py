@@ -1,7 +1,9 @@
 """Builds the graph of a ProgramDesc, which it only reads."""
 
 from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
 
+from paddle_core._forks import late_import
 from paddle_core.core.block_tree import check_depth
 from paddle_core.core.desc import BlockDesc, OpDesc, ProgramDesc
 from paddle_core.core.errors import (
@@ -16,9 +18,11 @@ from paddle_core.core.errors import (
 from paddle_core.core.registry import EMPTY_NAME, REFUSAL_ATTR, OpDef, find_op
 from paddle_core.graph.binding import bind_op
 from paddle_core.graph.blocks import all_blocks
-from paddle_core.graph.control_lowering import ControlLowering
 from paddle_core.graph.namespace import Namespace
 from paddle_core.graph.nodes import Graph, Node
+
+if TYPE_CHECKING:
+    from paddle_core.graph.control_lowering import ControlLowering
 
 INTERFACE_OPS = ("feed", "fetch")
 
@@ -84,14 +88,14 @@ class _Lowering:
         self.root = Namespace(self.graph, self.graph.body, [self._block], None)
         self._inner_fetches = {name for name in fetches if self._block.find_var(name) is None}
         self._inner_found: dict[str, int] = {}
+        self._control: ControlLowering | None = None
 
     def finish(self) -> Graph:
         graph = self.graph
-        self._control = ControlLowering(self._program, graph, self._lower_block, self._fetches, self._block.id)
         try:
             self._lower_block(self._block, self.root)
         finally:
-            del self._control  # a cycle, which would keep the program and its plans until the next collection
+            self._control = None  # a cycle, which would keep the program and its plans until the next collection
         graph.final = self.root.own
         for var in sorted(graph.scoped - graph.persistable):
             desc = graph.descs[var]
@@ -106,6 +110,14 @@ class _Lowering:
             hint = did_you_mean(name, (var.name() for block in all_blocks(self._program) for var in block.all_vars()))
             raise NotFoundError(f"cannot fetch {name!r}: the program computes no variable of that name.{hint}")
         return self.root.read(name)
+
+    def _control_lowering(self) -> "ControlLowering":
+        if self._control is None:
+            with late_import:
+                from paddle_core.graph.control_lowering import ControlLowering  # most models have one block
+
+            self._control = ControlLowering(self._program, self.graph, self._lower_block, self._fetches, self._block.id)
+        return self._control
 
     def _lower_block(self, block: BlockDesc, names: Namespace) -> None:
         check_depth(names.depth)
@@ -140,7 +152,7 @@ class _Lowering:
             node.outputs["Out"] = [names.read(name) for name in op.output_arg_names()]
             self.graph.inputs.update((self.graph.names[var], var) for var in node.outputs["Out"])
         elif node.type != "fetch":
-            self._control.lower(op, node, names)
+            self._control_lowering().lower(op, node, names)
         elif not self._is_for_run:
             node.inputs["X"] = [names.read(name) for name in op.input_arg_names()]
 
@@ -164,7 +176,7 @@ class _Lowering:
         outputs = _given(op.output_arg_names())
         node.inputs = {"X": [names.read(name) for name in _given(op.input_arg_names(True))]}
         node.mentions = [names.read(name) for name in outputs if names.is_bound(name)]  # it may update them
-        self._control.lower_opaque(op, node, names)
+        self._control_lowering().lower_opaque(op, node, names)
         carried = self.graph.names_of(node.control.body.carried) if node.control else ()
         node.outputs = {"Out": [names.write(name) for name in outputs if name not in carried]}
 

@@ -30,6 +30,7 @@ class Node:
         "definition",
         "dying",
         "fallback",
+        "fallback_reads",
         "frees",
         "index",
         "inputs",
@@ -52,6 +53,7 @@ class Node:
         self.mentions: Sequence[int] = ()  # named by the op, but it runs whether or not they have a value
         self.control: Control | None = None
         self.fallback: list[Node] | None = None  # of a fused node: the nodes that it stands for
+        self.fallback_reads: Sequence[int] = ()  # what those read and it does not
         self.problem: PaddleCoreError | None = None  # why it cannot run; raised unless it is pruned
         self.frees: Iterable[int] = ()  # these three are filled by liveness
         self.dying: frozenset[int] | set[int] = frozenset()
@@ -73,9 +75,13 @@ class Node:
         if self.definition is not None:
             for slot in self.definition.updates:
                 found += self.outputs[slot]
-        if self.fallback is not None:
-            found += [var for var in external_reads(self.fallback) if var not in found]
+        found += self.fallback_reads
         return found
+
+    def stand_for(self, originals: list["Node"]) -> None:
+        """Make it a fused node."""
+        own = set(self.own_reads())
+        self.fallback, self.fallback_reads = originals, [var for var in external_reads(originals) if var not in own]
 
     def own_writes(self) -> list[int]:
         return [var for variables in self.outputs.values() for var in variables]

@@ -3,16 +3,19 @@
 from collections import Counter
 from collections.abc import Collection
 
+from paddle_core._forks import late_import
 from paddle_core.core.errors import UnsupportedError
-from paddle_core.graph.needs import Needs
 from paddle_core.graph.nodes import Graph, Node
-from paddle_core.graph.values import Values
 
 
 def prune(graph: Graph, fetches_only: bool, target_ops: Collection[int] = ()) -> None:
     """Keep what the fetches and the ops at these positions need; unless `fetches_only`, all effects too."""
-    if not (graph.fetches or target_ops):
+    if not (graph.fetches or target_ops) or _is_all_needed(graph):
         return
+    with late_import:
+        from paddle_core.graph.needs import Needs
+        from paddle_core.graph.values import Values
+
     values = Values(graph)
     needs = Needs(values, optimizers=not fetches_only)
     if fetches_only:
@@ -21,6 +24,18 @@ def prune(graph: Graph, fetches_only: bool, target_ops: Collection[int] = ()) ->
         roots = [node for node in graph.body.walk() if _has_effect(graph, node)]
     needs.add(map(values.last, graph.fetches), roots)
     _keep(graph, needs.nodes)
+
+
+def _is_all_needed(graph: Graph) -> bool:
+    """A quick answer for an exported model: nothing is written twice, and every op has a result that is used later."""
+    used, written = set(graph.fetches), set(graph.persistable)
+    for node in reversed(graph.body.nodes):
+        writes = node.writes()
+        if node.control is not None or used.isdisjoint(writes) or not written.isdisjoint(writes):
+            return False
+        written.update(writes)
+        used.update(node.reads())
+    return True
 
 
 def _has_effect(graph: Graph, node: Node) -> bool:
