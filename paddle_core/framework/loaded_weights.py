@@ -15,7 +15,7 @@ _FLOATS = (VarType.FP16, VarType.BF16, VarType.FP32, VarType.FP64)
 _SETTINGS = re.compile(r"Mean|Variance|Batch(Size|Sum|SquareSum)|In(Scales?|Accum|State)|(?!Value).*Tensor(List)?")
 _OPS_WITH_FIXED_SCALE = re.compile("quantize|_interp")
 # Folding stores a result under the name that it had, and builders give their results names like these.
-_RESULT_NAME = re.compile(r"(^|[._])tmp_\d|generated_(var|tensor)|constant_folding@")
+_RESULT_NAME = re.compile(r"(^|[._])tmp_\d+$|generated_(var|tensor)|constant_folding@")
 
 
 def find_weights(program: ProgramDesc) -> list[VarDesc]:

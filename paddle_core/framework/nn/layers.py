@@ -147,10 +147,10 @@ def group_norm(
     data_layout: str = "NCHW",
     name: str | None = None,
 ) -> Variable:
-    """Normalises each group of channels of each sample, then scales and shifts each channel."""
+    """Normalises each group of channels of each sample. As in Paddle, it scales or shifts only if given that attr."""
     layer = _Layer("group_norm", input, name)
     channels = _channels(input, data_layout)
-    weight, bias = layer.scale(channels, param_attr), layer.bias(channels, bias_attr)
+    weight, bias = layer.scale(channels, param_attr or False), layer.bias(channels, bias_attr or False)
     return layer.finish(dense.group_norm(input, groups, epsilon, weight, bias, data_layout, layer.name), act)
 
 
@@ -161,10 +161,10 @@ def instance_norm(
     bias_attr: AttrLike = None,
     name: str | None = None,
 ) -> Variable:
-    """Normalises each channel of each sample, then scales and shifts it."""
+    """Normalises each channel of each sample. As in Paddle, it scales or shifts only if given that attr."""
     layer = _Layer("instance_norm", input, name)
     channels = _channels(input, "NCHW")
-    weight, bias = layer.scale(channels, param_attr), layer.bias(channels, bias_attr)
+    weight, bias = layer.scale(channels, param_attr or False), layer.bias(channels, bias_attr or False)
     return dense.instance_norm(input, weight=weight, bias=bias, eps=epsilon, name=layer.name)
 
 
@@ -175,8 +175,10 @@ def prelu(
     layer = _Layer("prelu", x, name)
     if mode not in ("all", "channel", "element"):
         raise InvalidArgumentError(f"mode is {mode!r}; it can be 'all', 'channel' or 'element'")
-    shape = [1] if mode == "all" else [_channels(x, data_format)] if mode == "channel" else [1, *x.shape[1:]]
-    attrs = {"mode": mode, "data_format": "NCHW" if data_format.startswith("NC") else "NHWC"}
+    is_first, shape = data_format.startswith("NC"), [1] if mode == "all" else [1, *x.shape[1:]]
+    if mode == "channel":  # Paddle's checkpoints have four dims, whatever the input has
+        shape = [1, _channels(x, data_format), 1, 1] if is_first else [1, 1, 1, _channels(x, data_format)]
+    attrs = {"mode": mode, "data_format": "NCHW" if is_first else "NHWC"}
     return apply("prelu", {"X": x, "Alpha": layer.weight(shape, param_attr, Constant(0.25))}, attrs, layer.name)
 
 

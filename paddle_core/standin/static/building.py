@@ -116,7 +116,11 @@ def _copy_param_info_from(program: Program, other: Program) -> None:
 
 
 def _eager(name: str) -> Callable[..., None]:
-    return lambda *arguments, **options: refuse(f"Tensor.{name}")
+    def method(*arguments: Any, **options: Any) -> None:
+        """Refused, since it needs eager mode."""
+        refuse(f"Tensor.{name}")
+
+    return method
 
 
 add_members(Program, _copy_param_info_from=_copy_param_info_from, _copy_dist_param_info_from=_copy_param_info_from)
