@@ -22,6 +22,7 @@ class BoundOp(NamedTuple):
     outputs: dict[str, list[str]]  # EMPTY_NAME where the program wants nothing
     attrs: dict[str, Any]
     attr_inputs: dict[str, list[str]]
+    skipped: Mapping[str, list[str]] = {}  # the outputs that the program names and the op does not write
 
 
 def declared_spec(desc: VarDesc | None) -> TensorSpec | None:
@@ -91,7 +92,8 @@ def bind(
         if len(names) > 1 and not variadic:
             raise InvalidArgumentError(f"output {slot!r} takes one variable, not {len(names)}")
         bound_outputs[slot] = [EMPTY_NAME] * len(names) if slot in unwritten else names
-    return BoundOp(bound_inputs, bound_outputs, attrs, attr_inputs)
+    skipped = {slot: names for slot, names in outputs.items() if slot not in bound_outputs or slot in unwritten}
+    return BoundOp(bound_inputs, bound_outputs, attrs, attr_inputs, skipped)
 
 
 def is_list_attr(definition: OpDef, attr: str) -> bool:

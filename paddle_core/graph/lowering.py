@@ -1,6 +1,7 @@
 """Builds the graph of a ProgramDesc, which it only reads."""
 
 from collections.abc import Collection, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from paddle_core._forks import late_import
@@ -16,7 +17,7 @@ from paddle_core.core.errors import (
     did_you_mean,
 )
 from paddle_core.core.registry import EMPTY_NAME, REFUSAL_ATTR, OpDef, find_op
-from paddle_core.graph.binding import bind_op
+from paddle_core.graph.binding import BoundOp, bind_op
 from paddle_core.graph.blocks import all_blocks
 from paddle_core.graph.namespace import Namespace
 from paddle_core.graph.nodes import Graph, Node
@@ -89,6 +90,7 @@ class _Lowering:
         self._inner_fetches = {name for name in fetches if self._block.find_var(name) is None}
         self._inner_found: dict[str, int] = {}
         self._control: ControlLowering | None = None
+        self._not_computed: dict[str, str] = {}  # for each such variable, why
 
     def finish(self) -> Graph:
         graph = self.graph
@@ -104,6 +106,8 @@ class _Lowering:
         return graph
 
     def fetched(self, name: str) -> int:
+        if name in self._not_computed:
+            raise self._refusal(name)
         if name not in self.root.own and name in self._inner_found:
             return self._inner_found[name]
         if name not in self.root.own and name in self._inner_fetches:
@@ -163,12 +167,31 @@ class _Lowering:
         node.inputs = {slot: [read(name) for name in given] for slot, given in bound.inputs.items()}
         if bound.attr_inputs:
             node.attr_inputs = {attr: [read(name) for name in given] for attr, given in bound.attr_inputs.items()}
+        if self._not_computed or (bound.skipped and self._is_for_run):
+            self._follow_skipped(node, definition, bound, names)
         if node.type == "assign" and bound.inputs["X"] == bound.outputs["Out"] and bound.inputs["X"][0] in names.outer:
             node.mentions, node.inputs, node.outputs = node.inputs["X"], {"X": []}, {"Out": []}  # see is_identity
             return
         for slot, given in bound.outputs.items():
             write = read if slot in definition.updates else names.write
             node.outputs[slot] = [names.temporary() if name == EMPTY_NAME else write(name) for name in given]
+
+    def _follow_skipped(self, node: Node, definition: OpDef, bound: BoundOp, names: Namespace) -> None:
+        """Refuses the readers of an output that its op does not compute, who would get an older value or none."""
+        for name in chain(*bound.inputs.values(), *bound.attr_inputs.values()):
+            if name in self._not_computed:
+                node.problem = self._refusal(name)
+        for slot, given in bound.skipped.items() if definition.builtin else ():
+            for name in _given(given):
+                if slot not in bound.outputs:
+                    self._not_computed[name] = f"op {definition.type!r} does not support the output {slot!r}"
+                elif not names.is_bound(name) and not ((desc := names.find_desc(name)) is None or desc.persistable()):
+                    self._not_computed[name] = f"op {definition.type!r} gives no output {slot!r} with its attributes"
+        for name in chain(*bound.outputs.values()):
+            self._not_computed.pop(name, None)
+
+    def _refusal(self, name: str) -> UnsupportedError:
+        return UnsupportedError(f"{name!r} is needed, but {self._not_computed[name]}")
 
     def _refuse(self, op: OpDesc, node: Node, names: Namespace, problem: PaddleCoreError) -> None:
         """The node cannot run, but has its place in the graph, so that it can be pruned, copied and drawn."""
