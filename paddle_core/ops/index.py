@@ -26,14 +26,18 @@ OPS_BY_MODULE = {
         tensor_array_to_tensor
     """,
     "fused.conversions": """
-        dequantize fused_transpose quantize requantize
+        dequantize fused_transpose quantize requantize transfer_layout
     """,
     "fused.convolutions": """
         conv2d_fusion fused_conv2d fused_conv2d_add_act fused_conv2d_transpose fused_conv3d
     """,
     "fused.elementwise": """
         fused_bias_act fused_elementwise_add fused_elementwise_div fused_elementwise_mul fused_elementwise_sub
-        fused_elemwise_activation fused_elemwise_add_activation fused_softplus fusion_transpose_flatten_concat
+        fused_elemwise_activation fused_elemwise_activation_grad fused_elemwise_add_activation
+        fused_elemwise_add_activation_grad fused_softplus fusion_transpose_flatten_concat
+    """,
+    "fused.gradients": """
+        fused_embedding_seq_pool_grad fused_softmax_mask_grad fused_softmax_mask_upper_triangle_grad
     """,
     "fused.products": """
         fc fused_gemm_epilogue fused_matmul fusion_repeated_fc_relu fusion_squared_mat_sub gemm_epilogue
@@ -289,8 +293,9 @@ OPS_BY_MODULE = {
         fill_diagonal_tensor fill_diagonal_tensor_grad tril_indices tril_triu tril_triu_grad triu_indices
     """,
     "tensor.distributions": """
-        binomial dirichlet dropout_nd dropout_nd_grad exponential gaussian_inplace poisson sampling_id shuffle_batch
-        shuffle_batch_grad standard_gamma uniform_random_inplace
+        binomial dirichlet dropout_nd dropout_nd_grad exponential gaussian_inplace gaussian_inplace_grad poisson
+        poisson_grad sampling_id seed shuffle_batch shuffle_batch_grad standard_gamma uniform_random_inplace
+        uniform_random_inplace_grad
     """,
     "tensor.grids": """
         broadcast_tensors broadcast_tensors_grad meshgrid meshgrid_grad

@@ -1,7 +1,8 @@
-"""The ops with which oneDNN's passes move between float32, int8 and bfloat16."""
+"""The ops with which Paddle's passes move between float32, int8 and bfloat16, and between layouts."""
 
 from typing import Any
 
+from paddle_core.core.errors import UnsupportedError
 from paddle_core.core.op_attrs import choice, ints, required
 from paddle_core.core.vartype import VarType
 from paddle_core.ops.composite import Emitter, Value, composite_op
@@ -72,3 +73,15 @@ def _transpose(emit: Emitter, x: Value, *, scale: float, shift: float, **attrs: 
         case "bf16":
             return _to_bfloat16(emit, scaled(emit, x, scale, shift)), None
     return scaled(emit, x, scale, shift), None
+
+
+_NHWC, _NCHW = 1, 2  # in Paddle's DataLayout
+
+
+@composite_op("transfer_layout", attrs={"src_layout": -1, "dst_layout": required("int")})
+def _transfer_layout(emit: Emitter, x: Value, *, src_layout: int, dst_layout: int) -> Value:
+    """A tensor whose layout is not stated is NCHW."""
+    source = _NCHW if src_layout == -1 else src_layout
+    if {source, dst_layout} != {_NHWC, _NCHW}:
+        raise UnsupportedError(f"'src_layout' is {src_layout} and 'dst_layout' {dst_layout}, not NCHW and NHWC")
+    return emit("transpose2", x, axis=[0, 2, 3, 1] if dst_layout == _NHWC else [0, 3, 1, 2])

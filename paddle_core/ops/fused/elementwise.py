@@ -44,38 +44,61 @@ _BINARY_FUNCTORS = ("elementwise_add", "elementwise_mul")
 _UNARY_FUNCTORS = {"relu": "relu", "sigmoid": "sigmoid", "tanh": "tanh", "gelu": "gelu_tanh"}
 
 
+def _functors(functor_list: list[str]) -> tuple[str, str, bool]:
+    """The binary functor, the unary one, and whether it is binary(x, unary(y)) and not unary(binary(x, y))."""
+    is_binary = [name in _BINARY_FUNCTORS for name in functor_list]
+    require(sorted(is_binary) == [False, True], "functor_list must name one binary and one unary functor")
+    binary, unary = functor_list if is_binary[0] else functor_list[::-1]
+    if unary != "scale" and unary not in _UNARY_FUNCTORS:
+        raise UnsupportedError(f"attribute 'functor_list' names {unary!r}")
+    return binary, unary, is_binary[0]
+
+
+def _unary(emit: Emitter, name: str, x: Value, scale: float) -> Value:
+    return emit("scale", x, scale=scale) if name == "scale" else post_ops.activate(emit, x, _UNARY_FUNCTORS[name])
+
+
+def _unary_grad(emit: Emitter, name: str, x: Value, grad: Value, scale: float) -> Value:
+    if name == "scale":
+        return emit("scale", grad, scale=scale)
+    return emit("gelu_grad", x, grad, approximate=True) if name == "gelu" else emit(f"{name}_grad", emit(name, x), grad)
+
+
 def _compound(
     emit: Emitter, x: Value, y: Value, *, functor_list: list[str], axis: int, scale: float
 ) -> tuple[Value, Value]:
-    """The first functor is the outer one: binary(x, unary(y)), or unary(binary(x, y))."""
-
-    def unary(name: str, value: Value) -> Value:
-        if name != "scale" and name not in _UNARY_FUNCTORS:
-            raise UnsupportedError(f"attribute 'functor_list' names {name!r}")
-        return (
-            emit("scale", value, scale=scale)
-            if name == "scale"
-            else post_ops.activate(emit, value, _UNARY_FUNCTORS[name])
-        )
-
-    is_binary = [name in _BINARY_FUNCTORS for name in functor_list]
-    require(sorted(is_binary) == [False, True], "functor_list must name one binary and one unary functor")
-    outer, inner = functor_list
-    if is_binary[0]:
-        intermediate = unary(inner, y)
-        return emit(outer, x, intermediate, axis=axis), intermediate
-    intermediate = emit(inner, x, y, axis=axis)
-    return unary(outer, intermediate), intermediate
+    binary, unary, binary_is_outer = _functors(functor_list)
+    if binary_is_outer:
+        intermediate = _unary(emit, unary, y, scale)
+        return emit(binary, x, intermediate, axis=axis), intermediate
+    intermediate = emit(binary, x, y, axis=axis)
+    return _unary(emit, unary, intermediate, scale), intermediate
 
 
+def _compound_grad(
+    emit: Emitter, x: Value, y: Value, grad: Value, *, functor_list: list[str], axis: int, scale: float
+) -> tuple[Value, ...]:
+    binary, unary, binary_is_outer = _functors([name.removesuffix("_grad") for name in functor_list])
+    if binary_is_outer:
+        x_grad, grad = emit.outputs(f"{binary}_grad", x, _unary(emit, unary, y, scale), grad, axis=axis)
+        return x_grad, _unary_grad(emit, unary, y, grad, scale)
+    grad = _unary_grad(emit, unary, emit(binary, x, y, axis=axis), grad, scale)
+    return tuple(emit.outputs(f"{binary}_grad", x, y, grad, axis=axis))
+
+
+_COMPOUND: dict[str, Any] = {
+    "attrs": {"functor_list": required("strings"), "axis": -1, "scale": 0.0},
+    "harmless": "save_intermediate_out recomputation",
+}
 for _type in ("fused_elemwise_activation", "fused_elemwise_add_activation"):
+    composite_op(_type, inputs="X Y", outputs="Out IntermediateOut?", gradient=f"{_type}_grad", **_COMPOUND)(_compound)
     composite_op(
-        _type,
-        inputs="X Y",
-        outputs="Out IntermediateOut?",
-        attrs={"functor_list": required("strings"), "axis": -1, "scale": 0.0},
-        harmless="save_intermediate_out recomputation",
-    )(_compound)
+        f"{_type}_grad",
+        inputs="X Y Out@GRAD",
+        outputs="X@GRAD? Y@GRAD?",
+        ignored_inputs="Out IntermediateOut",
+        **_COMPOUND,
+    )(_compound_grad)
 
 
 @composite_op(

@@ -113,6 +113,7 @@ def _embedding_lstm(
     attrs={"padding_idx": -1},
     only={"combiner": "sum"},
     harmless="grad_inplace is_sparse",
+    gradient="fused_embedding_seq_pool_grad",
 )
 def _embedding_pool(emit: Emitter, table: Value, ids: Value, *, padding_idx: int) -> Value:
     rows = emit("lookup_table", table, ids, padding_idx=padding_idx)

@@ -5,6 +5,7 @@ from functools import reduce
 from typing import Any
 
 from paddle_core.core.op_attrs import choice
+from paddle_core.core.registry import GradientBuilder
 from paddle_core.ops.composite import Emitter, Value, composite_op
 from paddle_core.ops.fused import post_ops
 from paddle_core.ops.fused.post_ops import added, scaled
@@ -43,7 +44,18 @@ def _scores(emit: Emitter, packed: Value) -> tuple[Value, Value]:
     return emit("matmul_v2", queries, keys, trans_y=True), values
 
 
-@composite_op("fused_softmax_mask", inputs="X Mask")
+def _masked_softmax_gradient(builder: GradientBuilder) -> None:
+    grads = {"X@GRAD": builder.input_grad("X"), "Y@GRAD": builder.input_grad("Mask")}
+    of_sum = [builder.temporary()]
+    builder.emit(
+        "softmax_grad", {"Out": builder.output("Out"), "Out@GRAD": builder.output_grad("Out")}, {"X@GRAD": of_sum}
+    )
+    builder.emit(
+        "elementwise_add_grad", {"X": builder.input("X"), "Y": builder.input("Mask"), "Out@GRAD": of_sum}, grads
+    )
+
+
+@composite_op("fused_softmax_mask", inputs="X Mask", gradient=_masked_softmax_gradient)
 def _masked_softmax(emit: Emitter, x: Value, mask: Value | None) -> Value:
     return emit("softmax", added(emit, x, mask))
 
@@ -214,7 +226,7 @@ def _embedding_norm(
     return _normalized(emit, reduce(lambda total, part: added(emit, total, part), rows), scale, bias, epsilon)
 
 
-@composite_op("fused_softmax_mask_upper_triangle")
+@composite_op("fused_softmax_mask_upper_triangle", gradient="fused_softmax_mask_upper_triangle_grad")
 def _causal_softmax(emit: Emitter, x: Value) -> Value:
     future = emit("tril_triu", emit("fill_any_like", x, value=-math.inf), diagonal=1, lower=False)
     return _masked_softmax(emit, emit("tril_triu", x, lower=True), future)

@@ -91,6 +91,28 @@ def _uniform_like(x: Array, seed: int, **bounds: float) -> Array:
     return np.asarray(generator(seed).uniform(bounds["min"], bounds["max"], x.shape), x.dtype)
 
 
+# Paddle's backward pass has these, which say that a draw does not depend on its input.
+for _type, _x, _out in (
+    ("poisson", "X", "Out"),
+    ("gaussian_inplace", "x", "out"),
+    ("uniform_random_inplace", "X", "Out"),
+):
+    numpy_op(f"{_type}_grad", inputs=f"{_out}@GRAD", outputs=f"{_x}@GRAD?", infer=like_first)(np.zeros_like)
+
+
+@numpy_op(
+    "seed",
+    inputs="",
+    attrs={"seed": 0},
+    harmless="rng_name",
+    infer=lambda seed: make_spec([1], np.int32),
+    **_RANDOM,
+)
+def _seed(seed: int) -> Array:
+    """For the `Seed` of a dropout that is computed twice and must draw alike."""
+    return np.array([seed or generator().integers(1, 2**31)], np.int32)
+
+
 def _dropout_specs(
     x: TensorSpec, seed_tensor: TensorSpec | None, axis: list[int], dropout_prob: float, **_: Any
 ) -> tuple[TensorSpec, TensorSpec]:

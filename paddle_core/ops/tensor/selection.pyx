@@ -176,6 +176,11 @@ cdef struct TopAttrs:
     pc_attr largest
 
 
+cdef inline int64_t wanted_count(const TopAttrs* attrs, const pc_tensor* x) noexcept nogil:
+    """A 0-D tensor is its own top k, for any k."""
+    return attrs.k.i if x.rank else min(attrs.k.i, 1)
+
+
 cdef int top_k_infer(pc_op* op) noexcept nogil:
     cdef const TopAttrs* attrs = <const TopAttrs*>op.attrs
     cdef const pc_tensor* x = pc_op_input(op, 0)
@@ -183,7 +188,7 @@ cdef int top_k_infer(pc_op* op) noexcept nogil:
     cdef int axis = find_axis(op, attrs.axis.i, max(x.rank, 1))
     if axis < 0:
         return PC_FAILED
-    cdef int64_t k = attrs.k.i, length = x.dims[axis] if x.rank else 1
+    cdef int64_t k = wanted_count(attrs, x), length = x.dims[axis] if x.rank else 1
     if not is_unknown(op, k) and (k < (x.rank == 0) or k > length >= 0):
         return pc_op_invalid(op, "k is %lld, but the axis has %lld elements", <long long>k, <long long>length)
     (<int*>op.notes)[0] = axis
@@ -197,11 +202,12 @@ cdef int top_k_run(pc_op* op) noexcept nogil:
     cdef const TopAttrs* attrs = <const TopAttrs*>op.attrs
     cdef const pc_tensor* x = pc_op_input(op, 0)
     cdef int axis = (<int*>op.notes)[0]
-    cdef pck_ranked* heap = <pck_ranked*>pc_op_scratch(op, attrs.k.i, sizeof(pck_ranked))
+    cdef int64_t k = wanted_count(attrs, x)
+    cdef pck_ranked* heap = <pck_ranked*>pc_op_scratch(op, k, sizeof(pck_ranked))
     if heap == NULL or pc_op_alloc(op, pc_op_output(op, 0)) or pc_op_alloc(op, pc_op_output(op, 1)):
         return PC_FAILED
     pck_top_k(pc_op_output(op, 0).data, <int64_t*>pc_op_output(op, 1).data, x.data,
-              around(x, axis, min(axis + 1, x.rank)), x.dtype, attrs.k.i, attrs.largest.i, heap)
+              around(x, axis, min(axis + 1, x.rank)), x.dtype, k, attrs.largest.i, heap)
     return 0
 
 

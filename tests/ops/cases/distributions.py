@@ -6,6 +6,15 @@ from tests.ops.case import Case, f32, floats, i64
 
 CASES = [
     Case("poisson", {"X": f32(0, 0)}),
+    Case("seed", {}, {"seed": 123}),
+    *(
+        Case(f"{op}_grad", {f"{out}@GRAD": f32(1, 2)}, {}, f"{x}@GRAD", expect={f"{x}@GRAD": f32(0, 0)})
+        for op, x, out in (
+            ("poisson", "X", "Out"),
+            ("gaussian_inplace", "x", "out"),
+            ("uniform_random_inplace", "X", "Out"),
+        )
+    ),
     Case("poisson", {"X": f32(-1)}, refused="negative"),
     Case("standard_gamma", {"x": f32(0, 0)}, {}, "out", expect={"out": f32(0, 0)}),
     Case("dirichlet", {"Alpha": f32([2], [3])}),

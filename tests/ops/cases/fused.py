@@ -42,11 +42,12 @@ CASES = [
         )
         for width, state in ((12, {}), (21, STATE))
     ),
-    Case("fused_embedding_seq_pool", {"W": floats(10, 3), "Ids": IDS}, check_lod=False),
+    Case("fused_embedding_seq_pool", {"W": floats(10, 3), "Ids": IDS}, check_lod=False, grad="W"),
     Case(
         "fused_embedding_seq_pool",
         {"W": floats(10, 3), "Ids": Lod(ints(7, 2, 1), LOD)},
         {"padding_idx": 3},
+        grad="W",
         check_lod=False,
     ),
     Case(
@@ -71,6 +72,7 @@ CASES = [
             {"X": floats(2, 3, 4), "Y": floats(3)},
             {"functor_list": functors, "axis": 1, "scale": 0.3, "save_intermediate_out": True},
             "Out IntermediateOut",
+            grad="X Y",
         )
         for op, functors in (
             ("fused_elemwise_activation", ["elementwise_add", "scale"]),
@@ -86,5 +88,7 @@ CASES = [
         {"functor_list": ["elementwise_add", "cosh"]},
         refused="'cosh'",
     ),
-    Case("fused_softmax_mask", {"X": floats(2, 2, 3, 32), "Mask": floats(2, 1, 3, 32)}),
+    Case("fused_softmax_mask", {"X": floats(2, 2, 3, 32), "Mask": floats(2, 1, 3, 32)}, grad="X"),
+    Case("transfer_layout", {"X": floats(2, 3, 4, 5)}, {"dst_layout": 1}),
+    Case("transfer_layout", {"X": floats(2, 3, 4, 5)}, {"dst_layout": 5}, refused="'dst_layout' 5"),
 ]

@@ -40,9 +40,9 @@ def attention_block(x, mask=0):
     return attention(packed, 3**-0.5, mask).reshape(2, 5, 6) @ OUT_WEIGHTS + BIAS
 
 
-def case(op, inputs, attrs, **results):
+def case(op, inputs, attrs, grad="", **results):
     expect = {slot: np.asarray(value, "float32") for slot, value in results.items()}
-    return Case(op, inputs, attrs, " ".join(results), expect=expect, tolerance=1e-4)
+    return Case(op, inputs, attrs, " ".join(results), expect=expect, tolerance=1e-4, grad=grad)
 
 
 OUT_LINEAR = {"OutLinearW": OUT_WEIGHTS, "OutLinearBias": BIAS}
@@ -120,7 +120,9 @@ CASES = [
         {},
         Out=norm(TABLES[0][IDS[0][..., 0]] + TABLES[1][IDS[1][..., 0]]),
     ),
-    case("fused_softmax_mask_upper_triangle", {"X": SCORES}, {}, Out=softmax(np.where(np.tri(4), SCORES, -np.inf))),
+    case(
+        "fused_softmax_mask_upper_triangle", {"X": SCORES}, {}, "X", Out=softmax(np.where(np.tri(4), SCORES, -np.inf))
+    ),
     case("fused_bias_act", {"x": X, "bias": BIAS}, {}, out=gelu(X + BIAS)),
     case("fused_bias_act", {"x": X}, {"act_method": "swiglu"}, out=X[..., :3] / (1 + np.exp(-X[..., :3])) * X[..., 3:]),
     case(

@@ -47,7 +47,8 @@ CASES = [
         for shape in [(2, 1), (2, 3, 2), (5, 3), (2,), (3,)]
     ],
     Case("gather_nd", {"X": TABLE, "Index": ints(2, 0)}, expect={"Out": np.stack([TABLE] * 2)}),
-    Case("gather_nd", {"X": TABLE, "Index": i32([-1, -3])}, expect={"Out": TABLE[-1, :1]}),
+    Case("gather_nd", {"X": TABLE, "Index": i32([-1, -3])}, expect={"Out": TABLE[-1, :1]}, grad="X"),
+    Case("index_select", {"X": TABLE, "Index": i64(-1, 4)}, expect={"Out": TABLE[[4, 4]]}, grad="X"),
     Case("gather_nd", {"X": TABLE, "Index": i32([0, 3])}, refused="index 3"),
     embed(i64([1, 5, 1], [0, 2, 1]), grad="W"),
     embed(i32(3, 2, 3), {"padding_idx": 2}, grad="W"),
@@ -103,6 +104,7 @@ CASES = [
     top_k(f32(1, np.nan, -np.inf, 3), {"k": 3, "largest": False}),
     top_k(TIES, {"k": 2}, expect={"Out": f32([3, 3], [2, 2]), "Indices": i64([1, 2], [0, 1])}),
     top_k(floats(), {"k": 1}, grad="X"),
+    top_k(floats(), {"k": 2}),
     Case("top_k_v2", {"X": distinct(2, 5), "K": i32(3)}, {}, "Out Indices"),
     top_k(Lod(distinct(3, 5), [[0, 1, 3]]), {"k": 2}, "top_k", grad="X"),
     top_k(floats(3), {"k": 4}, refused="k is 4"),

@@ -27,6 +27,14 @@ CASES = [
     scatter(floats(4, 3), i32(2, 0, 2), floats(3, 3), True, grad="X Updates", paddle_grad=False),
     scatter(floats(4, 3), i64([2], [0], [2]), floats(3, 3), False, grad="X Updates"),
     scatter(tensor(4, dtype="int64"), i64(3), i64(7), True),
+    # Paddle 3 counts these indices from the end. -1 and 2 are the same place.
+    scatter(f32(1, 2, 3), i64(-1, 2), f32(4, 5), True, expect={"Out": f32(1, 2, 5)}, grad="X Updates"),
+    scatter(f32(1, 2, 3), i64(-1, 2), f32(4, 5), False, expect={"Out": f32(1, 2, 9)}, grad="X Updates"),
+    take(f32(1, 2, 3), i64(-1, 2), 0, expect={"Result": f32(3, 3)}, grad="Input"),
+    *(
+        put(f32(1, 2, 3), i64(-1, 2), f32(4, 5), 0, how, expect={"Result": f32(1, 2, last)}, grad="Input Value")
+        for how, last in (("assign", 5), ("add", 12), ("mul", 60), ("mean", 4), ("amax", 5))
+    ),
     scatter(floats(4, 3), np.int64(1), floats(3), True),
     scatter(floats(4), i64(4), floats(1), True, refused="out of bounds"),
     scatter(floats(4), i64(0, 1), floats(1), True, refused="1 rows for 2 ids"),
