@@ -47,7 +47,7 @@ class Definition(NamedTuple):
 def definitions(header: Path) -> Iterator[tuple[str, Definition]]:
     for body in header.read_text().split("\nclass ")[1:]:
         name = re.search(r'return "pd_op\.(\w+)"', body)
-        builds = [line for line in re.findall(r"void Build\((.*)\);", body) if "AttributeMap" not in line]
+        builds = [line for line in re.findall(r"void Build\((.+)\);", body) if "AttributeMap" not in line]
         if name and builds:
             # The last overload takes the mutable attributes as operands, as a file has them.
             parameters = re.findall(r", (?:const )?([\w:<>]+)&? (\w+)", builds[-1].partition("&argument")[2])

@@ -13,6 +13,7 @@ from paddle_core._forks import late_import
 from paddle_core.core.desc import OpDesc, ProgramDesc, VarDesc
 from paddle_core.core.registry import find_op
 from paddle_core.core.vartype import VarType
+from paddle_core.formats.signs import may_be_negative
 from paddle_core.graph.blocks import all_blocks
 
 if TYPE_CHECKING:
@@ -22,6 +23,8 @@ PADDLE_2_0, PADDLE_2_5, PADDLE_2_6, PADDLE_2_6_2 = 2_000_000, 2_005_000, 2_006_0
 PADDLE_3_0, PADDLE_3_1, PADDLE_3_2, PADDLE_3_3 = 3_000_000, 3_001_000, 3_002_000, 3_003_000
 
 RESIZES = tuple(f"{method}_interp_v2" for method in ("nearest", "linear", "bilinear", "trilinear", "bicubic"))
+# The ops whose indices may count from the end in Paddle 3, but not in Paddle 2.
+INDEXING = ("gather", "gather_nd", "index_select", "put_along_axis", "scatter", "take_along_axis")
 
 # Before 2.5 Paddle had no 0-D tensors, and these gave the shape [1] in place of one.
 _GAVE_ONE_DIM = frozenset(
@@ -146,7 +149,7 @@ def _larger_of_both(op: OpDesc) -> None:
 def _divide_as_in_c(op: OpDesc) -> None:
     """The quotient of integers was rounded towards zero, and the remainder had the dividend's sign."""
     x, y = _variable_in(op, "X"), _variable_in(op, "Y")
-    if x is None or y is None or x.dtype() not in (VarType.INT32, VarType.INT64):
+    if x is None or y is None or x.dtype() not in (VarType.INT32, VarType.INT64) or not may_be_negative(op, "X", "Y"):
         return
     if op.type() == "elementwise_floordiv":
         op.set_type("trunc_divide")
@@ -224,6 +227,12 @@ def _bounds_as_in_python(op: OpDesc) -> None:
         _set_true("python_bounds", op)
 
 
+def _indices_from_the_end(op: OpDesc) -> None:
+    """The kernels here take them in any file, so this is only a note for the writer."""
+    if op.type() in INDEXING and may_be_negative(op, "Index", "Ids"):
+        _set_true("negative_indices", op)
+
+
 def _offset_as_in_numpy(op: OpDesc) -> None:
     """Before, the offset counted as if the two axes were in order."""
     x, first, second, offset = _variable_in(op, "Input"), _attr(op, "axis1"), _attr(op, "axis2"), _attr(op, "offset")
@@ -262,13 +271,15 @@ _CHANGES = (
     _Change(0, PADDLE_2_0, ("linspace",), _dtype_of_start),
     # A program that was built here has no version either, so these need one.
     _Change(1, PADDLE_2_0, ("leaky_relu",), _larger_of_both),
-    _Change(1, PADDLE_2_0, ("elementwise_floordiv", "elementwise_mod"), _divide_as_in_c),
+    _Change(1, PADDLE_2_0, ("elementwise_mod",), _divide_as_in_c),
+    _Change(1, PADDLE_2_5, ("elementwise_floordiv",), _divide_as_in_c),
     _Change(1, PADDLE_2_5, ("dot",), partial(_as_declared, "Out")),
     _Change(PADDLE_3_0, inf, ("lp_pool2d",), partial(_rename_attrs, kernel_size="ksize")),
     _Change(PADDLE_3_0, inf, ("lu",), partial(_as_declared, "Infos")),
     _Change(PADDLE_3_0, inf, ("matrix_rank",), _rank_as_int64),
     _Change(PADDLE_3_0, inf, ("lstsq",), partial(_set_true, "full_rank_residuals")),
     _Change(PADDLE_3_0, inf, ("strided_slice", "set_value"), _bounds_as_in_python),
+    _Change(PADDLE_3_0, inf, INDEXING, _indices_from_the_end),
     _Change(PADDLE_3_1, inf, ("hard_shrink",), partial(_set_true, "keep_threshold")),
     _Change(PADDLE_3_1, inf, ("round",), partial(_set_true, "half_to_even")),
     _Change(PADDLE_3_1, inf, ("trace",), _offset_as_in_numpy),

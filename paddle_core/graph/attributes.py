@@ -12,7 +12,7 @@ from paddle_core.core.errors import UnsupportedError
 from paddle_core.core.registry import OpDef, find_op
 from paddle_core.graph.op_role import BOOKKEEPING_ATTRS
 
-_NOTES_OF_PASSES = "grad_merge_cond_name in_dtype pipeline_flag skip_eager_deletion_vars struct_name"
+_NOTES_OF_PASSES = "grad_merge_cond_name in_dtype negative_indices pipeline_flag skip_eager_deletion_vars struct_name"
 _CHOICE_OF_KERNEL = """
     exhaustive_search force_cpu force_fp32_output in_place inplace ipu_index ipu_stage is_test mkldnn_data_type
     onednn_data_type place_type use_cudnn use_mkldnn use_onednn use_quantizer workspace_size_MB

@@ -85,3 +85,17 @@ def test_rms_norm_was_a_fused_op_before_3_3():
     normalized = pir.op("1.rms_norm", operands, [1, 2], epsilon=0.0, begin_norm_axis=1, quant_scale=-1.0)
     actual = run(pir, normalized, 3, x=x, residual=residual, weight=weight)
     np.testing.assert_allclose(actual, np.float32([[3, 8]]) / 12.5**0.5, rtol=1e-6)
+
+
+@pytest.mark.parametrize(("factor", "bias", "expected"), [(0.1, 0.0, [False, True]), (1.0, -1.0, [True, True])])
+def test_booleans_are_scaled_by_booleans(factor, bias, expected):
+    pir = Pir()
+    scaled = pir.op("1.scale", [pir.data("x", [2], "bool"), pir.full(factor)], [2], "bool", bias=bias)
+    assert run(pir, scaled, 4, x=np.array([False, True])).tolist() == expected
+
+
+@pytest.mark.parametrize("dtype", ["int32", "int64"])
+def test_an_infinity_fills_integers_with_the_smallest(dtype):
+    pir = Pir()
+    filled = pir.op("1.full_like", [pir.data("x", [1], dtype), pir.full(np.inf)], [1], dtype)
+    assert run(pir, filled, 4, x=np.zeros(1, dtype)).tolist() == [np.iinfo(dtype).min]

@@ -11,6 +11,7 @@ from tests.exports.manifest import SMALL_MODULES, digest, faults
 
 from .recorded import recorded_arrays, recorded_cases, recorded_manifests
 from .support import assert_matches, numbered
+from .test_pir_unexported import UNEXPORTED
 
 
 @pytest.mark.parametrize("case", recorded_cases())
@@ -44,7 +45,7 @@ def mapped_name(op_name):
 
 def test_every_mapping_has_a_case():
     ops = (op for files in recorded_cases().values() for op in parse(files["model.json"]).main.walk())
-    assert sorted(all_mappings().keys() - {mapped_name(op.name) for op in ops}) == []
+    assert sorted(all_mappings().keys() - {mapped_name(op.name) for op in ops} - UNEXPORTED) == []
 
 
 def stored_ops(region):
@@ -74,6 +75,6 @@ def test_the_records_give_each_attribute_the_type_that_paddle_writes():
         (record.name, name)
         for record in mappings.values()
         for name, declared in record.attrs.items()
-        if declared.written_by == "current"
+        if declared.written_by == "current" and record.name not in UNEXPORTED
     }
     assert sorted(expected - seen) == []

@@ -5,6 +5,7 @@ import pytest
 
 import paddle_core as pc
 from paddle_core import framework as F
+from paddle_core.formats.versions import INDEXING
 from tests.formats.handmade import Handmade
 from tests.ops.case import f32, i32
 
@@ -26,8 +27,8 @@ CHANGES = {
     "trace of 1.8": ([SQUARE[None]], {"Input": "x"}, {"dim1": 1, "dim2": 2}, "Out", {V1_8: [5]}),
     "linspace": ([f32(0), i32(2)], {"Start": "x", "Stop": "x", "Num": "y"}, {}, "Out", {V1_8: [0, 0]}),
     "leaky_relu": ([f32(1, -1)], X, {"alpha": 2.0}, "Out", {V1_8: [2, -1], V2_6: [1, -2], 0: [1, -2]}),
-    "elementwise_floordiv": (QUOTIENTS, XY, {}, "Out", {V1_8: [3, -3, -3], V2_6: [3, -4, -4]}),
-    "elementwise_mod": (QUOTIENTS, XY, {}, "Out", {V1_8: [1, -1, 1], V2_6: [1, 1, -1]}),
+    "elementwise_floordiv": (QUOTIENTS, XY, {}, "Out", {V1_8: [3, -3, -3], V2_4: [3, -3, -3], V2_6: [3, -4, -4]}),
+    "elementwise_mod": (QUOTIENTS, XY, {}, "Out", {V1_8: [1, -1, 1], V2_4: [1, 1, -1], V2_6: [1, 1, -1]}),
     "dot": ([ROWS, ROWS], XY, {}, "Out", {V1_8: [[5], [50]], V2_6: [5, 50]}),
     "reduce_sum": ([ROWS], X, {"reduce_all": True}, "Out", {V1_8: [15], V2_4: [15], V2_6: 15}),
     "strided_slice": ([f32(1, 2, 3, 4)], {"Input": "x"}, BACKWARDS, "Out", {V2_6: [4, 3, 2, 1], V3_0: []}),
@@ -97,3 +98,37 @@ def test_an_op_that_is_added_to_a_file_does_not_take_on_its_release(tmp_path):
         block.append_op("round", {"X": block.var("x")}, {"Out": block.create_var(name="rounded")})
     model.extract(["x"], ["rounded"]).save(tmp_path / "m")
     assert pc.load(tmp_path / "m").run(file.inputs)[0].tolist() == [3]
+
+
+@pytest.mark.parametrize(("bias", "quotient", "is_kept"), [(0.0, 1, True), (-6.0, -1, False)])
+def test_an_old_division_of_sizes_is_left_alone(bias, quotient, is_kept, tmp_path):
+    file = Handmade(V2_4, i32(0, 0, 0))
+    size = file.op("scale", {"X": file.op("shape", {"Input": "x"}, [1])}, [1], {"scale": 1.0, "bias": bias})
+    two = file.op("fill_constant", {}, [1], {"shape": [1], "value": 2.0, "dtype": 2})
+    result = file.op("elementwise_floordiv", {"X": size, "Y": two}, [1])
+    assert file.result(result, tmp_path).tolist() == [quotient]
+    assert ((tmp_path / "saved.pdmodel").read_bytes() == file.bytes(result)) == is_kept
+
+
+# For each op: the indices, the same from the start, its slots, its attributes and its output slot.
+FROM_THE_END = {
+    "gather": ([-1, 0], [2, 0], {"X": "x", "Index": "y"}, {"axis": -1}, "Out"),
+    "gather_nd": ([[-1, -1], [0, -3]], [[1, 2], [0, 0]], {"X": "x", "Index": "y"}, {}, "Out"),
+    "index_select": ([-3, 1], [0, 1], {"X": "x", "Index": "y"}, {"dim": 1}, "Out"),
+    "put_along_axis": (
+        [[-1, 0, -2]] * 2, [[2, 0, 1]] * 2, {"Input": "x", "Index": "y", "Value": "x"}, {"Axis": 1}, "Result"
+    ),
+    "scatter": ([-1, -2], [1, 0], {"X": "x", "Ids": "y", "Updates": "x"}, {}, "Out"),
+    "take_along_axis": ([[-1], [1]], [[2], [1]], {"Input": "x", "Index": "y"}, {"Axis": 1}, "Result"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", INDEXING)
+def test_paddle_3s_indices_are_saved_to_count_from_the_start(name, tmp_path):
+    indices, from_the_start, slots, attrs, output = FROM_THE_END[name]
+    file = Handmade(V3_0, ROWS, np.int64(indices))
+    file.result(file.op(name, slots, [-1, -1], attrs, output), tmp_path)
+    saved = pc.load(tmp_path / "saved")
+    (op,) = (op for op in saved.program.global_block().ops if op.type == name)
+    given = saved.extract(["x", "y"], op.input(list(slots)[1])).run(file.inputs)
+    assert (given[0].tolist(), op.has_attr("negative_indices")) == (from_the_start, False)

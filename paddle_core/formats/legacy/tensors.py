@@ -6,6 +6,7 @@ from paddle_core.core.errors import UnsupportedError
 from paddle_core.core.vartype import VarType, spec_dtype
 from paddle_core.formats.legacy import VALUE_LISTS
 from paddle_core.formats.legacy.rewriting import Rewriter, fits_float32, rewrites
+from paddle_core.formats.versions import INDEXING
 
 _FAR_BEFORE_THE_START = -(2**30)
 
@@ -152,6 +153,39 @@ def _where(emit: Rewriter, *operands: str) -> Any:
 def _gather(emit: Rewriter, x: str, index: str, axis: int) -> Any:
     """Paddle 2.6.2 fails on an axis that counts from the end."""
     return emit.variant(axis=axis + emit.rank(x)) if -emit.rank(x) <= axis < 0 else None
+
+
+@rewrites(*INDEXING)
+def _indices_from_the_start(emit: Rewriter, x: str, index: str, *_: str, **attrs: Any) -> Any:
+    """Broadcasting is avoided where it can be: Paddle 2 fails at it when there are no indices."""
+    if not emit.op.has_attr("negative_indices"):
+        return None
+    dtype = emit.dtype(index)
+    is_negative = emit.cast(emit("less_than", index, emit.like(index, 0)), dtype)
+    if emit.op.type() == "gather_nd":
+        depth = emit.spec(index).shape[-1]
+        if depth < 0:
+            raise UnsupportedError("with indices whose last dim is not known")
+        if depth == 0:
+            return emit.variant(negative_indices=None)
+        sizes = emit("slice", emit("shape", x), axes=[0], starts=[0], ends=[depth])
+        offset = emit("elementwise_mul", is_negative, emit.cast(sizes, dtype))
+    else:
+        offset = emit.temporary(index)
+        size = emit.cast(_indexed_length(emit, x, attrs), dtype)
+        emit.append("scale", {"X": [is_negative], "ScaleTensor": [size]}, {"Out": [offset]}, {})
+    slot = emit.definition.inputs[1].name
+    return emit.variant(inputs={slot: emit("elementwise_add", index, offset)}, negative_indices=None)
+
+
+def _indexed_length(emit: Rewriter, x: str, attrs: dict[str, Any]) -> str:
+    if emit.rank(x) == 0:
+        return emit.number(1, x)
+    if emit.is_tensor("axis"):
+        axis = emit("reshape2", emit.bound.attr_inputs["axis"][0], shape=[1])
+        length: str = emit("gather", emit("shape", x), emit("elementwise_mod", axis, emit.number(emit.rank(x), axis)))
+        return length
+    return emit.dim(x, next((attrs[name] for name in ("axis", "Axis", "dim") if name in attrs), 0) % emit.rank(x))
 
 
 @rewrites("strided_slice", "set_value")

@@ -1,5 +1,6 @@
 """Legacy ops and variables as plain objects, which are cheap to rename and to drop before they become descs."""
 
+import math
 from array import array
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -203,7 +204,9 @@ def as_element(value: Any, dtype: VarType) -> Any:
     value = value.real
     if dtype in FLOAT_TYPES:
         return float(value)
-    return 0 if value != value else int(max(min(value, (1 << 63) - 1), -(1 << 63)))
+    if not math.isfinite(value):  # as a cast on x86 has it
+        return {VarType.INT32: -(1 << 31), VarType.INT64: -(1 << 63)}.get(dtype, 0)
+    return int(max(min(value, (1 << 63) - 1), -(1 << 63)))
 
 
 def fill_attrs(value: complex, dtype: VarType) -> dict[str, Any]:

@@ -77,7 +77,6 @@ twin("mv", ("X", "Vec"))
 twin("nextafter", ("x", "y"), ("out",))
 twin("polygamma", ("x",), ("out",), n=INT)
 twin("pow", y=SCALAR.to("factor"))
-twin("scale", ("X", Mutable("scale", "real", "ScaleTensor")), bias=SCALAR, bias_after_scale=BOOL)
 twin("stanh", scale_a=FLOAT, scale_b=FLOAT)
 twin("trunc_divide", XY)
 twin("where", ("Condition", "X", "Y"))
@@ -126,3 +125,14 @@ def _baddbmm(builder: Builder, call: Call) -> Variable:
     addend, x, y = call.operands
     product = builder.call("bmm", {"X": x, "Y": y}, call.like)
     return builder.binary("add", builder.scale(product, call.attrs["alpha"]), builder.scale(addend, call.attrs["beta"]))
+
+
+@adapts(twin("scale", ("X", Mutable("scale", "real", "ScaleTensor")), bias=SCALAR, bias_after_scale=BOOL))
+def _scale(builder: Builder, call: Call, record: Twin) -> Results:
+    """Paddle converts both numbers to the dtype of `x`, so for booleans 0.1 is true."""
+    x, factor = call.operands
+    if x.dtype == VarType.BOOL:
+        known = constant_of(factor)
+        factor = builder.integers([int(any(known))]) if known else builder.cast(factor, VarType.BOOL)
+        call = call._replace(operands=[x, factor], attrs={**call.attrs, "bias": bool(call.attrs.get("bias"))})
+    return emit_twin(builder, call, record)

@@ -23,6 +23,7 @@ from paddle_core.formats.pir.records import (
 _INDEX = Type(dtype=VarType.INT64, shape=(1,))
 
 twin(Names("array_length", "lod_array_length"))
+twin(Names("lod_array_length", "lod_array_length", is_synonym=True))
 twin(Names("array_to_tensor", "tensor_array_to_tensor"), X, ("Out", "OutIndex"), axis=INT, use_stack=BOOL)
 twin(Names("assign_array", "assign", is_synonym=True))
 twin(

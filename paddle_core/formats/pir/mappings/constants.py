@@ -1,12 +1,14 @@
 """Ops that make or copy tensors. Small constants are remembered, so that their readers can take them as attributes."""
 
 import math
+from functools import partial
 from typing import Any
 
 from paddle_core.core.vartype import VarType
 from paddle_core.formats.pir.builder import Builder, Variable, as_element, as_float32, constant_of, fill_attrs
 from paddle_core.formats.pir.document import Type
 from paddle_core.formats.pir.records import (
+    BOOL,
     DOUBLE,
     DTYPE,
     INT,
@@ -32,6 +34,7 @@ _RANGE = ("Start", "End", "Step")
 _RESULT_DTYPE = DTYPE.harmless()  # the result's type says the same
 
 twin(Names("assign_out", "assign", is_synonym=True), ("X", Unread("output")))
+twin(Names("copy_to", "assign", is_synonym=True), blocking=BOOL.harmless())
 twin("eye", (Mutable("num_rows", "int64"), Mutable("num_columns", "int64")), dtype=DTYPE)
 twin(
     Names("full_batch_size_like", "fill_constant_batch_size_like"),
@@ -46,7 +49,7 @@ twin("linspace", ("Start", "Stop", "Num"), dtype=DTYPE)
 twin("logspace", ("Start", "Stop", "Num", "Base"), dtype=DTYPE)
 twin("tril_indices", (), ("out",), rows=INT, cols=INT, offset=INT, dtype=DTYPE)
 twin("triu_indices", (), ("out",), row=INT, col=INT, offset=INT, dtype=DTYPE)
-for _name in ("memcpy", "memcpy_d2h", "memcpy_h2d"):
+for _name in ("memcpy", "memcpy_d2h", "memcpy_h2d", "shadow_feed"):
     twin(Names(_name, "assign", is_synonym=True), dst_place_type=INT.harmless())
 
 
@@ -135,9 +138,18 @@ def _survives_float32(value: complex, dtype: VarType) -> bool:
     return dtype not in (VarType.FP64, VarType.COMPLEX128) or value == as_float32(value)
 
 
-@rule("empty_like", "x", dtype=_RESULT_DTYPE)
-def _empty_like(builder: Builder, call: Call) -> Results:
-    return _full_like(builder, call._replace(operands=[call.operands[0], builder.integers([0])]))
+def _all_like(value: int, builder: Builder, call: Call) -> Results:
+    return _full_like(builder, call._replace(operands=[call.operands[0], builder.integers([value])]))
+
+
+def _all(value: int, builder: Builder, call: Call) -> Results:
+    return _full(builder, call._replace(attrs={**call.attrs, "value": value}))
+
+
+for _name, _value in (("empty_like", 0), ("zeros_like", 0), ("ones_like", 1)):
+    rule(_name, "x", dtype=_RESULT_DTYPE)(partial(_all_like, _value))
+for _name, _value in (("zeros", 0), ("ones", 1)):
+    rule(_name, shape=INT_ARRAY, dtype=_RESULT_DTYPE)(partial(_all, _value))
 
 
 @adapts(

@@ -74,6 +74,7 @@ twin("split", ("X", Mutable("sections", "int32s", list_slot="SectionsTensorList"
 twin(Names("split_with_num", "split"), ("X", _AXIS), num=INT)
 twin(Names("squeeze", "squeeze2"), ("X", Mutable("axes", "int32s")), _WITH_XSHAPE)
 twin("tile", ("X", Mutable("repeat_times", "int32s", "RepeatTimes")))
+twin(Names("trans_layout", "transpose2", is_synonym=True), X, _WITH_XSHAPE, perm=INTS.to("axis"))
 twin(Names("transpose", "transpose2"), X, _WITH_XSHAPE, perm=INTS.to("axis"))
 twin(Names("tril", "tril_triu", implied={"lower": True}), diagonal=INT)
 twin(Names("triu", "tril_triu", implied={"lower": False}), diagonal=INT)
