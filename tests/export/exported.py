@@ -49,10 +49,10 @@ def numbers(*shape, low=-1.0, high=1.0, seed=0):
     return np.random.default_rng([seed, *shape]).uniform(low, high, shape).astype("float32")
 
 
-def session_of(path):
+def session_of(path_or_bytes):
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 3
-    return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(path_or_bytes, options, providers=["CPUExecutionProvider"])
 
 
 def nodes_of(graph):

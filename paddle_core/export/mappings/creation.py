@@ -93,7 +93,7 @@ def _random(op_type: str, names: dict[str, str], b: Builder, x: Tensor | None, s
     refuse_if(attrs.get("diag_num", 0) != 0, "it sets a diagonal")
     like = b.full(shape if x is None else _with_batch(b, x, shape, attrs), 0, b.result().dtype)
     if attrs.get("std") == 0:  # on which ONNX Runtime aborts
-        return like + attrs["mean"]
+        return like + float(attrs["mean"])
     return b.op(op_type, like, **{theirs: attrs[ours] for ours, theirs in names.items()})
 
 

@@ -10,6 +10,8 @@ from paddle_core.export.builder import Builder
 from paddle_core.export.mappings.binary import per_channel
 from paddle_core.export.mappings.elementary import power
 from paddle_core.export.mappings.primitives import (
+    count,
+    equal,
     flat,
     length,
     move_axis,
@@ -79,7 +81,8 @@ def _batch_norm(
     layout, epsilon = attrs["data_layout"], attrs["epsilon"]
     if not attrs["use_global_stats"]:
         others = [axis for axis in range(x.rank) if axis != (x.rank - 1 if layout == "NHWC" else 1)]
-        return _affine(_standardized(b, x, others, epsilon)[0], scale, bias, layout), *[None] * 5
+        y = _affine(_standardized(b, x, others, epsilon)[0], scale, bias, layout)
+        return where(equal(count(x, others, np.int64), 1), x, y), *[None] * 5  # a single value passes, as in Paddle
     if layout == "NHWC":
         factor = b.op("Reciprocal", b.op("Sqrt", flat(variance) + epsilon))
         factor = factor if scale is None else factor * flat(scale)

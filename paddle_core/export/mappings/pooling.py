@@ -16,7 +16,6 @@ from paddle_core.export.mappings.primitives import (
     length,
     merged,
     move_axis,
-    padded,
     placed,
     product,
     reduce,
@@ -103,14 +102,18 @@ def _native(b: Builder, x: Tensor, kind: str, attrs: dict[str, Any]) -> Tensor |
     last = np.where(dims < 0, reach, np.maximum(last, np.maximum(room, 0) // strides * strides + kernel - dims - first))
     if (np.maximum(first, last) >= kernel).any() or ((dims >= 0) & (room <= np.negative(strides))).any():
         return None
-    options: dict[str, Any] = {"kernel_shape": kernel, "strides": strides}
-    if kind != "max" and not attrs["exclusive"] and first.any():  # what counts after the image is the margin before it
-        if (last <= first).all():
-            options["count_include_pad"] = 1
-        else:
-            counted = np.minimum(first, last)
-            x, first, last = padded(x, [0, 0, *first.tolist()], [0, 0, *counted.tolist()]), 0 * first, last - counted
-    return b.op(op_type, x, pads=[*first.tolist(), *last.tolist()], **options)
+    options = {"kernel_shape": kernel, "strides": strides, "pads": [*first.tolist(), *last.tolist()]}
+    if kind == "max" or attrs["exclusive"] or not first.any():
+        return b.op(op_type, x, **options)
+    # ONNX counts the whole window, but the kernel no more after the image than the margin before it.
+    always_fits = (dims >= 0) | (np.array(strides) == 1) | (first + last + 1 >= kernel)
+    if ((last <= first) & always_fits).all():
+        return b.op(op_type, x, count_include_pad=1, **options)
+    shares = [
+        placed(b.cast(along.ends - along.begins, x.dtype) / b.cast(along.weights, x.dtype), axis, x.rank)
+        for axis, along in enumerate(_windows(b, x, attrs), 2)
+    ]
+    return b.op(op_type, x, **options) * product(shares)
 
 
 def _pooled(b: Builder, x: Tensor, kind: str, attrs: dict[str, Any]) -> Tensor:

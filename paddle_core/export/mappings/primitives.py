@@ -204,4 +204,5 @@ def padded(x: Tensor, before: Ints, after: Ints, value: Any = 0) -> Tensor:
 def split_axis(x: Tensor, axis: int, outer: int | None = None, inner: int = 1) -> Tensor:
     """Into two, given the length of one of them."""
     dims, other = x.builder.dims(x), length(x, axis) / (outer or inner)
-    return reshaped(x, [*dims[:axis], *([outer, other] if outer else [other, inner]), *dims[axis + 1 :]])
+    dims[axis : axis + 1] = [outer, other] if outer else [other, inner]
+    return reshaped(x, dims)

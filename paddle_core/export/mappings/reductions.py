@@ -17,14 +17,18 @@ from paddle_core.export.mappings.primitives import (
     flat,
     is_real,
     merged,
+    move_last,
+    padded,
     reduce,
     refuse_if,
     reshaped,
+    take,
     total,
     where,
     widened,
     with_rank,
 )
+from paddle_core.export.mappings.scans import cumprod
 from paddle_core.export.table import mapping
 from paddle_core.export.tensors import Tensor
 from paddle_core.ops.shape_rules import axes_of, axis_of
@@ -33,14 +37,36 @@ Axes = Sequence[int]
 Reducer = Callable[[Tensor, Axes, bool], Tensor]
 
 
-def mean(x: Tensor, axes: Axes, keep: bool = False) -> Tensor:
+def _sum(x: Tensor, axes: Axes, keep: bool) -> Tensor:
+    """ONNX Runtime adds integers in float64, so the two halves of an int64 are added apart."""
+    if is_real(x):
+        return total(x, axes, keep)
+    b, terms = x.builder, x.builder.cast(x, np.int64)
+    cast = terms.made_by("Cast")
+    if terms.items is not None or (cast is not None and cast.input().dtype.kind in "biu"):
+        return total(terms, axes, keep)
+    low = b.op("Mod", terms, 2**32)
+    return total((terms - low) / 2**32, axes, keep) * 2**32 + total(low, axes, keep)
+
+
+def _product(x: Tensor, axes: Axes, keep: bool) -> Tensor:
+    """Integers other than dims are not left to ReduceProd, which ONNX Runtime computes in float64."""
+    b, x = x.builder, widened(x)
+    if is_real(x) or x.items is not None or not axes:
+        return reduce("ReduceProd", x, axes, keep)
+    lines = merged(move_last(x, axes), x.rank - len(axes), x.rank)
+    lines = padded(lines, [0] * lines.rank, [*[0] * (lines.rank - 1), 1], 1)
+    return b.unsqueeze(take(cumprod(b, lines, -1, False, False), -1, -1), *(axes if keep else ()))
+
+
+def _mean(x: Tensor, axes: Axes, keep: bool = False) -> Tensor:
     """ONNX leaves the mean of nothing open, and that of integers."""
     if is_real(x) and all(x.shape[axis] > 0 for axis in axes):
         return reduce("ReduceMean", x, axes, keep)
     if x.dtype == bool:
         return any_of(x, axes, keep)
-    terms = x if is_real(x) else x.builder.cast(x, np.int64)
-    return total(terms, axes, keep) / count(x, axes, terms.dtype)
+    sums = _sum(x, axes, keep)
+    return sums / count(x, axes, sums.dtype)
 
 
 def _reduction(reducer: Reducer, b: Builder, x: Tensor, dim: list[int], keep_dim: bool, **attrs: Any) -> Tensor:
@@ -52,9 +78,9 @@ def _reduction(reducer: Reducer, b: Builder, x: Tensor, dim: list[int], keep_dim
 
 
 _REDUCERS: dict[str, Reducer] = {
-    "reduce_sum": total,
-    "reduce_mean mean": mean,
-    "reduce_prod": lambda x, axes, keep: reduce("ReduceProd", widened(x), axes, keep),
+    "reduce_sum": _sum,
+    "reduce_mean mean": _mean,
+    "reduce_prod": _product,
     "reduce_max reduce_amax": lambda x, axes, keep: extreme("ReduceMax", widened(x), axes, keep),
     "reduce_min reduce_amin": lambda x, axes, keep: extreme("ReduceMin", widened(x), axes, keep),
     "reduce_any": any_of,
@@ -74,8 +100,7 @@ def _logsumexp(b: Builder, x: Tensor, axis: list[int], keepdim: bool, reduce_all
 def _reduce_as(b: Builder, x: Tensor, target: Tensor) -> Tensor:
     dims = (1,) * (x.rank - target.rank) + target.shape
     refuse_if(-1 in dims, "the axes to sum depend on a free dim")
-    terms = widened(x) if is_real(x) else b.cast(x, np.int64)
-    return reshaped(total(terms, [axis for axis, dim in enumerate(dims) if dim == 1]), target.shape)
+    return reshaped(_sum(widened(x), [axis for axis, dim in enumerate(dims) if dim == 1], False), target.shape)
 
 
 def _norm(x: Tensor, order: float, axes: Axes, keep: bool = False) -> Tensor:

@@ -90,10 +90,10 @@ def _steps(b: Builder, sizing: _Sizing, attrs: dict[str, Any]) -> Tensor:
     return where(any_of(~equal(old, new)), steps, 1)  # an image that keeps its size is copied, whatever the scale
 
 
-def _cubic_weight(distance: Tensor, is_near: bool) -> Tensor:
-    if is_near:
-        return (distance * (_CUBIC_SLOPE + 2) - (_CUBIC_SLOPE + 3)) * distance * distance + 1
-    return (((distance - 5) * distance + 8) * distance - 4) * _CUBIC_SLOPE
+def _cubic_weight(b: Builder, offset: Tensor, is_near: bool) -> Tensor:
+    distance = b.cast(b.op("Abs", offset), np.float64)
+    near = (distance * (_CUBIC_SLOPE + 2) - (_CUBIC_SLOPE + 3)) * distance * distance + 1
+    return b.cast(near if is_near else (((distance - 5) * distance + 8) * distance - 4) * _CUBIC_SLOPE, np.float32)
 
 
 def _sampled(b: Builder, x: Tensor, axis: int, places: Tensor, attrs: dict[str, Any]) -> Tensor:
@@ -108,7 +108,7 @@ def _sampled(b: Builder, x: Tensor, axis: int, places: Tensor, attrs: dict[str, 
     before = b.op("Floor", places)
     past = places - before
     if attrs["interp_method"] == "bicubic":
-        weights = {tap: _cubic_weight(b.op("Abs", past - tap), tap in (0, 1)) for tap in range(-1, 3)}
+        weights = {tap: _cubic_weight(b, past - tap, tap in (0, 1)) for tap in range(-1, 3)}
     else:
         past = where((before >= b.cast(last, np.float32)) & (past > 0), 0.5, past)  # 0 would spoil an infinite edge
         weights = {0: 1 - past, 1: past}

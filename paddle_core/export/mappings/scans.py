@@ -61,7 +61,7 @@ def _accumulated(
 
 
 @mapping("cumprod")
-def _cumprod(b: Builder, x: Tensor, dim: int, exclusive: bool, reverse: bool) -> Tensor:
+def cumprod(b: Builder, x: Tensor, dim: int, exclusive: bool, reverse: bool) -> Tensor:
     return _accumulated(Tensor.__mul__, 1, x, dim, exclusive, reverse)
 
 

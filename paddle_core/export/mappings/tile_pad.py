@@ -59,7 +59,7 @@ def _pad_image(b: Builder, x: Tensor, paddings: Ints, mode: str, data_format: st
         b.ints([*[0] * first, take(b.ints(paddings), np.add(pairs, side)), *[0] * (2 - first)]) for side in (0, 1)
     )
     if mode == "constant":
-        return padded(x, before, after, *value.values())
+        return padded(x, before, after, value["value" if "value" in value else "pad_value"])
     if mode != "circular":
         return b.op("Pad", x, b.ints([before, after]), mode="reflect" if mode == "reflect" else "edge")
     for axis in range(first, first + len(pairs)):
