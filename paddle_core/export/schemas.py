@@ -74,6 +74,7 @@ def _check_dtypes(schema: defs.OpSchema, op: Op) -> None:
             raise UnsupportedError(f"ONNX's {op.type} does not take {dtype_name(tensor.dtype)}")
 
 
+@cache
 def takes(schema: defs.OpSchema, position: int, dtype: DType, is_sequence: bool = False) -> bool:
     name = dtype_name(dtype)
     spelled = f"tensor({ {'float32': 'float', 'float64': 'double'}.get(name, name) })"

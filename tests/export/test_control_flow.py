@@ -46,6 +46,16 @@ def test_state_that_nothing_needs_leaves_a_loop():
     exported.check(numbers(2), 2)
 
 
+def test_printing_and_asserting_leave_no_node():
+    def step(i, h):
+        F.default_main_program().current_block().append_op("assert", {"Cond": i < 9}, {})
+        return [F.tanh(op("print", In=h))]
+
+    exported = Exported(model_of(lambda x, n: counted(n, step, x), x=[2], n=COUNT))
+    assert exported.ops["Less"] == 2  # the loop's own condition, before it and within it
+    exported.check(numbers(2), 2)
+
+
 def test_both_sides_of_a_branch_are_one_if():
     def build(x, flag):
         return F.cond(flag, lambda: [F.tanh(x), x[:1]], lambda: [F.exp(x), x * 2])

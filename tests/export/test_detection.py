@@ -44,8 +44,10 @@ def test_ssd_says_that_it_found_nothing_as_paddle_1_does():
     assert exported.check(numbers(1, 3, 32, 32), numbers(1, 24, 2, 2, high=0))[0].tolist() == [[-1]]
 
 
-@pytest.mark.parametrize("pooling", ["roi_align", "roi_pool"])
-def test_a_two_stage_detector_of_paddle_1_keeps_its_images_apart(pooling):
+@pytest.mark.parametrize(
+    ("pooling", "expansion"), [("roi_align", "sequence_expand"), ("roi_pool", "sequence_expand_as")]
+)
+def test_a_two_stage_detector_of_paddle_1_keeps_its_images_apart(pooling, expansion):
     """It has no tensors of counts, only LoDs."""
 
     def build(x, images):
@@ -59,7 +61,7 @@ def test_a_two_stage_detector_of_paddle_1_keeps_its_images_apart(pooling):
         *levels, order = op("distribute_fpn_proposals", "MultiFpnRois MultiFpnRois RestoreIndex", pyramid, FpnRois=rois)
         pooled = F.concat([op(pooling, "Out", {"spatial_scale": 1 / 16}, X=x, ROIs=level) for level in levels])
         scores = op("lod_reset", X=F.sigmoid(F.flatten(F.gather(pooled, F.flatten(order)), 1)[:, :2]), Y=rois)
-        scaled = rois / op("sequence_expand", X=images[:, 2:], Y=rois)
+        scaled = rois / op(expansion, X=images[:, 2:], Y=rois)
         boxes = op("box_clip", "Output", Input=F.stack([scaled, scaled + 3], 1), ImInfo=images)
         return op("multiclass_nms", "Out", LIMITS | {"background_label": -1}, BBoxes=boxes, Scores=scores)
 
