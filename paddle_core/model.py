@@ -189,8 +189,9 @@ class Model:
     ) -> None:
         """Write the model's files. On failure, the old ones are left as they were.
 
-        format: "pdmodel" writes PREFIX.pdmodel and PREFIX.pdiparams for Paddle 2.6.2, and "onnx" writes PREFIX.onnx.
-            The default is the one that the prefix ends in, or else "pdmodel".
+        format: "pdmodel" writes PREFIX.pdmodel and PREFIX.pdiparams for Paddle 2.6.2, "json" writes PREFIX.json and
+            PREFIX.pdiparams for Paddle 3.3, and "onnx" writes PREFIX.onnx. The default is the one that the prefix ends
+            in, or else "pdmodel".
         opset: ONNX's version, from 13 to 21. The default is 18.
 
         The files are for inference: the optimiser is left out, and dropout and batch norm are in test mode. A program

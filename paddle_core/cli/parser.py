@@ -187,7 +187,7 @@ def build_parser() -> argparse.ArgumentParser:
         added = command(f"editing:{name}", summary, writes=True)
         added.add_operand("target", optional=True, metavar="OUT", help="write OUT.pdmodel and OUT.pdiparams")
         added.add_argument("-o", "--output", metavar="OUT", help="the same as OUT")
-        added.add_argument("--format", help="pdmodel or onnx (default: as OUT ends, or else pdmodel)")
+        added.add_argument("--format", help="pdmodel, json or onnx (default: as OUT ends, or else pdmodel)")
         added.add_argument("--opset", type=int, metavar="N", help="ONNX's version, from 13 to 21 (default: 18)")
         return added
 

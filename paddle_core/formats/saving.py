@@ -15,7 +15,7 @@ from paddle_core.formats.loading import Origin, read_program
 from paddle_core.formats.weights import declared_weights, stored_variables
 from paddle_core.formats.writers import DEFAULT_FORMAT, WRITERS, Contents, Writer
 
-_UNWRITTEN_FORMATS = {".json": "JSON"}
+_SIBLINGS = {".pdmodel": ".json", ".json": ".pdmodel"}  # the two programs of one name share NAME.pdiparams
 
 
 def save_files(
@@ -31,7 +31,8 @@ def save_files(
     contents = writer.contents(program, scope)
     lacks_weights = contents.weights is None and bool(stored_variables(program))
     if path != program_file:
-        _check_unambiguous(stem, program_file, contents.program)
+        _check_is_not_settings(program_file)
+        _check_unambiguous(stem, writer, contents.program)
     if lacks_weights:
         _check_weights_are_its_own(program_file, program, origin)
     real_stem = _stem_behind_links(stem, writer, with_weights=contents.weights is not None)
@@ -40,7 +41,7 @@ def save_files(
         if lacks_weights:
             return
         staged = contents.weights and replacement.stage(writer.weights_suffix, contents.weights)
-        if _json_keeps_its_weights({stem, real_stem}, contents.program, staged):
+        if _sibling_keeps_its_weights({stem, real_stem}, writer, contents.program, staged):
             replacement.keep(writer.weights_suffix)
         elif not staged:
             replacement.remove(writer.weights_suffix)
@@ -67,10 +68,6 @@ def destination(path: StrPath, format: str | None) -> tuple[str, str]:
     stem, suffix = os.path.splitext(path)
     if os.path.basename(path) in ("", os.curdir, os.pardir):
         raise InvalidArgumentError(f"'{path}' names a folder; give a prefix, such as '{os.path.join(path, 'model')}'")
-    if suffix in _UNWRITTEN_FORMATS:
-        raise InvalidArgumentError(
-            f"'{path}': models are saved as .pdmodel, not as {_UNWRITTEN_FORMATS[suffix]}; give the prefix '{stem}'"
-        )
     named = [name for name, writer in WRITERS.items() if suffix in (writer.program_suffix, writer.weights_suffix)]
     if not named:
         return path, format or DEFAULT_FORMAT
@@ -79,13 +76,13 @@ def destination(path: StrPath, format: str | None) -> tuple[str, str]:
     return stem, format or named[0]
 
 
-def _check_unambiguous(stem: str, program_file: str, program: bytes) -> None:
+def _check_unambiguous(stem: str, writer: Writer, program: bytes) -> None:
     """Loading the prefix must not find another model afterwards."""
+    program_file, sibling = stem + writer.program_suffix, stem + _SIBLINGS[writer.program_suffix]
     rivals = [stem] if locate.is_model_file(stem) else []
     rivals += [path for path in locate.programs_at(stem) if path != program_file]
-    json_file = stem + ".json"
-    if json_file in rivals and (not locate.is_pir_file(json_file) or _is_conversion(program, json_file)):
-        rivals.remove(json_file)
+    if sibling in rivals and (not _is_program(sibling) or _is_conversion(program, sibling)):
+        rivals.remove(sibling)
     if rivals:
         raise AlreadyExistsError(
             f"nothing was written, since '{stem}' also stands for the model in '{rivals[0]}'. Use another prefix, or "
@@ -93,26 +90,41 @@ def _check_unambiguous(stem: str, program_file: str, program: bytes) -> None:
         )
 
 
-def _json_keeps_its_weights(stems: set[str], program: bytes, new_weights: str | None) -> bool:
-    """NAME.json shares NAME.pdiparams. True if that file must stay, and already holds the new weights."""
+def _check_is_not_settings(program_file: str) -> None:
+    """A prefix does not say that the user means to replace NAME.json, which often holds a model's settings."""
+    if os.path.isfile(program_file) and os.path.getsize(program_file) and not _is_program(program_file):
+        raise AlreadyExistsError(
+            f"nothing was written, since '{program_file}' is not a Paddle program. Use another prefix, or save to "
+            f"'{program_file}' to replace it."
+        )
+
+
+def _sibling_keeps_its_weights(stems: set[str], writer: Writer, program: bytes, new_weights: str | None) -> bool:
+    """True if the weights file must stay for the other format's program, and already holds the new weights."""
     for stem in stems:
-        json_file, weights_file = stem + ".json", stem + ".pdiparams"
-        if not locate.is_pir_file(json_file):
+        sibling, weights_file = stem + _SIBLINGS[writer.program_suffix], stem + writer.weights_suffix
+        if not _is_program(sibling):
             continue
         if os.path.isfile(weights_file):
             if new_weights and filecmp.cmp(weights_file, new_weights, shallow=False):
                 return True
-        elif not new_weights or _is_conversion(program, json_file):
+        elif not new_weights or _is_conversion(program, sibling):
             continue
-        raise AlreadyExistsError(f"saving would change '{weights_file}', which '{json_file}' reads; use another prefix")
+        raise AlreadyExistsError(f"saving would change '{weights_file}', which '{sibling}' reads; use another prefix")
     return False
 
 
-def _is_conversion(program: bytes, json_file: str) -> bool:
+def _is_program(path: str) -> bool:
+    return locate.is_pir_file(path) if path.endswith(".json") else os.path.isfile(path)
+
+
+def _is_conversion(program: bytes, sibling: str) -> bool:
     with late_import:
         from paddle_core.formats.conversions import is_conversion  # it needs the reader of PIR
 
-    return is_conversion(from_bytes(program, "the new program"), json_file)
+    with from_file(sibling) as old:
+        new = from_bytes(program, "the new program")
+        return is_conversion(new, old) if sibling.endswith(".json") else is_conversion(old, new)
 
 
 def _check_weights_are_its_own(program_file: str, program: ProgramDesc, origin: Origin | None) -> None:

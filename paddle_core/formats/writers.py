@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+from paddle_core._forks import late_import
 from paddle_core.core.desc import ProgramDesc, VarDesc
 from paddle_core.core.errors import InvalidArgumentError, PreconditionError, UnsupportedError
 from paddle_core.core.scope import Scope
@@ -31,20 +32,35 @@ class Writer(NamedTuple):
 
 def _pdmodel(program: ProgramDesc, scope: Scope) -> Contents:
     program = for_paddle2(program)
+    weights = _pdiparams(program, scope)
+    return Contents(program.serialize_to_string(), weights)
+
+
+def _json(program: ProgramDesc, scope: Scope) -> Contents:
+    with late_import:
+        from paddle_core.formats.pir.writing import write_pir  # its tables are of no use to a .pdmodel
+
+    program = ProgramDesc(program)
+    weights = _pdiparams(program, scope)
+    return Contents(write_pir(program, scope), weights)
+
+
+WRITERS = {
+    "pdmodel": Writer(".pdmodel", ".pdiparams", _pdmodel),
+    "json": Writer(".json", ".pdiparams", _json),
+    "onnx": Writer(".onnx", ".onnx.data", None),
+}
+DEFAULT_FORMAT = "pdmodel"
+
+
+def _pdiparams(program: ProgramDesc, scope: Scope) -> Write | None:
     records = _records(program, scope)
 
     def write_weights(stream: io.BufferedIOBase) -> None:
         for write in records:
             write(stream)
 
-    return Contents(program.serialize_to_string(), write_weights if records else None)
-
-
-WRITERS = {
-    "pdmodel": Writer(".pdmodel", ".pdiparams", _pdmodel),
-    "onnx": Writer(".onnx", ".onnx.data", None),
-}
-DEFAULT_FORMAT = "pdmodel"
+    return write_weights if records else None
 
 
 def _records(program: ProgramDesc, scope: Scope) -> list[Write]:

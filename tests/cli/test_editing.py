@@ -46,3 +46,9 @@ def test_neither_file_is_overwritten_without_force(cli, existing):
 def test_a_mistake_writes_nothing(cli, line, message):
     status, out, err = cli(line)
     assert (status, out) == (3, "") and message in err and not list(Path().iterdir())
+
+
+def test_convert_writes_json(cli):
+    outcome = cli("convert MODEL -o out/ --format json")
+    assert outcome.status == 0 and "wrote 'out/inference.json' and 'out/inference.pdiparams'" in outcome.err
+    assert pc.load("out").origin.format == "pir-json"

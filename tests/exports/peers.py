@@ -20,7 +20,7 @@ def interpreter(variable):
     return os.environ[variable]
 
 
-def run_on_paddle(variable, jobs, scratch):
+def run_on_paddle(variable, jobs, scratch, format="pdmodel"):
     """Save each (model, feed) and run them all in the Python that `variable` names. Gives each job's folder."""
     python = interpreter(variable)
     folders = {name: scratch / name for name in jobs}
@@ -30,7 +30,7 @@ def run_on_paddle(variable, jobs, scratch):
         np.savez(folders[name] / "feed.npz", **feed, **lods)
         try:
             if model is not None:  # otherwise the folder already has its files
-                model.save(folders[name] / "model")
+                model.save(folders[name] / "model", format=format)
         except pc.PaddleCoreError as error:
             (folders[name] / "error.txt").write_text(str(error))
     saved = [folder for folder in folders.values() if not (folder / "error.txt").exists()]

@@ -2,7 +2,7 @@
 
     python -m tests.exports.run_on_paddle FOLDER ...
 
-Each folder holds `model.pdmodel` and `feed.npz`, and gets `outputs.npz` or `error.txt`.
+Each folder holds `model.pdmodel` or `model.json`, and `feed.npz`, and gets `outputs.npz` or `error.txt`.
 """
 
 import multiprocessing

@@ -23,7 +23,7 @@ def test_save_writes_the_pair(tmp_path, name):
     assert_is_dense_model(pc.load(tmp_path / "新 folder" / "m.v2"))
 
 
-@pytest.mark.parametrize("name", ["m.json", "folder/", "."])
+@pytest.mark.parametrize("name", ["folder/", "."])
 def test_what_is_not_a_prefix_is_refused(tmp_path, name):
     with pytest.raises(InvalidArgumentError, match="prefix"):
         dense_model().save(f"{tmp_path}/{name}")

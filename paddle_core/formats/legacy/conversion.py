@@ -12,6 +12,8 @@ from paddle_core.formats.versions import PADDLE_2_6_2, ops_of
 from paddle_core.graph.binding import BoundOp, bind_op, declared_spec
 from paddle_core.graph.blocks import all_blocks
 
+__all__ = ["REWRITES", "convert"]
+
 _PIR_DIALECTS = ("pd_op.", "builtin.", "cf.", "custom_op.", "dist_op.", "onednn_op.", "dialect")
 _LATER_DTYPES = (VarType.UINT16, VarType.UINT32, VarType.UINT64, VarType.FP8_E4M3FN, VarType.FP8_E5M2)
 # Attributes of ours that Paddle 2.6.2 may drop: they change no result, or only which random numbers come.

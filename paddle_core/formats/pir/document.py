@@ -14,12 +14,15 @@ from paddle_core.formats.versions import PADDLE_3_0, PADDLE_3_1, PADDLE_3_2, PAD
 
 PARAMETER = "builtin.parameter"
 YIELD = "cf.yield"
+# Our own attribute of an input, which Paddle ignores. False if the input takes other sizes than it declares.
+CHECKS_FEED = "need_check_feed"
+FETCHED_AS = "fetched_as"  # another of ours, on an op that gives an output
 
 _Value = TypeVar("_Value")
 
 _INT64_END = 1 << 63
-_DIALECTS = {"0": "builtin", "1": "pd_op", "2": "cf", "3": "custom_op", "4": "dist_op", "onednn_op": "onednn_op"}
-_ELEMENTS = (
+DIALECTS = {"0": "builtin", "1": "pd_op", "2": "cf", "3": "custom_op", "4": "dist_op", "onednn_op": "onednn_op"}
+ELEMENTS = (
     ("t_bool", "bool", VarType.BOOL),
     ("t_i8", "int8", VarType.INT8),
     ("t_i16", "int16", VarType.INT16),
@@ -41,8 +44,8 @@ _ELEMENTS = (
 )
 # Paddle leaves the element type undefined where there are no elements, as in dropout's mask in test mode. A VarDesc
 # must have one.
-_DTYPE_OF_TYPE = {f"0.{kind}": dtype for kind, _, dtype in _ELEMENTS} | {"0.t_undefined": VarType.FP32}
-_DTYPE_OF_NAME = {name: dtype for _, name, dtype in _ELEMENTS} | {"Undefined(ALL_DTYPE)": None}
+_DTYPE_OF_TYPE = {f"0.{kind}": dtype for kind, _, dtype in ELEMENTS} | {"0.t_undefined": VarType.FP32}
+_DTYPE_OF_NAME = {name: dtype for _, name, dtype in ELEMENTS} | {"Undefined(ALL_DTYPE)": None}
 _SHAPED = {
     "0.t_dtensor": VarType.DENSE_TENSOR,
     "1.t_dense_tensor_array": VarType.DENSE_TENSOR_ARRAY,
@@ -57,7 +60,7 @@ _SHAPELESS = {
 # Where an op came from, where it runs and how it is trained. None of that changes what it computes.
 _BOOKKEEPING = frozenset(
     {"chunk_id", "op_callstack", "op_device", "op_dist_attr", "op_namescope", "op_role", "op_role_var", "origin_id"}
-    | {"place", "stop_gradient", "struct_name", "sym_shape_str"}
+    | {"place", "stop_gradient", "struct_name", "sym_shape_str", FETCHED_AS}
 )
 
 
@@ -148,7 +151,7 @@ def _op(op: Any, depth: int) -> Op:
     if name == "data":
         attrs |= {item["N"]: any(_attribute(item["AT"])) for item in op.get("OA", ()) if item["N"] == "persistable"}
     return Op(
-        f"{_DIALECTS.get(dialect) or 'dialect' + dialect}.{name}",
+        f"{DIALECTS.get(dialect) or 'dialect' + dialect}.{name}",
         [_integer(operand["%"]) for operand in op.get("I", ())],
         [_result(result) for result in op.get("O", ())],
         attrs,

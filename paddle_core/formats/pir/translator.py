@@ -9,7 +9,7 @@ from paddle_core.core.registry import REFUSAL_ATTR
 from paddle_core.core.vartype import VarType
 from paddle_core.formats.pir.aliases import IF, WHILE, changed_operand, resolve_aliases
 from paddle_core.formats.pir.builder import Builder, LegacyBlock, NoLegacyForm, Value, Variable
-from paddle_core.formats.pir.document import PARAMETER, YIELD, Block, Document, Op, Type, damage_reported
+from paddle_core.formats.pir.document import CHECKS_FEED, PARAMETER, YIELD, Block, Document, Op, Type, damage_reported
 from paddle_core.formats.pir.mappings import lower
 from paddle_core.formats.pir.records import Call
 from paddle_core.formats.pir.twins import new_value
@@ -154,7 +154,8 @@ class _Translator:
         name = call.attrs["name"]
         if call.attrs.get("persistable"):
             return [self._weight(name, call.like)]
-        variable = self._name(Variable(name, call.like, self.root, is_input=True), name)
+        is_checked = bool(call.attrs.get(CHECKS_FEED, True))
+        variable = self._name(Variable(name, call.like, self.root, is_input=is_checked), name)
         self.feeds.append((int(call.attrs.get("col", len(self.feeds))), variable))
         return [variable]
 
