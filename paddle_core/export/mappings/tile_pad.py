@@ -48,7 +48,8 @@ def _tile_as(b: Builder, x: Tensor, like: Tensor, target_shape: list[int]) -> Te
 
 @mapping("pad", dynamic="paddings pad_value")
 def _pad(b: Builder, x: Tensor, paddings: Ints, pad_value: float | Tensor) -> Tensor:
-    return padded(x, *(take(b.ints(paddings), np.arange(side, 2 * x.rank, 2)) for side in (0, 1)), pad_value)
+    before, after = (take(b.ints(paddings), np.arange(side, 2 * x.rank, 2)) for side in (0, 1))
+    return padded(x, before, after, pad_value)
 
 
 @mapping("pad2d pad3d", dynamic="paddings")
