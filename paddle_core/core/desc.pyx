@@ -15,6 +15,7 @@ from paddle_core.core.structs cimport PC_READER, pc_error
 
 import operator
 from array import array
+from weakref import WeakKeyDictionary
 
 from paddle_core._forks import late_import
 from paddle_core import _hooks

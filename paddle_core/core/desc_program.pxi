@@ -157,10 +157,16 @@ cdef class ProgramDesc:
         with late_import:
             from hashlib import sha256  # slow to import, and rarely needed
 
+        self.flush()
         return sha256(self.serialize_to_string()).hexdigest()
 
     def flush(self):
-        """Does nothing: there is no second copy to bring up to date."""
+        """Only resets `need_update`: there is no second copy to bring up to date."""
+        _flushed_revisions[self] = self._revision
 
     def need_update(self):
-        return False
+        """Whether the program was edited since the last `flush` or `cached_hash_str`."""
+        return _flushed_revisions.get(self) != self._revision
+
+
+_flushed_revisions = WeakKeyDictionary()

@@ -67,10 +67,12 @@ def test_cached_hash_str_follows_the_contents():
     assert desc.cached_hash_str() != before
 
 
-def test_need_update_is_false_because_edits_need_no_flush():
+def test_need_update_tells_of_an_edit_although_none_needs_a_flush():
     block = relu_block()
-    block.ops[0].desc.set_type("tanh")
+    block.program.desc.flush()
     assert block.program.desc.need_update() is False
+    block.ops[0].desc.set_type("tanh")
+    assert block.program.desc.need_update() is True
     assert reloaded(block).op(0).type() == "tanh"
 
 
