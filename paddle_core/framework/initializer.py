@@ -50,7 +50,7 @@ class Initializer(ABC):
 
     def _drawn_as_float32(self, op_type: str) -> tuple[VarType, ...]:
         """The dtypes for which Paddle's startup programs draw float32 and round it, as ours do."""
-        return (VarType.FP16,) if op_type == "uniform_random" else ()
+        return {"uniform_random": (VarType.FP16,), "truncated_gaussian_random": _HALVES}.get(op_type, ())
 
     def _seed_in(self, block: Block) -> int:
         seed = block.program.random_seed or default_main_program().random_seed

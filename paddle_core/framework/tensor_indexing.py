@@ -53,14 +53,14 @@ def get_item(x: Variable, key: Any) -> Variable:
 def setitem(x: Variable, index: Any, value: Any) -> Variable:
     """A copy of `x` in which `x[index]` is `value`, broadcast. `x[index] = value` changes `x` itself."""
     if check_variable(x, "x").type == VarType.DENSE_TENSOR_ARRAY:
-        return array_write(value, index, x)
+        return array_write(check_variable(value, "the value"), index, x)
     parsed = _parse(x, index)
-    value = converted(as_variable(value, x.dtype, block_for([x])), x.dtype)
+    new = converted(as_variable(value, x.dtype, block_for([x])), x.dtype)
     if parsed.arrays:
-        value = _put(_read_basic(x, parsed.basic), parsed, value)
+        new = _put(_read_basic(x, parsed.basic), parsed, new)
         if all(isinstance(item, slice) and item == _WHOLE for item in parsed.basic):
-            return value
-    return _write_basic(x, parsed.basic, value)
+            return new
+    return _write_basic(x, parsed.basic, new)
 
 
 def _parse(x: Variable, key: Any) -> _Index:

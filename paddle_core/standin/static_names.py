@@ -29,7 +29,7 @@ _LOD_TENSORS = [f"{_BUILDING}: create_lod_tensor", "framework.feeding: create_ra
 _PREDICATES = f"{_BUILDING}: is_belong_to_optimizer is_parameter is_persistable"
 _OBJECTS = f"{_FILES}: save=save_object load=load_object"
 _TENSORS = [_BUILDING, *(f"framework.tensor_{kind}" for kind in ("arrays", "creation", "manipulation", "math"))]
-_CONTROL_FLOW = ["framework.control_flow", "framework.statements"]
+_CONTROL_FLOW = [f"{_BUILDING}: while_loop", "framework.control_flow", "framework.statements"]
 _INITIALIZERS = ["standin.static.initializers", "framework.initializer"]
 _SAVING = [_FILES, "static_io"]
 
@@ -59,7 +59,11 @@ STATIC_NAMES: Table = {
         "framework.variable: grad_var_name",
         *(_CORE, "core", "core: _Scope"),
     ],
-    "paddle.base.data_feeder": ["framework.feeding: DataFeeder", f"{_BUILDING}: convert_dtype"],
+    "paddle.base.data_feeder": [
+        "framework.feeding: DataFeeder",
+        "standin.static.helpers: check_dtype check_type check_variable_and_dtype",
+        f"{_BUILDING}: convert_dtype",
+    ],
     "paddle.base.default_scope_funcs": ["standin.static.scope_stack"],
     "paddle.base.executor": [*_RUNNING, _EXECUTOR],
     "paddle.base.framework": [
@@ -67,6 +71,7 @@ STATIC_NAMES: Table = {
         *(_MODE, *_PROGRAMS),
     ],
     "paddle.base.initializer": _INITIALIZERS,
+    "paddle.base.layer_helper": ["standin.static.helpers: LayerHelper"],
     "paddle.base.lod_tensor": _LOD_TENSORS,
     "paddle.base.param_attr": [_PARAM_ATTR],
     "paddle.base.regularizer": ["framework.clipping_and_decay: L1Decay L2Decay"],
@@ -93,9 +98,11 @@ STATIC_NAMES: Table = {
     "paddle.nn.initializer": _INITIALIZERS,
     "paddle.optimizer": ["framework.optimizer: Optimizer", "standin.static.optimizers"],
     "paddle.optimizer.lr": ["framework.optimizer.lr", "framework.optimizer.decay_ops"],
+    "paddle.pir_utils": ["standin.utils: test_with_pir_api=unchanged"],  # there is one kind of program here
     "paddle.regularizer": ["framework.clipping_and_decay: L1Decay L2Decay"],
     "paddle.static": [
         "core: Scope",
+        "standin.static.helpers: InputSpec",
         f"{_BUILDING}: create_parameter data",
         "framework.optimizer: ExponentialMovingAverage",
         "framework.statements: Print",

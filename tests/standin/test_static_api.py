@@ -94,6 +94,22 @@ def test_an_error_is_of_paddles_class_too_and_can_leave_a_worker(paddle):
     assert isinstance(pickle.loads(pickle.dumps(caught.value)), WrongTypeError)
 
 
+def test_a_builder_that_is_written_with_a_layer_helper_works(paddle):
+    def gated(x, act=None):
+        paddle.base.data_feeder.check_variable_and_dtype(x, "x", ["float32"], "gated")
+        helper = paddle.base.layer_helper.LayerHelper("gated", act=act)
+        gate = helper.create_parameter(None, [1], default_initializer=paddle.nn.initializer.Constant(-2))
+        out = helper.create_variable_for_type_inference(x.dtype)
+        helper.append_op(type="elementwise_mul", inputs={"X": x, "Y": gate}, outputs={"Out": out})
+        return helper.append_activation(out)
+
+    y, executor = gated(paddle.to_tensor([1.0, -1.0]), "relu"), paddle.static.Executor()
+    executor.run(paddle.static.default_startup_program())
+    assert [value.tolist() for value in executor.run(fetch_list=[y, "gated_0.w_0"])] == [[0, 2], [-2]]
+    with pytest.raises(TypeError, match="x of gated cannot be int64"):
+        gated(paddle.arange(2))
+
+
 def test_tensors_have_paddles_private_methods(paddle):
     tensor = paddle.base.core.LoDTensor([[1, 2]])
     tensor._set_dims([3, 2])

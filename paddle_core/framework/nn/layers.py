@@ -193,7 +193,8 @@ def _convolution(
     layer, groups = _Layer(f"conv{rank}d", x, options["name"]), options["groups"] or 1
     shape = [filters, x.shape[channel_axis(x, options["data_format"], rank)] // groups, *per_dim(size, rank)]
     weight, bias = layer.weight(shape, attrs[0], filter_initializer(shape, groups)), layer.bias(filters, attrs[1])
-    return layer.finish(convolve(x, weight, bias, **options | {"groups": groups, "name": layer.name}), act)
+    options.update(groups=groups, name=layer.name)
+    return layer.finish(convolve(x, weight, bias, **options), act)
 
 
 def conv2d(

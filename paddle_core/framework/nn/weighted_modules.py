@@ -144,7 +144,8 @@ class Conv2DTranspose(Layer):
 
     def forward(self, x: Variable, output_size: Sizes | None = None) -> Variable:
         sizes = {"output_padding": self._output_padding} if output_size is None else {"output_size": output_size}
-        return convolve(x, self.weight, self.bias, *self._settings, None, **sizes)
+        stride, padding, dilation, groups, data_format = self._settings
+        return convolve(x, self.weight, self.bias, stride, padding, dilation, groups, data_format, None, **sizes)
 
 
 class _Normalization(Layer):
@@ -175,8 +176,8 @@ class _BatchNorm(_Normalization):
         self._settings = momentum, epsilon, data_format, use_global_stats
 
     def forward(self, input: Variable) -> Variable:
-        statistics = self._mean, self._variance
-        return dense.batch_norm(input, *statistics, self.weight, self.bias, self.training, *self._settings)
+        mean, variance = self._mean, self._variance
+        return dense.batch_norm(input, mean, variance, self.weight, self.bias, self.training, *self._settings)
 
 
 class BatchNorm1D(_BatchNorm):

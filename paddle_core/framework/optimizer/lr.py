@@ -25,6 +25,9 @@ __all__ = [
 class LRScheduler(ABC):
     """A subclass defines `get_lr`, from `base_lr` and `last_epoch`. Calling a schedule gives the present rate."""
 
+    base_lr: float
+    last_lr: float
+    last_epoch: int
     keys: Sequence[str] = ("last_epoch", "last_lr")  # the attributes that `state_dict` holds
 
     def __init__(self, learning_rate: float = 0.1, last_epoch: int = -1, verbose: bool = False) -> None:
@@ -231,7 +234,7 @@ class MultiplicativeDecay(LRScheduler):
         super().__init__(learning_rate, last_epoch, verbose)
 
     def get_lr(self) -> float:
-        return math.prod(map(self.lr_lambda, range(1, self.last_epoch + 1)), start=self.base_lr)
+        return math.prod([self.base_lr, *map(self.lr_lambda, range(1, self.last_epoch + 1))])
 
 
 class LinearLR(LRScheduler):

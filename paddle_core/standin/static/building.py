@@ -7,7 +7,7 @@ from paddle_core.core import random_state
 from paddle_core.core.errors import InvalidArgumentError, WrongTypeError
 from paddle_core.core.registry import GRAD_SUFFIX
 from paddle_core.core.vartype import VarType, dtype_name
-from paddle_core.framework import compiled_program, feeding, tensor_creation, unique_name
+from paddle_core.framework import compiled_program, control_flow, feeding, tensor_creation, unique_name
 from paddle_core.framework.defaults import default_main_program, default_startup_program
 from paddle_core.framework.nn import losses
 from paddle_core.framework.op_building import apply
@@ -27,6 +27,7 @@ globals().update({name: static_only(getattr(tensor_creation, name)) for name in 
 __all__ = [*_MAKERS.split(), "create_parameter", "seed"]
 
 create_lod_tensor = also_raising(AssertionError, InvalidArgumentError)(feeding.create_lod_tensor)
+while_loop = also_raising(TypeError, InvalidArgumentError)(control_flow.while_loop)
 convert_dtype = dtype_name
 
 

@@ -80,6 +80,10 @@ def _address(tensor: DenseTensor) -> int:
     return tensor.numpy().ctypes.data
 
 
+def _first_rows(tensor: DenseTensor, count: int) -> Any:
+    return tensor.numpy() if count < 0 else tensor.numpy()[:count]
+
+
 def _elements(tensor: DenseTensor, dtype: VarType, writable: bool) -> Any:
     if tensor.dtype() != dtype:
         raise InvalidArgumentError(f"the tensor holds {tensor.dtype().name}, not {dtype.name}")
@@ -106,6 +110,7 @@ add_members(
     _set_dims=_set_dims,
     _mutable_data=_mutable_data,
     _ptr=_address,
+    _copy_from=lambda tensor, source, place, batch_size=-1: tensor.set(_first_rows(source, batch_size)),
     _as_type=lambda tensor, dtype: DenseTensor(tensor.numpy().astype(numpy_dtype(dtype)), tensor.lod()),
     _to_dlpack=DenseTensor.copy,  # it speaks the protocol, and unlike a capsule it can be read twice
     __getitem__=lambda tensor, key: DenseTensor(tensor.numpy()[key]),

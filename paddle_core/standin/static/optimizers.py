@@ -87,8 +87,16 @@ def set_gradient_clip(clip: Any, param_list: Iterable[Any] | None = None, progra
 class RecomputeOptimizer(wrappers.RecomputeOptimizer):
     """Paddle's calls its `parameters` `parameter_list`."""
 
-    def backward(self, *arguments: Any, parameter_list: Any = None, **options: Any) -> Pairs:
-        return super().backward(*arguments, **options, **({"parameters": parameter_list} if parameter_list else {}))
+    def backward(
+        self,
+        loss: Variable,
+        startup_program: Program | None = None,
+        parameters: Any = None,
+        no_grad_set: Any = None,
+        *,
+        parameter_list: Any = None,
+    ) -> Pairs:
+        return super().backward(loss, startup_program, parameters or parameter_list, no_grad_set)
 
     def load(self, state_dict: dict[str, Any]) -> None:
         default_main_program().set_state_dict(state_dict)
