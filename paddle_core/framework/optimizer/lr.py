@@ -28,6 +28,7 @@ class LRScheduler(ABC):
     base_lr: float
     last_lr: float
     last_epoch: int
+    verbose: bool
     keys: Sequence[str] = ("last_epoch", "last_lr")  # the attributes that `state_dict` holds
 
     def __init__(self, learning_rate: float = 0.1, last_epoch: int = -1, verbose: bool = False) -> None:

@@ -9,7 +9,7 @@ from paddle_core.core.errors import PaddleCoreError
 
 
 @cache
-def _both(ours: type[Exception], theirs: type[Exception]) -> Callable[..., Exception]:
+def _both(ours: Any, theirs: Any) -> Callable[..., Exception]:
     return type(ours.__name__, (ours, theirs), {"__module__": ours.__module__, "__reduce__": _reduce})
 
 
