@@ -131,3 +131,8 @@ def test_one_error_lists_all_that_is_refused(tmp_path):
 def test_a_model_without_outputs_is_refused(tmp_path):
     with pytest.raises(PreconditionError, match="without outputs"):
         pc.Model(pc.Program()).save(tmp_path / "m.json", training=True)
+
+
+def test_equal_outputs_differ_in_form_so_that_paddle_keeps_both(tmp_path):
+    built(lambda x, y: [x + y, y + x], ("x", "y")).save(tmp_path / "m.json")
+    assert [op["#"] for op in ops_in(tmp_path / "m.json")][2:] == ["1.add", "1.add", "1.fetch", "1.assign", "1.fetch"]

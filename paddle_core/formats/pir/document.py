@@ -16,7 +16,6 @@ PARAMETER = "builtin.parameter"
 YIELD = "cf.yield"
 # Our own attribute of an input, which Paddle ignores. False if the input takes other sizes than it declares.
 CHECKS_FEED = "need_check_feed"
-FETCHED_AS = "fetched_as"  # another of ours, on an op that gives an output
 
 _Value = TypeVar("_Value")
 
@@ -60,7 +59,7 @@ _SHAPELESS = {
 # Where an op came from, where it runs and how it is trained. None of that changes what it computes.
 _BOOKKEEPING = frozenset(
     {"chunk_id", "op_callstack", "op_device", "op_dist_attr", "op_namescope", "op_role", "op_role_var", "origin_id"}
-    | {"place", "stop_gradient", "struct_name", "sym_shape_str", FETCHED_AS}
+    | {"place", "stop_gradient", "struct_name", "sym_shape_str"}
 )
 
 

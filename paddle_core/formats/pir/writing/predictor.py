@@ -5,9 +5,9 @@ of one of two equal outputs.
 """
 
 from paddle_core.formats.pir.aliases import IF
-from paddle_core.formats.pir.document import FETCHED_AS, PARAMETER
+from paddle_core.formats.pir.document import PARAMETER
 from paddle_core.formats.pir.writing.builder import Builder
-from paddle_core.formats.pir.writing.program import Block, Tensor, Value
+from paddle_core.formats.pir.writing.program import Block, Op, Tensor, Value
 
 _STORE = "pd_op.assign_out_"
 _NEVER_FOLDED = ("pd_op.assign_value", "pd_op.create_array", "pd_op.data")
@@ -16,13 +16,32 @@ _NEVER_FOLDED = ("pd_op.assign_value", "pd_op.create_array", "pd_op.data")
 def protect(main: Block) -> None:
     """In place."""
     _keep_from_folding(Builder(), main, {None}, {op.operands[1]: None for op in main.ops if op.name == _STORE})
-    names = {op.operands[0]: op.attrs["name"] for op in main.ops if op.name == "pd_op.fetch"}
-    for op in reversed(main.ops) if len(names) > 1 else ():
-        name = next((names[result] for result in op.results if result in names), None)
-        if name is not None and op.name == "builtin.split":
-            names[op.operands[0]] = name
-        elif name is not None and op.name != PARAMETER:
-            op.attrs[FETCHED_AS] = name  # which makes the op unlike all others
+    _keep_outputs_apart(Builder(), main)
+
+
+def _keep_outputs_apart(builder: Builder, main: Block) -> None:
+    """Values that Paddle may merge get the same number. An output is copied until its number is its own."""
+    numbers: dict[Value | None, int] = {None: 0}
+    forms: dict[str, int] = {}
+    names: dict[int, str] = {}
+
+    def number(op: Op) -> None:
+        operands = sorted(numbers[operand] for operand in op.operands)  # it knows which ops commute
+        for position, result in enumerate(op.results):
+            numbers[result] = forms.setdefault(repr((op.name, operands, op.attrs, position)), len(forms) + 1)
+
+    ops, main.ops = main.ops, []
+    with builder.inside(main):
+        for op in ops:
+            if op.name == "pd_op.fetch":
+                (output,), name = op.operands, op.attrs["name"]["D"]
+                assert isinstance(output, Tensor)
+                while names.setdefault(numbers[output], name) != name:
+                    output = builder.copy(output)
+                    number(main.ops[-1])
+                op.operands = [output]
+            number(op)
+            main.ops.append(op)
 
 
 def _keep_from_folding(
