@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
 from typing import Any
 
 from paddle_core.core.errors import PaddleCoreError
 
 
-@cache
-def _both(ours: Any, theirs: Any) -> Callable[..., Exception]:
+def _both(ours: type[Exception], theirs: type[Exception]) -> Callable[..., Exception]:
     return type(ours.__name__, (ours, theirs), {"__module__": ours.__module__, "__reduce__": _reduce})
 
 
