@@ -1,5 +1,6 @@
 import gc
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,10 @@ from paddle_core.core.memory import allocated
 from tests.switches import verify_every_edit, verify_every_pass
 
 SHARED = Path(os.environ.get("PADDLE_CORE_SHARED", Path(__file__).resolve().parents[2] / "shared"))
+
+
+def pytest_configure():
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts with Ctrl-C ignored
 
 
 def pytest_collection_finish():

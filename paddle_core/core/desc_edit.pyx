@@ -2,10 +2,11 @@
 """Reading and editing the blocks, variables and ops of a program."""
 from cpython.bytes cimport PyBytes_AsString
 from libc.stdint cimport int32_t, int64_t, uint32_t
-from libc.string cimport memcpy, memmove, memset, strlen
+from libc.string cimport memcmp, memcpy, memmove, memset, strlen
 
-from paddle_core.core.desc_store cimport name_find, name_link, name_unlink, span_extend, table_add
+from paddle_core.core.desc_store cimport name_find, name_intern, name_link, name_unlink, span_extend, table_add
 from paddle_core.core.desc_structs cimport *
+from paddle_core.core.memory cimport mem_alloc, mem_free
 from paddle_core.core.structs cimport (
     PC_ALREADY_EXISTS,
     PC_DENSE_TENSOR,
@@ -270,38 +271,78 @@ cdef inline bint is_gradient_block(const pc_program* program, uint32_t block) no
     return block_at(program, block).has_forward and block_at(program, block).forward >= 0
 
 
-cdef bint owns_gradient_block(const pc_program* program, const pc_node* op) noexcept nogil:
-    cdef const pc_entry* entry = node_find(program, op, ROLE_ATTR, name_find(program, "sub_block", 9))
-    if entry == NULL or entry.type != ATTR_BLOCK or entry.items.count != 1:
-        return False
-    cdef int64_t block = word_at(program, entry.items.start)[0]
-    return is_block(program, block) and is_gradient_block(program, block)
-
-
-cdef bint lists_name(const pc_program* program, const pc_node* op, int64_t name) noexcept nogil:
+cdef void rename_in_owner(pc_program* program, int32_t inner, int64_t old, uint32_t new) noexcept nogil:
+    # The op that owns a gradient block lists, in an attribute, what the gradients are called inside it.
+    cdef int32_t outer = block_at(program, inner).parent if is_gradient_block(program, inner) else NO_INDEX
     cdef const pc_entry* entry
-    cdef uint32_t row, i
-    for row in range(op.entries.start, op.entries.start + op.entries.count):
-        entry = entry_at(program, row)
-        for i in range(entry.items.count if names_variables(program, entry) else 0):
-            if word_at(program, entry.items.start)[i] == name:
-                return True
-    return False
+    cdef pc_node* op
+    cdef uint32_t position
+    for position in range(block_at(program, outer).ops.count if is_block(program, outer) else 0):
+        op = &op_at(program, block_op(program, outer, position)).node
+        entry = node_find(program, op, ROLE_ATTR, name_find(program, "sub_block", 9))
+        if entry != NULL and entry.type == ATTR_BLOCK and word_at(program, entry.items.start)[0] == inner:
+            op_rename(program, op, ROLE_ATTR, old, new)
 
 
-cdef bint is_tied_to_gradient_block(const pc_program* program, int32_t var) noexcept nogil:
-    # The gradient op of a loop or a branch finds the gradient of `x` in its block as `x@GRAD`.
-    cdef const pc_node* node = &var_at(program, var).node
-    cdef const pc_node* op
-    cdef uint32_t block, position
-    if is_gradient_block(program, node.block):
-        return True
-    for block in range(row_count(program, TABLE_BLOCKS)):
-        for position in range(block_at(program, block).ops.count):
-            op = &op_at(program, block_op(program, block, position)).node
-            if owns_gradient_block(program, op) and lists_name(program, op, node.name):
+cdef int64_t gradient_name(pc_program* program, uint32_t name) noexcept nogil:
+    cdef size_t length = name_length(program, name)
+    cdef char* text = <char*>mem_alloc(length + 5, 1)
+    if text == NULL:
+        return -1
+    memcpy(text, name_text(program, name), length)
+    memcpy(text + length, <const char*>"@GRAD", 5)
+    cdef int64_t interned = name_intern(program, text, length + 5)
+    mem_free(text)
+    return interned
+
+
+cdef int rename_inner_gradients(pc_program* program, int32_t var, uint32_t name, pc_error* error) noexcept nogil:
+    # A loop's or a branch's gradient op exports the gradient of `x` from its block's `x@GRAD`.
+    cdef uint32_t block, index, count = 0, old = var_at(program, var).node.name
+    cdef int64_t old_gradient = gradient_name(program, old), new_gradient = gradient_name(program, name)
+    cdef int32_t* found = <int32_t*>mem_alloc(row_count(program, TABLE_BLOCKS), sizeof(int32_t))
+    cdef int status = 0
+    if found == NULL or old_gradient < 0 or new_gradient < 0:
+        mem_free(found)
+        return pc_fail(error, PC_OUT_OF_MEMORY, "out of memory: could not rename a variable")
+    for block in range(1, row_count(program, TABLE_BLOCKS)):
+        if is_gradient_block(program, block) and block_find_var_recursive(program, block, old) == var:
+            found[count] = block_find_var_recursive(program, block, old_gradient)
+            if found[count] != NO_INDEX:
+                status = status or check_name_is_free(program, found[count], new_gradient, True, error)
+                count += 1
+    for index in range(0 if status else count):
+        rename_in_owner(program, var_at(program, found[index]).node.block, old_gradient, new_gradient)
+        give_name(program, found[index], new_gradient, True)
+    mem_free(found)
+    return status
+
+
+cdef bint has_text_at(const pc_program* program, uint32_t name, size_t start, const char* text,
+                      size_t length) noexcept nogil:
+    return start + length <= name_length(program, name) and memcmp(name_text(program, name) + start, text, length) == 0
+
+
+cdef bint needs_the_graph(const pc_program* program, int32_t var) noexcept nogil:
+    # Whether it is a gradient that a gradient block sees, or Paddle has named the terms of its gradient after it.
+    cdef uint32_t block, name = var_at(program, var).node.name
+    cdef size_t start, length = name_length(program, name)
+    cdef bint is_gradient = False, is_seen = False
+    cdef int32_t other
+    for start in range(length):
+        is_gradient = is_gradient or has_text_at(program, name, start, "@GRAD", 5)
+    for block in range(1, row_count(program, TABLE_BLOCKS)):
+        if is_gradient_block(program, block) and block_find_var_recursive(program, block, name) != NO_INDEX:
+            is_seen = True
+    for block in range(row_count(program, TABLE_BLOCKS) if is_seen and not is_gradient else 0):
+        other = block_at(program, block).first_var
+        while other != NO_INDEX:
+            if has_text_at(program, var_at(program, other).node.name, length, "@GRAD@RENAME@", 13) and has_text_at(
+                program, var_at(program, other).node.name, 0, name_text(program, name), length
+            ):
                 return True
-    return False
+            other = var_at(program, other).next
+    return is_seen and is_gradient
 
 
 cdef int var_rename(pc_program* program, int32_t var, uint32_t name, bint in_ops, pc_error* error) noexcept nogil:
@@ -311,9 +352,12 @@ cdef int var_rename(pc_program* program, int32_t var, uint32_t name, bint in_ops
         return pc_fail(error, PC_INVALID_ARGUMENT, "a variable cannot be named '@EMPTY@', which stands for none")
     if check_name_is_free(program, var, name, in_ops, error):
         return -1
-    if in_ops and row_count(program, TABLE_BLOCKS) > 1 and is_tied_to_gradient_block(program, var):
-        return pc_fail(error, PC_PRECONDITION, "the gradient of a loop or a branch finds this variable by its name, "
-                                               "so only Block.rename_var or Model.rename can rename it")
+    if in_ops and row_count(program, TABLE_BLOCKS) > 1:
+        if needs_the_graph(program, var):
+            return pc_fail(error, PC_PRECONDITION, "the gradient of a loop or a branch may find this variable by its "
+                                                   "name, so only Block.rename_var or Model.rename can rename it")
+        if rename_inner_gradients(program, var, name, error):
+            return -1
     give_name(program, var, name, in_ops)
     return 0
 

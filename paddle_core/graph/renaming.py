@@ -1,13 +1,12 @@
 """Renames variables, all at once and in one pass over the ops."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from paddle_core.core.desc import AttrType, BlockDesc, OpDesc, ProgramDesc, VarDesc
 from paddle_core.core.desc_edit import NAME_LIST_ATTRS
-from paddle_core.core.errors import InvalidArgumentError, PreconditionError
+from paddle_core.core.errors import AlreadyExistsError, InvalidArgumentError
 from paddle_core.core.registry import GRAD_SUFFIX
 from paddle_core.graph import pairing
 from paddle_core.graph.blocks import all_blocks, sub_blocks
@@ -25,9 +24,12 @@ def rename_variable(var: VarDesc, name: str) -> None:
     """As `BlockDesc.rename_var`, and also where gradient ops depend on the name."""
     block, old = var.block(), var.name()
     if name != old:
-        trial = ProgramDesc(block.program()).block(block.id)
-        with suppress(PreconditionError):  # it checks the new name before it finds that the old one is tied
-            trial.rename_var(old, name)
+        for other in all_blocks(block.program()):
+            if other.find_var_recursive(old) == var and (rival := other.find_var_recursive(name)) is not None:
+                raise AlreadyExistsError(
+                    f"cannot rename {old!r}: block {rival.block().id} already has a variable named {name!r}"
+                )
+        ProgramDesc().block(0).var(old).set_name(name)  # refuses what cannot be a name
         rename_variables(block.program(), {(block.id, old): name})
 
 

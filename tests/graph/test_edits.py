@@ -118,13 +118,16 @@ def test_any_variable_of_a_loop_is_renamed_without_changing_its_gradient():
     assert refused and all(var.block.forward_block_idx >= 0 and var.name.endswith("@GRAD") for var in refused)
 
 
-def test_a_desc_alone_does_not_rename_what_a_gradient_block_finds_by_name():
-    root = loop_with_gradient().global_block()
-    (gradient_op,) = [op for op in root.ops if op.type == "while_grad"]
-    with pytest.raises(PreconditionError, match=r"Block\.rename_var"):
-        root.desc.rename_var(gradient_op.input("X")[0], "renamed")
-    root.desc.rename_var("x", "input")
-    assert pc.Executor().run(root.program, {"input": [2.0]}, ["x@GRAD"])[0].tolist() == [64]
+def test_a_desc_alone_renames_any_variable_of_a_loop_but_a_gradient():
+    original = loop_with_gradient()
+    for var in original.list_vars():
+        program = original.clone()
+        if "@GRAD" in var.name:
+            with pytest.raises(PreconditionError, match=r"Block\.rename_var"):
+                program.desc.block(var.block.idx).rename_var(var.name, "renamed")
+        elif var.name != "x":
+            program.desc.block(var.block.idx).rename_var(var.name, "renamed")
+        assert pc.Executor().run(program, {"x": [2.0]}, ["x@GRAD"])[0].tolist() == [64], var.name
 
 
 @pytest.mark.parametrize("overwrite", [lambda kept, x: kept * 3, lambda kept, x: x * 12])
