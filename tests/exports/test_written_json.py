@@ -17,7 +17,7 @@ from .test_exports import BEYOND_THE_PREDICTOR
 from .test_real_graphs import GRAPHS, seeded
 
 PADDLE = "PADDLE_CORE_PADDLE3"
-REFUSED_GRAPHS = ("faster_rcnn_2018", "yolov3_sketch")  # whose regions have a LoD
+REFUSED_GRAPHS = ("yolov3_sketch",)  # whose regions have a LoD
 
 
 def on_paddle_3(jobs, scratch):
