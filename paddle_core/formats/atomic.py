@@ -26,9 +26,11 @@ def replace_file(path: str, write: Write) -> None:
 @contextmanager
 def replacing(stem: str, label: str) -> Iterator["Replacement"]:
     """Commits what was staged, unless the block raises. Other saves to `stem`, by any process, wait meanwhile."""
-    work = work_folder(stem)
     try:
-        _make_folders(os.path.dirname(stem))
+        folder = os.path.realpath(os.path.dirname(stem))  # abspath would misread `..` after a link
+        stem = os.path.join(folder, os.path.basename(stem))
+        work = work_folder(stem)
+        _make_folders(folder)
         with _locked(work):
             _roll_back(stem, work)  # a save that was killed
             try:

@@ -39,7 +39,7 @@ def save(program: Program, model_path: StrPath, protocol: int = 4) -> None:
         files[_PARAMETERS if declared[name].is_parameter else _OTHER_STATE][name] = tensor.numpy()
     with suppress(UnsupportedError):  # resuming reads only the values, so ops that Paddle lacks must not prevent this
         desc = for_paddle2(desc)
-    with replacing(os.path.abspath(prefix), f"'{prefix}{_PARAMETERS}'") as replacement:
+    with replacing(prefix, f"'{prefix}{_PARAMETERS}'") as replacement:
         for suffix, arrays in files.items():
             replacement.stage(suffix, partial(dump, arrays))
         replacement.stage(_PROGRAM, lambda stream: stream.write(desc.serialize_to_string()))
