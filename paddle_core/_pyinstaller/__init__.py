@@ -3,7 +3,9 @@
 from pathlib import Path
 
 # PyInstaller cannot see what a compiled module imports.
-IMPORTED_BY_EXTENSIONS = ["array", "hashlib", "itertools", "numpy", "operator", "os", "threading", "warnings"]
+IMPORTED_BY_EXTENSIONS = [
+    "array", "hashlib", "itertools", "numpy", "operator", "os", "threading", "warnings", "weakref",
+]
 
 
 def get_hook_dirs() -> list[str]:

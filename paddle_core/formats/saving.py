@@ -3,6 +3,7 @@
 import filecmp
 import os
 from collections.abc import Callable
+from stat import S_ISREG
 
 from paddle_core._forks import late_import
 from paddle_core.core.desc import ProgramDesc
@@ -10,7 +11,7 @@ from paddle_core.core.errors import AlreadyExistsError, InvalidArgumentError
 from paddle_core.core.scope import Scope
 from paddle_core.formats import locate
 from paddle_core.formats.atomic import replacing
-from paddle_core.formats.files import StrPath, as_path, from_bytes, from_file
+from paddle_core.formats.files import StrPath, as_path, from_bytes, from_file, status_of
 from paddle_core.formats.loading import Origin, read_program
 from paddle_core.formats.weights import declared_weights, stored_variables
 from paddle_core.formats.writers import DEFAULT_FORMAT, WRITERS, Contents, Writer
@@ -92,7 +93,8 @@ def _check_unambiguous(stem: str, writer: Writer, program: bytes) -> None:
 
 def _check_is_not_settings(program_file: str) -> None:
     """A prefix does not say that the user means to replace NAME.json, which often holds a model's settings."""
-    if os.path.isfile(program_file) and os.path.getsize(program_file) and not _is_program(program_file):
+    status = status_of(program_file) if program_file.endswith(".json") else None  # another save may be moving it
+    if status is not None and S_ISREG(status.st_mode) and status.st_size and not _is_program(program_file):
         raise AlreadyExistsError(
             f"nothing was written, since '{program_file}' is not a Paddle program. Use another prefix, or save to "
             f"'{program_file}' to replace it."

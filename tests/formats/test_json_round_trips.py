@@ -18,12 +18,13 @@ REFUSED_OPS = frozenset(
     adagrad as_strided batch_fc bilateral_slice box_clip box_decoder_and_assign bpr_loss check_finite_and_unscale
     check_numerics cross_entropy cross_entropy2 data_norm dequantize_log dropout_nd
     fake_quantize_dequantize_moving_average_abs_max fake_quantize_moving_average_abs_max fake_quantize_range_abs_max fsp
-    generate_proposals grid_sampler im2sequence iou_similarity linear_chain_crf locality_aware_nms lookup_table_dequant
-    lstsq matmul merge_lod_tensor modified_huber_loss moving_average_abs_max_scale nce polygon_box_transform
-    positive_negative_pair precision_recall quantize_linear quantize_linear_grad randint rank_attention rank_loss
-    reduce_amax retinanet_detection_output rms_norm rnn_grad sampling_id select_input_grad selected_rows_to_dense
-    sequence_unpad similarity_focus space_to_depth split_lod_tensor spp teacher_student_sigmoid_loss tensor_unfold
-    uniform_random unique unique_with_counts view_dtype zero_gradient
+    gaussian_inplace_grad generate_proposals grid_sampler im2sequence iou_similarity linear_chain_crf locality_aware_nms
+    lookup_table_dequant lstsq matmul merge_lod_tensor modified_huber_loss moving_average_abs_max_scale nce poisson_grad
+    polygon_box_transform positive_negative_pair precision_recall quantize_linear quantize_linear_grad randint
+    rank_attention rank_loss reduce_amax retinanet_detection_output rms_norm rnn_grad sampling_id seed select_input_grad
+    selected_rows_to_dense sequence_unpad similarity_focus space_to_depth split_lod_tensor spp
+    teacher_student_sigmoid_loss tensor_unfold uniform_random uniform_random_inplace_grad unique unique_with_counts
+    view_dtype zero_gradient
     """.split()  # noqa: SIM905
 )
 REFUSED_EXPORTS = frozenset(

@@ -46,7 +46,7 @@ print(os.wait()[1])
 """
 
 LOCK_ORDER = """
-import importlib, pkgutil
+import importlib, importlib.util, pkgutil
 import paddle_core._forks as forks
 
 class Refusing:
@@ -56,8 +56,9 @@ class Refusing:
     __exit__ = None
 
 forks.late_import = Refusing()
+left_out = ("._", ".cli") if importlib.util.find_spec("onnx") else ("._", ".cli", ".export")
 for module in pkgutil.walk_packages(importlib.import_module("paddle_core").__path__, "paddle_core."):
-    if not any(part in module.name for part in ("._", ".cli")):
+    if not any(part in module.name for part in left_out):
         importlib.import_module(module.name)
 print("done")
 """

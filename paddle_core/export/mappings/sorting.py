@@ -73,7 +73,7 @@ mapping("min_with_index")(partial(_extreme_with_index, "ArgMin"))
 @mapping("top_k top_k_v2", dynamic="k")
 def _top_k(b: Builder, x: Tensor, k: int | Tensor, axis: int, largest: bool) -> Found:
     lines, axis = with_rank(widened(x), 1), axis_of(axis, x.rank)
-    found = b.outputs("TopK", 2, lines, b.ints([k]), axis=axis, largest=largest)
+    found = b.outputs("TopK", 2, lines, b.ints([k if x.rank else 1]), axis=axis, largest=largest)
     dims = [-1 if each == axis else dim for each, dim in enumerate(lines.shape)]
     return tuple(b.refine(each, dims) if x.rank else b.scalar(each) for each in found)
 
