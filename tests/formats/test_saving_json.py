@@ -90,7 +90,7 @@ def test_a_prefix_does_not_replace_settings(tmp_path):
 def test_inputs_and_outputs_keep_their_names_and_order(tmp_path):
     def build(b, a, unused):
         total = F.assign(a + b)
-        return total, a, F.assign(total), F.assign(b), total
+        return total, F.assign(a), F.assign(total), F.assign(b), total
 
     model = built(build, ("名前", "a", "unused"))
     model.save(tmp_path / "m.json", training=True)
@@ -125,6 +125,12 @@ def test_one_error_lists_all_that_is_refused(tmp_path):
         "- op 'from_the_future' (2 times): it is not supported",
         "- op 'sequence_softmax': it works on a LoD",
     ]
+    assert not contents(tmp_path)
+
+
+def test_an_input_that_is_an_output_is_refused(tmp_path):
+    with pytest.raises(UnsupportedError, match="output 'x' is an input too"):
+        built(lambda x: [F.tanh(x), x]).save(tmp_path / "m.json")
     assert not contents(tmp_path)
 
 

@@ -101,6 +101,8 @@ class _Translation:
             return self._declared(var)
         if inputs.get(name, result) is not result:
             self._refusals.append(f"output {name!r} has the name of an input, but another value")
+        elif name in inputs:
+            self._refusals.append(f"output {name!r} is an input too, and Paddle's predictor takes a name only once")
         if result in self._named and self._named[result] != name:
             result = self._emit.copy(result)
         self._named[result] = name
