@@ -71,6 +71,7 @@ def test_the_readme_lists_every_page():
 
 
 def test_the_onnx_examples_run(folder):
+    pytest.importorskip("onnx")
     pytest.importorskip("onnxruntime")
     exec(code_of("docs/onnx.md"), {})
     assert main(shlex.split(code_of("docs/onnx.md", "sh"))[1:]) == 0
