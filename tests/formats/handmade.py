@@ -5,6 +5,7 @@ import numpy as np
 import paddle_core as pc
 from paddle_core.core.desc import ProgramDesc
 from paddle_core.core.vartype import VarType
+from tests.asserting import assert_alike
 from tests.ops.harness.on_core import append_op, declare
 
 
@@ -44,5 +45,5 @@ class Handmade:
         (value,) = model.run(self.inputs)
         model.save(folder / "saved")
         for again in (pc.load(folder / "saved"), pc.loads(model.program.serialize_to_string())):
-            np.testing.assert_allclose(again.run(self.inputs)[0], value, rtol=1e-6, strict=True)
+            assert_alike(again.run(self.inputs)[0], value)
         return value

@@ -6,6 +6,7 @@ import pytest
 import paddle_core as pc
 from paddle_core import framework as F
 from paddle_core.formats.versions import INDEXING
+from tests.asserting import assert_alike
 from tests.formats.handmade import Handmade
 from tests.ops.case import f32, i32
 
@@ -52,7 +53,7 @@ def test_an_op_means_what_it_meant_to_its_writer(name, release, tmp_path):
     inputs, slots, attrs, output, results = CHANGES[name]
     file, expected = Handmade(release, *inputs), np.asarray(results[release], inputs[0].dtype)
     result = file.op(name.split()[0], slots, list(expected.shape), attrs, output)
-    np.testing.assert_allclose(file.result(result, tmp_path), expected, rtol=1e-6, strict=True)
+    assert_alike(file.result(result, tmp_path), expected)
 
 
 @pytest.mark.parametrize("declared_width", [90, -1])

@@ -8,6 +8,7 @@ import pytest
 import paddle_core as pc
 from paddle_core import framework as F
 from paddle_core.core.errors import InvalidArgumentError, PreconditionError
+from tests.asserting import assert_alike
 from tests.surgery.support import build, op, op_types, output_shapes, random, weight
 from tests.training.support import repeat
 
@@ -242,7 +243,7 @@ def test_reshape_names_the_op_that_fixes_a_size(make, shape, complaint):
 def test_reshape_follows_a_batch_that_was_merged_or_came_out_of_a_loop(make):
     model, batch = build(lambda x: [make(x)], x=[1, 2, 3]), random(3, 2, 3)
     expected = np.concatenate([model.run([sample[None]])[0] for sample in batch])
-    np.testing.assert_allclose(model.reshape({"x": [-1, 2, 3]}).run([batch])[0], expected, rtol=1e-6, strict=True)
+    assert_alike(model.reshape({"x": [-1, 2, 3]}).run([batch])[0], expected)
 
 
 def test_reshape_frees_dims_that_can_only_change_together():
