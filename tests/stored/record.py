@@ -1,4 +1,7 @@
-"""Writes what users of a release may have stored. Run it with that release installed: python record.py FOLDER"""
+"""Writes what users of a release may have stored. Run it with that release installed: python record.py FOLDER
+
+Use NumPy 1, since it cannot read the pickles of NumPy 2.
+"""
 
 import os
 import pickle
