@@ -58,7 +58,9 @@ def _attribute(name: str) -> Any:
         return import_late(name)
     for module, names in _NAMES_BY_MODULE.items():
         if name in names.split():
-            return globals().setdefault(name, getattr(import_late(module), name))
+            # Python 3.14 cannot import much on a thread with a small stack.
+            imported = import_late("core.threads").with_stack_room(import_late, module)
+            return globals().setdefault(name, getattr(imported, name))
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -17,6 +17,7 @@ from paddle_core.core.errors import (
     WrongTypeError,
 )
 from paddle_core.core.scope import Scope
+from paddle_core.core.threads import with_stack_room
 from paddle_core.formats.files import Bytes, StrPath
 from paddle_core.formats.loading import Loaded, Origin, load_bytes, load_files
 from paddle_core.formats.locate import explain_missing_weights
@@ -51,12 +52,12 @@ def load(path: StrPath, params: StrPath | None = None, *, weights: bool = True) 
         folder with a file for each variable.
     weights: False reads the program alone. So does finding no weights; running the model then says so.
     """
-    return Model._from_loaded(load_files(path, params, weights))
+    return Model._from_loaded(with_stack_room(load_files, path, params, weights))
 
 
 def loads(program_bytes: Bytes, params_bytes: Bytes | None = None) -> "Model":
     """Open a model given the contents of its program file and of its weights file."""
-    return Model._from_loaded(load_bytes(program_bytes, params_bytes))
+    return Model._from_loaded(with_stack_room(load_bytes, program_bytes, params_bytes))
 
 
 class _Interface(NamedTuple):
