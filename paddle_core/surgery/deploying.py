@@ -2,9 +2,9 @@
 
 from paddle_core.core.desc import OpDesc, ProgramDesc
 from paddle_core.core.errors import PreconditionError
+from paddle_core.formats.versions import ops_of
 from paddle_core.framework import Program
 from paddle_core.framework.inference_mode import set_test_mode
-from paddle_core.graph.blocks import all_blocks
 from paddle_core.graph.lowering import graph_of
 from paddle_core.graph.op_role import OP_ROLE, OpRole, has_role, is_for_training
 from paddle_core.graph.verifier import verify
@@ -18,7 +18,7 @@ def for_inference(parts: Parts) -> Program:
     A model whose outputs are gradients keeps the ops for them, and the modes in which they were derived.
     """
     program = parts.program.clone()
-    if any(_is_update(op) or is_for_training(op) for op in _ops(program.desc)):
+    if any(_is_update(op) or is_for_training(op) for op in ops_of(program.desc)):
         for block in program.blocks:
             for op in reversed([op for op in block.ops if _is_update(op.desc)]):
                 if block.idx:
@@ -29,19 +29,15 @@ def for_inference(parts: Parts) -> Program:
     for finding in verify(graph_of(program.desc)):
         if finding.node is None:
             raise PreconditionError(f"the model cannot be saved: {finding.text}")
-    if not any(has_role(op, OpRole.Backward) for op in _ops(program.desc)):
+    if not any(has_role(op, OpRole.Backward) for op in ops_of(program.desc)):
         set_test_mode(program.desc)
     return program
 
 
 def has_optimizer(program: ProgramDesc) -> bool:
-    return any(map(_is_update, _ops(program)))
+    return any(map(_is_update, ops_of(program)))
 
 
 def _is_update(op: OpDesc) -> bool:
     """An optimiser op that was appended by hand has no role."""
     return has_role(op, OpRole.Optimize) or "ParamOut" in op.output_names()
-
-
-def _ops(program: ProgramDesc) -> list[OpDesc]:
-    return [op for block in all_blocks(program) for op in block.all_ops()]
