@@ -6,7 +6,7 @@ from paddle_core.kernels.gemm cimport pck_epilogue
 from paddle_core.kernels.window cimport pck_window_axis
 
 
-cdef extern from "paddle_core/kernels/conv.h" nogil:
+cdef extern from "paddle_core/kernels/convolution/conv.h" nogil:
     enum:
         PCK_CONV_PLANAR_PATCHES
         PCK_CONV_DEPTHWISE

@@ -4,7 +4,7 @@ from libc.stdint cimport int64_t
 from paddle_core.core.op cimport pc_cpu
 
 
-cdef extern from "paddle_core/kernels/gemm.h" nogil:
+cdef extern from "paddle_core/kernels/products/gemm.h" nogil:
     enum:
         PCK_SLACK
 
@@ -62,7 +62,7 @@ cdef extern from "paddle_core/kernels/gemm.h" nogil:
     void pck_multiply(const pc_cpu* cpu, const pck_product* product) noexcept
 
 
-cdef extern from "paddle_core/kernels/gemm_batched.h" nogil:
+cdef extern from "paddle_core/kernels/products/gemm_batched.h" nogil:
     ctypedef struct pck_matrices:
         void* data
         int64_t row_stride

@@ -7,7 +7,7 @@ from paddle_core.core.value cimport tensor_alloc, tensor_drop_data
 from paddle_core.runtime.structs cimport Run
 
 
-cdef extern from "paddle_core/kernels/transpose.h" nogil:
+cdef extern from "paddle_core/kernels/tensor/transpose.h" nogil:
     void pck_transpose_batched(const pc_cpu* cpu, void* target, const void* source, int64_t batch, int64_t rows,
                                int64_t columns, size_t item_size) noexcept
 

@@ -5,7 +5,7 @@ from paddle_core.core.op cimport pc_cpu
 from paddle_core.core.structs cimport pc_tensor
 
 
-cdef extern from "paddle_core/kernels/broadcast.h" nogil:
+cdef extern from "paddle_core/kernels/elementwise/broadcast.h" nogil:
     enum:
         PCK_FUNCTION_COUNT
         PCK_MAX_ARITY
@@ -68,7 +68,7 @@ cdef extern from "paddle_core/kernels/broadcast.h" nogil:
     int pck_map_run_short(const pck_map* map, const void* const* inputs, int input_count) noexcept
 
 
-cdef extern from "paddle_core/kernels/reduce.h" nogil:
+cdef extern from "paddle_core/kernels/reduction/reduce.h" nogil:
     enum:
         PCK_SUM
         PCK_MAX
@@ -86,7 +86,7 @@ cdef extern from "paddle_core/kernels/reduce.h" nogil:
     void pck_reduce(const pc_cpu* cpu, const pck_reduction* plan, void* result, void* scratch) noexcept
 
 
-cdef extern from "paddle_core/kernels/normalize.h" nogil:
+cdef extern from "paddle_core/kernels/normalization/normalize.h" nogil:
     ctypedef struct pck_softmax:
         void* result
         const void* x

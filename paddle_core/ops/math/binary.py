@@ -1,4 +1,4 @@
-"""Functions of two tensors that broadcast. kernels/pointwise_table.h has their formulas."""
+"""Functions of two tensors that broadcast. kernels/elementwise/pointwise_table.h has their formulas."""
 
 from typing import Any
 

@@ -4,7 +4,7 @@
 cdef struct Link:  # the attribute `steps` is a list of these
     int64_t function
     int64_t axis
-    int64_t result  # registers, as in kernels/broadcast.h
+    int64_t result  # registers, as in kernels/elementwise/broadcast.h
     int64_t operands[PCK_MAX_ARITY]
 
 

@@ -1,4 +1,4 @@
-"""Bessel, polygamma and incomplete gamma functions. kernels/special_functions.h computes them."""
+"""Bessel, polygamma and incomplete gamma functions. kernels/elementwise/special_functions.h computes them."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Activations and other functions of one tensor. kernels/pointwise_table.h has their formulas."""
+"""Activations and other functions of one tensor. kernels/elementwise/pointwise_table.h has their formulas."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -11,7 +11,7 @@ from paddle_core.core.structs cimport PC_FAILED, PC_FP32, PC_INT32, pc_tensor, p
 from paddle_core.core.registry import define_op
 
 
-cdef extern from "paddle_core/kernels/rounding.h" nogil:
+cdef extern from "paddle_core/kernels/elementwise/rounding.h" nogil:
     ctypedef struct pck_rounding:
         float* target
         const float* source

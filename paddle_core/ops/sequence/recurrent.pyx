@@ -19,7 +19,7 @@ from paddle_core.core.registry import FLOATS, define_op
 from paddle_core.ops.sequence.cells import GRU_ATTRS, LSTM_ATTRS
 
 
-cdef extern from "paddle_core/kernels/recurrent.h" nogil:
+cdef extern from "paddle_core/kernels/sequence/recurrent.h" nogil:
     enum:
         PCK_SIMPLE_CELL, PCK_LSTM_CELL, PCK_GRU_CELL, PCK_SEQUENCE_LSTM_CELL, PCK_SEQUENCE_GRU_CELL
         PCK_CELL_SIGMOID, PCK_CELL_TANH, PCK_CELL_RELU

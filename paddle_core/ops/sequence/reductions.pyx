@@ -25,7 +25,7 @@ cdef extern from "paddle_core/kernels/reals.h" nogil:
     void pck_write_real(int dtype, void* data, int64_t index, double value)
 
 
-cdef extern from "paddle_core/kernels/sequences.h" nogil:
+cdef extern from "paddle_core/kernels/sequence/sequences.h" nogil:
     ctypedef struct pck_chain:
         int dtype
         int64_t tags

@@ -11,7 +11,7 @@ from paddle_core.core.structs cimport (
 )
 
 
-cdef extern from "paddle_core/kernels/strided.h" nogil:
+cdef extern from "paddle_core/kernels/tensor/strided.h" nogil:
     enum:
         PCK_VIEW_RANK
 
@@ -35,7 +35,7 @@ cdef extern from "paddle_core/kernels/strided.h" nogil:
     void pck_add_into(const pck_view* target, const pck_view* source) noexcept
 
 
-cdef extern from "paddle_core/kernels/constants.h" nogil:
+cdef extern from "paddle_core/kernels/tensor/constants.h" nogil:
     ctypedef struct pck_item:
         pass
 
@@ -45,7 +45,7 @@ cdef extern from "paddle_core/kernels/constants.h" nogil:
     int64_t pck_range_length(int dtype, const void* start, const void* end, const void* step, bint inclusive) noexcept
 
 
-cdef extern from "paddle_core/kernels/indexing.h" nogil:
+cdef extern from "paddle_core/kernels/tensor/indexing.h" nogil:
     ctypedef struct pck_axis:
         int64_t outer
         int64_t length

@@ -23,7 +23,7 @@ from paddle_core.ops.training.checks cimport check_alike, check_dense, check_flo
 from paddle_core.core.registry import define_op, no_gradient
 
 
-cdef extern from "paddle_core/kernels/update.h" nogil:
+cdef extern from "paddle_core/kernels/training/update.h" nogil:
     void pck_accumulate(int dtype, void* out, const void* x, const void* y, int64_t count) noexcept
 
 

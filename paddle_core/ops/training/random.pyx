@@ -19,7 +19,7 @@ from paddle_core.core.op_attrs import choice, ints, required
 from paddle_core.core.registry import FLOATS, define_op, no_gradient
 
 
-cdef extern from "paddle_core/kernels/random.h" nogil:
+cdef extern from "paddle_core/kernels/training/random.h" nogil:
     ctypedef struct pck_random:
         pass
 

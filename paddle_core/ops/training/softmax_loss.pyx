@@ -14,7 +14,7 @@ from paddle_core.ops.training.checks cimport check_alike, integer_at
 from paddle_core.core.registry import FLOATS, define_op
 
 
-cdef extern from "paddle_core/kernels/cross_entropy.h" nogil:
+cdef extern from "paddle_core/kernels/normalization/cross_entropy.h" nogil:
     ctypedef struct pck_cross_entropy:
         int dtype, use_softmax
         int64_t outer, classes, inner

@@ -23,7 +23,7 @@ from paddle_core.core.op_attrs import choice, required
 from paddle_core.core.registry import FLOATS, define_op
 
 
-cdef extern from "paddle_core/kernels/update.h" nogil:
+cdef extern from "paddle_core/kernels/training/update.h" nogil:
     enum:
         PCK_SGD
         PCK_MOMENTUM

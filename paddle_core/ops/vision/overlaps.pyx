@@ -8,7 +8,7 @@ import numpy as np
 from paddle_core.core.errors import InvalidArgumentError
 
 
-cdef extern from "paddle_core/kernels/suppression.h" nogil:
+cdef extern from "paddle_core/kernels/vision/suppression.h" nogil:
     enum:
         PCK_SUPPRESSION_BYTES_PER_BOX
 
@@ -71,7 +71,7 @@ def suppress(boxes, scores, *, double max_overlap, double min_score=float("-inf"
     """Greedy suppression within each class: the classes and numbers of the boxes kept, best first in each.
 
     `scores` is [classes, count], and `boxes` [classes or 1, count, 4]. A negative limit is none.
-    kernels/suppression.h describes the other arguments.
+    kernels/vision/suppression.h describes the other arguments.
     """
     boxes, scores, scratch = ready(boxes, scores)
     cdef int64_t count = scores.shape[1], classes = scores.shape[0] if count else 0, label, done = 0

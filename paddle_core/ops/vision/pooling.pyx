@@ -19,7 +19,7 @@ from paddle_core.core.registry import FLOATS, define_op
 from paddle_core.ops.linear.conv_attrs import PADDING_ALGORITHM
 
 
-cdef extern from "paddle_core/kernels/pooling.h" nogil:
+cdef extern from "paddle_core/kernels/vision/pooling.h" nogil:
     enum:
         PCK_POOL_MAX, PCK_POOL_NORM
 

@@ -17,7 +17,7 @@ cdef extern from "paddle_core/kernels/reals.h" nogil:
     double pck_read_real(int dtype, const void* data, int64_t index)
 
 
-cdef extern from "paddle_core/kernels/regions.h" nogil:
+cdef extern from "paddle_core/kernels/vision/regions.h" nogil:
     enum:
         PCK_REGION_MAX_SAMPLES
 

@@ -18,7 +18,7 @@ from paddle_core.core.op_attrs import Attr, choice, floats, ints
 from paddle_core.core.registry import FLOATS, define_op
 
 
-cdef extern from "paddle_core/kernels/resize.h" nogil:
+cdef extern from "paddle_core/kernels/vision/resize.h" nogil:
     enum:
         PCK_NEAREST, PCK_LINEAR, PCK_CUBIC
         PCK_FROM_ORIGIN, PCK_ALIGN_CORNERS, PCK_ALIGN_CENTRES

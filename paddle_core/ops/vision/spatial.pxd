@@ -8,7 +8,7 @@ from paddle_core.core.structs cimport (
 )
 
 
-cdef extern from "paddle_core/kernels/spatial.h" nogil:
+cdef extern from "paddle_core/kernels/vision/spatial.h" nogil:
     enum:
         PCK_SPATIAL_AXES
 

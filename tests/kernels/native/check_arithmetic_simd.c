@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "paddle_core/kernels/conv.h"
-#include "paddle_core/kernels/gemm.h"
+#include "paddle_core/kernels/convolution/conv.h"
+#include "paddle_core/kernels/products/gemm.h"
 #include "paddle_core/kernels/simd_math.h"
 #include "paddle_core/kernels/thread_pool.h"
 
