@@ -1,4 +1,4 @@
-"""Builds every .pyx file as an extension, linked against one static library of C kernels.
+"""Builds one extension, paddle_core._native, from every .pyx and .c file in the package.
 
 PADDLE_CORE_BUILD picks a variant, each in a build folder of its own:
   release  the default
@@ -12,6 +12,7 @@ import os
 import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
@@ -29,14 +30,17 @@ JOBS = os.cpu_count() or 1
 PACKAGE = Path("paddle_core")
 INCLUDE_DIRS = ["include", "."]
 HEADERS = sorted(str(path) for folder in (Path("include"), PACKAGE) for path in folder.rglob("*.h"))
-KERNEL_SOURCES = sorted((PACKAGE / "kernels").rglob("*.c"))
+BUNDLE = PACKAGE / "_native.c"
+C_SOURCES = sorted(set(PACKAGE.rglob("*.c")) - {BUNDLE})
+CYTHON_SOURCES = sorted(PACKAGE.rglob("*.pyx"))
 
 # Results must not depend on whether the compiler chose to fuse a multiply and an add.
 COMMON_FLAGS = ["-ffp-contract=off", "-fno-math-errno", "-g0", "-fvisibility=hidden"]
 KERNEL_FLAGS = ["-O3", "-std=gnu11", "-ffunction-sections", "-Wno-psabi"]
-CYTHON_FLAGS = ["-O2" if VARIANT == "release" else "-O1"]
+CYTHON_FLAGS = ["-O2" if VARIANT == "release" else "-O1", "-DCYTHON_NO_PYINIT_EXPORT"]
+CYTHON_FLAGS += ["-DCYTHON_COMPRESS_STRINGS=0"]  # or each import would decompress them
 LINK_FLAGS = ["-pthread"]
-# Conda's Pythons ask for link-time optimisation, which would compile the kernels again for each extension.
+# Conda's Pythons ask for link-time optimisation, which would compile everything again at each link.
 COMMON_FLAGS += ["-fno-lto"]
 LINK_FLAGS += ["-fno-lto"]
 if SANITIZE:
@@ -84,78 +88,96 @@ def is_stale(target: Path, sources: list[str]) -> bool:
     return not target.exists() or any(os.path.getmtime(source) > target.stat().st_mtime for source in sources)
 
 
-class BuildWithKernels(build_ext):
-    """Compile flags apply to a whole extension, so the kernels, which need their own, come first."""
+def module_name(source: Path) -> str:
+    return ".".join(source.with_suffix("").parts)
 
-    def finalize_options(self) -> None:
-        super().finalize_options()
-        self.parallel = JOBS
 
-    def translate(self) -> None:
-        """Turn .pyx into .c. Doing it this late keeps the generated files out of the sdist."""
-        from Cython.Build import cythonize
+def initialiser(module: str) -> str:
+    """Cython's own name for it has only the module's last name, which two folders may share."""
+    return "PyInit_" + module.replace(".", "__")
 
-        cache = os.environ.get("PADDLE_CORE_CYTHON_CACHE")
-        translated = cythonize(
-            self.extensions,
-            build_dir="build/cython",
-            compiler_directives=DIRECTIVES,
-            nthreads=JOBS,
-            **({"cache": cache} if cache else {}),
+
+class Compilation(NamedTuple):
+    source: str
+    folder: str  # within the build folder, so that each copy of a source has its own
+    flags: list[str]
+    headers: list[str]
+
+
+def c_compilations() -> list[Compilation]:
+    """In the order of their instruction sets, so that the code that one processor runs lies on few pages."""
+    return [
+        Compilation(str(source), isa, [*KERNEL_FLAGS, f"-DPCK_ISA={isa}", *flags], HEADERS)
+        for isa, flags in {"plain": [], **instruction_sets()}.items()
+        for source in C_SOURCES
+        if source.stem.endswith("_simd") == (isa != "plain")
+    ]
+
+
+def cython_compilations() -> list[Compilation]:
+    """Turn .pyx into .c. Doing it this late keeps the generated files out of the sdist."""
+    from Cython.Build import cythonize
+
+    cache = os.environ.get("PADDLE_CORE_CYTHON_CACHE")
+    modules = cythonize(
+        [Extension(module_name(source), [str(source)], include_dirs=INCLUDE_DIRS) for source in CYTHON_SOURCES],
+        build_dir="build/cython",
+        compiler_directives=DIRECTIVES,
+        nthreads=JOBS,
+        **({"cache": cache} if cache else {}),
+    )
+    core_headers = [header for header in HEADERS if "kernels" not in Path(header).parts]
+    return [
+        Compilation(
+            module.sources[0],
+            "modules",
+            [*CYTHON_FLAGS, f"-DPyInit_{module.name.rpartition('.')[2]}={initialiser(module.name)}"],
+            core_headers if module.name.startswith("paddle_core.core.") else HEADERS,
         )
-        sources = {extension.name: extension.sources for extension in translated}
-        for extension in self.extensions:
-            extension.sources = sources[extension.name]
+        for module in modules
+    ]
 
-    def build_extensions(self) -> None:
-        self.translate()
-        copies = [
-            (source, isa, [f"-DPCK_ISA={isa}", *flags])
-            for source in KERNEL_SOURCES
-            for isa, flags in (instruction_sets() if source.stem.endswith("_simd") else {"plain": []}).items()
-        ]
+
+class BuildBundle(build_ext):
+    """Setuptools gives all of an extension's sources the same flags, and compiles them all if one has changed."""
+
+    def build_extension(self, extension: Extension) -> None:
         with ThreadPoolExecutor(JOBS) as workers:
-            objects = list(workers.map(lambda copy: self.compile_kernel(*copy), copies))
-        library = Path(self.compiler.library_filename("kernels", output_dir=self.build_temp))
-        if objects and is_stale(library, objects):
-            library.unlink(missing_ok=True)
-            self.compiler.create_static_lib(objects, "kernels", output_dir=self.build_temp)
-        for extension in self.extensions:
-            if objects and not extension.name.startswith("paddle_core.core."):
-                extension.extra_objects.append(str(library))
-                extension.depends += [str(library), *HEADERS]
-        super().build_extensions()
+            objects = list(workers.map(self.compile_if_stale, cython_compilations() + c_compilations()))
+        table = self.write_module_table()
+        extension.include_dirs = [str(table.parent)]
+        extension.extra_objects = objects
+        extension.depends = [str(table), *objects]
+        super().build_extension(extension)
 
-    def compile_kernel(self, source: Path, isa: str, flags: list[str]) -> str:
-        folder = str(Path(self.build_temp, isa))
-        (target,) = self.compiler.object_filenames([str(source)], output_dir=folder)
-        if is_stale(Path(target), [str(source), *HEADERS]):
+    def compile_if_stale(self, compilation: Compilation) -> str:
+        source, folder = compilation.source, str(Path(self.build_temp, compilation.folder))
+        (target,) = self.compiler.object_filenames([source], output_dir=folder)
+        if self.force or is_stale(Path(target), [source, "setup.py", *compilation.headers]):
             Path(target).parent.mkdir(parents=True, exist_ok=True)
-            self.compiler.compile(
-                [str(source)], folder, include_dirs=INCLUDE_DIRS, extra_postargs=COMMON_FLAGS + KERNEL_FLAGS + flags
-            )
+            flags = COMMON_FLAGS + compilation.flags
+            self.compiler.compile([source], folder, include_dirs=INCLUDE_DIRS, extra_postargs=flags)
         return str(target)
 
-
-def extension_for(source: Path) -> Extension:
-    return Extension(
-        ".".join(source.with_suffix("").parts),
-        [str(source)],
-        include_dirs=INCLUDE_DIRS,
-        libraries=["m"],
-        depends=[header for header in HEADERS if "kernels" not in Path(header).parts],
-        extra_compile_args=COMMON_FLAGS + CYTHON_FLAGS,
-        extra_link_args=LINK_FLAGS,
-    )
+    def write_module_table(self) -> Path:
+        rows = [f'F("{name}", {initialiser(name)})' for name in map(module_name, CYTHON_SOURCES)]
+        text = " \\\n    ".join(["#define BUNDLED_MODULES(F)", *rows]) + "\n"
+        table = Path(self.build_temp, "bundled_modules.h")
+        if not table.exists() or table.read_text() != text:
+            table.write_text(text)
+        return table
 
 
 if __name__ == "__main__":
     packages = [".".join(path.parent.parts) for path in sorted(PACKAGE.rglob("__init__.py"))]
+    bundle = Extension(
+        module_name(BUNDLE), [str(BUNDLE)], libraries=["m"], extra_compile_args=COMMON_FLAGS, extra_link_args=LINK_FLAGS
+    )
     setup(
         packages=[*packages, "paddle_core.include.paddle_core"],
         package_dir={"paddle_core.include.paddle_core": "include/paddle_core"},
-        ext_modules=[extension_for(source) for source in sorted(PACKAGE.rglob("*.pyx"))],
-        cmdclass={"build_ext": BuildWithKernels},
+        ext_modules=[bundle],
+        cmdclass={"build_ext": BuildBundle},
         # The default editable mode would hide the .pxd files from other packages' builds.
         options={"build": {"build_base": f"build/{VARIANT}"}, "editable_wheel": {"mode": "compat"}},
     )

@@ -4,6 +4,7 @@ from contextlib import suppress
 from functools import cache
 from importlib import import_module
 
+from paddle_core._bundle import COMPILED_MODULES
 from paddle_core.core.registry import is_defined
 from paddle_core.ops.index import OPS_BY_MODULE
 
@@ -23,7 +24,8 @@ def modules() -> list[str]:
     """The name of every module in this package, whether it defines ops or not."""
     from pkgutil import walk_packages  # slow to import, and not needed to run a model
 
-    return sorted(module.name for module in walk_packages(__path__, f"{__name__}.") if not module.ispkg)
+    in_python = {module.name for module in walk_packages(__path__, f"{__name__}.") if not module.ispkg}
+    return sorted(in_python | {name for name in COMPILED_MODULES if name.startswith(f"{__name__}.")})
 
 
 @cache

@@ -80,7 +80,7 @@ def edit(path, old, new):
 def test_a_cython_consumer_of_another_version_is_refused(tmp_path):
     other = tmp_path / "other"
     shutil.copytree(HEADERS, other / "paddle_core")
-    shutil.copytree(PACKAGE / "core", other / "paddle_core/core", ignore=shutil.ignore_patterns("*.so"))
+    shutil.copytree(PACKAGE / "core", other / "paddle_core/core")
     (other / "paddle_core/__init__.py").touch()
     edit(other / "paddle_core/core/api.pxd", "ABI_version_1_", "ABI_version_0_")
     edit(other / "paddle_core/core/api.pxd", "pc_var_to_object(pc_var* var)", "pc_var_to_object(int var)")

@@ -2,18 +2,23 @@ import os
 import re
 import sys
 import sysconfig
+from importlib import import_module
+from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import paddle_core as pc
-from paddle_core import framework
+from paddle_core import _native, framework
+from paddle_core._bundle import COMPILED_MODULES
 from paddle_core._pyinstaller import IMPORTED_BY_EXTENSIONS
 
 from .building import PACKAGE, PROJECT, run, run_python
 
-EXTENSIONS = sorted(path.relative_to(PROJECT) for path in (PROJECT / "paddle_core").rglob("*.pyx"))
+CYTHON_MODULES = sorted(
+    ".".join(path.relative_to(PROJECT).with_suffix("").parts) for path in (PROJECT / "paddle_core").rglob("*.pyx")
+)
 
 
 @pytest.mark.skipif("TESTS_NEED_THE_WHEEL" not in os.environ, reason="tox and cibuildwheel ask for this check")
@@ -24,12 +29,27 @@ def test_the_checkout_does_not_hide_the_wheel():
 
 def test_the_package_is_typed():
     assert (PACKAGE / "py.typed").exists()
-    assert [str(path) for path in EXTENSIONS if not (PACKAGE.parent / path).with_suffix(".pyi").exists()] == []
+
+
+def test_one_extension_holds_every_cython_module():
+    assert sorted(COMPILED_MODULES) == CYTHON_MODULES
+    assert {import_module(name).__file__ for name in CYTHON_MODULES} == {_native.__file__}
+
+
+def test_a_cython_module_runs_only_when_it_is_imported(tmp_path):
+    script = "import sys, paddle_core.core.memory; print([name for name in sys.modules if '.ops' in name])"
+    assert run_python(script, tmp_path) == "[]\n"
+
+
+def test_a_file_left_by_an_older_build_does_not_hide_a_module(tmp_path):
+    (tmp_path / f"cpu{EXTENSION_SUFFIXES[0]}").write_text("stale")
+    script = "from paddle_core import kernels; kernels.__path__.insert(0, '.'); import paddle_core.kernels.cpu as cpu"
+    assert run_python(f"{script}; print(cpu.__file__)", tmp_path) == f"{_native.__file__}\n"
 
 
 @pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="needs a free-threaded Python")
 def test_no_module_turns_the_gil_on(tmp_path):
-    modules = ", ".join(".".join(path.with_suffix("").parts) for path in EXTENSIONS)
+    modules = ", ".join(CYTHON_MODULES)
     assert run_python(f"import sys, {modules}; print(sys._is_gil_enabled())", tmp_path) == "False\n"
 
 

@@ -48,6 +48,7 @@ print(os.wait()[1])
 LOCK_ORDER = """
 import importlib, importlib.util, pkgutil
 import paddle_core._forks as forks
+from paddle_core._bundle import COMPILED_MODULES
 
 class Refusing:
     def __enter__(self):
@@ -60,6 +61,8 @@ left_out = ("._", ".cli") if importlib.util.find_spec("onnx") else ("._", ".cli"
 for module in pkgutil.walk_packages(importlib.import_module("paddle_core").__path__, "paddle_core."):
     if not any(part in module.name for part in left_out):
         importlib.import_module(module.name)
+for name in COMPILED_MODULES:
+    importlib.import_module(name)
 print("done")
 """
 

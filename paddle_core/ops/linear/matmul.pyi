@@ -1,1 +1,0 @@
-"""Matrix products under each of Paddle's names, their gradients, and the fused forms."""

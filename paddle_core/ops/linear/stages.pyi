@@ -1,1 +1,0 @@
-"""Checks and folds the stages of a fused convolution or matrix product."""

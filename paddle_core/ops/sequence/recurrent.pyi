@@ -1,1 +1,0 @@
-"""Recurrent layers: `rnn` on padded batches, and `lstm` and `gru` on LoD sequences."""

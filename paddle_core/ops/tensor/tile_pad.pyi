@@ -1,1 +1,0 @@
-"""Importing this module defines its ops."""

@@ -1,1 +1,0 @@
-"""The ops that carry gradients through tensor arrays and selections."""

@@ -1,1 +1,0 @@
-"""Dropout, and the ops that draw random tensors."""

@@ -1,1 +1,0 @@
-"""softmax_with_cross_entropy and its gradient."""

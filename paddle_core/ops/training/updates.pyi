@@ -1,1 +1,0 @@
-"""The optimisers' ops, and the ops on SelectedRows."""

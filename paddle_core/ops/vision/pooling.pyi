@@ -1,1 +1,0 @@
-"""Maximum, average and norm pooling over two or three axes."""

@@ -1,1 +1,0 @@
-"""Pooling features from regions of interest."""
