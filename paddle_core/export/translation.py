@@ -5,20 +5,17 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
-from onnx import ModelProto
 
 from paddle_core.core.desc import ProgramDesc
 from paddle_core.core.errors import PaddleCoreError, PreconditionError, UnsupportedError
 from paddle_core.core.scope import Scope
 from paddle_core.core.vartype import VarType, spec_dtype
-from paddle_core.export.assembly import assemble
 from paddle_core.export.builder import Builder
 from paddle_core.export.calls import write_op
 from paddle_core.export.cleaning import drop_dead
 from paddle_core.export.control_flow import Variables, write_control
 from paddle_core.export.convolutions import absorb_into_convolutions
 from paddle_core.export.operands import infer
-from paddle_core.export.schemas import DEFAULT_OPSET
 from paddle_core.export.structures import empty_sequence, placeholder
 from paddle_core.export.tensors import Subgraph, Tensor
 from paddle_core.formats.weights import holds, listing
@@ -32,13 +29,6 @@ from paddle_core.graph.values import Values
 from paddle_core.planner.pruning import prune
 
 Shapes = Mapping[str, tuple[int, ...]]
-
-
-def to_onnx(
-    program: ProgramDesc, scope: Scope, feeds: Sequence[str], fetches: Sequence[str], opset: int = DEFAULT_OPSET
-) -> ModelProto:
-    """The program just as it is, with its weights inside."""
-    return assemble(translate(program, scope, feeds, fetches, opset, {}), feeds, fetches, opset)
 
 
 def translate(

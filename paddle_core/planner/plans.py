@@ -17,7 +17,7 @@ class Options(NamedTuple):
     eager_deletion: bool = True
     optimize: bool = True
     fetches_only: bool = False
-    target_ops: tuple[int, ...] = ()  # positions in block 0 of ops that run even so
+    target_ops: tuple[int, ...] = ()  # positions in block 0 of ops that run whatever is fetched
 
 
 def prepare(

@@ -12,8 +12,9 @@ from tests.ops.harness.compare import assert_close, assert_outputs
 # isort: split
 from onnxruntime.capi import onnxruntime_pybind11_state as engine
 
+from paddle_core.export.assembly import assemble
 from paddle_core.export.schemas import DEFAULT_OPSET
-from paddle_core.export.translation import to_onnx
+from paddle_core.export.translation import translate
 
 # Every input is fed, with fixed dims or with free ones; or all but the first are weights.
 ARRIVALS = ("fixed", "free", "weights")
@@ -45,8 +46,9 @@ def exported(case, arrival="fixed", opset=DEFAULT_OPSET, fetches=None):
     scope = on_core.store_weights(program, weights)
     if arrival == "free":
         _free_dims(case, program.block(0))
+    feeds = [name for name in feed if name not in weights]
     try:
-        return to_onnx(program, scope, [name for name in feed if name not in weights], fetches, opset)
+        return assemble(translate(program, scope, feeds, fetches, opset, {}), feeds, fetches, opset)
     except UnsupportedError as error:
         assert "refuses it" not in str(error) or "complex" in str(error), "a mapping made a node that is not valid"
         if "its output" not in str(error) or len(fetches) == 1:

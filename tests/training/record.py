@@ -8,6 +8,7 @@ import zlib  # noqa: F401  (Paddle 2.6.2 aborts on compressed files unless this 
 # isort: split
 import base64
 import gzip
+import hashlib
 import json
 from pathlib import Path
 
@@ -199,7 +200,8 @@ def record_training(optimizer):
 
 def main():
     paddle.enable_static()
-    records = {"loops": {}, "training": {}}
+    digest = hashlib.sha256(Path(__file__).read_text("utf-8").encode()).hexdigest()
+    records = {"paddle": paddle.__version__, "recorder": digest, "loops": {}, "training": {}}
     for name, function in LOOPS.items():
         print(name)
         records["loops"][name] = record_loop(function)

@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+import hashlib
 import json
 from pathlib import Path
 
@@ -78,3 +79,9 @@ def test_training_follows_paddles(name, arguments, minimized_by):
     np.testing.assert_allclose(losses, record["losses"], rtol=1e-4)
     for weight, value in record["after"].items():
         np.testing.assert_allclose(np.array(scope.find_var(weight).get_tensor()), value, atol=1e-5, err_msg=weight)
+
+
+def test_the_records_are_current():
+    recorder = Path(__file__).with_name("record.py").read_text("utf-8")
+    assert RECORDS["recorder"] == hashlib.sha256(recorder.encode()).hexdigest(), "run record.py again"
+    assert RECORDS["paddle"] == "2.6.2"
