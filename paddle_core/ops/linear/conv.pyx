@@ -37,6 +37,7 @@ from paddle_core.ops.linear.layers cimport Layers, fill_layers, layer_floats, la
 from paddle_core.ops.linear.stages cimport (
     ACTIVATION, ADD, ADDEND_SLOT, OPERANDS_SLOT, Stages, alloc_result, stages_check,
 )
+from paddle_core.ops.notes cimport assert_fits_in_notes
 
 from paddle_core.core.op_attrs import floats
 from paddle_core.core.registry import FLOATS, define_op
@@ -66,7 +67,7 @@ cdef struct ConvAttrs:
     pc_attr fuse_activation  # its choices are in the order of pck_activation
     pc_attr fuse_alpha
     pc_attr fuse_relu
-    pc_attr allows_winograd
+    pc_attr allows_winograd  # `@winograd`
     pc_attr output_padding  # these two are there if the op is transposed or fused
     pc_attr output_size
     pc_attr stages
@@ -77,6 +78,10 @@ cdef struct Notes:
     Layers all
     bint is_nhwc
     double own_codes[2][3]
+
+
+assert_fits_in_notes(sizeof(Layers))
+assert_fits_in_notes(sizeof(Notes))
 
 
 cdef Sliding sliding_of(int axes, const ConvAttrs* attrs, bint transposed) noexcept nogil:

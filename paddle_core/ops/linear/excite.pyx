@@ -16,6 +16,7 @@ from paddle_core.kernels.conv cimport pck_conv, pck_conv_layer, pck_conv_run, pc
 from paddle_core.kernels.gemm cimport PCK_ACT_NONE, PCK_SLACK, pck_gemm_f32
 from paddle_core.ops.linear.layers cimport Layers, layers_pack, layers_ready
 from paddle_core.ops.linear.stages cimport stages_check
+from paddle_core.ops.notes cimport assert_fits_in_notes
 
 from paddle_core.core import op_attrs
 from paddle_core.core.registry import define_op
@@ -29,8 +30,11 @@ cdef enum:  # the layers
 
 
 cdef struct ExciteAttrs:
-    pc_attr stages[3]  # of each layer
+    pc_attr stages[3]  # of each layer: `stages`, `squeeze_stages` and `excite_stages`
     pc_attr adds_input  # the result is y + y * gates
+
+
+assert_fits_in_notes(sizeof(Layers))
 
 
 cdef int excite_infer(pc_op* op) noexcept nogil:

@@ -40,6 +40,7 @@ from paddle_core.ops.linear.stages cimport (
     stages_fold,
     weight_sources,
 )
+from paddle_core.ops.notes cimport assert_fits_in_notes
 
 from paddle_core.core.op_attrs import floats, ints
 from paddle_core.core.registry import FLOATS, define_op
@@ -62,8 +63,8 @@ cdef enum:
 
 
 cdef struct MatmulAttrs:
-    pc_attr x_option  # whether to transpose; for mul, how many dims make the rows
-    pc_attr y_option
+    pc_attr x_option  # `trans_x` or `transpose_X`; for mul, `x_num_col_dims`, the dims that make the rows
+    pc_attr y_option  # `trans_y`, `transpose_Y` or `y_num_col_dims`
     pc_attr alpha
     pc_attr head_number
     pc_attr stages  # these four are of fused ops only
@@ -82,6 +83,9 @@ cdef struct Notes:
     pck_batched_product product
     View result
     Stages stages
+
+
+assert_fits_in_notes(sizeof(Notes))
 
 
 cdef inline void set_strides(View* view) noexcept nogil:

@@ -38,6 +38,7 @@ from paddle_core.ops.math.operands cimport (
     data_or_null,
     reduce_into,
 )
+from paddle_core.ops.notes cimport assert_fits_in_notes
 
 from paddle_core.core.registry import FLOATS, define_op
 from paddle_core.ops.math.norm_attrs import (

@@ -24,14 +24,14 @@ cdef enum:  # batch norm's output slots
 
 cdef struct BatchNormAttrs:
     pc_attr epsilon
-    pc_attr channels_at_end
+    pc_attr channels_at_end  # `data_layout`
     pc_attr momentum
     pc_attr use_global_stats
 
 
 cdef struct GroupNormAttrs:
     pc_attr epsilon
-    pc_attr channels_at_end
+    pc_attr channels_at_end  # `data_layout`
     pc_attr groups
 
 
@@ -45,6 +45,9 @@ cdef struct Norm:
     const void* variance
     const void* scale  # these two may be NULL
     const void* bias
+
+
+assert_fits_in_notes(sizeof(Norm))
 
 
 cdef inline double read_real(const void* data, int dtype, int64_t index) noexcept nogil:

@@ -1,5 +1,9 @@
 # Part of normalization.pyx: softmax and layer norm, with their gradients.
 
+assert_fits_in_notes(sizeof(pck_layer_norm))
+assert_fits_in_notes(sizeof(pck_softmax))
+
+
 cdef int softmax_infer(pc_op* op) noexcept nogil:
     cdef const pc_tensor* x = pc_op_input(op, 0)
     cdef pck_softmax* job = <pck_softmax*>op.notes

@@ -70,6 +70,7 @@ from paddle_core.ops.math.arithmetic cimport (
 )
 from paddle_core.ops.math.broadcasting cimport broadcast, can_overwrite, lines_up, match_layout
 from paddle_core.ops.math.operands cimport apply_aligned, check_operand, is_inexact, is_number, reduce_into, same_dims
+from paddle_core.ops.notes cimport assert_fits_in_notes
 
 include "pointwise_unary.pxi"
 include "pointwise_binary.pxi"

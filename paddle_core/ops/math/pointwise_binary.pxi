@@ -6,9 +6,12 @@ cdef struct Alignment:
     pc_tensor result  # for a gradient: the forward result, without data
 
 
+assert_fits_in_notes(sizeof(Alignment))
+
+
 cdef struct PreluAttrs:
     pc_attr mode
-    pc_attr channels_at_end
+    pc_attr channels_at_end  # `data_format` or `data_layout`
 
 
 cdef enum:

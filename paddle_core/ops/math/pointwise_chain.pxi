@@ -19,6 +19,9 @@ CHAIN_TEMPORARIES = PCK_MAP_TEMPORARIES
 CHAIN_STEPS = PCK_MAP_STEPS
 
 
+assert_fits_in_notes(PCK_MAP_INPUTS * sizeof(int))
+
+
 cdef inline int link_count(const ChainAttrs* attrs) noexcept nogil:
     return <int>(attrs.steps.count * sizeof(int64_t) // sizeof(Link))
 

@@ -12,7 +12,13 @@ cdef inline int apply_function(pc_op* op, pc_tensor* out, const pc_tensor* x, co
     return pck_apply_aligned(op.cpu, &step, out, x, y)
 
 
+cdef struct ClipAttrs:
+    pc_attr min
+    pc_attr max
+
+
 cdef int unary_infer(pc_op* op) noexcept nogil:
+    cdef const ClipAttrs* bounds = <const ClipAttrs*>op.attrs
     cdef const pck_function* function = &pck_functions[op.variant]
     cdef pc_tensor* out = pc_op_output(op, 0)
     pc_tensor_describe_like(out, pc_op_input(op, 0))
@@ -22,8 +28,8 @@ cdef int unary_infer(pc_op* op) noexcept nogil:
         out.dtype = pck_part_dtype(out.dtype)
     elif function.integer == NULL and not is_inexact(out.dtype):
         out.dtype = PC_FP32
-    if op.variant == PCK_FN_clip and op.attrs[0].f > op.attrs[1].f and not op.building:
-        return pc_op_invalid(op, "min is %g, which is above max, %g", op.attrs[0].f, op.attrs[1].f)
+    if op.variant == PCK_FN_clip and bounds.min.f > bounds.max.f and not op.building:
+        return pc_op_invalid(op, "min is %g, which is above max, %g", bounds.min.f, bounds.max.f)
     return 0
 
 

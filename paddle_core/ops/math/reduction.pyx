@@ -40,6 +40,7 @@ from paddle_core.ops.math.operands cimport (
     is_number,
     reduce_into,
 )
+from paddle_core.ops.notes cimport assert_fits_in_notes
 
 from paddle_core.core.op_attrs import ints
 from paddle_core.core.registry import define_op, no_gradient
@@ -58,6 +59,9 @@ cdef struct ReduceAttrs:
 cdef struct Axes:
     unsigned reduced  # a bit for each axis
     int unknown  # how many more there are, while a graph is being built
+
+
+assert_fits_in_notes(sizeof(Axes))
 
 
 cdef int read_axes(pc_op* op, int rank) noexcept nogil:

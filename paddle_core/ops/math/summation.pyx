@@ -36,6 +36,7 @@ from paddle_core.core.value cimport (
 )
 from paddle_core.ops.math.arithmetic cimport PCK_FN_add, pck_step, pck_step_init, pck_step_run
 from paddle_core.ops.math.operands cimport apply_aligned, check_operand, is_number
+from paddle_core.ops.notes cimport assert_fits_in_notes
 
 from paddle_core.core.registry import EMPTY_NAME, define_op
 
@@ -47,6 +48,9 @@ cdef struct Terms:
     const pc_value* sparse
     int dense_count
     int64_t row_count
+
+
+assert_fits_in_notes(sizeof(Terms))
 
 
 cdef struct Row:

@@ -281,8 +281,8 @@ cdef enum:
 cdef struct SequenceAttrs:  # in the order of GRU_ATTRS and LSTM_ATTRS
     pc_attr is_reverse
     pc_attr gate_activation
-    pc_attr candidate_activation
-    pc_attr variation  # use_peepholes or origin_mode
+    pc_attr candidate_activation  # for gru, `activation`
+    pc_attr variation  # `use_peepholes` or `origin_mode`
     pc_attr cell_activation  # of lstm only
 
 

@@ -4,8 +4,8 @@ from libc.string cimport memcpy
 
 from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
-    pc_op, pc_op_alloc, pc_op_input, pc_op_input_at, pc_op_input_count, pc_op_invalid, pc_op_output, pc_op_share,
-    pc_tensor_describe, pc_tensor_describe_like,
+    pc_attr, pc_op, pc_op_alloc, pc_op_input, pc_op_input_at, pc_op_input_count, pc_op_invalid, pc_op_output,
+    pc_op_share, pc_tensor_describe, pc_tensor_describe_like,
 )
 from paddle_core.core.structs cimport (
     PC_FAILED, PC_INT32, PC_INT64, PC_MAX_RANK, pc_dims_product, pc_dtype_size, pc_tensor, pc_tensor_numel,
@@ -72,20 +72,26 @@ cdef int other_rows_infer(pc_op* op) noexcept nogil:
     return 0
 
 
+cdef struct LodResetAttrs:
+    pc_attr target_lod
+    pc_attr append
+
+
 cdef int lod_reset_run(pc_op* op) noexcept nogil:
+    cdef const LodResetAttrs* attrs = <const LodResetAttrs*>op.attrs
     cdef const pc_tensor* y = pc_op_input(op, 1)
     cdef pc_tensor* out = pc_op_output(op, 0)
-    cdef int64_t size = op.attrs[0].count if y == NULL else pc_tensor_numel(y), k
+    cdef int64_t size = attrs.target_lod.count if y == NULL else pc_tensor_numel(y), k
     if y != NULL and y.lod != NULL:
         tensor_set_lod(out, y.lod)
     elif size == 0 or y != NULL and not holds_integers(y):
         return pc_op_invalid(op, "Y must have a LoD or hold integer offsets, or else target_lod must hold them")
     else:
-        offsets = new_level(op, out, pc_op_input(op, 0) if op.attrs[1].i else NULL, size)
+        offsets = new_level(op, out, pc_op_input(op, 0) if attrs.append.i else NULL, size)
         if offsets == NULL:
             return PC_FAILED
         for k in range(size):
-            offsets[k] = op.attrs[0].ints[k] if y == NULL else integer_at(y, k)
+            offsets[k] = attrs.target_lod.ints[k] if y == NULL else integer_at(y, k)
     return lod_check(out.lod, out.dims[0], op.error) or pc_op_share(op, out, pc_op_input(op, 0), 0)
 
 

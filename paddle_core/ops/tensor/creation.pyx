@@ -23,10 +23,14 @@ from paddle_core.ops.tensor.attributes import (
 
 
 cdef struct FillAttrs:
-    pc_attr value  # a list, for assign_value
+    pc_attr value  # for assign_value, the list `values`
     pc_attr imaginary_parts
     pc_attr dtype
     pc_attr shape
+
+
+cdef struct BatchFillAttrs:
+    FillAttrs fill
     pc_attr input_dim_idx
     pc_attr output_dim_idx
 
@@ -50,7 +54,7 @@ cdef int fill_constant_infer(pc_op* op) noexcept nogil:
 
 
 cdef int fill_batch_infer(pc_op* op) noexcept nogil:
-    cdef const FillAttrs* attrs = <const FillAttrs*>op.attrs
+    cdef const BatchFillAttrs* attrs = <const BatchFillAttrs*>op.attrs
     cdef const pc_tensor* x = pc_op_input(op, 0)
     cdef pc_tensor* out = pc_op_output(op, 0)
     if describe_from_attrs(op, attrs.output_dim_idx.i):

@@ -13,6 +13,7 @@ from paddle_core.core.structs cimport (
     pc_dtype_name, pc_dtype_size, pc_fail, pc_tensor, pc_tensor_numel,
 )
 from paddle_core.core.value cimport rows_reset
+from paddle_core.ops.notes cimport assert_fits_in_notes
 from paddle_core.ops.tensor.common cimport (
     alloc_zeros, around, check_like, check_number_dtype, check_rank, describe_unknown, dims_agree, find_axis,
     insert_dim, is_unknown, pck_gather, pck_scatter_add, pck_store_numbers, remove_dim,
@@ -34,6 +35,9 @@ cdef struct Lookup:
     int first_axis  # the index picks along this many axes of the table, from this one on
     int axes
     int index_rank  # how many of the index's dims the result keeps
+
+
+assert_fits_in_notes(sizeof(Lookup))
 
 
 cdef struct EmbeddingAttrs:

@@ -12,6 +12,7 @@ from paddle_core.core.structs cimport (
     pc_tensor_numel, pc_value,
 )
 from paddle_core.core.value cimport value_share
+from paddle_core.ops.notes cimport assert_fits_in_notes
 from paddle_core.ops.tensor.common cimport (
     alloc_view, any_unknown, describe_unknown, dims_agree, find_axes, find_axis, insert_dim, is_unknown, output_view,
     pck_copy, pck_view, pck_view_has_layout, pck_view_of, pck_view_permute, pck_view_reshape, remove_dim,
@@ -185,11 +186,17 @@ cdef int unsqueeze_infer(pc_op* op) noexcept nogil:
     return describe_x_shape(op)
 
 
+cdef struct FlattenAttrs:
+    pc_attr start_axis
+    pc_attr stop_axis
+
+
 cdef int flatten_range_infer(pc_op* op) noexcept nogil:
+    cdef const FlattenAttrs* attrs = <const FlattenAttrs*>op.attrs
     cdef const pc_tensor* x = pc_op_input(op, 0)
     cdef pc_tensor* out = pc_op_output(op, 0)
-    cdef int start = find_axis(op, op.attrs[0].i, max(x.rank, 1))
-    cdef int stop = find_axis(op, op.attrs[1].i, max(x.rank, 1))
+    cdef int start = find_axis(op, attrs.start_axis.i, max(x.rank, 1))
+    cdef int stop = find_axis(op, attrs.stop_axis.i, max(x.rank, 1))
     cdef int _
     if start < 0 or stop < 0:
         return PC_FAILED
@@ -272,14 +279,24 @@ cdef struct ShufflePlan:
     pck_view target
 
 
+assert_fits_in_notes(sizeof(ShufflePlan))
+
+
+cdef struct ShuffleAttrs:
+    pc_attr axis
+    pc_attr blocks_shape
+    pc_attr shape
+
+
 cdef int shuffle_infer(pc_op* op) noexcept nogil:
     # A reshape, a transpose and a reshape, as one copy that keeps an image's layout.
+    cdef const ShuffleAttrs* attrs = <const ShuffleAttrs*>op.attrs
     cdef ShufflePlan* plan = <ShufflePlan*>op.notes
     cdef const pc_tensor* x = pc_op_input(op, 0)
     cdef pc_tensor* out = pc_op_output(op, 0)
     cdef pc_tensor blocks, moved
-    if (describe_reshaped(op, &op.attrs[1], x, &blocks) or describe_transposed(op, &blocks, &moved, False)
-            or describe_reshaped(op, &op.attrs[2], &moved, out)):
+    if (describe_reshaped(op, &attrs.blocks_shape, x, &blocks) or describe_transposed(op, &blocks, &moved, False)
+            or describe_reshaped(op, &attrs.shape, &moved, out)):
         return PC_FAILED
     if op.building:
         return 0

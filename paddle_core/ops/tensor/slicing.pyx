@@ -15,6 +15,7 @@ from paddle_core.core.structs cimport (
     pc_dims_product, pc_dtype_size, pc_fail, pc_tensor, pc_value,
 )
 from paddle_core.core.value cimport list_edit, list_length, value_share
+from paddle_core.ops.notes cimport assert_fits_in_notes
 from paddle_core.ops.tensor.common cimport (
     alloc_view, alloc_zeros, check_kind, check_like, check_number_dtype, check_rank, check_same_dtype, dims_agree,
     find_axes, find_axis, insert_dim, is_unknown, output_view, pck_add_into, pck_copy, pck_item, pck_view,
@@ -32,8 +33,8 @@ cdef struct SliceAttrs:
     pc_attr axes
     pc_attr starts
     pc_attr ends
-    pc_attr steps  # empty for steps of 1
-    pc_attr decreased
+    pc_attr steps  # or `strides`; empty for steps of 1
+    pc_attr decreased  # `decrease_axis` or `decrease_axes`
     pc_attr python_bounds
     pc_attr none_axes  # this and the rest: set_value only
     pc_attr shape
@@ -50,6 +51,9 @@ cdef struct Range:
 cdef struct Window:
     Range ranges[PC_MAX_RANK]
     int dropped  # one bit for each axis of length 1 that the result lacks
+
+
+assert_fits_in_notes(sizeof(Window))
 
 
 cdef inline int64_t clamp_bound(int64_t bound, int64_t dim, int64_t lowest) noexcept nogil:

@@ -9,6 +9,7 @@ from paddle_core.core.op cimport (
     pc_op_unsupported, pc_tensor_describe, pc_tensor_describe_like,
 )
 from paddle_core.core.structs cimport PC_FAILED, PC_MAX_RANK, pc_dtype_size, pc_tensor, pc_tensor_numel
+from paddle_core.ops.notes cimport assert_fits_in_notes
 from paddle_core.ops.tensor.common cimport (
     alloc_view, alloc_zeros, any_unknown, check_number_dtype, describe_unknown, dims_agree, find_axes, is_unknown,
     output_view, pck_add_into, pck_copy, pck_item, pck_store_numbers, pck_view, pck_view_insert_axis, pck_view_narrow,
@@ -142,15 +143,18 @@ cdef enum:  # in the order of the `mode` attribute's choices
 
 cdef struct PadAttrs:
     pc_attr paddings
-    pc_attr value
-    pc_attr mode  # this and the next: not for `pad`
-    pc_attr channels_last
+    pc_attr value  # or `pad_value`
+    pc_attr mode  # this and the next are not for the op pad
+    pc_attr channels_last  # `data_format`
 
 
 cdef struct Margins:  # negative ones crop
     int64_t before[PC_MAX_RANK]
     int64_t after[PC_MAX_RANK]
     int mode
+
+
+assert_fits_in_notes(sizeof(Margins))
 
 
 cdef int find_margins(pc_op* op, int rank) noexcept nogil:

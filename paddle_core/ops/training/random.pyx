@@ -43,9 +43,9 @@ cdef void start(pc_op* op, pck_random* random, int64_t seed) noexcept nogil:
 # Dropout
 
 cdef struct DropoutAttrs:
-    pc_attr probability
+    pc_attr probability  # `dropout_prob`
     pc_attr is_test
-    pc_attr upscale
+    pc_attr upscale  # `dropout_implementation`
     pc_attr fix_seed
     pc_attr seed
 
@@ -149,11 +149,11 @@ cdef struct DrawAttrs:
     pc_attr shape
     pc_attr dtype
     pc_attr seed
-    pc_attr input_axis
-    pc_attr output_axis
-    pc_attr first  # the lower bound, or the mean
-    pc_attr second  # the upper bound, or the deviation
-    pc_attr extra[3]
+    pc_attr input_axis  # `input_dim_idx`
+    pc_attr output_axis  # `output_dim_idx`
+    pc_attr first  # `min`, `low` or `mean`
+    pc_attr second  # `max`, `high` or `std`
+    pc_attr extra[3]  # `diag_num`, `diag_step` and `diag_val`, or `a` and `b`
 
 
 cdef int check_distribution(pc_op* op, const DrawAttrs* attrs, int64_t count) noexcept nogil:
@@ -253,8 +253,15 @@ define_draw("randint", INTEGERS, PC_INT64, {"low": 0, "high": required("int")})
 
 # Sampling
 
+cdef struct RandpermAttrs:
+    pc_attr n
+    pc_attr dtype
+    pc_attr seed
+
+
 cdef int randperm_infer(pc_op* op) noexcept nogil:
-    cdef int64_t count = op.attrs[0].i, dtype = op.attrs[1].i
+    cdef const RandpermAttrs* attrs = <const RandpermAttrs*>op.attrs
+    cdef int64_t count = attrs.n.i, dtype = attrs.dtype.i
     if dtype not in (PC_INT32, PC_INT64, PC_FP32, PC_FP64):
         return pc_op_unsupported(op, "dtype must be int32, int64, float32 or float64")
     if not 0 <= count <= INT32_MAX:
@@ -264,13 +271,14 @@ cdef int randperm_infer(pc_op* op) noexcept nogil:
 
 
 cdef int randperm_run(pc_op* op) noexcept nogil:
+    cdef const RandpermAttrs* attrs = <const RandpermAttrs*>op.attrs
     cdef pc_tensor* out = pc_op_output(op, 0)
     cdef size_t size = pc_dtype_size(out.dtype)
     cdef int64_t index, other
     cdef pck_random random
     if pc_op_alloc(op, out):
         return PC_FAILED
-    start(op, &random, op.attrs[2].i)
+    start(op, &random, attrs.seed.i)
     for index in range(out.dims[0]):
         other = <int64_t>pck_random_below(&random, index + 1)
         if other != index:
@@ -302,16 +310,22 @@ cdef int bernoulli_run(pc_op* op) noexcept nogil:
     return 0
 
 
+cdef struct MultinomialAttrs:
+    pc_attr num_samples
+    pc_attr replacement
+
+
 cdef int multinomial_infer(pc_op* op) noexcept nogil:
+    cdef const MultinomialAttrs* attrs = <const MultinomialAttrs*>op.attrs
     cdef const pc_tensor* x = pc_op_input(op, 0)
     cdef pc_tensor* out = pc_op_output(op, 0)
-    cdef bint unknown = op.building and op.attrs[0].i == PC_UNKNOWN
+    cdef bint unknown = op.building and attrs.num_samples.i == PC_UNKNOWN
     if x.rank != 1 and x.rank != 2:
         return pc_op_invalid(op, "X must have 1 or 2 dims")
-    if op.attrs[0].i < 1 and not unknown:
+    if attrs.num_samples.i < 1 and not unknown:
         return pc_op_invalid(op, "num_samples must be at least 1")
     pc_tensor_describe(out, PC_INT64, x.rank, x.dims)
-    out.dims[x.rank - 1] = -1 if unknown else op.attrs[0].i
+    out.dims[x.rank - 1] = -1 if unknown else attrs.num_samples.i
     return 0
 
 
@@ -332,9 +346,10 @@ cdef int64_t pick(pck_random* random, const double* weights, int64_t count) noex
 
 
 cdef int multinomial_run(pc_op* op) noexcept nogil:
+    cdef const MultinomialAttrs* attrs = <const MultinomialAttrs*>op.attrs
     cdef const pc_tensor* x = pc_op_input(op, 0)
     cdef pc_tensor* out = pc_op_output(op, 0)
-    cdef int64_t row, index, chosen, classes = x.dims[x.rank - 1], samples = op.attrs[0].i
+    cdef int64_t row, index, chosen, classes = x.dims[x.rank - 1], samples = attrs.num_samples.i
     cdef double* weights = <double*>pc_op_scratch(op, classes, sizeof(double))
     cdef pck_random random
     if weights == NULL or pc_op_alloc(op, out):
@@ -350,7 +365,7 @@ cdef int multinomial_run(pc_op* op) noexcept nogil:
             if chosen < 0:
                 return pc_op_invalid(op, "row %lld of X has too few weights above 0", <long long>row)
             set_integer(out, row * samples + index, chosen)
-            if not op.attrs[1].i:
+            if not attrs.replacement.i:
                 weights[chosen] = 0
             if index % 256 == 255 and pc_op_poll(op):
                 return PC_FAILED

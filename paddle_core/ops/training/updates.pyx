@@ -286,8 +286,8 @@ cdef int sgd_run(pc_op* op) noexcept nogil:
 cdef struct MomentumAttrs:
     pc_attr mu
     pc_attr use_nesterov
-    pc_attr l2_decay
-    pc_attr decay
+    pc_attr l2_decay  # `regularization_method`
+    pc_attr decay  # `regularization_coeff`
     pc_attr rescale_grad
 
 
@@ -301,12 +301,12 @@ cdef int momentum_run(pc_op* op) noexcept nogil:
 
 
 cdef struct AdamAttrs:
-    pc_attr betas[2]
+    pc_attr betas[2]  # `beta1` and `beta2`
     pc_attr epsilon
     pc_attr lazy_mode
     pc_attr use_global_beta_pow
     pc_attr with_decay
-    pc_attr decay
+    pc_attr decay  # `coeff`
     pc_attr lr_ratio
 
 

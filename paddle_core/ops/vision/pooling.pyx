@@ -10,6 +10,7 @@ from paddle_core.core.op cimport (
 from paddle_core.core.structs cimport PC_FAILED, PC_INT32, pc_tensor, pc_tensor_numel
 from paddle_core.kernels.window cimport pck_window_axis
 from paddle_core.ops.geometry cimport Sliding, fits_int32, measure_axis
+from paddle_core.ops.notes cimport assert_fits_in_notes
 from paddle_core.ops.vision.spatial cimport (
     PCK_SPATIAL_AXES, alloc_zeros, check_output_gradient, first_spatial_axis, pck_spatial, view_image, working_layout,
 )
@@ -62,6 +63,9 @@ cdef struct FractionalAttrs:
     pc_attr output_size
     pc_attr kernel_size
     pc_attr random_u
+
+
+assert_fits_in_notes(sizeof(pck_pooling))
 
 
 cdef inline bint channels_trail(const PoolAttrs* attrs) noexcept nogil:

@@ -10,6 +10,7 @@ from paddle_core.core.op cimport (
 from paddle_core.core.structs cimport (
     PC_CHANNELS_LAST, PC_FAILED, PC_FP32, PC_FP64, PC_UINT8, pc_dtype_size, pc_tensor, pc_tensor_numel,
 )
+from paddle_core.ops.notes cimport assert_fits_in_notes
 from paddle_core.ops.vision.spatial cimport (
     PCK_SPATIAL_AXES, alloc_zeros, check_output_gradient, first_spatial_axis, pck_spatial, view_image, working_layout,
 )
@@ -57,11 +58,11 @@ cdef enum:  # op.variant
     PLAIN, ANTIALIASED
 
 cdef enum:
-    CONCAT_PARTS = 8  # as many Resizings fit in an op's notes
+    CONCAT_PARTS = 8
 
 cdef struct ResizeAttrs:
     pc_attr interp_method
-    pc_attr out_sizes[PCK_SPATIAL_AXES]
+    pc_attr out_sizes[PCK_SPATIAL_AXES]  # `out_d`, `out_h` and `out_w`
     pc_attr scale
     pc_attr size_tensor
     pc_attr out_size
@@ -76,6 +77,9 @@ cdef struct Resizing:
     pck_resize kernel
     bint trailing   # the channels are the last dim
     bint unchanged  # the output has the input's size, which makes it a copy whatever the scale
+
+
+assert_fits_in_notes(CONCAT_PARTS * sizeof(Resizing))
 
 
 cdef int size_axis(pc_op* op, const ResizeAttrs* attrs, pck_resize* resize, int axis, int64_t* size) noexcept nogil:
