@@ -8,7 +8,7 @@ import paddle_core as pc
 from tests.imports import PACKAGE, files, folder_of, imports, reachable
 
 LAYERS = [
-    *("core", "kernels", "ops", "graph", "runtime", "planner"),
+    *("platform", "core", "kernels", "ops", "graph", "runtime", "planner"),
     *("framework", "formats", "surgery", "export", "model", "static_io", "standin", "inference", "cli"),
 ]
 

@@ -1,5 +1,5 @@
 # The op ABI. include/paddle_core/op.h and cpu.h describe each field and function.
-from libc.stdint cimport int32_t, int64_t, intptr_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, intptr_t, uint32_t, uint64_t
 
 from paddle_core.core.structs cimport pc_error, pc_pool, pc_tensor, pc_value
 
@@ -16,12 +16,26 @@ cdef extern from "paddle_core/op.h" nogil:
         PC_ISA_AVX512
         PC_ISA_NEON
 
+    ctypedef enum pc_cpu_feature:
+        PC_CPU_AVX2
+        PC_CPU_AVX512
+        PC_CPU_AVX512_VNNI
+        PC_CPU_AVX_VNNI
+        PC_CPU_AVX512_BF16
+        PC_CPU_NEON
+        PC_CPU_NEON_DOT
+
     ctypedef void (*pc_task_fn)(void* argument, int64_t task, int worker) noexcept nogil
 
     ctypedef struct pc_cpu:
         int32_t isa
         int32_t threads
         void (*parallel_for)(const pc_cpu* cpu, int64_t count, pc_task_fn task, void* argument) noexcept nogil
+        uint32_t features
+        int32_t l1_bytes
+        int32_t l2_bytes
+        int32_t l3_bytes
+        int32_t packed_number
 
     ctypedef struct pc_attr:
         int64_t i

@@ -1,7 +1,21 @@
 """The instruction set and the thread count that runs use. The thread pool lives in this extension."""
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint32_t
 
-from paddle_core.core.op cimport PC_ISA_PORTABLE, pc_cpu, pc_task_fn
+from paddle_core.core.op cimport (
+    PC_CPU_AVX2,
+    PC_CPU_AVX512,
+    PC_CPU_AVX512_BF16,
+    PC_CPU_AVX512_VNNI,
+    PC_CPU_AVX_VNNI,
+    PC_CPU_NEON,
+    PC_CPU_NEON_DOT,
+    PC_ISA_AVX2,
+    PC_ISA_AVX512,
+    PC_ISA_NEON,
+    PC_ISA_PORTABLE,
+    pc_cpu,
+    pc_task_fn,
+)
 
 import operator
 import os
@@ -16,9 +30,12 @@ cdef extern from "paddle_core/kernels/thread_pool.h" nogil:
     void pck_pool_parallel_for(const pc_cpu* cpu, int64_t count, pc_task_fn task, void* argument) noexcept
 
 
-cdef extern from "paddle_core/kernels/isa.h" nogil:
-    bint pck_isa_is_native(int isa) noexcept
-    bint pck_isa_can_run(int isa) noexcept
+cdef extern from "paddle_core/platform/cpu.h" nogil:
+    void pc_probe_cpu(pc_cpu* cpu) noexcept
+    int pc_best_isa(uint32_t features) noexcept
+    bint pc_can_run_isa(uint32_t features, int isa) noexcept
+    uint32_t pc_required_features(int isa) noexcept
+    uint32_t pc_capped_features(uint32_t features, int isa) noexcept
 
 
 cdef extern from * nogil:
@@ -30,13 +47,25 @@ cdef extern from * nogil:
     void store_setting(int* setting, int value) noexcept
 
 
-cdef tuple ISA_NAMES = ("portable", "avx2", "avx512", "neon")  # in the order of pc_isa
-cdef int current_isa = PC_ISA_PORTABLE
+cdef dict ISAS = {"portable": PC_ISA_PORTABLE, "avx2": PC_ISA_AVX2, "avx512": PC_ISA_AVX512, "neon": PC_ISA_NEON}
+cdef dict FEATURES = {
+    "avx2": PC_CPU_AVX2,
+    "avx_vnni": PC_CPU_AVX_VNNI,
+    "avx512": PC_CPU_AVX512,
+    "avx512_vnni": PC_CPU_AVX512_VNNI,
+    "avx512_bf16": PC_CPU_AVX512_BF16,
+    "neon": PC_CPU_NEON,
+    "neon_dot": PC_CPU_NEON_DOT,
+}
+cdef pc_cpu probed
+cdef int current_features = 0  # they imply the instruction set, so that one store changes both
 cdef int current_threads = 1
 
 
 cdef void cpu_current(pc_cpu* cpu) noexcept nogil:
-    cpu.isa = load_setting(&current_isa)
+    cpu[0] = probed
+    cpu.features = load_setting(&current_features)
+    cpu.isa = pc_best_isa(cpu.features)
     cpu.threads = load_setting(&current_threads)
     cpu.parallel_for = pck_pool_parallel_for
 
@@ -59,7 +88,7 @@ def get_num_threads():
 
 def available_isas():
     """The names of the instruction sets that this processor can run, slowest first."""
-    return [name for isa, name in enumerate(ISA_NAMES) if pck_isa_can_run(isa)]
+    return [name for name, isa in ISAS.items() if pc_can_run_isa(probed.features, isa)]
 
 
 def set_isa(name):
@@ -67,14 +96,39 @@ def set_isa(name):
     if not isinstance(name, str):
         raise WrongTypeError(f"an instruction set is named by a str, not {type(name).__name__}")
     if name not in available_isas():
-        error = UnsupportedError if name in ISA_NAMES else InvalidArgumentError
+        error = UnsupportedError if name in ISAS else InvalidArgumentError
         raise error(f"this processor has no instruction set {name!r}; it has {', '.join(available_isas())}")
-    store_setting(&current_isa, ISA_NAMES.index(name))
+    store_setting(&current_features, pc_capped_features(probed.features, ISAS[name]))
 
 
 def get_isa():
     """The name of the instruction set in use."""
-    return ISA_NAMES[load_setting(&current_isa)]
+    cdef int current = pc_best_isa(load_setting(&current_features))
+    return [name for name, isa in ISAS.items() if isa == current][0]
+
+
+def get_features():
+    """The names of the processor's features that kernels may use."""
+    return [name for name, bit in FEATURES.items() if load_setting(&current_features) & bit]
+
+
+def set_features(names):
+    """Hide all but these of the current instruction set's optional features, until the next `set_isa`.
+
+    This lets a test reach each row of the kernel table that the processor can run.
+    """
+    cdef int isa = pc_best_isa(load_setting(&current_features))
+    cdef uint32_t features = pc_required_features(isa)
+    for name in names:
+        if not FEATURES.get(name, 0) & pc_capped_features(probed.features, isa):
+            raise UnsupportedError(f"this processor has no feature {name!r} in the instruction set {get_isa()}")
+        features |= FEATURES[name]
+    store_setting(&current_features, features)
+
+
+def cache_sizes():
+    """The bytes in the data caches of levels 1, 2 and 3."""
+    return probed.l1_bytes, probed.l2_bytes, probed.l3_bytes
 
 
 cdef apply_environment(str variable, parse, setter):
@@ -89,7 +143,8 @@ cdef apply_environment(str variable, parse, setter):
         warnings.warn(f"{variable}={text} is ignored: {error}", RuntimeWarning)
 
 
-current_isa = max([isa for isa in range(len(ISA_NAMES)) if pck_isa_is_native(isa)])
+pc_probe_cpu(&probed)
+current_features = probed.features
 current_threads = min(usable_cores(), PCK_MAX_THREADS)
 apply_environment("PADDLE_CORE_ISA", str.lower, set_isa)
 apply_environment("PADDLE_CORE_NUM_THREADS", int, set_num_threads)

@@ -1,7 +1,19 @@
-# Matrix products. gemm.h and epilogue.h describe each function and field.
+# Matrix products. table.h, gemm.h and epilogue.h describe each function and field.
 from libc.stdint cimport int64_t
 
 from paddle_core.core.op cimport pc_cpu
+
+
+cdef extern from "paddle_core/kernels/products/table.h" nogil:
+    ctypedef enum pck_number:
+        PCK_FLOAT32
+        PCK_FLOAT64
+        PCK_BFLOAT16
+        PCK_INT8
+
+    ctypedef struct pck_kernel
+
+    const pck_kernel* pck_find_kernel(const pc_cpu* cpu, pck_number number) noexcept
 
 
 cdef extern from "paddle_core/kernels/products/gemm.h" nogil:
@@ -40,7 +52,7 @@ cdef extern from "paddle_core/kernels/products/gemm.h" nogil:
         const float* a
         int64_t a_row_stride
         int64_t a_column_stride
-        const float* packed
+        const void* packed
         float* c
         int64_t c_stride
         pck_epilogue epilogue

@@ -11,8 +11,9 @@ from paddle_core.framework import Block, Operator, Program
 from paddle_core.graph.dataflow import Dataflow
 from paddle_core.graph.nodes import Graph, Node
 from paddle_core.ops.linear.conv_attrs import conv_attrs
-from paddle_core.ops.linear.stage_codes import Stage
-from paddle_core.planner.rewrites.epilogues import Link, follow, nodes_of
+from paddle_core.ops.linear.stages import StageKind
+from paddle_core.planner.rewrites.epilogues import follow
+from paddle_core.planner.rewrites.stages import Epilogue, Link, Stage
 from paddle_core.surgery.constant_folding import is_quantiser
 from paddle_core.surgery.parts import unused_name
 
@@ -57,33 +58,31 @@ class _Convolution:
     def apply(self, affine: _Affine, link: Link) -> _Affine | None:
         """`affine` followed by the link, or None unless that is affine in each channel too."""
         operands = iter(map(self.weight, link.operands))
-        for stage, first, second in link.codes:
-            change = self._change(stage, first, second, operands)
+        for stage in link.stages:
+            change = self._change(stage, operands)
             if change is None:
                 return None
             affine = affine.then(*change)
         return affine if np.isfinite(affine).all() else None
 
-    def _change(
-        self, stage: Stage, first: float, second: float, operands: Iterator[Array]
-    ) -> tuple[Array | float, Array | float] | None:
-        if stage == Stage.SCALE:
-            return first, second
-        if stage == Stage.BATCH_NORM:
+    def _change(self, stage: Stage, operands: Iterator[Array]) -> tuple[Array | float, Array | float] | None:
+        if stage.kind == StageKind.SCALE:
+            return stage.alpha, stage.beta
+        if stage.kind == StageKind.BATCH_NORM:
             statistics = [next(operands).astype(np.float64) for _ in range(4)]
-            if any(item.shape != (self.channels,) for item in statistics) or second % _RANK != self.axis:
+            if any(item.shape != (self.channels,) for item in statistics) or stage.axis % _RANK != self.axis:
                 return None
             gain, bias, mean, variance = statistics
-            scale = gain / np.sqrt(variance + first)
+            scale = gain / np.sqrt(variance + stage.alpha)
             return scale, bias - mean * scale
-        if stage not in (Stage.ADD, Stage.SUBTRACT, Stage.MULTIPLY, Stage.DIVIDE):
+        if stage.kind not in (StageKind.ADD, StageKind.SUBTRACT, StageKind.MULTIPLY, StageKind.DIVIDE):
             return None
-        operand = self._per_channel(next(operands), int(first))
+        operand = self._per_channel(next(operands), stage.axis)
         if operand is None:
             return None
-        if stage in (Stage.ADD, Stage.SUBTRACT):
-            return 1, operand if stage == Stage.ADD else -operand
-        return operand if stage == Stage.MULTIPLY else 1 / operand, 0
+        if stage.kind in (StageKind.ADD, StageKind.SUBTRACT):
+            return 1, operand if stage.kind == StageKind.ADD else -operand
+        return operand if stage.kind == StageKind.MULTIPLY else 1 / operand, 0
 
     def _per_channel(self, operand: Array, axis: int) -> Array | None:
         start = _RANK - operand.ndim if axis == -1 else axis
@@ -108,12 +107,12 @@ def fold_into_convolutions(graph: Graph, program: Program, scope: Scope) -> None
         convolution = _Convolution(graph, node, scope)
         if not convolution.is_well_formed():
             continue
-        links, affine = _affine_links(flow, convolution)
-        replaced = nodes_of(links)
+        epilogue, affine = _affine_epilogue(flow, convolution)
+        replaced = epilogue.nodes
         saves_work = len(replaced) > 1 or any(other.type in ("batch_norm", "affine_channel") for other in replaced)
-        if saves_work and flow.can_fuse([node, *replaced], [links[-1].result]):
+        if saves_work and flow.can_fuse([node, *replaced], [epilogue.result]):
             chain = [ops[other.index] for other in (node, *replaced)]
-            _rewrite(root, convolution, chain, affine, graph.names[links[-1].result], shares_filter)
+            _rewrite(root, convolution, chain, affine, graph.names[epilogue.result], shares_filter)
 
 
 def _is_linear(node: Node) -> bool:
@@ -126,16 +125,16 @@ def _is_linear(node: Node) -> bool:
     return filled == {"Input", "Filter"} and node.attrs == defaults
 
 
-def _affine_links(flow: Dataflow, convolution: _Convolution) -> tuple[list[Link], _Affine]:
-    links: list[Link] = []
+def _affine_epilogue(flow: Dataflow, convolution: _Convolution) -> tuple[Epilogue, _Affine]:
+    whole = follow(flow, convolution.node.output("Output"), 1 if convolution.axis == 1 else -1)
     affine = _Affine(np.ones(convolution.channels), np.zeros(convolution.channels))
-    for link in follow(flow, convolution.node.output("Output"), 1 if convolution.axis == 1 else -1):
+    for count, link in enumerate(whole.links):
         with np.errstate(all="ignore"):
             longer = convolution.apply(affine, link)
         if longer is None:
-            break
-        links, affine = [*links, link], longer
-    return links, affine
+            return Epilogue(whole.source, whole.links[:count]), affine
+        affine = longer
+    return whole, affine
 
 
 def _rewrite(

@@ -40,7 +40,9 @@ def main():
         raise SystemExit(f"{', '.join(missing)} not found.\n\n{__doc__}")
     jobs = [
         (source, copy)
-        for source in sorted((ROOT / "paddle_core/kernels").rglob("*.c"))
+        for source in sorted(
+            [*(ROOT / "paddle_core/kernels").rglob("*.c"), *(ROOT / "paddle_core/platform").glob("*.c")]
+        )
         for copy in (("neon", "portable") if source.stem.endswith("_simd") else ("plain",))
     ]
     with tempfile.TemporaryDirectory() as name, ThreadPoolExecutor(os.cpu_count()) as workers:

@@ -54,6 +54,26 @@ def test_only_available_instruction_sets_can_be_set():
             cpu.set_isa(name)
 
 
+def test_an_instruction_set_caps_the_features():
+    allowed = {"portable": set(), "avx2": {"avx2", "avx_vnni"}, "neon": {"neon", "neon_dot"}}
+    for name in set(cpu.available_isas()) & set(allowed):
+        with running_on(name):
+            assert {name} - {"portable"} <= set(cpu.get_features()) <= allowed[name]
+            with pytest.raises(PaddleCoreError, match="no feature 'avx512_vnni'"):
+                cpu.set_features(["avx512_vnni"])
+            cpu.set_features([])
+            assert (cpu.get_isa(), set(cpu.get_features())) == (name, {name} - {"portable"})
+
+
+@pytest.mark.skipif(not Path("/sys/devices/system/cpu/cpu0/cache/index0/size").exists(), reason="asks Linux")
+def test_the_probe_agrees_with_the_system():
+    flags = set(Path("/proc/cpuinfo").read_text(encoding="utf-8").split())
+    needs = {"avx2": {"avx2", "fma"}, "neon": {"asimd"}}
+    assert {name for name in needs if needs[name] <= flags} == set(cpu.available_isas()) & set(needs)
+    sizes = Path("/sys/devices/system/cpu").glob("cpu[0-9]*/cache/index0/size")  # cores may differ
+    assert f"{cpu.cache_sizes()[0] >> 10}K" in {path.read_text(encoding="utf-8").strip() for path in sizes}
+
+
 def test_the_environment_gives_the_defaults():
     code = "from paddle_core.kernels import cpu; print(cpu.get_isa(), cpu.get_num_threads())"
     assert python(code, PADDLE_CORE_ISA="portable", PADDLE_CORE_NUM_THREADS="7").stdout == "portable 7\n"

@@ -82,7 +82,7 @@ static void run_band(void* argument, int64_t index, int worker) {
         .c = job->output + pixel * n, .c_stride = n,
         .epilogue = pck_epilogue_at(&plan->pointwise->epilogue, pixel * n, 0)};
     pck_upcoming upcoming = next_band(conv, input, first + rows, rows, &product);
-    PCK_PICK(job->cpu, pck_multiply_block)(&product, upcoming.floats[0] || upcoming.floats[1] ? &upcoming : NULL);
+    pck_multiply_block(job->cpu, &product, upcoming.floats[0] || upcoming.floats[1] ? &upcoming : NULL);
 }
 
 static void run_bands(const pck_conv_job* job, const pck_conv_layer* pointwise) {

@@ -24,7 +24,8 @@ static void pack(const pc_cpu* cpu, const pck_conv* conv, float* packed, const f
 static pck_partition partition_of(const pc_cpu* cpu, const pck_conv* conv) {
     int64_t m = pck_conv_pixels(conv), n = conv->outputs / conv->groups, k = depth_of(conv);
     if (conv->groups == 1) return pck_partition_product(cpu, m, n, k);
-    pc_cpu alone = {.isa = cpu->isa, .threads = 1};
+    pc_cpu alone = *cpu;
+    alone.threads = 1;
     pck_partition partition = pck_partition_product(&alone, m, n, k);
     partition.threads = pck_threads_for(cpu, (double)m * (double)conv->outputs * (double)k);
     return partition;
@@ -61,7 +62,7 @@ static void multiply_block(void* argument, int64_t index, int worker) {
     if (group) {
         int64_t channel = group * patches->first_group.n;
         input += group * (conv->inputs / conv->groups);
-        part.packed += group * group_floats(cpu, conv);
+        part.packed = (const float*)part.packed + group * group_floats(cpu, conv);
         part.c += channel;
         part.epilogue = pck_epilogue_at(&part.epilogue, channel, channel);
     }
@@ -90,7 +91,7 @@ static void multiply_block(void* argument, int64_t index, int worker) {
         upcoming.data[1] = (part.epilogue.addend ? part.epilogue.addend : part.c) + part.m * conv->outputs;
         upcoming.floats[1] = next_rows * conv->outputs;
     }
-    PCK_PICK(cpu, pck_multiply_block)(&part, upcoming.floats[0] || upcoming.floats[1] ? &upcoming : NULL);
+    pck_multiply_block(cpu, &part, upcoming.floats[0] || upcoming.floats[1] ? &upcoming : NULL);
 }
 
 static void run(const pck_conv_job* job) {

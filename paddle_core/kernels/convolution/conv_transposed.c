@@ -83,7 +83,7 @@ static void multiply_into_row(void* argument, int64_t row, int worker) {
     product.c = job->output + row * row_floats;
     product.epilogue = pck_epilogue_at(&job->layer->epilogue, row * row_floats, 0);
     pck_upcoming upcoming = {{NULL, product.c + row_floats}, {0, row + 1 < rows ? row_floats : 0}};
-    PCK_PICK(job->cpu, pck_multiply_block)(&product, pck_exceeds_cache(rows * row_floats) ? &upcoming : NULL);
+    pck_multiply_block(job->cpu, &product, pck_exceeds_cache(rows * row_floats) ? &upcoming : NULL);
 }
 
 static inline void copy_runs(float* restrict target, const float* restrict source, int64_t count, int64_t run,
@@ -103,7 +103,7 @@ static void multiply_stacked_rows(void* argument, int64_t input_row, int worker)
     product.epilogue.bias = rest.bias;
     rest.bias = NULL;
     pck_upcoming upcoming = {{product.a + input_floats}, {input_row + 1 < rows ? input_floats : 0}};
-    PCK_PICK(job->cpu, pck_multiply_block)(&product, pck_exceeds_cache(rows * input_floats) ? &upcoming : NULL);
+    pck_multiply_block(job->cpu, &product, pck_exceeds_cache(rows * input_floats) ? &upcoming : NULL);
     for (int64_t tap = 0; tap < conv->y.kernel; tap++) {
         float* target = job->output + offset + tap * row_floats;
         if (run == 2) copy_runs(target, product.c + tap * 2, product.m, 2, product.n);
@@ -136,7 +136,7 @@ static void sum_row(void* argument, int64_t row, int worker) {
         if (reach % conv->y.stride || !pck_is_inside(from, conv->y.input)) continue;
         for (int64_t group = 0; group < conv->groups; group++) {
             pck_product product = row_product(job, worker, image * conv->y.input + from, group, tap);
-            PCK_PICK(job->cpu, pck_multiply_block)(&product, NULL);
+            pck_multiply_block(job->cpu, &product, NULL);
             add_into_place(conv, output + group * (conv->outputs / conv->groups), product.c);
         }
     }

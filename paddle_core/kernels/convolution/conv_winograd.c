@@ -146,7 +146,7 @@ static void multiply_position(void* argument, int64_t position, int worker) {
                            products_of(plan) + position * plan->output_stride, plan->output_row, {0}, plan->shared};
     pck_upcoming upcoming = {0};
     if (!plan->shared) fetch_next_tile(plan, position, &upcoming);
-    PCK_PICK(job->cpu, pck_multiply_block)(&product, upcoming.floats[0] ? &upcoming : NULL);
+    pck_multiply_block(job->cpu, &product, upcoming.floats[0] ? &upcoming : NULL);
 }
 
 /* Along each axis, every pixel of a tile enters the point 0, the first positive point, or infinity; and every input

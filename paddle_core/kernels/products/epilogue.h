@@ -15,7 +15,7 @@ typedef enum pck_activation {
     PCK_ACT_RELU,
     PCK_ACT_CLAMP,        /* to alpha .. beta */
     PCK_ACT_HARD_SWISH,   /* x * clamp(alpha * x + beta, 0, 1) */
-    PCK_ACT_HARD_SIGMOID, /* clamp(alpha * x + beta, 0, 1); this and later ones take a second pass */
+    PCK_ACT_HARD_SIGMOID, /* clamp(alpha * x + beta, 0, 1) */
     PCK_ACT_LEAKY_RELU,   /* slope alpha */
     PCK_ACT_PRELU,        /* `slopes` */
     PCK_ACT_SIGMOID,
@@ -52,11 +52,17 @@ static inline pck_epilogue pck_epilogue_at(const pck_epilogue* whole, int64_t of
     return part;
 }
 
+/* Whether finish_tile can apply an activation to sums that are still in registers. */
+static inline int pck_fits_registers(int activation) {
+    return activation == PCK_ACT_NONE || activation == PCK_ACT_RELU || activation == PCK_ACT_CLAMP ||
+           activation == PCK_ACT_HARD_SWISH;
+}
+
 /* Divides `whole` between a kernel's registers and a second pass. Returns whether that pass is needed. */
 static inline int pck_epilogue_divide(const pck_epilogue* whole, int kernel_adds, pck_epilogue* first,
                                       pck_epilogue* second) {
     *second = *whole;
-    if (whole->activation < PCK_ACT_HARD_SIGMOID && !whole->late_addend && (kernel_adds || !whole->addend)) {
+    if (pck_fits_registers(whole->activation) && !whole->late_addend && (kernel_adds || !whole->addend)) {
         *first = *whole;
         return 0;
     }

@@ -5,6 +5,7 @@
 #define PADDLE_CORE_KERNELS_GEMM_H
 
 #include "epilogue.h"
+#include "table.h"
 
 /* c[m, n] = alpha * a[m, k] b[k, n], plus the old c if `accumulate`. */
 void pck_gemm_f32(const pc_cpu* cpu, int64_t m, int64_t n, int64_t k, float alpha, const float* a,
@@ -14,7 +15,13 @@ void pck_gemm_f64(const pc_cpu* cpu, int64_t m, int64_t n, int64_t k, double alp
                   int64_t a_row_stride, int64_t a_column_stride, const double* b, int64_t b_row_stride,
                   int64_t b_column_stride, double* c, int64_t c_stride, int accumulate);
 
-/* A right-hand factor that is used many times is faster packed. The packing depends on cpu->isa. */
+/* The kernel that packs float32 weights and multiplies by them: that of cpu->packed_number, if there is one. */
+static inline const pck_kernel* pck_packed_kernel(const pc_cpu* cpu) {
+    const pck_kernel* kernel = pck_find_kernel(cpu, (pck_number)cpu->packed_number);
+    return kernel ? kernel : pck_find_kernel(cpu, PCK_FLOAT32);
+}
+
+/* A right-hand factor that is used many times is faster packed. Its room is counted in floats, whatever it holds. */
 int64_t pck_packed_floats(const pc_cpu* cpu, int64_t k, int64_t n);
 void pck_pack(const pc_cpu* cpu, float* packed, int64_t k, int64_t n, const float* b, int64_t b_row_stride,
               int64_t b_column_stride);
@@ -32,7 +39,7 @@ typedef struct pck_product {
     int64_t m, n, k;
     const float* a;
     int64_t a_row_stride, a_column_stride;
-    const float* packed;
+    const void* packed;
     float* c;
     int64_t c_stride;
     pck_epilogue epilogue;

@@ -186,7 +186,9 @@ static void finish_empty_sums(const pck_product* p) {
     PCK_NAME(pck_epilogue_apply)(&rest, p->c, p->m, p->n, p->c_stride);
 }
 
-void PCK_NAME(pck_multiply_block)(const pck_product* p, const pck_upcoming* upcoming) {
+static void multiply(const pc_cpu* cpu, const void* product, const pck_upcoming* upcoming) {
+    (void)cpu;
+    const pck_product* p = product;
     if (p->k == 0) {
         finish_empty_sums(p);
         return;
@@ -218,7 +220,7 @@ void PCK_NAME(pck_multiply_block)(const pck_product* p, const pck_upcoming* upco
             int vectors = panel_vectors(p->n - column);
             s.b_stride = vectors * VF_LANES;
             s.product.n = pck_min(s.b_stride, p->n - column);
-            s.product.packed = p->packed + column * p->k + done * s.b_stride;
+            s.product.packed = (const float*)p->packed + column * p->k + done * s.b_stride;
             s.product.c = p->c + column;
             s.product.epilogue = pck_epilogue_at(&stage, column, column);
             if (fetches) {
@@ -258,16 +260,15 @@ static void pack_panel(const pc_cpu* cpu, float* panel, int width, int64_t rows,
     }
 }
 
-void PCK_NAME(pck_pack_block)(const pc_cpu* cpu, float* packed, int64_t k, int64_t n, int64_t first, int64_t count,
-                              const float* b, int64_t row_stride, int64_t column_stride, const float* scales) {
-    for (int64_t column = 0, width; column < n && count; column += width) {
-        width = panel_vectors(n - column) * VF_LANES;
-        float* panel = packed + column * k + first * width;
-        pack_panel(cpu, panel, (int)width, count, (int)pck_min(width, n - column), b + column * column_stride,
-                   row_stride, column_stride);
-        for (int64_t lane = 0; scales && lane < width; lane += VF_LANES) {
-            vf scale = vf_load_first(scales + column + lane, vf_lanes_for(n - column - lane));
-            for (float* at = panel + lane; at < panel + count * width; at += width) vf_store(at, vf_load(at) * scale);
+static void pack(const pc_cpu* cpu, const pck_packing* p) {
+    for (int64_t column = 0, width; column < p->n && p->rows; column += width) {
+        width = panel_vectors(p->n - column) * VF_LANES;
+        float* panel = (float*)p->packed + column * p->k + p->first_row * width;
+        pack_panel(cpu, panel, (int)width, p->rows, (int)pck_min(width, p->n - column),
+                   (const float*)p->b + column * p->b_column_stride, p->b_row_stride, p->b_column_stride);
+        for (int64_t lane = 0; p->scales && lane < width; lane += VF_LANES) {
+            vf scale = vf_load_first(p->scales + column + lane, vf_lanes_for(p->n - column - lane));
+            for (float* at = panel + lane; at < panel + p->rows * width; at += width) vf_store(at, vf_load(at) * scale);
         }
     }
 }
@@ -308,8 +309,13 @@ static int multiply_by_dots(const pck_product* p, float alpha, int64_t row_strid
     return 1;
 }
 
-void PCK_NAME(pck_multiply_unpacked)(const pc_cpu* cpu, const pck_product* p, float alpha, int64_t row_stride,
-                                     int64_t column_stride) {
+static void multiply_strided(const pc_cpu* cpu, const pck_strided_product* given) {
+    const pck_product product = {
+        given->m, given->n, given->k, given->a, given->a_row_stride, given->a_column_stride, given->b, given->c,
+        given->c_stride, .epilogue.addend = given->accumulate ? given->c : NULL};
+    const pck_product* p = &product;
+    const float alpha = (float)given->alpha;
+    const int64_t row_stride = given->b_row_stride, column_stride = given->b_column_stride;
     if (p->k == 0) {
         finish_empty_sums(p);
         return;
@@ -330,7 +336,7 @@ void PCK_NAME(pck_multiply_unpacked)(const pc_cpu* cpu, const pck_product* p, fl
             s.product.n = pck_min(width, p->n - column);
             s.product.c = p->c + column;
             s.product.epilogue.addend = done || p->epilogue.addend ? s.product.c : NULL;
-            s.product.packed = p->packed + done * row_stride + column * column_stride;
+            s.product.packed = (const float*)p->packed + done * row_stride + column * column_stride;
             s.b_stride = row_stride;
             if (!in_place || s.product.n < width) {
                 pack_panel(cpu, panel, (int)width, s.product.k, (int)s.product.n, s.product.packed, row_stride,
@@ -345,3 +351,8 @@ void PCK_NAME(pck_multiply_unpacked)(const pc_cpu* cpu, const pck_product* p, fl
         }
     }
 }
+
+const pck_kernel PCK_NAME(pck_float32_kernel) = {
+    .tile_rows = 6, .panel_columns = PANEL_FLOATS, .column_unit = VF_LANES, .depth_unit = 1,
+    .left_size = sizeof(float), .packed_size = sizeof(float), .sum_size = sizeof(float), .multiply_adds = VF_LANES,
+    .pack = pack, .multiply = multiply, .multiply_strided = multiply_strided};

@@ -33,9 +33,10 @@ from paddle_core.kernels.conv cimport (
 )
 from paddle_core.kernels.window cimport pck_window_axis
 from paddle_core.ops.geometry cimport Sliding, fits_int32, measure_axis
+from paddle_core.kernels.gemm cimport PCK_ACT_CLAMP, PCK_ACT_NONE, PCK_ACT_RELU
 from paddle_core.ops.linear.layers cimport Layers, fill_layers, layer_floats, layers_pack, layers_ready
 from paddle_core.ops.linear.stages cimport (
-    ACTIVATION, ADD, ADDEND_SLOT, OPERANDS_SLOT, Stages, alloc_result, stages_check,
+    ACTIVATION, ADD, ADDEND_SLOT, OPERANDS_SLOT, Stage, Stages, alloc_result, stages_as_attr, stages_check,
 )
 from paddle_core.ops.notes cimport assert_fits_in_notes
 
@@ -64,7 +65,7 @@ cdef struct ConvAttrs:
     pc_attr groups
     pc_attr padding_algorithm
     pc_attr data_format
-    pc_attr fuse_activation  # its choices are in the order of pck_activation
+    pc_attr fuse_activation  # none, relu or relu6
     pc_attr fuse_alpha
     pc_attr fuse_relu
     pc_attr allows_winograd  # `@winograd`
@@ -77,7 +78,7 @@ cdef struct ConvAttrs:
 cdef struct Notes:
     Layers all
     bint is_nhwc
-    double own_codes[2][3]
+    Stage own_stages[2]
 
 
 assert_fits_in_notes(sizeof(Layers))
@@ -185,10 +186,10 @@ cdef const pc_attr* own_stages(pc_op* op, pc_attr* codes, int channel_axis) noex
     cdef const ConvAttrs* attrs = <const ConvAttrs*>op.attrs
     cdef Notes* notes = <Notes*>op.notes
     cdef bint has_bias = pc_op_input(op, OPERANDS_SLOT) != NULL, has_activation = attrs.fuse_activation.i != 0
-    notes.own_codes[0] = [ADD, channel_axis, 0]
-    notes.own_codes[1] = [ACTIVATION + attrs.fuse_activation.i, 0, attrs.fuse_alpha.f]
-    codes.floats = &notes.own_codes[0][0] if has_bias else &notes.own_codes[1][0]
-    codes.count = 3 * (has_bias + has_activation)
+    cdef int activation = PCK_ACT_RELU if attrs.fuse_activation.i == 1 else PCK_ACT_CLAMP
+    notes.own_stages[0] = Stage(<int>ADD, <int>PCK_ACT_NONE, channel_axis, 0, 0)
+    notes.own_stages[1] = Stage(<int>ACTIVATION, activation, 0, 0, attrs.fuse_alpha.f)
+    stages_as_attr(codes, &notes.own_stages[0 if has_bias else 1], has_bias + has_activation)
     return codes if codes.count and not op.building else NULL
 
 

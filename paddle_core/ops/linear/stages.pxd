@@ -1,5 +1,5 @@
 # The stages that a fused op applies after a convolution or a matrix product, and how they fold into
-# its weights and its epilogue. Each is three numbers: a Stage and two parameters.
+# its weights and its epilogue.
 from libc.stdint cimport int64_t
 
 from paddle_core.core.op cimport pc_attr, pc_op
@@ -11,18 +11,27 @@ cdef enum:
     ADDEND_SLOT = 3
     MOST_SOURCES = 32  # filters and operands
 
-cdef enum:  # as stage_codes.Stage
-    SCALE
-    ADD
+# A chain is: affine stages, an addend, an activation, affine stages, an addend; any may be absent.
+cpdef enum StageKind:
+    SCALE  # alpha * x + beta
+    ADD  # these four take an operand, and `axis` is an elementwise op's
     SUBTRACT
     MULTIPLY
     DIVIDE
-    BATCH_NORM
-    ADDEND
-    ACTIVATION  # plus a pck_activation
+    BATCH_NORM  # takes scale, bias, mean and variance. Alpha is epsilon, and `axis` is the channels': 1 or -1.
+    ADDEND  # adds a tensor of the result's shape
+    ACTIVATION  # PReLU takes its slopes, with `axis` as for batch norm, or 0 if there is one for all channels
+
+# An attribute lists the stages as numbers, in this order: see planner/rewrites/stages.py.
+cdef struct Stage:
+    double kind
+    double activation  # a pck_activation
+    double axis
+    double alpha
+    double beta
 
 cdef struct Stages:
-    const double* codes
+    const Stage* list
     int64_t count
     pc_op* op
     int first_operand
@@ -36,6 +45,9 @@ cdef struct Stages:
     int activation
     float alpha
     float beta
+
+cdef inline void stages_as_attr(pc_attr* codes, const Stage* first, int count) noexcept nogil:
+    codes.floats, codes.count = <const double*>first, count * (sizeof(Stage) // sizeof(double))
 
 # `codes` may be NULL for no stages. `result` is the described tensor that they apply to.
 cdef int stages_check(Stages* stages, pc_op* op, const pc_attr* codes, int first_operand, const pc_tensor* result,

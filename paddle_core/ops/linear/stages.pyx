@@ -18,6 +18,22 @@ from paddle_core.core.structs cimport PC_FP32, pc_tensor, pc_tensor_numel
 from paddle_core.kernels.gemm cimport PCK_ACT_NONE, PCK_ACT_PRELU, PCK_SLACK, pck_epilogue
 
 
+cdef extern from "paddle_core/kernels/products/epilogue.h":
+    cpdef enum Activation "pck_activation":
+        NONE "PCK_ACT_NONE"
+        RELU "PCK_ACT_RELU"
+        CLAMP "PCK_ACT_CLAMP"
+        HARD_SWISH "PCK_ACT_HARD_SWISH"
+        HARD_SIGMOID "PCK_ACT_HARD_SIGMOID"
+        LEAKY_RELU "PCK_ACT_LEAKY_RELU"
+        PRELU "PCK_ACT_PRELU"
+        SIGMOID "PCK_ACT_SIGMOID"
+        SWISH "PCK_ACT_SWISH"
+        TANH "PCK_ACT_TANH"
+        GELU "PCK_ACT_GELU"
+        GELU_TANH "PCK_ACT_GELU_TANH"
+
+
 cdef enum:  # the arrays of the folded form
     FACTORS
     BIAS
@@ -31,8 +47,12 @@ cdef inline const pc_tensor* operand_at(const Stages* stages, int index) noexcep
     return pc_op_input_at(stages.op, OPERANDS_SLOT, stages.first_operand + index)
 
 
-cdef inline int operands_of(int stage) noexcept nogil:
-    return 4 if stage == BATCH_NORM else ADD <= stage <= DIVIDE or stage == ACTIVATION + PCK_ACT_PRELU
+cdef inline bint is_arithmetic(const Stage* stage) noexcept nogil:
+    return <int>stage.kind in (ADD, SUBTRACT, MULTIPLY, DIVIDE)
+
+
+cdef inline int operands_of(const Stage* stage) noexcept nogil:
+    return 4 if <int>stage.kind == BATCH_NORM else is_arithmetic(stage) or <int>stage.activation == PCK_ACT_PRELU
 
 
 cdef bint is_per_channel(const pc_tensor* operand, double axis, const pc_tensor* result,
@@ -48,19 +68,20 @@ cdef bint is_per_channel(const pc_tensor* operand, double axis, const pc_tensor*
     return True
 
 
-cdef bint operand_fits(const pc_tensor* operand, const double* code, const pc_tensor* result,
+cdef bint operand_fits(const pc_tensor* operand, const Stage* stage, const pc_tensor* result,
                        int channel_axis) noexcept nogil:
-    cdef int stage = <int>code[0]
     if operand.dtype != PC_FP32:
         return False
-    if stage <= DIVIDE:
-        return is_per_channel(operand, code[1], result, channel_axis)
+    if is_arithmetic(stage):
+        return is_per_channel(operand, stage.axis, result, channel_axis)
     # Batch norm and PReLU name the channel axis: 1, or -1 for the last, or 0 for one shared value.
-    if code[2] == 0:
+    if stage.axis == 0:
         return pc_tensor_numel(operand) == 1
-    if channel_axis != (1 if code[2] == 1 else result.rank - 1) or result.rank > 5:
+    if channel_axis != (1 if stage.axis == 1 else result.rank - 1) or result.rank > 5:
         return False
-    return pc_tensor_numel(operand) == result.dims[channel_axis] and (stage != BATCH_NORM or operand.rank == 1)
+    if <int>stage.kind == BATCH_NORM and operand.rank != 1:
+        return False
+    return pc_tensor_numel(operand) == result.dims[channel_axis]
 
 
 cdef bint addend_fits(const pc_tensor* addend, const pc_tensor* result) noexcept nogil:
@@ -75,31 +96,30 @@ cdef bint addend_fits(const pc_tensor* addend, const pc_tensor* result) noexcept
 
 cdef int stages_check(Stages* stages, pc_op* op, const pc_attr* codes, int first_operand, const pc_tensor* result,
                       int channel_axis) noexcept nogil:
-    cdef const double* code
-    cdef int stage
+    cdef const Stage* stage
     cdef int64_t index
     memset(stages, 0, sizeof(Stages))
     stages.op = op
     stages.channels = result.dims[channel_axis]
     if codes == NULL:
         return 0
-    stages.codes, stages.count, stages.first_operand = codes.floats, codes.count // 3, first_operand
+    stages.list, stages.count = <const Stage*>codes.floats, codes.count * sizeof(double) // sizeof(Stage)
+    stages.first_operand = first_operand
     if result.dtype != PC_FP32 or pc_op_input_count(op, 1) + pc_op_input_count(op, OPERANDS_SLOT) > MOST_SOURCES:
         return pc_op_invalid(op, "a fused bias or activation needs float32")
     for index in range(stages.count):
-        code = stages.codes + 3 * index
-        stage = <int>code[0]
+        stage = &stages.list[index]
         for _ in range(operands_of(stage)):
-            if not operand_fits(operand_at(stages, stages.operands), code, result, channel_axis):
+            if not operand_fits(operand_at(stages, stages.operands), stage, result, channel_axis):
                 return pc_op_invalid(op, "a bias or factor must be float32, with one value for each channel")
             stages.operands += 1
-        if stage == ADDEND:
+        if <int>stage.kind == ADDEND:
             if not addend_fits(pc_op_input(op, ADDEND_SLOT), result):
                 return pc_op_invalid(op, "the addend does not have the result's shape")
             stages.has_addend = True
             stages.addend_is_late = stages.activation != PCK_ACT_NONE
-        elif stage >= ACTIVATION:
-            stages.activation, stages.alpha, stages.beta = stage - ACTIVATION, <float>code[1], <float>code[2]
+        elif <int>stage.kind == ACTIVATION:
+            stages.activation, stages.alpha, stages.beta = <int>stage.activation, <float>stage.alpha, <float>stage.beta
         elif stages.has_addend or stages.activation != PCK_ACT_NONE:
             stages.has_scale = True
         else:
@@ -124,26 +144,26 @@ cdef void fold_channel(const Stages* stages, float* folded, int64_t stride, int6
     cdef double[2] factors = [1, 1]  # before the activation or the addend, and after
     cdef double[2] biases = [0, 0]
     cdef double factor, bias
-    cdef const double* code
-    cdef int stage, operand = 0, late = 0
+    cdef const Stage* stage
+    cdef int kind, operand = 0, late = 0
     cdef int64_t index
     for index in range(stages.count):
-        code = stages.codes + 3 * index
-        stage, factor, bias = <int>code[0], 1, 0
-        if stage == SCALE:
-            factor, bias = code[1], code[2]
-        elif stage == ADD or stage == SUBTRACT:
-            bias = value_at(stages, operand, channel) * (1 if stage == ADD else -1)
-        elif stage == MULTIPLY:
+        stage = &stages.list[index]
+        kind, factor, bias = <int>stage.kind, 1, 0
+        if kind == SCALE:
+            factor, bias = stage.alpha, stage.beta
+        elif kind == ADD or kind == SUBTRACT:
+            bias = value_at(stages, operand, channel) * (1 if kind == ADD else -1)
+        elif kind == MULTIPLY:
             factor = value_at(stages, operand, channel)
-        elif stage == DIVIDE:
+        elif kind == DIVIDE:
             factor = 1 / value_at(stages, operand, channel)
-        elif stage == BATCH_NORM:  # scale, bias, mean, variance
-            factor = value_at(stages, operand, channel) / sqrt(value_at(stages, operand + 3, channel) + code[1])
+        elif kind == BATCH_NORM:  # scale, bias, mean, variance
+            factor = value_at(stages, operand, channel) / sqrt(value_at(stages, operand + 3, channel) + stage.alpha)
             bias = value_at(stages, operand + 1, channel) - value_at(stages, operand + 2, channel) * factor
         else:
             late = 1
-            if stage == ACTIVATION + PCK_ACT_PRELU:
+            if <int>stage.activation == PCK_ACT_PRELU:
                 folded[SLOPES * stride] = <float>value_at(stages, operand, channel)
         factors[late] *= factor
         biases[late] = (biases[late] * factor if biases[late] != 0 else 0) + bias

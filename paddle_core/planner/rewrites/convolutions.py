@@ -3,8 +3,8 @@
 from paddle_core.graph.dataflow import Dataflow
 from paddle_core.graph.nodes import Node
 from paddle_core.ops.linear.conv_attrs import WINOGRAD
-from paddle_core.ops.linear.stage_codes import Stage
-from paddle_core.planner.rewrites.epilogues import Link, follow, nodes_of, slots_of, stages_of
+from paddle_core.planner.rewrites.epilogues import follow
+from paddle_core.planner.rewrites.stages import Epilogue, slots_of
 
 _PLAIN = ("conv2d", "depthwise_conv2d")
 _TRANSPOSED = ("conv2d_transpose", "depthwise_conv2d_transpose")
@@ -15,16 +15,15 @@ def fuse_convolutions(flow: Dataflow) -> None:
         conv.attrs = {**conv.attrs, WINOGRAD: True}
         if not _is_fusable(flow, conv):
             continue
-        links = _epilogue(flow, conv)
-        if _fuse_separable(flow, conv, links) or _fuse_excited(flow, conv, links):
+        whole = _epilogue(flow, conv)
+        if _fuse_separable(flow, conv, whole) or _fuse_excited(flow, conv, whole):
             continue
         type = "fused.conv" if conv.type in _PLAIN else "fused.conv_transpose"
-        while links:
-            inputs, attrs = {**conv.inputs, **slots_of(links)}, {**conv.attrs, "stages": stages_of(links)}
-            fused = flow.graph.new_node(type, conv, inputs, {"Output": [links[-1].result]}, attrs)
-            if flow.fuse([conv, *nodes_of(links)], fused):
+        for epilogue in whole.prefixes():
+            inputs, attrs = {**conv.inputs, **slots_of(epilogue)}, {**conv.attrs, "stages": epilogue.encode()}
+            fused = flow.graph.new_node(type, conv, inputs, {"Output": [epilogue.result]}, attrs)
+            if flow.fuse([conv, *epilogue.nodes], fused):
                 break
-            links.pop()
 
 
 def _is_fusable(flow: Dataflow, conv: Node) -> bool:
@@ -36,12 +35,8 @@ def _channel_axis(conv: Node) -> int:
     return -1 if conv.attrs["data_format"] in ("NHWC", "NDHWC") else 1
 
 
-def _epilogue(flow: Dataflow, conv: Node) -> list[Link]:
+def _epilogue(flow: Dataflow, conv: Node) -> Epilogue:
     return follow(flow, conv.output("Output"), _channel_axis(conv))
-
-
-def _result(conv: Node, links: list[Link]) -> int:
-    return links[-1].result if links else conv.output("Output")
 
 
 def _is_depthwise(flow: Dataflow, conv: Node) -> bool:
@@ -57,20 +52,18 @@ def _is_pointwise(flow: Dataflow, conv: Node) -> bool:
     return keeps_size and attrs["groups"] == 1 and (flow.declared_shape(conv.input("Filter")) or ())[2:] == (1, 1)
 
 
-def _fuse_separable(flow: Dataflow, depthwise: Node, links: list[Link]) -> bool:
-    if not _is_depthwise(flow, depthwise) or slots_of(links)["Addend"]:
+def _fuse_separable(flow: Dataflow, depthwise: Node, epilogue: Epilogue) -> bool:
+    if not _is_depthwise(flow, depthwise) or epilogue.addend is not None:
         return False
-    pointwise = flow.sole_reader(_result(depthwise, links))
+    pointwise = flow.sole_reader(epilogue.result)
     if pointwise is None or not _is_pointwise(flow, pointwise) or _channel_axis(pointwise) != _channel_axis(depthwise):
         return False
     later = _epilogue(flow, pointwise)
     filters = depthwise.inputs["Filter"] + pointwise.inputs["Filter"]
-    inputs = {"Input": depthwise.inputs["Input"], "Filter": filters, **slots_of(links + later)}
-    attrs = {**depthwise.attrs, "stages": stages_of(links), "pointwise_stages": stages_of(later)}
-    fused = flow.graph.new_node(
-        "fused.separable_conv", depthwise, inputs, {"Output": [_result(pointwise, later)]}, attrs
-    )
-    return flow.fuse([depthwise, pointwise, *nodes_of(links + later)], fused)
+    inputs = {"Input": depthwise.inputs["Input"], "Filter": filters, **slots_of(epilogue, later)}
+    attrs = {**depthwise.attrs, "stages": epilogue.encode(), "pointwise_stages": later.encode()}
+    fused = flow.graph.new_node("fused.separable_conv", depthwise, inputs, {"Output": [later.result]}, attrs)
+    return flow.fuse([depthwise, pointwise, *epilogue.nodes, *later.nodes], fused)
 
 
 def _is_global_mean(node: Node) -> bool:
@@ -85,21 +78,21 @@ def _combines(node: Node | None, type: str, first: int, second: int) -> bool:
     return node.attrs["axis"] in (-1, 0) and set(node.reads()) == {first, second}
 
 
-def _fuse_excited(flow: Dataflow, conv: Node, links: list[Link]) -> bool:
+def _fuse_excited(flow: Dataflow, conv: Node, epilogue: Epilogue) -> bool:
     """y = conv(x); y * gates(mean(y)), perhaps plus y."""
-    image = _result(conv, links)
+    image = epilogue.result
     pool = next(filter(_is_global_mean, flow.readers(image)), None)
-    if pool is None or any(code[0] >= Stage.ADDEND for link in links for code in link.codes):
+    if pool is None or not epilogue.is_affine:
         return False
-    layers, gates = [(conv, links)], pool.output("Out")
+    layers, gates = [(conv, epilogue)], pool.output("Out")
     while len(layers) < 3 and (layer := flow.sole_reader(gates)) and layer.type in _PLAIN:
         layers.append((layer, _epilogue(flow, layer)))
-        gates = _result(*layers[-1])
+        gates = layers[-1][1].result
     if len(layers) < 3 or not all(_is_pointwise(flow, layer) and _channel_axis(layer) == 1 for layer, _ in layers):
         return False
-    all_links = [link for _, own in layers for link in own]
+    slots = slots_of(*(own for _, own in layers))
     product = flow.sole_reader(gates)
-    if product is None or not _combines(product, "elementwise_mul", image, gates) or slots_of(all_links)["Addend"]:
+    if product is None or not _combines(product, "elementwise_mul", image, gates) or slots["Addend"]:
         return False
     last = [product]
     total = flow.sole_reader(product.output("Out"))
@@ -107,12 +100,12 @@ def _fuse_excited(flow: Dataflow, conv: Node, links: list[Link]) -> bool:
         last.append(total)
 
     inputs = {
-        **slots_of(all_links),
+        **slots,
         "Input": conv.inputs["Input"],
         "Filter": [n.inputs["Filter"][0] for n, _ in layers],
     }
     names = ("stages", "squeeze_stages", "excite_stages")
-    stages = {name: stages_of(own) for name, (_, own) in zip(names, layers, strict=True)}
+    stages = {name: own.encode() for name, (_, own) in zip(names, layers, strict=True)}
     outputs, attrs = {"Output": last[-1].outputs["Out"]}, {**stages, "adds_input": len(last) == 2}
     fused = flow.graph.new_node("fused.excited_conv", conv, inputs, outputs, attrs)
-    return flow.fuse([*(layer for layer, _ in layers), *nodes_of(all_links), pool, *last], fused)
+    return flow.fuse([*(node for layer, own in layers for node in (layer, *own.nodes)), pool, *last], fused)

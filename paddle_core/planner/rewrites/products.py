@@ -5,7 +5,8 @@ from typing import Any
 
 from paddle_core.graph.dataflow import Dataflow
 from paddle_core.graph.nodes import Node
-from paddle_core.planner.rewrites.epilogues import follow, nodes_of, slots_of, stages_of
+from paddle_core.planner.rewrites.epilogues import follow
+from paddle_core.planner.rewrites.stages import slots_of
 
 _OPTIONS = {
     "matmul_v2": ("trans_x", "trans_y"),
@@ -31,13 +32,11 @@ def fuse_products(flow: Dataflow) -> None:
 def _fuse_epilogue(flow: Dataflow, node: Node, type: str, attrs: dict[str, Any]) -> None:
     if not flow.is_weight(node.input("Y")):
         return
-    links = follow(flow, node.output("Out"), -1)
-    while links:
-        inputs, outputs = {**node.inputs, **slots_of(links)}, {"Out": [links[-1].result]}
-        fused = flow.graph.new_node(type, node, inputs, outputs, {**attrs, "stages": stages_of(links)})
-        if flow.fuse([node, *nodes_of(links)], fused):
+    for epilogue in follow(flow, node.output("Out"), -1).prefixes():
+        inputs, outputs = {**node.inputs, **slots_of(epilogue)}, {"Out": [epilogue.result]}
+        fused = flow.graph.new_node(type, node, inputs, outputs, {**attrs, "stages": epilogue.encode()})
+        if flow.fuse([node, *epilogue.nodes], fused):
             return
-        links.pop()
 
 
 class _Absorbed:

@@ -8,8 +8,9 @@
 #include "paddle_core/kernels/products/gemm.h"
 #include "paddle_core/kernels/simd_math.h"
 #include "paddle_core/kernels/thread_pool.h"
+#include "paddle_core/platform/cpu.h"
 
-static const pc_cpu cpu = {CHECKED_ISA, 2, pck_pool_parallel_for};
+static pc_cpu cpu;
 static int failures;
 
 static int64_t between(int64_t least, int64_t most) { return least + rand() % (most - least + 1); }
@@ -107,6 +108,11 @@ static void check_functions(int trial) {
 }
 
 int main(void) {
+    pc_probe_cpu(&cpu);
+    cpu.isa = CHECKED_ISA;
+    cpu.features = pc_capped_features(cpu.features, CHECKED_ISA);
+    cpu.threads = 2;
+    cpu.parallel_for = pck_pool_parallel_for;
     int methods_seen = 0;
     for (int trial = 0; trial < 400; trial++) {
         check_product(trial);
