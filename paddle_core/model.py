@@ -21,10 +21,8 @@ from paddle_core.core.threads import with_stack_room
 from paddle_core.formats.files import Bytes, StrPath
 from paddle_core.formats.loading import Loaded, Origin, load_bytes, load_files
 from paddle_core.formats.locate import explain_missing_weights
-from paddle_core.formats.weight_map import Weights
 from paddle_core.formats.weights import listing
-from paddle_core.framework import Executor, Program
-from paddle_core.framework.executor import _fetch_names
+from paddle_core.framework.executor import Executor, _fetch_names
 from paddle_core.graph.blocks import sub_blocks
 
 if TYPE_CHECKING:
@@ -32,7 +30,8 @@ if TYPE_CHECKING:
 
     from paddle_core.core.op_values import Ragged
     from paddle_core.core.tensor import DenseTensor, DenseTensorArray, SelectedRows
-    from paddle_core.framework import Variable
+    from paddle_core.formats.weight_map import Weights
+    from paddle_core.framework import Program, Variable
 
     Input = ArrayLike | DenseTensor | Ragged | SelectedRows | DenseTensorArray
     Feed = Mapping[str, Input] | Sequence[Input] | None
@@ -76,11 +75,14 @@ class Model:
     Edits to either show in the next run. Many threads may call `run` at once.
     """
 
-    def __init__(self, program: Program, scope: Scope | None = None, *, origin: Origin | None = None) -> None:
-        if not isinstance(program, Program) or not isinstance(scope, Scope | None):
+    def __init__(self, program: "Program", scope: Scope | None = None, *, origin: Origin | None = None) -> None:
+        if not isinstance(program, _program_class()) or not isinstance(scope, Scope | None):
             raise WrongTypeError("a Model is made of a Program and a Scope; paddle_core.load opens one from its files")
-        self.program = program
-        self.scope = Scope() if scope is None else scope
+        self._start(program, Scope() if scope is None else scope, origin)
+
+    def _start(self, program: "Program | ProgramDesc", scope: Scope, origin: Origin | None) -> None:
+        self._program_or_desc = program  # a loaded model has the bare desc until `program` is asked for
+        self.scope = scope
         self.origin = origin
         self.executor = Executor()
         self._known_interface: _Interface | None = None
@@ -91,11 +93,25 @@ class Model:
 
     @classmethod
     def _from_loaded(cls, loaded: Loaded) -> "Model":
-        model = cls(Program(loaded.program), loaded.scope, origin=loaded.origin)
-        model.program._has_unmarked_weights = True
+        model = cls.__new__(cls)
+        model._start(loaded.program, loaded.scope, loaded.origin)
         model._as_read = model._interface()
         model._has_paddles_ops = loaded.program._revision == 0
         return model
+
+    @property
+    def program(self) -> "Program":
+        if isinstance(self._program_or_desc, ProgramDesc):
+            with late_import:  # so that all threads get the same one
+                if isinstance(self._program_or_desc, ProgramDesc):
+                    program = _program_class()(self._program_or_desc)
+                    program._has_unmarked_weights = True
+                    self._program_or_desc = program
+        return self._program_or_desc
+
+    @program.setter
+    def program(self, program: "Program") -> None:
+        self._program_or_desc = program
 
     @property
     def feed_names(self) -> list[str]:
@@ -106,10 +122,13 @@ class Model:
         return list(self._interface().fetch_names)
 
     @property
-    def weights(self) -> Weights:
+    def weights(self) -> "Weights":
         """The weights by name, to read and to assign to."""
         interface, known = self._interface(), self._known_weights
         if known is None or known[0] is not interface or known[1] is not self.scope:
+            with late_import:
+                from paddle_core.formats.weight_map import Weights  # not needed to run a model
+
             known = self._known_weights = (interface, self.scope, Weights(interface.desc, self.scope))
         return known[2]
 
@@ -224,7 +243,7 @@ class Model:
         else:
             if self._has_paddles_ops and self._is_as_read():
                 # Read anew, it counts as unedited, so its ops are not spelt out and its file does not grow.
-                program = Program.parse_from_string(program.serialize_to_string())
+                program = program.parse_from_string(program.serialize_to_string())
             saving.save_files(prefix, program.desc, scope, self.origin, format)
 
     def extract(self, inputs: Sequence[str] | None = None, outputs: Sequence[str] | None = None) -> "Model":
@@ -267,7 +286,8 @@ class Model:
         return self._as_read == self._interface()
 
     def _interface(self) -> _Interface:
-        desc, known = self.program.desc, self._known_interface
+        program, known = self._program_or_desc, self._known_interface
+        desc = program if isinstance(program, ProgramDesc) else program.desc
         if known is None or known.desc is not desc or known.revision != desc._revision:
             revision = desc._revision
             feeds, fetches = tuple(desc.get_feed_target_names()), tuple(desc.get_fetch_target_names())
@@ -319,8 +339,20 @@ class Model:
         raise MissingFileError(f"the model needs the weights {listing(missing)}, but {cause}") from None
 
 
+def _program_class() -> "type[Program]":
+    with late_import:
+        from paddle_core.framework.program import Program  # running a model needs no views of its blocks and ops
+
+    return Program
+
+
 def _unpickle(
-    version: int, program: Program, scope: Scope, origin: Origin | None, options: dict[str, bool], as_read: bool = False
+    version: int,
+    program: "Program",
+    scope: Scope,
+    origin: Origin | None,
+    options: dict[str, bool],
+    as_read: bool = False,
 ) -> Model:
     if version != _PICKLE_VERSION:
         raise FormatError(f"the pickled Model has format {version!r}; this paddle_core reads format {_PICKLE_VERSION}")

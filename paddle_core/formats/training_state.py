@@ -20,7 +20,8 @@ from paddle_core.formats import tensor_stream
 from paddle_core.formats.atomic import replace_file
 from paddle_core.formats.files import Source, StrPath, as_path, from_file
 from paddle_core.formats.weights import Declared, holds, listing, mismatch, persistables
-from paddle_core.framework import Program, global_scope
+from paddle_core.framework.executor import global_scope
+from paddle_core.framework.program import Program
 
 __all__ = ["load_state", "save_state"]
 

@@ -8,6 +8,7 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any, cast
 from weakref import ref
 
+import paddle_core.framework.unique_name as unique_name
 from paddle_core._forks import import_late
 from paddle_core.core.desc import BlockDesc, OpDesc, ProgramDesc, VarDesc
 from paddle_core.core.errors import (
@@ -19,7 +20,6 @@ from paddle_core.core.errors import (
 )
 from paddle_core.core.registry import GRAD_SUFFIX
 from paddle_core.core.vartype import VarType, element_type
-from paddle_core.framework import unique_name
 from paddle_core.framework.block_views import BlockOps, BlockVars, from_start
 from paddle_core.framework.declare import declare_var, dims_of, tensor_fields
 from paddle_core.framework.listing import describe_block

@@ -5,7 +5,6 @@
 import sys
 from typing import TYPE_CHECKING
 
-# Not `from paddle_core.framework import ...`, which would ask its __getattr__ and so take late_import.
 import paddle_core.framework.initializer as initializer  # noqa: F401
 import paddle_core.framework.nn as nn  # noqa: F401
 import paddle_core.framework.optimizer as optimizer  # noqa: F401

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from paddle_core._forks import late_import
 from paddle_core.core.desc import BlockDesc, OpDesc, ProgramDesc
 from paddle_core.core.errors import InvalidArgumentError, WrongTypeError
 from paddle_core.core.scope import Scope
 from paddle_core.core.vartype import VarType, numpy_dtype
-from paddle_core.framework.defaults import default_main_program
-from paddle_core.framework.program import Program
 from paddle_core.planner.plans import Options, prepare
 
 if TYPE_CHECKING:
+    from paddle_core.framework.program import Program
     from paddle_core.graph.nodes import Node
 
 _TYPED_WHEN_MADE = (
@@ -171,8 +171,12 @@ class Executor:
         """Nothing to do: plans and their memory belong to the program."""
 
 
-def program_of(program: object) -> Program:
+def program_of(program: object) -> "Program":
     """The Program that an argument stands for: itself, that of a CompiledProgram, or for None the default one."""
+    with late_import:
+        from paddle_core.framework.defaults import default_main_program
+        from paddle_core.framework.program import Program  # a loaded model runs without one
+
     found = default_main_program() if program is None else getattr(program, "_program", program)
     if not isinstance(found, Program):
         raise WrongTypeError(f"program must be a Program or a ProgramDesc, not {type(program).__name__}")
@@ -183,7 +187,7 @@ def _desc_of(program: Any) -> ProgramDesc:
     return program_of(program).desc
 
 
-def _set_learning_rates(program: Program, scope: Scope) -> None:
+def _set_learning_rates(program: "Program", scope: Scope) -> None:
     for name, scheduler in program._schedules.items():
         if declared := program.desc.block(0).find_var(name):  # a copy for testing has none
             rate = np.array(scheduler(), numpy_dtype(declared.dtype()))

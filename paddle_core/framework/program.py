@@ -10,10 +10,10 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 from weakref import ref
 
+import paddle_core.framework.inference_mode as inference_mode
 from paddle_core._forks import import_late, late_import
 from paddle_core.core.desc import ProgramDesc
 from paddle_core.core.errors import FormatError, InvalidArgumentError, PreconditionError, WrongTypeError
-from paddle_core.framework import inference_mode
 from paddle_core.framework.block import Block
 from paddle_core.framework.block_views import from_start
 from paddle_core.framework.operator import Operator

@@ -7,7 +7,9 @@ import numpy as np
 
 from paddle_core.core.op_values import Array
 from paddle_core.core.scope import Scope
-from paddle_core.framework import Block, Operator, Program
+from paddle_core.framework.block import Block
+from paddle_core.framework.operator import Operator
+from paddle_core.framework.program import Program
 from paddle_core.graph.dataflow import Dataflow
 from paddle_core.graph.nodes import Graph, Node
 from paddle_core.ops.linear.conv_attrs import conv_attrs

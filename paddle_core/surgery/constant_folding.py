@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 
 from paddle_core.core.scope import Scope
 from paddle_core.core.tensor import DenseTensor
-from paddle_core.framework import Executor, Program
+from paddle_core.framework.executor import Executor
+from paddle_core.framework.program import Program
 from paddle_core.graph.history import History
 from paddle_core.graph.nodes import Graph, Node
 from paddle_core.planner import folding

@@ -6,7 +6,8 @@ from typing import Any
 from paddle_core.core.errors import InvalidArgumentError
 from paddle_core.core.vartype import VarType
 from paddle_core.formats.weights import listing
-from paddle_core.framework import Program, Variable
+from paddle_core.framework.program import Program
+from paddle_core.framework.variable import Variable
 from paddle_core.graph.history import ENTRY, History
 from paddle_core.graph.lowering import INTERFACE_OPS, graph_of
 from paddle_core.graph.renaming import rename_variables

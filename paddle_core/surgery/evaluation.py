@@ -11,7 +11,7 @@ from paddle_core.core.op_values import Array, TensorSpec
 from paddle_core.core.registry import OpDef, find_op
 from paddle_core.core.scope import Scope
 from paddle_core.core.vartype import BFLOAT16
-from paddle_core.framework import Executor
+from paddle_core.framework.executor import Executor
 
 
 class Partial(NamedTuple):

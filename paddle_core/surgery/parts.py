@@ -9,7 +9,8 @@ from paddle_core.core.errors import InvalidArgumentError, WrongTypeError, did_yo
 from paddle_core.core.scope import Scope
 from paddle_core.core.vartype import VarType
 from paddle_core.formats.weights import holds, stored_variables
-from paddle_core.framework import Program, Variable
+from paddle_core.framework.program import Program
+from paddle_core.framework.variable import Variable
 from paddle_core.graph.blocks import all_blocks
 from paddle_core.graph.lowering import graph_of
 

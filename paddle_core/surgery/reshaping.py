@@ -5,8 +5,8 @@ from operator import index
 
 from paddle_core.core.errors import InvalidArgumentError, WrongTypeError
 from paddle_core.core.vartype import VarType
-from paddle_core.framework import Variable
 from paddle_core.framework.declare import dims_of
+from paddle_core.framework.variable import Variable
 from paddle_core.surgery.freeing import free_dims
 from paddle_core.surgery.parts import Parts, copy_weights, name_of, no_such_name
 from paddle_core.surgery.propagation import Propagation

@@ -2,7 +2,7 @@
 
 from paddle_core.core.scope import Scope
 from paddle_core.formats.weights import holds
-from paddle_core.framework import Program
+from paddle_core.framework.program import Program
 from paddle_core.graph.blocks import all_blocks
 from paddle_core.graph.lowering import graph_of
 from paddle_core.graph.nodes import Graph

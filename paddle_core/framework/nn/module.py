@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
+import paddle_core.framework.unique_name as unique_name
 from paddle_core.core.errors import UnsupportedError, WrongTypeError
-from paddle_core.framework import unique_name
 from paddle_core.framework.defaults import default_main_program, get_default_dtype
 from paddle_core.framework.initializer import Initializer
 from paddle_core.framework.scope_values import set_values

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import paddle_core.framework.backward as backward
 from paddle_core.core.errors import UnsupportedError, WrongTypeError
 from paddle_core.core.registry import GRAD_SUFFIX
-from paddle_core.framework import backward
 from paddle_core.framework.block import Block
 from paddle_core.framework.op_building import as_list, check_variable
 from paddle_core.framework.operator import Operator

@@ -3,11 +3,15 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import paddle_core.framework.compiled_program as compiled_program
+import paddle_core.framework.control_flow as control_flow
+import paddle_core.framework.feeding as feeding
+import paddle_core.framework.tensor_creation as tensor_creation
+import paddle_core.framework.unique_name as unique_name
 from paddle_core.core import random_state
 from paddle_core.core.errors import InvalidArgumentError, WrongTypeError
 from paddle_core.core.registry import GRAD_SUFFIX
 from paddle_core.core.vartype import VarType, dtype_name
-from paddle_core.framework import compiled_program, control_flow, feeding, tensor_creation, unique_name
 from paddle_core.framework.defaults import default_main_program, default_startup_program
 from paddle_core.framework.nn import losses
 from paddle_core.framework.op_building import apply

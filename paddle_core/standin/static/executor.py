@@ -7,10 +7,10 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+import paddle_core.framework.executor as executor
 from paddle_core.core import DenseTensor, Scope
 from paddle_core.core.errors import InvalidArgumentError, WrongTypeError
 from paddle_core.core.vartype import VarType, array_type
-from paddle_core.framework import executor
 from paddle_core.framework.executor import global_scope, program_of
 from paddle_core.framework.operator import Operator
 from paddle_core.framework.program import Program

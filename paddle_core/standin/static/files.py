@@ -5,11 +5,11 @@ import os
 from contextlib import suppress
 from typing import Any
 
+import paddle_core.framework.tensor_math as tensor_math
 import paddle_core.static_io as static_io
 from paddle_core.core import DenseTensor, SelectedRows
 from paddle_core.core.errors import InvalidArgumentError, UnsupportedError, WrongTypeError
 from paddle_core.core.vartype import VarType
-from paddle_core.framework import tensor_math
 from paddle_core.framework.executor import program_of
 from paddle_core.framework.op_building import as_list, check_variable
 from paddle_core.framework.program import Program

@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import paddle_core.framework.unique_name as unique_name
 from paddle_core.core.errors import WrongTypeError
 from paddle_core.core.vartype import dtype_name
-from paddle_core.framework import unique_name
 from paddle_core.framework.defaults import default_main_program, default_startup_program, get_default_dtype
 from paddle_core.framework.op_building import apply, check_variable, fresh_name
 from paddle_core.framework.operator import Operator

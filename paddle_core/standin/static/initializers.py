@@ -2,8 +2,8 @@
 
 from typing import Any
 
+import paddle_core.framework.initializer as initializer
 from paddle_core.core.errors import InvalidArgumentError
-from paddle_core.framework import initializer
 from paddle_core.standin.static.errors import also_raising
 
 
