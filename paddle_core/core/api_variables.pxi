@@ -2,6 +2,7 @@
 from paddle_core.core.buffer cimport buffer_retain
 from paddle_core.core.internal cimport pc_list, pc_rows
 from paddle_core.core.op cimport pc_tensor_describe
+from paddle_core.core.stowed cimport tensor_restore, tensor_restore_from
 from paddle_core.core.structs cimport (
     PC_DENSE_TENSOR, PC_DENSE_TENSOR_ARRAY, PC_FEED_MINIBATCH, PC_FETCH_LIST, PC_FP32, PC_INT32, PC_MAX_RANK, PC_RAW,
     PC_SELECTED_ROWS, pc_dtype_size, pc_lod,
@@ -20,6 +21,9 @@ cdef int load(pc_var* var, pc_value* value) noexcept nogil:
     if require(var, "the variable"):
         return PC_FAILED
     var_load(inner_var(var), value, NULL)
+    if tensor_restore_from(&value.tensor, inner_var(var), &failure):
+        value_clear(value, NULL)
+        return PC_FAILED
     return 0
 
 
@@ -154,7 +158,7 @@ cdef int view_for_reading(pc_tensor* view, const pc_tensor* tensor) noexcept nog
 
 
 cdef int view_for_writing(pc_tensor* view, pc_tensor* tensor) noexcept nogil:
-    if begin_writing(tensor, &failure) == NULL:
+    if tensor_restore(tensor, &failure) or begin_writing(tensor, &failure) == NULL:
         return PC_FAILED
     share_description(view, tensor)
     return 0
@@ -162,7 +166,12 @@ cdef int view_for_writing(pc_tensor* view, pc_tensor* tensor) noexcept nogil:
 
 cdef int pc_var_begin_read(pc_var* var, pc_tensor* view) noexcept nogil:
     cdef pc_value* held = NULL if clear_view(view) else read(var, PC_DENSE_TENSOR)
-    return PC_FAILED if held == NULL else unlocked(var, view_for_reading(view, &held.tensor))
+    if held == NULL or unlocked(var, view_for_reading(view, &held.tensor)):
+        return PC_FAILED
+    if tensor_restore_from(view, inner_var(var), &failure):
+        pc_end_read(view)
+        return PC_FAILED
+    return 0
 
 
 cdef int pc_var_begin_read_item(pc_var* var, int64_t index, pc_tensor* view) noexcept nogil:

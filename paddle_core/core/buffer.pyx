@@ -181,6 +181,8 @@ cdef void buffer_release(pc_buffer* buffer, pc_pool* pool) noexcept nogil:
             return
     if buffer.release_owner != NULL:
         buffer.release_owner(buffer.owner)
+    elif buffer.data == NULL:  # see stowed.pxd
+        buffer_release(<pc_buffer*>buffer.owner, NULL)
     mem_free(buffer)
 
 

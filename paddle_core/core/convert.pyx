@@ -13,6 +13,7 @@ from paddle_core.core.buffer cimport (
     buffer_borrow, buffer_is_exclusive, buffer_release, buffer_retain, buffer_trusted_version,
 )
 from paddle_core.core.internal cimport pc_atomic_add, pc_list, pc_rows
+from paddle_core.core.stowed cimport tensor_restore, tensor_restore_from
 from paddle_core.core.structs cimport (
     PC_DENSE_TENSOR, PC_DENSE_TENSOR_ARRAY, PC_EMPTY, PC_FEED_MINIBATCH, PC_FETCH_LIST, PC_MAX_RANK,
     PC_OUT_OF_RANGE, PC_SELECTED_ROWS, pc_buffer, pc_dtype_size, pc_error, pc_fail, pc_tensor_numel,
@@ -157,7 +158,7 @@ cdef int set_rows(pc_value* value, object ids, int64_t height) except -1:
 
 cdef _Held held_from(object source, bint borrow):
     if isinstance(source, Contents):
-        return (<Contents>source).load()
+        return (<Contents>source).load_data()
     cdef _Held held = _Held.__new__(_Held)
     value_init(&held.value, PC_DENSE_TENSOR)
     if type(source) is Ragged:

@@ -95,6 +95,12 @@ cdef class Contents:
             value_clear(&whole, NULL)
         return held
 
+    cdef _Held load_data(self):
+        cdef pc_error error
+        cdef _Held held = self.load()
+        check(tensor_restore_from(&held.value.tensor, self.variable.ptr, &error), &error)
+        return held
+
     def _assign(self, source):
         """Share all that `source` holds."""
         cdef _Held held = storable(source, self.kind)
@@ -231,14 +237,14 @@ cdef class TensorContents(Contents):
         check(status, &error)
 
     def _view(self):
-        cdef _Held held = self.load()
+        cdef _Held held = self.load_data()
         return tensor_to_array(&held.value.tensor, False)
 
     def _writable_view(self):
         cdef pc_error error
         cdef _Memory memory = _Memory.__new__(_Memory)
         cdef pc_value* value = self.lock(True)
-        memory.buffer = begin_writing(&value.tensor, &error)
+        memory.buffer = NULL if tensor_restore(&value.tensor, &error) else begin_writing(&value.tensor, &error)
         cdef pc_tensor tensor = value.tensor
         self.unlock()
         check(memory.buffer == NULL, &error)
@@ -255,7 +261,7 @@ cdef class TensorContents(Contents):
     def __getbuffer__(self, Py_buffer* view, int flags):
         if flags & PyBUF_WRITABLE:
             raise ViewError("a DenseTensor's buffer is read-only; use tensor.numpy(writable=True)")
-        cdef _Held held = self.load()
+        cdef _Held held = self.load_data()
         cdef pc_tensor* tensor = &held.value.tensor
         cdef _Memory memory = memory_of(tensor, False)
         cdef Py_ssize_t stride = pc_dtype_size(tensor.dtype)

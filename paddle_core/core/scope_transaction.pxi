@@ -135,7 +135,7 @@ cdef int transaction_begin(Transaction* transaction, pc_error* error) noexcept n
 
 
 cdef inline bint has_value(const Write* write) noexcept nogil:
-    return write.value.kind != PC_EMPTY and (write.value.kind != PC_DENSE_TENSOR or write.value.tensor.data != NULL)
+    return write.value.kind != PC_EMPTY and (write.value.kind != PC_DENSE_TENSOR or write.value.tensor.buffer != NULL)
 
 
 cdef inline bint will_land(const Transaction* transaction, const Write* write) noexcept nogil:

@@ -105,7 +105,7 @@ cdef int condition(Run* run, const Instruction* instruction) noexcept nogil:
     cdef int index
     for index in range(instruction.inputs.count):
         value = &run.values[instruction.inputs.items[index]]
-        if value.kind != PC_DENSE_TENSOR or value.tensor.data == NULL:
+        if value.kind != PC_DENSE_TENSOR or value.tensor.buffer == NULL:
             return fail_unreadable(run, instruction.inputs.items[index])
         if instruction.kind == KIND_BRANCH_IF_NONEMPTY:
             if pc_tensor_numel(&value.tensor) == 0:

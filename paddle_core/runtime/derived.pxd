@@ -2,12 +2,14 @@
 # The process has one copy of each, whichever threads and plans use it. Everything here is thread-safe.
 from libc.stdint cimport int32_t, uint64_t
 
-from paddle_core.core.op cimport pc_fill_fn, pc_op
+from paddle_core.core.op cimport pc_cpu, pc_fill_fn, pc_op
 from paddle_core.core.structs cimport pc_tensor, pc_value
 from paddle_core.runtime.structs cimport Derived, Hold, Run
 
 # Mixes a tensor's identity into `key`; 0 if its contents may change unnoticed.
 cdef uint64_t mix_tensor(uint64_t key, const pc_tensor* tensor) noexcept nogil
+# Mixes in all that chooses the kernels. Never 0.
+cdef uint64_t mix_cpu(uint64_t key, const pc_cpu* cpu) noexcept nogil
 
 # A reference to the entry for `key`, which says what it is made from and how. Waits while another thread is
 # filling it. Unless `is_filled` is then set, the caller fills it or gives up. NULL if the run fails.

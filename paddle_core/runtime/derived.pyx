@@ -8,18 +8,20 @@ from paddle_core.core.buffer cimport buffer_new, buffer_trusted_version
 from paddle_core.core.internal cimport pc_mix
 from paddle_core.core.locks cimport pc_lock_give, pc_lock_number, pc_lock_take, pc_locks_guard_fork
 from paddle_core.core.memory cimport mem_alloc, mem_free
-from paddle_core.core.op cimport pc_fill_fn, pc_op, pc_op_scratch
+from paddle_core.core.op cimport pc_cpu, pc_fill_fn, pc_op, pc_op_scratch
 from paddle_core.core.structs cimport (
-    PC_DENSE_TENSOR, PC_EMPTY, PC_OUT_OF_MEMORY, pc_fail, pc_tensor, pc_value,
+    PC_DENSE_TENSOR, PC_EMPTY, PC_FAILED, PC_OUT_OF_MEMORY, pc_fail, pc_tensor, pc_value,
 )
 from paddle_core.core.threads cimport back_off, fork_count, thread_id
 from paddle_core.core.value cimport value_clear, value_init, value_move
 from paddle_core.runtime.interrupts cimport poll_run
+from paddle_core.runtime.stowing cimport restore
 from paddle_core.runtime.structs cimport Derived, Hold, Run, run_of
 
 cdef enum:
     BUCKETS = 4096
     MOST_PER_REQUEST = 4  # a few scopes or algorithms may alternate without repacking
+    SETTLING_USES = 16  # a weight that has changed is likely in training, and is stowed only if it stays as it is
 
 cdef Derived* table[BUCKETS]
 
@@ -46,6 +48,10 @@ cdef uint64_t mix_tensor(uint64_t key, const pc_tensor* tensor) noexcept nogil:
     for axis in range(tensor.rank):
         key = pc_mix(key, tensor.dims[axis])
     return key | 1
+
+
+cdef uint64_t mix_cpu(uint64_t key, const pc_cpu* cpu) noexcept nogil:
+    return pc_mix(key, <uint64_t>cpu.packed_number << 32 | cpu.features) | 1
 
 
 cdef Derived** link_to(uint64_t key) noexcept nogil:
@@ -136,7 +142,7 @@ cdef int hold(Run* run, Hold** holds, int32_t request, uint64_t purpose, Derived
         return out_of_memory(run)
     lock()
     entry.refs += 1
-    added[0] = Hold(holds[0], request, purpose, entry.key, entry.value.tensor.data, entry)
+    added[0] = Hold(holds[0], request, purpose, entry.key, entry.value.tensor.data, entry, 0)
     holds[0] = added
     cdef Hold** link = &added.next
     while link[0] != NULL:
@@ -155,15 +161,31 @@ cdef int hold(Run* run, Hold** holds, int32_t request, uint64_t purpose, Derived
     return 0
 
 
-cdef Derived* acquire_filled(Run* run, uint64_t key, size_t bytes, pc_fill_fn fill,
-                             const void* argument) noexcept nogil:
+cdef int restore_sources(pc_op* op, const pc_tensor* const* sources, int count) noexcept nogil:
+    cdef int index
+    for index in range(count):
+        if sources[index] != NULL and restore(op, <pc_tensor*>sources[index]):
+            return PC_FAILED
+    return 0
+
+
+cdef bint serves(const Hold* holds, uint64_t purpose) noexcept nogil:
+    while holds != NULL and holds.purpose != purpose:
+        holds = holds.next
+    return holds != NULL
+
+
+cdef Derived* acquire_filled(pc_op* op, const pc_tensor* const* sources, int count, uint64_t key, size_t bytes,
+                             pc_fill_fn fill, const void* argument) noexcept nogil:
+    cdef Run* run = run_of(op)
     cdef bint is_filled = False
     cdef pc_value value
     cdef Derived* entry = derived_acquire(run, key, &is_filled)
     if entry == NULL or is_filled:
         return entry
     value_init(&value, PC_DENSE_TENSOR)
-    value.tensor.buffer = buffer_new(bytes, NULL, &run.error)
+    if restore_sources(op, sources, count) == 0:
+        value.tensor.buffer = buffer_new(bytes, NULL, &run.error)
     if value.tensor.buffer != NULL:
         value.tensor.data = value.tensor.buffer.data
         fill(value.tensor.data, argument)
@@ -179,28 +201,34 @@ cdef const void* derived(pc_op* op, const pc_tensor* const* sources, int count, 
                          pc_fill_fn fill, const void* argument) noexcept nogil:
     cdef Run* run = run_of(op)
     cdef int32_t request = run.derived_count, instruction = run.instruction.id
-    cdef uint64_t kind = pc_mix(pc_mix(run.instruction.signature + request, variant), bytes << 8 | run.cpu.isa) | 1
+    cdef uint64_t kind = pc_mix(pc_mix(run.instruction.signature + request, variant), bytes)
+    kind = mix_cpu(kind, &run.cpu)
     cdef uint64_t key = kind
     cdef void* memory
     cdef int index
     run.derived_count += 1
+    run.stows_into = NULL
     for index in range(count):
         if sources[index] != NULL:
             key = mix_tensor(key, sources[index])
     if key == 0 or bytes > <size_t>run.pool.limit:
-        memory = pc_op_scratch(op, bytes, 1)
+        memory = NULL if restore_sources(op, sources, count) else pc_op_scratch(op, bytes, 1)
         if memory != NULL:
             fill(memory, argument)
         return memory
 
-    cdef const Hold* own = run.holds[instruction]
+    cdef Hold* own = run.holds[instruction]
     while own != NULL:
         if own.key == key:
+            own.patience -= 1
+            if own.patience == 0:
+                run.stows_into = own.entry.value.tensor.buffer
             return own.data
         own = own.next
 
     cdef uint64_t purpose = pc_mix(kind, <uintptr_t>run.transaction.scope)
-    cdef Derived* entry = acquire_filled(run, key, bytes, fill, argument)
+    cdef bint has_changed = serves(run.holds[instruction], purpose)
+    cdef Derived* entry = acquire_filled(op, sources, count, key, bytes, fill, argument)
     if entry == NULL:
         return NULL
     memory = entry.value.tensor.data
@@ -209,6 +237,10 @@ cdef const void* derived(pc_op* op, const pc_tensor* const* sources, int count, 
         memory = NULL
     elif hold(run, &run.holds[instruction], request, purpose, entry):
         memory = NULL
+    elif has_changed:
+        run.holds[instruction].patience = SETTLING_USES
+    else:
+        run.stows_into = entry.value.tensor.buffer
     derived_release(entry)
     return memory
 

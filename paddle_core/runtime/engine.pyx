@@ -4,6 +4,7 @@ from libc.stdint cimport int64_t
 from paddle_core.core.buffer cimport buffer_release
 from paddle_core.core.memory cimport mem_resize
 from paddle_core.core.op cimport pc_op
+from paddle_core.core.stowed cimport tensor_is_stowed
 from paddle_core.core.structs cimport (
     PC_DENSE_TENSOR, PC_FAILED, PC_OUT_OF_MEMORY, PC_PRECONDITION, PC_ROW_MAJOR, PC_UNSUPPORTED, pc_buffer, pc_fail,
     pc_tensor, pc_value,
@@ -13,6 +14,7 @@ from paddle_core.runtime.control_flow cimport run_control_flow
 from paddle_core.runtime.failure cimport fail_dtype, fail_unreadable
 from paddle_core.runtime.interrupts cimport now_ns, poll_is_due, poll_run
 from paddle_core.runtime.layout cimport change_layout
+from paddle_core.runtime.stowing cimport accepts_stowed, restore_variable
 from paddle_core.runtime.structs cimport (
     INPUT_DIMS_ONLY, INPUT_DYING, KIND_ASSIGN, KIND_FUSED, KIND_OP, Block, Run, RunReport, Instruction, TraceEvent,
 )
@@ -36,6 +38,10 @@ cdef inline int check_inputs(Run* run, const Instruction* instruction, pc_op* op
             if instruction.input_flags[index] & INPUT_DIMS_ONLY:
                 if not instruction.raw and value.kind != PC_DENSE_TENSOR:
                     return fail_unreadable(run, instruction.inputs.items[index])
+            elif tensor_is_stowed(&value.tensor):
+                if not accepts_stowed(instruction, index, &value.tensor):
+                    if restore_variable(run, instruction.inputs.items[index]):
+                        return PC_FAILED
             elif not instruction.raw or value.tensor.freed:
                 return fail_unreadable(run, instruction.inputs.items[index])
         elif value.tensor.layout != PC_ROW_MAJOR and not instruction.channels_last:

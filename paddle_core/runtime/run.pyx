@@ -12,6 +12,7 @@ from paddle_core.core.scope cimport (
     MUST_WAIT, TRANSACTION_OVERWRITE, TRANSACTION_UPDATE, Read, Transaction, Write, pc_scope, transaction_begin,
     transaction_commit, transaction_end,
 )
+from paddle_core.core.stowed cimport tensor_restore
 from paddle_core.core.structs cimport (
     PC_BF16, PC_DENSE_TENSOR, PC_DENSE_TENSOR_ARRAY, PC_EMPTY, PC_FAILED, PC_OUT_OF_MEMORY, PC_ROW_MAJOR,
     PC_STEP_SCOPES, PC_UINT16, pc_buffer, pc_dtype_size, pc_fail, pc_tensor, pc_tensor_numel, pc_value,
@@ -21,7 +22,7 @@ from paddle_core.core.value cimport (
     list_edit, tensor_copy_data, value_clear, value_init, value_make_storable, value_share,
 )
 from paddle_core.runtime.control_flow cimport Tape, frame_before, frame_values, tape_of
-from paddle_core.runtime.derived cimport drop_holds, mix_tensor
+from paddle_core.runtime.derived cimport drop_holds, mix_cpu, mix_tensor
 from paddle_core.runtime.engine cimport run_block
 from paddle_core.runtime.failure cimport report_failure
 from paddle_core.runtime.idle_runs cimport home_slot, keep_idle_run, take_idle_run
@@ -30,6 +31,7 @@ from paddle_core.runtime.interrupts cimport (
 )
 from paddle_core.runtime.layout cimport change_layout
 from paddle_core.runtime.services cimport op_services
+from paddle_core.runtime.stowing cimport restore_variable
 from paddle_core.runtime.structs cimport (
     IDLE_RUNS, REPORT_SIZE, Block, Derived, Hold, Instruction, Plan, Run, RunOptions, RunReport,
 )
@@ -125,7 +127,7 @@ cdef int make_own(Run* run, pc_value* value) noexcept nogil:
     cdef pc_buffer* frame
     cdef int64_t index
     if tensor.buffer != NULL:
-        if change_layout(run, tensor, PC_ROW_MAJOR):
+        if tensor_restore(tensor, &run.error) or change_layout(run, tensor, PC_ROW_MAJOR):
             return PC_FAILED
         if not buffer_is_exclusive(tensor.buffer) or not fills_buffer(tensor):
             if tensor_copy_data(tensor, &run.pool, &run.error):
@@ -165,6 +167,8 @@ cdef int execute(Run* run, const pc_value* feeds, pc_value* results) noexcept no
     run.report.peak_bytes = run.pool.peak_bytes
     run.report.current_bytes = run.pool.live_bytes
     for index in range(plan.fetches.count):
+        if restore_variable(run, plan.fetches.items[index]):
+            return PC_FAILED
         value_share(&results[index], &run.values[plan.fetches.items[index]], &run.pool)
     clear_variables(run, &plan.unstored)
     for index in range(plan.fetches.count):

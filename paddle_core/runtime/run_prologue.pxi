@@ -39,7 +39,7 @@ cdef int share_results(Run* run, uint64_t* keys) noexcept nogil:
         keys[plan.weights.items[index]] = mix_weight(1, &run.values[plan.weights.items[index]])
     for position in range(plan.prologue.count):
         instruction = &plan.prologue.instructions[position]
-        key = pc_mix(instruction.signature, run.cpu.isa)
+        key = mix_cpu(instruction.signature, &run.cpu)
         for index in range(plan.prologue_reads[position].count):
             key = pc_mix(key, keys[plan.prologue_reads[position].items[index]])
         for index in range(instruction.outputs.count):
@@ -91,7 +91,7 @@ cdef Derived* acquire_folded(Run* run, uint64_t key) noexcept nogil:
 
 cdef int run_prologue(Run* run) noexcept nogil:
     cdef Plan* plan = run.plan
-    cdef uint64_t key = pc_mix(plan.id, run.cpu.isa) | 1
+    cdef uint64_t key = mix_cpu(plan.id, &run.cpu)
     cdef const pc_value* result
     cdef int index
     for index in range(plan.weights.count):

@@ -6,15 +6,16 @@ from paddle_core.core.buffer cimport buffer_is_exclusive, buffer_new, buffer_rel
 from paddle_core.core.internal cimport mul_overflows
 from paddle_core.core.op cimport pc_op, pc_op_invalid, pc_op_services
 from paddle_core.core.random_state cimport random_draw
-from paddle_core.core.row_updates cimport AllServices
 from paddle_core.core.scope cimport RowPatch, scatter_rows
 from paddle_core.core.structs cimport (
     PC_FAILED, PC_OUT_OF_MEMORY, pc_buffer, pc_dims_product, pc_dtype_size, pc_fail, pc_tensor, pc_tensor_numel,
 )
 from paddle_core.core.value cimport tensor_alloc, tensor_bytes
+from paddle_core.ops.services cimport AllServices
 from paddle_core.runtime.derived cimport derived
 from paddle_core.runtime.interrupts cimport poll_run
 from paddle_core.runtime.layout cimport change_layout
+from paddle_core.runtime.stowing cimport may_stow, restore, stow
 from paddle_core.runtime.structs cimport INPUT_DYING, Run, run_of
 
 
@@ -150,7 +151,7 @@ cdef AllServices services = AllServices(
         alloc=alloc, alloc_over=alloc_over, share=share, update=update, scratch=scratch, derived=derived,
         as_layout=as_layout, poll=poll, seed=draw_seed,
     ),
-    replace_rows,
+    replace_rows, may_stow, stow, restore,
 )
 
 

@@ -49,6 +49,7 @@ cdef struct Hold:
     uint64_t key       # these two repeat the entry's, whose cache line other threads write
     const void* data
     Derived* entry     # counted
+    int64_t patience   # in a run's list: the uses that must pass before its sources may be stowed
 
 cdef struct Instruction
 
@@ -166,6 +167,7 @@ cdef struct Run:
     pc_buffer* scratch
     const pc_tensor* taken_over  # an input whose buffer an output now uses too
     int32_t derived_count
+    pc_buffer* stows_into  # of what pc_op_derived last returned, if its sources may be stowed now
     pc_error error
     # Of this call.
     RunOptions options

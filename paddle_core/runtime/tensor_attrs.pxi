@@ -39,9 +39,9 @@ cdef int read_attr(Run* run, pc_op* op, pc_attr* attr, bint is_list, const int32
     cdef int each
     for each in range(variable_count):
         value = &run.values[variables[each]]
-        if value.kind != PC_DENSE_TENSOR or value.tensor.data == NULL:
+        if value.kind != PC_DENSE_TENSOR or value.tensor.buffer == NULL:
             return fail_unreadable(run, variables[each])
-        if change_layout(run, &value.tensor, PC_ROW_MAJOR):
+        if restore_variable(run, variables[each]) or change_layout(run, &value.tensor, PC_ROW_MAJOR):
             return PC_FAILED
         total += pc_tensor_numel(&value.tensor)
     if is_list:

@@ -39,6 +39,7 @@ from paddle_core.ops.linear.stages cimport (
     ACTIVATION, ADD, ADDEND_SLOT, OPERANDS_SLOT, Stage, Stages, alloc_result, stages_as_attr, stages_check,
 )
 from paddle_core.ops.notes cimport assert_fits_in_notes
+from paddle_core.ops.services cimport op_restore
 
 from paddle_core.core.op_attrs import floats
 from paddle_core.core.registry import FLOATS, define_op
@@ -260,7 +261,7 @@ cdef int run_without_winograd(pc_op* op, float* result, const float* x) noexcept
     cdef Layers* layers = <Layers*>op.notes
     pck_conv_choose(&layers.layers[0].conv, False, False)
     cdef float* packed = <float*>pc_op_scratch(op, layer_floats(op, 0), sizeof(float))
-    if packed == NULL:
+    if packed == NULL or op_restore(op, pc_op_input(op, 1)):
         return PC_FAILED
     fill_layers(packed, op)
     layers_ready(op, packed)

@@ -9,6 +9,7 @@ from paddle_core.kernels.gemm cimport PCK_SLACK
 from paddle_core.ops.linear.stages cimport (
     MOST_SOURCES, Stages, stages_check_folded, stages_epilogue, stages_floats, stages_fold, weight_sources,
 )
+from paddle_core.ops.linear.stowing cimport stow_filter
 
 
 cdef struct Layers:
@@ -53,6 +54,8 @@ cdef inline const float* layers_pack(pc_op* op) noexcept nogil:
     for layer in range(layers.count):
         if packed == NULL or stages_check_folded(&layers.stages[layer], packed + floats):
             return NULL
+        stow_filter(op, pc_op_input_at(op, 1, layer), &layers.layers[layer].conv,
+                    packed + floats + stages_floats(&layers.stages[layer]), packed + floats)
         floats += layer_floats(op, layer)
     return packed
 

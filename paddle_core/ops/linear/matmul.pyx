@@ -40,7 +40,9 @@ from paddle_core.ops.linear.stages cimport (
     stages_fold,
     weight_sources,
 )
+from paddle_core.ops.linear.stowing cimport MatrixShape, stow_matrix
 from paddle_core.ops.notes cimport assert_fits_in_notes
+from paddle_core.ops.services cimport op_restore
 
 from paddle_core.core.op_attrs import floats, ints
 from paddle_core.core.registry import FLOATS, define_op
@@ -352,6 +354,8 @@ cdef int run_packed(pc_op* op) noexcept nogil:
                                                            pack_weights, op)
     if folded == NULL or stages_check_folded(&notes.stages, folded):
         return PC_FAILED
+    stow_matrix(op, pc_op_input(op, 1), MatrixShape(plain.k, plain.n, plain.b.row_stride, plain.b.column_stride),
+                folded + stages_floats(&notes.stages), folded)
     product.epilogue = stages_epilogue(&notes.stages, folded)
     if alloc_result(&notes.stages, result, True):
         return PC_FAILED
@@ -382,7 +386,7 @@ cdef int matmul_run(pc_op* op) noexcept nogil:
         matrix.dims[0] = product.n
         stages_check(&notes.stages, op, NULL, 0, &matrix, 0)
         return run_packed(op)
-    if pc_op_alloc(op, result):
+    if op_restore(op, pc_op_input(op, 1)) or pc_op_alloc(op, result):
         return PC_FAILED
     product.a.data, product.b.data, product.c.data = pc_op_input(op, 0).data, pc_op_input(op, 1).data, result.data
     pck_multiply_batched(op.cpu, product, elements)

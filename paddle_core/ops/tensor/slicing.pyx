@@ -9,13 +9,13 @@ from paddle_core.core.op cimport (
     pc_attr, pc_op, pc_op_input, pc_op_input_value, pc_op_invalid, pc_op_output, pc_op_output_value, pc_op_scratch,
     pc_op_update, pc_op_wants, pc_tensor_describe, pc_tensor_describe_like,
 )
-from paddle_core.core.row_updates cimport op_replace_rows
 from paddle_core.core.structs cimport (
     PC_DENSE_TENSOR, PC_DENSE_TENSOR_ARRAY, PC_FAILED, PC_MAX_RANK, PC_OUT_OF_RANGE, PC_PRECONDITION, PC_ROW_MAJOR,
     pc_dims_product, pc_dtype_size, pc_fail, pc_tensor, pc_value,
 )
 from paddle_core.core.value cimport list_edit, list_length, value_share
 from paddle_core.ops.notes cimport assert_fits_in_notes
+from paddle_core.ops.services cimport op_replace_rows
 from paddle_core.ops.tensor.common cimport (
     alloc_view, alloc_zeros, check_kind, check_like, check_number_dtype, check_rank, check_same_dtype, dims_agree,
     find_axes, find_axis, insert_dim, is_unknown, output_view, pck_add_into, pck_copy, pck_item, pck_view,

@@ -9,12 +9,12 @@ from paddle_core.core.op cimport (
     pc_attr, pc_op, pc_op_alloc, pc_op_input, pc_op_input_count, pc_op_input_value, pc_op_invalid, pc_op_output,
     pc_op_output_value, pc_op_scratch, pc_op_share, pc_tensor_describe_like,
 )
-from paddle_core.core.row_updates cimport op_replace_rows
 from paddle_core.core.structs cimport (
     PC_BOOL, PC_FAILED, PC_OUT_OF_RANGE, PC_SELECTED_ROWS, pc_dims_product, pc_dtype_size, pc_fail, pc_tensor,
     pc_tensor_numel, pc_value,
 )
 from paddle_core.core.value cimport rows_reset, value_share
+from paddle_core.ops.services cimport op_replace_rows
 from paddle_core.ops.training.checks cimport (
     check_alike, check_data, check_dense, check_float, check_single, float_at, set_float,
 )
