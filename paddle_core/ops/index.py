@@ -86,6 +86,9 @@ OPS_BY_MODULE = {
     "linalg.svd": """
         lstsq matrix_rank matrix_rank_atol_rtol svd svd_grad svdvals svdvals_grad
     """,
+    "linear.attention": """
+        fused.attention
+    """,
     "linear.conv": """
         conv2d conv2d_transpose depthwise_conv2d depthwise_conv2d_transpose fused.conv fused.conv_transpose
         fused.separable_conv

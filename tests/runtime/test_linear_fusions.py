@@ -157,13 +157,13 @@ def test_squeeze_and_excite_joins_the_convolution_before_it(isa, adds_input):
         assert_close(network.run()[0], network.run(optimize=False)[0])
 
 
-def test_attention_runs_without_its_transposes():
+def test_products_run_without_their_transposes():
     network = Network()
     query, key, value = (network.op("transpose2", network.input(2, 9, 3, 5), axis=[0, 2, 1, 3]) for _ in range(3))
     scores = network.op("matmul_v2", {"X": network.op("scale", query, scale=0.5), "Y": key}, trans_y=True)
-    mixed = network.op("matmul_v2", {"X": network.op("softmax", scores), "Y": value})
+    mixed = network.op("matmul_v2", {"X": network.op("tanh", scores), "Y": value})
     network.op("transpose2", mixed, axis=[0, 2, 1, 3])
-    assert network.ops_run() == ["fused.permuted_matmul", "softmax", "fused.permuted_matmul"]
+    assert network.ops_run() == ["fused.permuted_matmul", "tanh", "fused.permuted_matmul"]
     assert_close(network.run()[0], network.run(optimize=False)[0])
 
 

@@ -2,12 +2,6 @@
 
 #include <string.h>
 
-#include "paddle_core/kernels/dispatch.h"
-
-PCK_DECLARE(void, pck_transpose_words,
-            (void* target, int64_t target_stride, const void* source, int64_t source_stride, int64_t rows,
-             int64_t columns));
-
 enum { BLOCK = 32, TASK_BYTES = 1 << 17 };
 
 static inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }

@@ -12,7 +12,7 @@ from paddle_core.planner.rewrites.shuffles import fuse_shuffles
 
 
 def rewrite(graph: Graph) -> None:
-    passes = list(_passes(graph.op_types()))
+    passes = list(_passes(graph))
     for body in graph.bodies():
         flow = Dataflow(graph, body)
         for fuse in passes:
@@ -20,11 +20,20 @@ def rewrite(graph: Graph) -> None:
         flow.finish()
 
 
-def _passes(op_types: set[str]) -> Iterator[Callable[[Dataflow], None]]:
+def _passes(graph: Graph) -> Iterator[Callable[[Dataflow], None]]:
     """The rarer ones are imported only for a graph that has their ops, to keep start-up short."""
+    op_types = graph.op_types()
+    if "softmax" in op_types and _multiplies_activations(graph):
+        yield import_late("planner.rewrites.attention").fuse_attention
     yield from (fuse_convolutions, fuse_products)
     if any("_interp" in op_type for op_type in op_types):
         yield import_late("planner.rewrites.resizes").fuse_resizes
     if any("quantize" in op_type for op_type in op_types):
         yield import_late("planner.rewrites.quantizers").fuse_quantizers
     yield from (fuse_shuffles, fuse_elementwise)
+
+
+def _multiplies_activations(graph: Graph) -> bool:
+    """Attention does, and a classifier, which also has a softmax, does not."""
+    products = (node for node in graph.body.walk() if node.type in ("matmul", "matmul_v2", "bmm", "einsum"))
+    return any(graph.constants.isdisjoint(node.own_reads()) for node in products)

@@ -1,0 +1,2 @@
+CODES: dict[str, int]
+MOST_SCORE_STEPS: int
