@@ -1,15 +1,16 @@
 """Keeps a child of `fork` from inheriting a lock that another thread held."""
 
-import os
 from _thread import LockType, RLock, allocate_lock
 from importlib import import_module
 from typing import Any
+
+from paddle_core.platform import register_at_fork
 
 # Held around each import that waits for first use. Python's own locks are one for each module: two threads that
 # enter a package by different modules can deadlock on them, and a child forked meanwhile hangs. No module may take
 # this while it is itself being imported, because that would reverse the order of the two locks.
 late_import = RLock()
-os.register_at_fork(before=late_import.acquire, after_in_parent=late_import.release, after_in_child=late_import.release)
+register_at_fork(before=late_import.acquire, after_in_parent=late_import.release, after_in_child=late_import.release)
 
 
 def import_late(module: str) -> Any:
@@ -21,5 +22,5 @@ def import_late(module: str) -> Any:
 def lock_freed_by_fork() -> LockType:
     """A lock for the life of the process."""
     lock = allocate_lock()
-    os.register_at_fork(after_in_child=lambda: lock.release() if lock.locked() else None)
+    register_at_fork(after_in_child=lambda: lock.release() if lock.locked() else None)
     return lock

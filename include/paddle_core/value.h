@@ -128,7 +128,12 @@ static inline const char* pc_dtype_name(int dtype) {
 static inline int64_t pc_dims_product(const int64_t* dims, int begin, int end) {
     int64_t product = 1;
     for (int axis = begin; axis < end; axis++) {
+#if defined(__GNUC__)
         if (dims[axis] < 0 || __builtin_mul_overflow(product, dims[axis], &product)) return -1;
+#else
+        if (dims[axis] < 0 || (dims[axis] > 0 && product > INT64_MAX / dims[axis])) return -1;
+        product *= dims[axis];
+#endif
     }
     return product;
 }

@@ -1,5 +1,5 @@
 # Part of api.pyx: scopes.
-from paddle_core.core.internal cimport pc_atomic_add
+from paddle_core.platform.atomics cimport pc_atomic_add
 
 
 cdef inline scopes.pc_scope* inner_scope(pc_scope* scope) noexcept nogil:

@@ -2,8 +2,13 @@
 # Wherever a function takes a pool, NULL means "outside a run": straight to the allocator.
 from libc.stdint cimport int64_t, uint64_t
 
-from paddle_core.core.internal cimport pc_atomic_add, pc_atomic_load
 from paddle_core.core.structs cimport pc_buffer, pc_error, pc_pool
+from paddle_core.platform.atomics cimport pc_atomic_add, pc_atomic_load
+
+
+cdef extern from "paddle_core/core/internal.h":  # the fields of pc_buffer
+    pass
+
 
 ctypedef void (*release_owner_fn)(void* owner) noexcept nogil
 

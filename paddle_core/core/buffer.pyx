@@ -2,10 +2,12 @@
 from libc.stdint cimport INT64_MAX, int64_t, uint64_t, uintptr_t
 from libc.string cimport memset
 
-from paddle_core.core.internal cimport PC_ALIGNMENT, PC_POOL_CLASSES, pc_atomic_add, pc_drop_reference
+from paddle_core.core.internal cimport PC_ALIGNMENT, PC_POOL_CLASSES, pc_drop_reference
 from paddle_core.core.memory cimport mem_alloc, mem_free, mem_zeroed
 from paddle_core.core.structs cimport PC_OUT_OF_MEMORY, pc_buffer, pc_error, pc_fail, pc_pool
 from paddle_core.core.threads cimport SHARD_BITS, thread_shard
+from paddle_core.platform.atomics cimport pc_atomic_add
+from paddle_core.platform.system cimport pc_prefer_huge_pages, pc_return_pages
 
 
 cdef extern from * nogil:
@@ -15,35 +17,15 @@ cdef extern from * nogil:
     #else
     #define PC_RECYCLES 1
     #endif
-
-    #if defined(__linux__)
-    #include <sys/mman.h>
-    #endif
-    /* Most systems give huge pages only on request. They save a large tensor its page faults and TLB misses. */
-    static void pc_advise_huge_pages(void* data, size_t size) {
-    #if defined(MADV_HUGEPAGE)
-        size_t skipped = -(uintptr_t)data & 4095;
-        if (size >= (size_t)2 << 20) madvise((char*)data + skipped, size - skipped, MADV_HUGEPAGE);
-    #endif
-    }
-
-    /* free() keeps the pages of all but the largest blocks, in an arena for each thread. */
-    static void pc_return_pages(void* data, size_t size) {
-    #if defined(__linux__)
-        size_t page = (size_t)64 << 10, skipped = -(uintptr_t)data % page;  /* a multiple of any page size */
-        if (size >= 4 * page) madvise((char*)data + skipped, (size - skipped) / page * page, MADV_DONTNEED);
-    #endif
-    }
     """
-    void pc_return_pages(void* data, size_t size) noexcept
     const bint PC_RECYCLES
-    void pc_advise_huge_pages(void* data, size_t size) noexcept
     int leading_zeros "__builtin_clzll"(uint64_t bits) noexcept
 
 cdef enum:
     SMALLEST = 64
     CLASSES_TRIED = 5  # a buffer up to twice the size that is needed beats a cold, new one
     IDLE_FLOOR = 1 << 20
+    HUGE_PAGE = 2 << 20
 
 # Every run draws versions, so threads draw from counters that lie on different cache lines.
 cdef struct VersionCounter:
@@ -77,7 +59,8 @@ cdef pc_buffer* allocate(size_t capacity) noexcept nogil:
         memset(buffer, 0, sizeof(pc_buffer))
         buffer.data = <void*>((<uintptr_t>(buffer + 1) + PC_ALIGNMENT) & ~<uintptr_t>(PC_ALIGNMENT - 1))
         buffer.capacity = capacity
-        pc_advise_huge_pages(buffer.data, capacity)
+        if capacity >= HUGE_PAGE:
+            pc_prefer_huge_pages(buffer.data, capacity)
     return buffer
 
 

@@ -12,7 +12,7 @@ from libc.string cimport memcpy
 from paddle_core.core.buffer cimport (
     buffer_borrow, buffer_is_exclusive, buffer_release, buffer_retain, buffer_trusted_version,
 )
-from paddle_core.core.internal cimport pc_atomic_add, pc_list, pc_rows
+from paddle_core.core.internal cimport pc_list, pc_rows
 from paddle_core.core.stowed cimport tensor_restore, tensor_restore_from
 from paddle_core.core.structs cimport (
     PC_DENSE_TENSOR, PC_DENSE_TENSOR_ARRAY, PC_EMPTY, PC_FEED_MINIBATCH, PC_FETCH_LIST, PC_MAX_RANK,
@@ -26,6 +26,7 @@ from paddle_core.core.variable cimport (
     Variable, begin_writing, end_writing, install_lod, raise_error, value_expect, var_lock, var_of, var_store,
     var_unlock,
 )
+from paddle_core.platform.atomics cimport pc_atomic_add
 
 import numpy as np
 

@@ -2,6 +2,7 @@
 #ifndef PADDLE_CORE_INTERNAL_H
 #define PADDLE_CORE_INTERNAL_H
 
+#include "paddle_core/platform/atomics.h"
 #include "paddle_core/value.h"
 
 enum { PC_ALIGNMENT = 64, PC_POOL_CLASSES = 256 };
@@ -50,14 +51,6 @@ struct pc_pool {
     int32_t poison;     /* overwrite freed data, so that a stale read shows */
     pc_buffer* idle[PC_POOL_CLASSES]; /* by size class, most recently freed first */
 };
-
-static inline int64_t pc_atomic_add(int64_t* counter, int64_t amount) {
-    return __atomic_add_fetch(counter, amount, __ATOMIC_ACQ_REL);
-}
-
-static inline int64_t pc_atomic_load(const int64_t* counter) {
-    return __atomic_load_n(counter, __ATOMIC_ACQUIRE);
-}
 
 /* Drops a reference and tells whether it was the last. A sole owner needs no atomic write. */
 static inline int pc_drop_reference(int64_t* refs) {

@@ -21,8 +21,6 @@ cdef extern from "paddle_core/core/internal.h" nogil:
         int64_t count
         int64_t* ids
 
-    int64_t pc_atomic_add(int64_t* counter, int64_t amount) noexcept
-    int64_t pc_atomic_load(const int64_t* counter) noexcept
     bint pc_drop_reference(int64_t* refs) noexcept
     uint64_t pc_mix(uint64_t state, uint64_t value) noexcept
 

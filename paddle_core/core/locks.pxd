@@ -1,4 +1,4 @@
-# Private: see locks.h.
+# Private: see locks.h, and the one in platform/.
 from cpython.object cimport PyObject
 from libc.stdint cimport uint64_t
 

@@ -3,8 +3,10 @@ from libc.stdint cimport INT64_MAX, int64_t
 from libc.stdlib cimport calloc, free, malloc, realloc
 from libc.string cimport memset
 
-from paddle_core.core.internal cimport mul_overflows, pc_atomic_add, pc_atomic_load
+from paddle_core.core.internal cimport mul_overflows
 from paddle_core.core.threads cimport SHARD_BITS, thread_shard
+from paddle_core.platform.atomics cimport pc_atomic_add, pc_atomic_load, pc_try_lock, pc_unlock
+from paddle_core.platform.system cimport pc_prefer_huge_pages
 
 
 cdef extern from * nogil:
@@ -14,29 +16,14 @@ cdef extern from * nogil:
     #else
     #define PC_LARGEST_SPARE 256
     #endif
-    #define pc_try_lock(flag) (!__atomic_exchange_n(flag, 1, __ATOMIC_ACQUIRE))
-    #define pc_unlock(flag) __atomic_store_n(flag, 0, __ATOMIC_RELEASE)
     """
     const size_t PC_LARGEST_SPARE
-    bint pc_try_lock(int* flag) noexcept
-    void pc_unlock(int* flag) noexcept
-
-cdef extern from "<sys/mman.h>" nogil:
-    """
-    /* As NumPy does for large arrays. One fault then brings 2 MB, and walking the block misses the TLB less. */
-    static void pc_prefer_huge_pages(char* block, size_t size) {
-    #ifdef MADV_HUGEPAGE
-        size_t offset = (uintptr_t)block % 4096;
-        if (size >= 4 << 20) madvise(block - offset, size + offset, MADV_HUGEPAGE);
-    #endif
-    }
-    """
-    void pc_prefer_huge_pages(char* block, size_t size) noexcept
 
 cdef enum:
     HEADER = 16  # holds the block's size, and keeps malloc's alignment
     GRAIN = 16
     SPARE_BYTES = 2 << 20
+    HUGE_BYTES = 4 << 20  # NumPy too asks for huge pages from this size
 
 # Threads count apart, or they would fight over one cache line. Only the sum means anything.
 # A shard also keeps some small freed blocks: when many go at once, as a scope's variables do, malloc
@@ -112,7 +99,8 @@ cdef inline bint refused(size_t count, size_t item_size) noexcept nogil:
 cdef inline void* counted(Shard* shard, char* block, int64_t size, int64_t old_size, bint is_new) noexcept nogil:
     if block == NULL:
         return NULL
-    pc_prefer_huge_pages(block, size)
+    if size >= HUGE_BYTES:
+        pc_prefer_huge_pages(block, size)
     (<int64_t*>block)[0] = size
     pc_atomic_add(&shard.bytes, size - old_size)
     if is_new:

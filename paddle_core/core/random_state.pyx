@@ -1,8 +1,8 @@
 """The seeds of random ops: a counter, hashed."""
 from libc.stdint cimport int64_t, uint64_t
 
-from paddle_core.core.internal cimport pc_atomic_add, pc_atomic_load, pc_mix
-from paddle_core.core.threads cimport swap_if_equal
+from paddle_core.core.internal cimport pc_mix
+from paddle_core.platform.atomics cimport pc_atomic_add, pc_atomic_load, pc_atomic_store, pc_swap_if_equal
 
 import os
 
@@ -10,16 +10,15 @@ import numpy as np
 
 from paddle_core._forks import late_import
 from paddle_core.core.errors import WrongTypeError
+from paddle_core.platform import register_at_fork
 
 
 cdef extern from * nogil:
     """
     static _Thread_local struct { int64_t count, first; } pc_pending_draws;
-    #define pc_atomic_store(address, value) __atomic_store_n(address, value, __ATOMIC_RELEASE)
     """
     int64_t pending_count "pc_pending_draws.count"
     int64_t first_pending "pc_pending_draws.first"
-    void pc_atomic_store(int64_t* address, int64_t value) noexcept
 
 cdef int64_t last_drawn = 0  # atomic
 cdef int64_t last_kept = 0   # atomic
@@ -47,7 +46,7 @@ cdef void random_keep_draws() noexcept nogil:
 cdef void random_undo_draws() noexcept nogil:
     # Not if another thread has drawn since: its seeds would then be drawn twice.
     if pending_count != 0:
-        swap_if_equal(&last_drawn, first_pending + pending_count - 1, first_pending - 1)
+        pc_swap_if_equal(&last_drawn, first_pending + pending_count - 1, first_pending - 1)
     random_keep_draws()
 
 
@@ -91,4 +90,4 @@ def _part_from_parent():
 
 
 seed()
-os.register_at_fork(after_in_child=_part_from_parent)
+register_at_fork(after_in_child=_part_from_parent)

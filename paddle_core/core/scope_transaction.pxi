@@ -3,9 +3,10 @@
 from paddle_core.core.buffer cimport buffer_is_volatile, buffer_release, fresh_version, pool_adopt
 from paddle_core.core.random_state cimport random_keep_draws
 from paddle_core.core.structs cimport PC_DENSE_TENSOR
-from paddle_core.core.threads cimport fork_count, thread_id
+from paddle_core.core.threads cimport fork_count
 from paddle_core.core.value cimport tensor_copy_data, value_make_storable, value_share
 from paddle_core.core.variable cimport VarLocks, no_var_locks, var_locks_add, var_locks_give, var_locks_take
+from paddle_core.platform.system cimport pc_thread_id
 
 cdef enum:
     MUST_COPY = 1
@@ -31,7 +32,7 @@ cdef void join_queues(Transaction* transaction) noexcept nogil:
             continue
         waits_to_add = waits_to_add or write.var == NULL
         queue = &transaction.root.adders if write.var == NULL else &write.var.writers
-        write.turn = pc_turn(queue=queue, ahead=queue[0], owner=transaction, thread=thread_id(), forks=fork_count())
+        write.turn = pc_turn(queue=queue, ahead=queue[0], owner=transaction, thread=pc_thread_id(), forks=fork_count())
         queue[0] = &write.turn
 
 

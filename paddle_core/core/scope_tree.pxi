@@ -7,7 +7,7 @@ from paddle_core.core.hashmap cimport (
     PC_SHORT_NAME, pc_entry_name, pc_hash_text, pc_map_append, pc_map_best_capacity, pc_map_bytes, pc_map_entry,
     pc_map_find, pc_map_is_full, pc_map_is_sparse, pc_map_link, pc_map_rebuild, pc_map_unlink,
 )
-from paddle_core.core.internal cimport pc_atomic_add, pc_atomic_load, pc_drop_reference, pc_mix
+from paddle_core.core.internal cimport pc_drop_reference, pc_mix
 from paddle_core.core.locks cimport pc_lock, pc_lock_give, pc_lock_number, pc_lock_take
 from paddle_core.core.memory cimport mem_alloc, mem_free, mem_resize, mem_zeroed
 from paddle_core.core.structs cimport (
@@ -16,6 +16,7 @@ from paddle_core.core.structs cimport (
 )
 from paddle_core.core.value cimport value_clear, value_init
 from paddle_core.core.variable cimport var_new, var_release, var_retain
+from paddle_core.platform.atomics cimport pc_atomic_add, pc_atomic_load
 
 cdef enum:
     LONGEST_QUOTED = 200

@@ -1,8 +1,8 @@
 """Gives stowed tensors their data back."""
 from paddle_core.core.buffer cimport buffer_new, buffer_release, buffer_retain, buffer_trusted_version
-from paddle_core.core.internal cimport pc_atomic_add
 from paddle_core.core.structs cimport PC_DENSE_TENSOR, PC_FAILED, pc_buffer, pc_error, pc_tensor, pc_value
 from paddle_core.core.variable cimport pc_var, var_lock, var_unlock
+from paddle_core.platform.atomics cimport pc_atomic_add
 
 cdef enum:
     MOST_PASSING_READS = 3

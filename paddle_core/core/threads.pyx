@@ -1,18 +1,10 @@
 """Waiting for other threads, and work that needs more stack than its thread has."""
-from libc.stdint cimport int64_t, uint64_t, uintptr_t
-from posix.time cimport nanosleep, timespec
+from libc.stdint cimport int64_t, uint64_t
+
+from paddle_core.platform.system cimport pc_at_fork, pc_run_thread, pc_sleep_ns, pc_stack_room, pc_thread_fn, pc_yield
 
 from paddle_core.core.errors import OutOfMemoryError
 
-
-cdef extern from "<sched.h>" nogil:
-    int sched_yield() noexcept
-
-cdef extern from "paddle_core/core/stacks.h" nogil:
-    int pthread_atfork(void (*prepare)() noexcept nogil, void (*parent)() noexcept nogil,
-                       void (*child)() noexcept nogil) noexcept
-    uintptr_t pc_stack_room() noexcept
-    int pc_run_thread(void* (*start)(void*) noexcept nogil, void* argument, size_t size) noexcept
 
 cdef enum:
     YIELDS = 50
@@ -20,10 +12,6 @@ cdef enum:
     LONGEST_NAP_NS = 1_000_000
     ENOUGH_STACK = 384 << 10  # a thread of 512 KB, which is the default on macOS, has this left
     LARGE_STACK = 16 << 20
-
-cdef struct Call:
-    thread_fn function
-    void* argument
 
 cdef uint64_t forks = 0
 
@@ -38,29 +26,20 @@ cdef uint64_t fork_count() noexcept nogil:
 
 
 cdef void back_off(int64_t attempts) noexcept nogil:
-    cdef timespec nap
-    nap.tv_sec = 0
-    nap.tv_nsec = min((attempts - YIELDS) * NAP_STEP_NS, <int64_t>LONGEST_NAP_NS)
     with nogil:  # a C caller may hold the GIL, and the thread that it waits for may need it
         if attempts <= YIELDS:
-            sched_yield()
+            pc_yield()
         else:
-            nanosleep(&nap, NULL)
+            pc_sleep_ns(min((attempts - YIELDS) * NAP_STEP_NS, <int64_t>LONGEST_NAP_NS))
 
 
 cdef bint stack_is_short() noexcept nogil:
     return pc_stack_room() < ENOUGH_STACK
 
 
-cdef void* start_call(void* call) noexcept nogil:
-    (<Call*>call).function((<Call*>call).argument)
-    return NULL
-
-
-cdef bint call_on_large_stack(thread_fn function, void* argument) noexcept nogil:
-    cdef Call call = Call(function, argument)
+cdef bint call_on_large_stack(pc_thread_fn function, void* argument) noexcept nogil:
     with nogil:
-        return pc_run_thread(start_call, &call, LARGE_STACK) == 0
+        return pc_run_thread(function, argument, LARGE_STACK) == 0
 
 
 cdef void call_python(void* function) noexcept nogil:
@@ -87,4 +66,4 @@ def with_stack_room(function, *arguments):
     return results.pop()
 
 
-pthread_atfork(NULL, NULL, count_fork)
+pc_at_fork(NULL, NULL, count_fork)

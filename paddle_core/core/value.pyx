@@ -5,15 +5,14 @@ from libc.string cimport memcpy, memset
 from paddle_core.core.buffer cimport (
     buffer_is_volatile, buffer_new, buffer_release, buffer_retain, fresh_version, pool_disown,
 )
-from paddle_core.core.internal cimport (
-    mul_overflows, pc_atomic_add, pc_atomic_load, pc_drop_reference, pc_list, pc_rows,
-)
+from paddle_core.core.internal cimport mul_overflows, pc_drop_reference, pc_list, pc_rows
 from paddle_core.core.memory cimport mem_alloc, mem_free, mem_resize, mem_zeroed
 from paddle_core.core.structs cimport (
     PC_DENSE_TENSOR_ARRAY, PC_EMPTY, PC_FAILED, PC_FEED_MINIBATCH, PC_FETCH_LIST, PC_FP32,
     PC_INVALID_ARGUMENT, PC_OUT_OF_MEMORY, PC_SELECTED_ROWS, pc_buffer, pc_dtype_size, pc_error, pc_fail,
     pc_lod, pc_payload, pc_pool, pc_tensor, pc_value,
 )
+from paddle_core.platform.atomics cimport pc_atomic_add, pc_atomic_load
 
 
 cdef int out_of_memory(pc_error* error, const char* what) noexcept nogil:

@@ -2,8 +2,8 @@
 cimport cython
 from libc.stdint cimport int64_t, uint64_t
 
-from paddle_core.core.internal cimport pc_atomic_add
 from paddle_core.core.structs cimport pc_buffer, pc_error, pc_lod, pc_pool, pc_tensor, pc_value
+from paddle_core.platform.atomics cimport pc_atomic_add
 
 
 cdef extern from "paddle_core/core/scope_layout.h" nogil:

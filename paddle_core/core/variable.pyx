@@ -5,7 +5,7 @@ from libc.stdint cimport INT32_MAX, INT32_MIN, uint64_t
 from libc.string cimport memcpy
 
 from paddle_core.core.buffer cimport buffer_is_exclusive, buffer_release, buffer_retain, fresh_version
-from paddle_core.core.internal cimport pc_atomic_load, pc_drop_reference
+from paddle_core.core.internal cimport pc_drop_reference
 from paddle_core.core.locks cimport (
     pc_link_handle, pc_lock_for, pc_lock_give, pc_lock_number, pc_lock_take, pc_locks_guard_fork, pc_unlink_handle,
 )
@@ -19,6 +19,7 @@ from paddle_core.core.structs cimport (
 from paddle_core.core.value cimport (
     lod_check, tensor_copy_data, tensor_set_lod, value_clear, value_init, value_make_storable, value_move, value_share,
 )
+from paddle_core.platform.atomics cimport pc_atomic_load
 
 from paddle_core.core.errors import (
     InvalidArgumentError, OutOfMemoryError, PreconditionError, UnsupportedError, WrongTypeError, from_status,
@@ -29,7 +30,7 @@ from paddle_core.core.vartype import VarType
 cdef extern from * nogil:
     """
     _Static_assert(PC_LOCK_COUNT == 128, "VarLocks has a bit for each lock");
-    #define pc_set_version(buffer, number) __atomic_store_n(&(buffer)->version, number, __ATOMIC_RELAXED)
+    #define pc_set_version(buffer, number) pc_relaxed_store(&(buffer)->version, number)
     """
     void pc_set_version(pc_buffer* buffer, uint64_t number) noexcept
     int lowest_bit "__builtin_ctzll"(uint64_t bits) noexcept

@@ -10,9 +10,9 @@ from paddle_core.core.errors import InvalidArgumentError, PreconditionError, Uns
 from paddle_core.formats.files import Bytes, StrPath, as_path
 from paddle_core.formats.weights import stored_variables
 from paddle_core.framework.inference_mode import set_test_mode
-from paddle_core.kernels.cores import usable_cores
 from paddle_core.kernels.cpu import get_num_threads, set_num_threads
 from paddle_core.model import Model, load, loads
+from paddle_core.platform.cores import usable_cores
 
 
 class PrecisionType(IntEnum):

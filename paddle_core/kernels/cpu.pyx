@@ -21,7 +21,7 @@ import operator
 import os
 
 from paddle_core.core.errors import InvalidArgumentError, UnsupportedError, WrongTypeError
-from paddle_core.kernels.cores import usable_cores
+from paddle_core.platform.cores import usable_cores
 
 
 cdef extern from "paddle_core/kernels/thread_pool.h" nogil:
@@ -38,13 +38,9 @@ cdef extern from "paddle_core/platform/cpu.h" nogil:
     uint32_t pc_capped_features(uint32_t features, int isa) noexcept
 
 
-cdef extern from * nogil:
-    """
-    #define load_setting(setting) __atomic_load_n(setting, __ATOMIC_RELAXED)
-    #define store_setting(setting, value) __atomic_store_n(setting, value, __ATOMIC_RELAXED)
-    """
-    int load_setting(int* setting) noexcept
-    void store_setting(int* setting, int value) noexcept
+cdef extern from "paddle_core/platform/atomics.h" nogil:
+    int load_setting "pc_relaxed_load"(int* setting) noexcept
+    void store_setting "pc_relaxed_store"(int* setting, int value) noexcept
 
 
 cdef dict ISAS = {"portable": PC_ISA_PORTABLE, "avx2": PC_ISA_AVX2, "avx512": PC_ISA_AVX512, "neon": PC_ISA_NEON}

@@ -3,24 +3,15 @@
 #define PADDLE_CORE_KERNELS_DISPATCH_H
 
 #include "paddle_core/cpu.h"
+#include "paddle_core/platform/instruction_sets.h"
 
 /* PCK_DECLARE(void, scale, (float* data, int64_t count)) declares every copy of a function, and
  * PCK_PICK(cpu, scale)(data, count) calls the one for cpu->isa. */
-#if defined(__x86_64__)
 #define PCK_DECLARE(result, name, parameters) \
-    result name##_portable parameters;        \
-    result name##_avx2 parameters;            \
-    result name##_avx512 parameters
-#define PCK_PICK(cpu, name) \
-    ((cpu)->isa == PC_ISA_AVX512 ? name##_avx512 : (cpu)->isa == PC_ISA_AVX2 ? name##_avx2 : name##_portable)
-#elif defined(__aarch64__)
-#define PCK_DECLARE(result, name, parameters) \
-    result name##_portable parameters;        \
-    result name##_neon parameters
-#define PCK_PICK(cpu, name) ((cpu)->isa == PC_ISA_NEON ? name##_neon : name##_portable)
-#else
-#define PCK_DECLARE(result, name, parameters) result name##_portable parameters
-#define PCK_PICK(cpu, name) ((void)(cpu), name##_portable)
-#endif
+    PC_INSTRUCTION_SETS(PCK_DECLARE_COPY, result, name, parameters) result name##_portable parameters
+#define PCK_PICK(cpu, name) ((void)(cpu), PC_INSTRUCTION_SETS(PCK_PICK_COPY, cpu, name) name##_portable)
+
+#define PCK_DECLARE_COPY(set, number, lanes, registers, flags, result, name, parameters) result name##_##set parameters;
+#define PCK_PICK_COPY(set, number, lanes, registers, flags, cpu, name) (cpu)->isa == (number) ? name##_##set :
 
 #endif

@@ -16,7 +16,7 @@
 
 #if defined(__SSE2__)
 #include <immintrin.h>
-#elif defined(__aarch64__)
+#elif defined(__ARM_NEON)
 #include <arm_neon.h>
 #endif
 
@@ -116,7 +116,7 @@ PCK_INLINE vf vf_fma(vf a, vf b, vf c) {
 #elif VF_TWO_HALVES
     return VF_JOIN(_mm256_fmadd_ps(VF_HALF(a, 0), VF_HALF(b, 0), VF_HALF(c, 0)),
                    _mm256_fmadd_ps(VF_HALF(a, 1), VF_HALF(b, 1), VF_HALF(c, 1)));
-#elif defined(__aarch64__) && VF_REGISTERS == 32
+#elif defined(__ARM_NEON) && VF_REGISTERS == 32
     return vfmaq_f32(c, a, b);
 #else
     return a * b + c;

@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 #include "paddle_core/cpu.h"
+#include "paddle_core/platform/atomics.h"
 
 static inline int64_t pck_min(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t pck_max(int64_t a, int64_t b) { return a > b ? a : b; }
@@ -24,9 +25,9 @@ static inline void pck_run_unless_stopped(void* argument, int64_t index, int wor
     if (worker == 0 && index != 0 && !(index & loop->poll_mask) && loop->cpu->parallel_for != NULL) {
         int stop = 0;
         loop->cpu->parallel_for(loop->cpu, 0, NULL, &stop); /* a loop without a task asks the run whether to stop */
-        if (stop) __atomic_store_n(&loop->stopped, 1, __ATOMIC_RELAXED);
+        if (stop) pc_relaxed_store(&loop->stopped, 1);
     }
-    if (!__atomic_load_n(&loop->stopped, __ATOMIC_RELAXED)) loop->task(loop->argument, index, worker);
+    if (!pc_relaxed_load(&loop->stopped)) loop->task(loop->argument, index, worker);
 }
 
 /* A parallel loop on at most `threads` threads. Products grow faster than their operands, so one can take minutes.

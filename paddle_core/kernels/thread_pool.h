@@ -1,5 +1,4 @@
-/* The process's one thread pool. It has state, so only the cpu extension may include this:
- * everything else reaches it through pc_cpu.parallel_for. */
+/* The process's one thread pool. Kernels reach it through pc_cpu.parallel_for. */
 #ifndef PADDLE_CORE_KERNELS_THREAD_POOL_H
 #define PADDLE_CORE_KERNELS_THREAD_POOL_H
 

@@ -3,13 +3,13 @@ from libc.stdint cimport int32_t, uint8_t
 from libc.string cimport memset
 
 from paddle_core.core.buffer cimport buffer_new, buffer_release
-from paddle_core.core.internal cimport pc_atomic_load
 from paddle_core.core.memory cimport mem_free, mem_zeroed
 from paddle_core.core.structs cimport (
     PC_BOOL, PC_DENSE_TENSOR, PC_EMPTY, PC_FAILED, PC_INVALID_ARGUMENT, PC_LIMIT, PC_OUT_OF_MEMORY, PC_PRECONDITION,
     PC_STEP_SCOPES, pc_buffer, pc_fail, pc_payload, pc_pool, pc_tensor_numel, pc_value,
 )
 from paddle_core.core.value cimport value_clear, value_drop_data, value_init, value_move, value_share
+from paddle_core.platform.atomics cimport pc_atomic_load
 from paddle_core.runtime.failure cimport fail_unreadable
 from paddle_core.runtime.interrupts cimport poll_is_due, poll_run
 from paddle_core.runtime.structs cimport (

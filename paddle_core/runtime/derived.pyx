@@ -12,8 +12,9 @@ from paddle_core.core.op cimport pc_cpu, pc_fill_fn, pc_op, pc_op_scratch
 from paddle_core.core.structs cimport (
     PC_DENSE_TENSOR, PC_EMPTY, PC_FAILED, PC_OUT_OF_MEMORY, pc_fail, pc_tensor, pc_value,
 )
-from paddle_core.core.threads cimport back_off, fork_count, thread_id
+from paddle_core.core.threads cimport back_off, fork_count
 from paddle_core.core.value cimport value_clear, value_init, value_move
+from paddle_core.platform.system cimport pc_thread_id
 from paddle_core.runtime.interrupts cimport poll_run
 from paddle_core.runtime.stowing cimport restore
 from paddle_core.runtime.structs cimport Derived, Hold, Run, run_of
@@ -81,7 +82,7 @@ cdef Derived* derived_acquire(Run* run, uint64_t key, bint* is_filled) noexcept 
         return NULL
     entry.refs += 1
     # This thread can be the filler itself, if a NumPy op or a signal handler has started another run.
-    while entry.filler != 0 and entry.filler != thread_id() and entry.forks == fork_count():
+    while entry.filler != 0 and entry.filler != pc_thread_id() and entry.forks == fork_count():
         unlock()
         attempts += 1
         back_off(attempts)
@@ -91,7 +92,7 @@ cdef Derived* derived_acquire(Run* run, uint64_t key, bint* is_filled) noexcept 
         lock()
     is_filled[0] = entry.value.kind != PC_EMPTY
     if not is_filled[0]:
-        entry.filler, entry.forks = thread_id(), fork_count()
+        entry.filler, entry.forks = pc_thread_id(), fork_count()
     unlock()
     return entry
 

@@ -10,9 +10,10 @@ from paddle_core.core.structs cimport (
     pc_tensor, pc_value,
 )
 from paddle_core.core.value cimport tensor_set_lod, value_clear, value_drop_data, value_move, value_share
+from paddle_core.platform.system cimport pc_now_ns
 from paddle_core.runtime.control_flow cimport run_control_flow
 from paddle_core.runtime.failure cimport fail_dtype, fail_unreadable
-from paddle_core.runtime.interrupts cimport now_ns, poll_is_due, poll_run
+from paddle_core.runtime.interrupts cimport poll_is_due, poll_run
 from paddle_core.runtime.layout cimport change_layout
 from paddle_core.runtime.stowing cimport accepts_stowed, restore_variable
 from paddle_core.runtime.structs cimport (
@@ -161,7 +162,7 @@ cdef int record(Run* run, const Instruction* instruction, int64_t begin_ns) noex
             return pc_fail(&run.error, PC_OUT_OF_MEMORY, "out of memory: could not extend the trace")
         report.events = grown
         run.event_capacity = 2 * run.event_capacity + 256
-    report.events[report.event_count] = TraceEvent(instruction.id, begin_ns, now_ns(), run.pool.live_bytes)
+    report.events[report.event_count] = TraceEvent(instruction.id, begin_ns, pc_now_ns(), run.pool.live_bytes)
     report.event_count += 1
     return 0
 
@@ -174,7 +175,7 @@ cdef int run_block(Run* run, const Block* block) noexcept nogil:
         instruction = &block.instructions[position]
         run.instruction = instruction
         if run.options.trace:
-            begin_ns = now_ns()
+            begin_ns = pc_now_ns()
         if instruction.kind == KIND_ASSIGN and assign_directly(run, instruction):
             status = 0
         elif instruction.kind == KIND_OP or instruction.kind == KIND_FUSED or instruction.kind == KIND_ASSIGN:

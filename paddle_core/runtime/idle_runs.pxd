@@ -2,26 +2,21 @@
 # A thread returns to one slot, so that its state and buffers stay in one core's cache.
 from libc.stdint cimport uint64_t
 
-from paddle_core.core.threads cimport thread_id, thread_shard
+from paddle_core.core.threads cimport thread_shard
+from paddle_core.platform.system cimport pc_thread_id
 from paddle_core.runtime.structs cimport IDLE_RUNS, IdleRuns, Run
 
 
-cdef extern from * nogil:
-    """
-    #define pc_peek(address) __atomic_load_n(address, __ATOMIC_RELAXED)
-    #define pc_post(address, value) __atomic_store_n(address, value, __ATOMIC_RELAXED)
-    #define pc_empty_slot(slot) __atomic_exchange_n(slot, NULL, __ATOMIC_ACQ_REL)
-    #define pc_fill_slot(slot, run) __sync_bool_compare_and_swap(slot, NULL, run)
-    """
-    uint64_t read_user "pc_peek"(const uint64_t* user) noexcept
-    void write_user "pc_post"(uint64_t* user, uint64_t thread) noexcept
-    Run* peek_slot "pc_peek"(Run** slot) noexcept
-    Run* empty_slot "pc_empty_slot"(Run** slot) noexcept
-    bint fill_slot "pc_fill_slot"(Run** slot, Run* run) noexcept
+cdef extern from "paddle_core/platform/atomics.h" nogil:
+    uint64_t read_user "pc_relaxed_load"(const uint64_t* user) noexcept
+    void write_user "pc_relaxed_store"(uint64_t* user, uint64_t thread) noexcept
+    Run* peek_slot "pc_relaxed_load"(Run** slot) noexcept
+    Run* exchange_slot "pc_atomic_exchange"(Run** slot, Run* run) noexcept
+    bint swap_slot_if_equal "pc_swap_if_equal"(Run** slot, Run* expected, Run* run) noexcept
 
 
 cdef inline int home_slot(const IdleRuns* idle) noexcept nogil:
-    cdef uint64_t thread = thread_id()
+    cdef uint64_t thread = pc_thread_id()
     cdef int index
     for index in range(IDLE_RUNS):
         if read_user(&idle.last_users[index]) == thread:
@@ -36,7 +31,7 @@ cdef inline Run* take_idle_run(IdleRuns* idle, int home) noexcept nogil:
     cdef int index
     for index in range(home, home + IDLE_RUNS):
         slot = &idle.slots[index % IDLE_RUNS].run
-        run = empty_slot(slot) if peek_slot(slot) != NULL else NULL
+        run = exchange_slot(slot, NULL) if peek_slot(slot) != NULL else NULL
         if run != NULL:
             return run
     return NULL
@@ -44,11 +39,11 @@ cdef inline Run* take_idle_run(IdleRuns* idle, int home) noexcept nogil:
 
 cdef inline bint keep_idle_run(IdleRuns* idle, int home, Run* run) noexcept nogil:
     # False if every slot is full. A thread that finds its home taken moves, which parts two that began with one.
-    cdef uint64_t thread = thread_id()
+    cdef uint64_t thread = pc_thread_id()
     cdef int offset, index
     for offset in range(IDLE_RUNS):
         index = (home + offset) % IDLE_RUNS
-        if fill_slot(&idle.slots[index].run, run):
+        if swap_slot_if_equal(&idle.slots[index].run, NULL, run):
             if index != home and read_user(&idle.last_users[home]) == thread:
                 write_user(&idle.last_users[home], 0)
             if read_user(&idle.last_users[index]) != thread:

@@ -1,24 +1,6 @@
-# Private: what stops a run from outside, which is its deadline or a signal, and the clocks for that.
-from libc.stdint cimport int64_t
-
+# Private: what stops a run from outside, which is its deadline or a signal.
 from paddle_core.runtime.structs cimport Run
 
-
-cdef extern from "<time.h>" nogil:
-    """
-    #ifndef CLOCK_MONOTONIC_COARSE
-    #define CLOCK_MONOTONIC_COARSE CLOCK_MONOTONIC
-    #endif
-    static inline int64_t pc_read_clock(clockid_t clock) {
-        struct timespec now;
-        clock_gettime(clock, &now);
-        return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-    }
-    #define pc_now_ns() pc_read_clock(CLOCK_MONOTONIC)
-    #define pc_coarse_now_ns() pc_read_clock(CLOCK_MONOTONIC_COARSE)
-    """
-    int64_t now_ns "pc_now_ns"() noexcept
-    int64_t coarse_now_ns "pc_coarse_now_ns"() noexcept  # to a few milliseconds, and several times as quick
 
 cdef enum:
     # While all its tensors are small, no op of a run takes long, and reading the clock would cost as much as one.

@@ -7,10 +7,12 @@ from libc.stdint cimport int64_t
 from paddle_core.core.op cimport pc_cpu, pc_task_fn
 from paddle_core.core.structs cimport PC_DEADLINE, PC_FAILED, PC_PYTHON_ERROR, pc_fail
 from paddle_core.kernels.cpu cimport cpu_current
+from paddle_core.platform.system cimport pc_coarse_now_ns, pc_now_ns
 from paddle_core.runtime.structs cimport Run
 
-import os
 import threading
+
+from paddle_core.platform import register_at_fork
 
 
 cdef extern from "Python.h" nogil:
@@ -49,11 +51,11 @@ cdef int check_signals(Run* run) noexcept with gil:
 
 
 cdef int poll_run(Run* run) noexcept nogil:
-    if run.deadline_ns != 0 and now_ns() > run.deadline_ns:
+    if run.deadline_ns != 0 and pc_now_ns() > run.deadline_ns:
         return pc_fail(&run.error, PC_DEADLINE, "the run passed its deadline of %g s", run.options.timeout_ns / 1e9)
     if not run.handles_signals:
         return 0
-    cdef int64_t now = coarse_now_ns()
+    cdef int64_t now = pc_coarse_now_ns()
     if run.signals_checked_ns == 0:  # Python has only just looked
         run.signals_checked_ns = now
     if now - run.signals_checked_ns < SIGNAL_INTERVAL_NS:
@@ -76,7 +78,7 @@ cdef Run* start_watching(Run* run) noexcept nogil:
     global watched_run
     cdef Run* outer = <Run*>watched_run
     watched_run = run
-    run.deadline_ns = now_ns() + run.options.timeout_ns if run.options.timeout_ns != 0 else 0
+    run.deadline_ns = pc_now_ns() + run.options.timeout_ns if run.options.timeout_ns != 0 else 0
     run.handles_signals = PyThread_get_thread_ident() == main_thread
     run.signals_checked_ns = 0
     run.signalled = run.abandoned = False
@@ -90,4 +92,4 @@ cdef void stop_watching(Run* outer) noexcept nogil:
     watched_run = outer
 
 
-os.register_at_fork(after_in_child=_adopt_main_thread)
+register_at_fork(after_in_child=_adopt_main_thread)

@@ -9,9 +9,10 @@ from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy, memset, strcpy
 
 from paddle_core.core.buffer cimport buffer_new, buffer_release, pool_adopt, pool_disown
-from paddle_core.core.internal cimport mul_overflows, pc_atomic_add, pc_atomic_load
+from paddle_core.core.internal cimport mul_overflows
 from paddle_core.core.structs cimport pc_buffer, pc_pool
-from paddle_core.core.threads cimport thread_id
+from paddle_core.platform.atomics cimport pc_atomic_add, pc_atomic_load
+from paddle_core.platform.system cimport pc_thread_id
 
 cdef enum:
     # Their places in NumPy's table of C functions, which is a stable ABI. Using it so needs no NumPy to build.
@@ -74,7 +75,7 @@ cdef inline Header* header_of(void* memory) noexcept nogil:
 
 
 cdef inline pc_pool* own_pool(const Budget* budget) noexcept nogil:
-    return budget.pool if budget.thread == thread_id() else NULL
+    return budget.pool if budget.thread == pc_thread_id() else NULL
 
 
 cdef pc_buffer* take_from_pool(Budget* budget, size_t size) noexcept nogil:
@@ -171,7 +172,7 @@ cdef object new_budget(int64_t bytes_left, pc_pool* pool):
     budget.handler.allocate, budget.handler.allocate_zeroed = allocate, allocate_zeroed
     budget.handler.resize, budget.handler.release = resize, release
     budget.inner = handler
-    budget.bytes_left, budget.thread, budget.pool = bytes_left, thread_id(), pool
+    budget.bytes_left, budget.thread, budget.pool = bytes_left, pc_thread_id(), pool
     try:
         capsule = PyCapsule_New(budget, "mem_handler", destroy_budget)
     except MemoryError:

@@ -4,7 +4,7 @@ from libc.stdio cimport snprintf
 
 from paddle_core.core.arena cimport Ints
 from paddle_core.core.buffer cimport buffer_is_exclusive, pool_begin_run, pool_disown, pool_end_run, pool_trim
-from paddle_core.core.internal cimport pc_atomic_load, pc_list, pc_mix
+from paddle_core.core.internal cimport pc_list, pc_mix
 from paddle_core.core.memory cimport mem_free, mem_zeroed
 from paddle_core.core.op cimport pc_op
 from paddle_core.core.random_state cimport random_keep_draws, random_undo_draws
@@ -17,17 +17,18 @@ from paddle_core.core.structs cimport (
     PC_BF16, PC_DENSE_TENSOR, PC_DENSE_TENSOR_ARRAY, PC_EMPTY, PC_FAILED, PC_OUT_OF_MEMORY, PC_ROW_MAJOR,
     PC_STEP_SCOPES, PC_UINT16, pc_buffer, pc_dtype_size, pc_fail, pc_tensor, pc_tensor_numel, pc_value,
 )
-from paddle_core.core.threads cimport back_off, call_on_large_stack, stack_is_short, swap_if_equal
+from paddle_core.core.threads cimport back_off, call_on_large_stack, stack_is_short
 from paddle_core.core.value cimport (
     list_edit, tensor_copy_data, value_clear, value_init, value_make_storable, value_share,
 )
+from paddle_core.platform.atomics cimport pc_atomic_load
 from paddle_core.runtime.control_flow cimport Tape, frame_before, frame_values, tape_of
 from paddle_core.runtime.derived cimport drop_holds, mix_cpu, mix_tensor
 from paddle_core.runtime.engine cimport run_block
 from paddle_core.runtime.failure cimport report_failure
 from paddle_core.runtime.idle_runs cimport home_slot, keep_idle_run, take_idle_run
 from paddle_core.runtime.interrupts cimport (
-    SMALL_BYTES, SMALL_OPS_PER_POLL, coarse_now_ns, poll_run, start_watching, stop_watching,
+    SMALL_BYTES, SMALL_OPS_PER_POLL, poll_run, start_watching, stop_watching,
 )
 from paddle_core.runtime.layout cimport change_layout
 from paddle_core.runtime.services cimport op_services

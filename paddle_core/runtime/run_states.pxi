@@ -1,6 +1,8 @@
 # Part of run.pyx: making run states, and freeing those whose memory is no longer needed.
 from paddle_core.core.locks cimport pc_lock_give, pc_lock_number, pc_lock_take, pc_locks_guard_fork
-from paddle_core.runtime.idle_runs cimport empty_slot, fill_slot
+from paddle_core.platform.atomics cimport pc_swap_if_equal
+from paddle_core.platform.system cimport pc_coarse_now_ns
+from paddle_core.runtime.idle_runs cimport exchange_slot, swap_slot_if_equal
 
 cdef enum:
     # A state that holds more than SLIGHT_BYTES goes when no run has needed its memory for this long.
@@ -92,7 +94,7 @@ cdef void plan_start(Plan* plan) noexcept nogil:
 cdef void plan_drop_idle_runs(Plan* plan) noexcept nogil:
     cdef int index
     for index in range(IDLE_RUNS):
-        free_run(empty_slot(&plan.idle.slots[index].run))
+        free_run(exchange_slot(&plan.idle.slots[index].run, NULL))
 
 
 cdef void plan_finish(Plan* plan) noexcept nogil:
@@ -117,17 +119,17 @@ cdef void sweep_plan(Plan* plan, int64_t now_ms) noexcept nogil:
     cdef int index
     for index in range(IDLE_RUNS):
         slot = &plan.idle.slots[index].run
-        run = empty_slot(slot)
+        run = exchange_slot(slot, NULL)
         if run != NULL:
             is_spare = now_ms - run.needed_ms > PATIENCE_MS and run.pool.idle_bytes + run.derived_bytes > SLIGHT_BYTES
-            if is_spare or not fill_slot(slot, run):
+            if is_spare or not swap_slot_if_equal(slot, NULL, run):
                 free_run(run)
 
 
 cdef void sweep_if_due(int64_t now_ms) noexcept nogil:
     # Any run does it for all plans, since the one that served a burst may never run again.
     cdef int64_t due = pc_atomic_load(&next_sweep_ms)
-    if now_ms < due or not swap_if_equal(&next_sweep_ms, due, now_ms + SWEEP_INTERVAL_MS):
+    if now_ms < due or not pc_swap_if_equal(&next_sweep_ms, due, now_ms + SWEEP_INTERVAL_MS):
         return
     pc_lock_take(pc_lock_number(0))
     cdef Plan* plan = all_plans
@@ -138,7 +140,7 @@ cdef void sweep_if_due(int64_t now_ms) noexcept nogil:
 
 
 cdef void retire(Run* run, int home) noexcept nogil:
-    cdef int64_t now_ms = coarse_now_ns() // 1_000_000
+    cdef int64_t now_ms = pc_coarse_now_ns() // 1_000_000
     pool_end_run(&run.pool)
     if run.pool.idle_bytes <= 8 * run.pool.peak_bytes + SLIGHT_BYTES or run.needed_ms == 0:
         run.needed_ms = now_ms

@@ -12,7 +12,7 @@ import pytest
 
 from paddle_core.core.errors import PaddleCoreError
 from paddle_core.kernels import cpu
-from paddle_core.kernels.cores import usable_cores
+from paddle_core.platform.cores import usable_cores
 from tests.kernels.network import Network
 from tests.kernels.settings import running_on
 
@@ -153,5 +153,6 @@ def test_the_pool_has_no_races(tmp_path):
     (tmp_path / "empty.c").write_text("int main(void) { return 0; }")
     if build_and_run("empty.c").returncode:
         pytest.skip("ThreadSanitizer does not work here")
-    result = build_and_run(ROOT / "tests/kernels/native/check_pool.c", ROOT / "paddle_core/kernels/thread_pool.c")
+    sources = ["tests/kernels/native/check_pool.c", "paddle_core/kernels/thread_pool.c", "paddle_core/platform/posix.c"]
+    result = build_and_run(*(ROOT / source for source in sources))
     assert result.returncode == 0, result.stderr

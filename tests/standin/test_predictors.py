@@ -7,7 +7,7 @@ import paddle_core as pc
 from paddle_core import framework, inference
 from paddle_core.core.errors import InvalidArgumentError, WrongTypeError
 from paddle_core.inference.fluid import PaddleBuf, PaddleTensor, create_paddle_predictor
-from paddle_core.kernels.cores import usable_cores
+from paddle_core.platform.cores import usable_cores
 from tests.formats.support import built
 
 A, B = np.array([[5], [7], [9]]), np.array([[1], [2], [3]])

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "paddle_core/platform/atomics.h"
+
 enum { TILE_BYTES = 4096, REGISTERS = PCK_MAP_INPUTS + PCK_MAP_TEMPORARIES };
 
 /* The output's axes in memory order, merged where every input allows. A tile is `stride` indices
@@ -159,7 +161,7 @@ static void run_tiles(void* argument, int64_t begin, int64_t end) {
         index[cut] += length;
         for (int axis = cut; axis > 0 && index[axis] == plan->dims[axis]; index[--axis]++) index[axis] = 0;
     }
-    if (failed) __atomic_store_n(&plan->failed, 1, __ATOMIC_RELAXED);
+    if (failed) pc_relaxed_store(&plan->failed, 1);
 }
 
 int pck_map_run(const pc_cpu* cpu, const pck_map* map) {

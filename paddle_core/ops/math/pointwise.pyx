@@ -2,7 +2,6 @@
 
 from libc.stdint cimport int64_t
 
-from paddle_core.core.internal cimport pc_atomic_add
 from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
     pc_attr, pc_op, pc_op_alloc, pc_op_alloc_over, pc_op_as_layout, pc_op_input, pc_op_input_at, pc_op_input_count,
@@ -71,6 +70,11 @@ from paddle_core.ops.math.arithmetic cimport (
 from paddle_core.ops.math.broadcasting cimport broadcast, can_overwrite, lines_up, match_layout
 from paddle_core.ops.math.operands cimport apply_aligned, check_operand, is_inexact, is_number, reduce_into, same_dims
 from paddle_core.ops.notes cimport assert_fits_in_notes
+from paddle_core.platform.atomics cimport pc_atomic_add
+
+
+cdef extern from "paddle_core/core/internal.h":  # the fields of pc_payload
+    pass
 
 include "pointwise_unary.pxi"
 include "pointwise_binary.pxi"
