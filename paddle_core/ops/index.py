@@ -141,8 +141,8 @@ OPS_BY_MODULE = {
         data_norm data_norm_grad lrn lrn_grad rms_norm spectral_norm spectral_norm_grad
     """,
     "math.normalization": """
-        batch_norm group_norm instance_norm layer_norm layer_norm_grad log_softmax log_softmax_grad softmax
-        softmax_grad sync_batch_norm
+        batch_norm fused.add_layer_norm group_norm instance_norm layer_norm layer_norm_grad log_softmax
+        log_softmax_grad softmax softmax_grad sync_batch_norm
     """,
     "math.random_activations": """
         gumbel_softmax gumbel_softmax_grad rrelu rrelu_grad

@@ -24,6 +24,10 @@ typedef struct pck_layer_norm {
     int64_t rows, length;
     double epsilon;
     int dtype;
+    /* Float32 only, or NULL: rows that are added to those of `x` first, over and over. `sum` may be `x` or `result`. */
+    const float* addend;
+    int64_t addend_rows;
+    float* sum;
 } pck_layer_norm;
 
 void pck_layer_norm_run(const pc_cpu* cpu, pck_layer_norm* job);

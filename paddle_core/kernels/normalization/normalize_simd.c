@@ -1,8 +1,8 @@
 /* float32 softmax and layer norm. */
 #include "normalize.h"
-#include "paddle_core/kernels/simd_math.h"
+#include "softmax_simd.h"
 
-enum { SHORT_ROW = 12, SUM_BLOCK = 256 * VF_LANES };
+enum { SHORT_ROW = 12, SUM_BLOCK = 256 * VF_LANES, ROW_GROUP = 4, WAYS = 2 };
 
 PCK_INLINE vi first_lanes(int count) {
     vi lanes;
@@ -26,7 +26,7 @@ PCK_INLINE void softmax_lanes(float* result, const float* x, int64_t length, int
     vf largest = load_lanes(x, lanes), total = {0};
     for (int64_t i = stride; i < stop; i += stride) largest = vf_max(largest, load_lanes(x + i, lanes));
     for (int64_t i = 0; i < stop; i += stride) {
-        vf shifted = load_lanes(x + i, lanes) - largest, power = vf_exp(shifted);
+        vf shifted = load_lanes(x + i, lanes) - largest, power = vf_exp_nonpositive(shifted);
         total += power;
         store_lanes(result + i, logarithm ? shifted : power, lanes);
     }
@@ -84,13 +84,13 @@ PCK_INLINE void softmax_row(float* result, const float* x, int64_t length, int l
     vf largest = vf_splat(row_maximum(x, length)), totals = {0}, last = {0};
     if (rest) {
         vf shifted = vf_load_first(x + whole, rest) - largest;
-        totals = (vf)(first_lanes(rest) & (vi)vf_exp(shifted));
+        totals = (vf)(first_lanes(rest) & (vi)vf_exp_nonpositive(shifted));
         last = logarithm ? shifted : totals;
     }
     for (int64_t i = 0; i < whole;) {
         vf block = {0};
         for (int64_t end = whole - i < SUM_BLOCK ? whole : i + SUM_BLOCK; i < end; i += VF_LANES) {
-            vf shifted = vf_load(x + i) - largest, power = vf_exp(shifted);
+            vf shifted = vf_load(x + i) - largest, power = vf_exp_nonpositive(shifted);
             block += power;
             vf_store(result + i, logarithm ? shifted : power);
         }
@@ -129,50 +129,81 @@ void PCK_NAME(pck_softmax_floats)(void* argument, int64_t begin, int64_t end) {
     }
 }
 
-/* The mean of (x - centre), or of its square. */
-PCK_INLINE float row_moment(const float* x, int64_t length, float centre, int squared) {
-    vf totals = {0};
+/* For each of `rows` rows, the mean of x or, given centres, of (x - centre)^2. The order of the sums is the
+ * same for any number of rows, so that a row's result does not depend on its neighbours. */
+PCK_INLINE void row_moments(float* moments, const float* x, int64_t length, const float* centres, int rows) {
+    vf totals[ROW_GROUP] = {{0}};
     int64_t i = 0;
-    while (length - i >= 4 * VF_LANES) {
-        vf sums[4] = {{0}};
-        for (int step = 0; step < 256 && length - i >= 4 * VF_LANES; step++) {
-            for (int k = 0; k < 4; k++, i += VF_LANES) {
-                vf offset = vf_load(x + i) - centre;
-                sums[k] = squared ? vf_fma(offset, offset, sums[k]) : sums[k] + offset;
+    while (length - i >= WAYS * VF_LANES) {
+        vf sums[ROW_GROUP][WAYS] = {{{0}}};
+        for (int step = 0; step < 256 && length - i >= WAYS * VF_LANES; step++, i += WAYS * VF_LANES) {
+            PCK_UNROLL for (int row = 0; row < rows; row++) {
+                PCK_UNROLL for (int way = 0; way < WAYS; way++) {
+                    vf some = vf_load(x + row * length + i + way * VF_LANES);
+                    if (centres) some -= centres[row];
+                    sums[row][way] = centres ? vf_fma(some, some, sums[row][way]) : sums[row][way] + some;
+                }
             }
         }
-        totals += (sums[0] + sums[1]) + (sums[2] + sums[3]);
+        PCK_UNROLL for (int row = 0; row < rows; row++) totals[row] += sums[row][0] + sums[row][1];
     }
     for (; i < length; i += VF_LANES) {
         int lanes = length - i < VF_LANES ? (int)(length - i) : VF_LANES;
-        vf offset = (vf)(first_lanes(lanes) & (vi)(load_lanes(x + i, lanes) - centre));
-        totals = squared ? vf_fma(offset, offset, totals) : totals + offset;
+        PCK_UNROLL for (int row = 0; row < rows; row++) {
+            vf some = load_lanes(x + row * length + i, lanes);
+            if (centres) some = (vf)(first_lanes(lanes) & (vi)(some - centres[row]));
+            totals[row] = centres ? vf_fma(some, some, totals[row]) : totals[row] + some;
+        }
     }
-    return vf_sum(totals) / (float)length;
+    PCK_UNROLL for (int row = 0; row < rows; row++) moments[row] = vf_sum(totals[row]) / (float)length;
 }
 
-PCK_INLINE void normalize_lanes(float* result, const float* x, const float* scale, const float* bias, int64_t i,
-                                float mean, float factor, int lanes) {
-    vf normal = (load_lanes(x + i, lanes) - mean) * factor;
+PCK_INLINE void add_row(float* sum, const float* x, const float* addend, int64_t length) {
+    int64_t i = 0;
+    for (; i + VF_LANES <= length; i += VF_LANES) vf_store(sum + i, vf_load(x + i) + vf_load(addend + i));
+    for (; i < length; i++) sum[i] = x[i] + addend[i];
+}
+
+PCK_INLINE void normalize_lanes(float* result, const float* x, int64_t length, const float* scale, const float* bias,
+                                int64_t i, const float* means, const float* factors, int rows, int lanes) {
     vf scales = scale ? load_lanes(scale + i, lanes) : vf_splat(1.0f);
-    store_lanes(result + i, vf_fma(normal, scales, bias ? load_lanes(bias + i, lanes) : vf_splat(0.0f)), lanes);
+    vf biases = bias ? load_lanes(bias + i, lanes) : vf_splat(0.0f);
+    PCK_UNROLL for (int row = 0; row < rows; row++) {
+        vf normal = (load_lanes(x + row * length + i, lanes) - means[row]) * factors[row];
+        store_lanes(result + row * length + i, vf_fma(normal, scales, biases), lanes);
+    }
 }
 
+PCK_INLINE void normalize_rows(const pck_layer_norm* job, int64_t first, int rows) {
+    const int64_t length = job->length;
+    const float *x = (const float*)job->x + first * length, *scale = job->scale, *bias = job->bias;
+    float* result = (float*)job->result + first * length;
+    float means[ROW_GROUP], variances[ROW_GROUP], factors[ROW_GROUP];
+    if (job->addend) {
+        float* sum = job->sum + first * length;
+        for (int row = 0; row < rows; row++) {
+            const float* addend = job->addend + (first + row) % job->addend_rows * length;
+            add_row(sum + row * length, x + row * length, addend, length);
+        }
+        x = sum;
+    }
+    row_moments(means, x, length, NULL, rows);
+    row_moments(variances, x, length, means, rows);
+    PCK_UNROLL for (int row = 0; row < rows; row++) {
+        factors[row] = 1.0f / __builtin_sqrtf(variances[row] + (float)job->epsilon);
+        if (job->mean) ((float*)job->mean)[first + row] = means[row];
+        if (job->variance) ((float*)job->variance)[first + row] = variances[row];
+    }
+    int64_t i = 0;
+    for (; i + VF_LANES <= length; i += VF_LANES) {
+        normalize_lanes(result, x, length, scale, bias, i, means, factors, rows, VF_LANES);
+    }
+    if (i < length) normalize_lanes(result, x, length, scale, bias, i, means, factors, rows, (int)(length - i));
+}
+
+/* A row alone spends much of its time waiting for its sums and its square root, so several go together. */
 void PCK_NAME(pck_layer_norm_floats)(void* argument, int64_t begin, int64_t end) {
     const pck_layer_norm* job = argument;
-    const float *scale = job->scale, *bias = job->bias;
-    int64_t length = job->length;
-    for (int64_t row = begin; row < end; row++) {
-        const float* x = (const float*)job->x + row * length;
-        float* result = (float*)job->result + row * length;
-        float mean = row_moment(x, length, 0.0f, 0), variance = row_moment(x, length, mean, 1);
-        float factor = 1.0f / __builtin_sqrtf(variance + (float)job->epsilon);
-        int64_t i = 0;
-        for (; i + VF_LANES <= length; i += VF_LANES) {
-            normalize_lanes(result, x, scale, bias, i, mean, factor, VF_LANES);
-        }
-        if (i < length) normalize_lanes(result, x, scale, bias, i, mean, factor, (int)(length - i));
-        if (job->mean) ((float*)job->mean)[row] = mean;
-        if (job->variance) ((float*)job->variance)[row] = variance;
-    }
+    for (; end - begin >= ROW_GROUP; begin += ROW_GROUP) normalize_rows(job, begin, ROW_GROUP);
+    for (; begin < end; begin++) normalize_rows(job, begin, 1);
 }

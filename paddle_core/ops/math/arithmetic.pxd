@@ -108,6 +108,9 @@ cdef extern from "paddle_core/kernels/normalization/normalize.h" nogil:
         int64_t length
         double epsilon
         int dtype
+        const float* addend
+        int64_t addend_rows
+        float* sum
 
     void pck_softmax_run(const pc_cpu* cpu, pck_softmax* job) noexcept
     void pck_softmax_grad(const pc_cpu* cpu, pck_softmax* job) noexcept

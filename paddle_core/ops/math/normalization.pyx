@@ -7,7 +7,7 @@ from libc.string cimport memcpy
 from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
     pc_attr, pc_op, pc_op_alloc, pc_op_alloc_over, pc_op_as_layout, pc_op_derived, pc_op_input, pc_op_invalid,
-    pc_op_output, pc_op_scratch, pc_op_share, pc_tensor_describe, pc_tensor_describe_like,
+    pc_op_output, pc_op_output_count, pc_op_scratch, pc_op_share, pc_tensor_describe, pc_tensor_describe_like,
 )
 from paddle_core.core.structs cimport (
     PC_CHANNELS_LAST,

@@ -78,6 +78,7 @@ cdef int plan_layer_norm(pc_op* op) noexcept nogil:
     job.length = pc_dims_product(x.dims, axis, x.rank)
     job.epsilon = attrs.epsilon.f
     job.dtype = x.dtype
+    job.addend = NULL
     job.x, job.scale, job.bias = x.data, data_or_null(pc_op_input(op, 1)), data_or_null(pc_op_input(op, 2))
     if (check_operand(op, pc_op_input(op, 1), "Scale", x.dtype, job.length)
             or check_operand(op, pc_op_input(op, 2), "Bias", x.dtype, job.length)):
@@ -105,6 +106,38 @@ cdef int layer_norm_run(pc_op* op) noexcept nogil:
     job.result = out.data
     if job.length or job.mean != NULL or job.variance != NULL:
         pck_layer_norm_run(op.cpu, job)
+    return 0
+
+
+cdef int add_layer_norm_infer(pc_op* op) noexcept nogil:
+    cdef pck_layer_norm* job = <pck_layer_norm*>op.notes
+    cdef const pc_tensor* x = pc_op_input(op, 0)
+    cdef const pc_tensor* addend = pc_op_input(op, 3)
+    cdef int64_t elements = pc_tensor_numel(addend)
+    cdef int axis
+    if layer_norm_infer(op):
+        return PC_FAILED
+    if addend.dtype != PC_FP32 or addend.rank > x.rank or not 0 < job.length <= elements:
+        return pc_op_invalid(op, "only whole rows of float32 are added")
+    for axis in range(addend.rank):
+        if addend.dims[axis] != x.dims[axis + x.rank - addend.rank] and pc_dims_product(addend.dims, 0, axis + 1) != 1:
+            return pc_op_invalid(op, "the addend may be repeated only as a whole")
+    job.addend, job.addend_rows = <const float*>addend.data, elements // job.length
+    if pc_op_output_count(op, 3):
+        pc_tensor_describe_like(pc_op_output(op, 3), x)
+    return 0
+
+
+cdef int add_layer_norm_run(pc_op* op) noexcept nogil:
+    cdef pck_layer_norm* job = <pck_layer_norm*>op.notes
+    cdef pc_tensor* out = pc_op_output(op, 0)
+    cdef pc_tensor* total = pc_op_output(op, 3) if pc_op_output_count(op, 3) else out
+    if pc_op_alloc_over(op, total, pc_op_input(op, 0)) or (total != out and pc_op_alloc(op, out)):
+        return PC_FAILED
+    if alloc_if_wanted(op, 1, &job.mean) or alloc_if_wanted(op, 2, &job.variance):
+        return PC_FAILED
+    job.result, job.sum = out.data, <float*>total.data
+    pck_layer_norm_run(op.cpu, job)
     return 0
 
 
@@ -140,6 +173,8 @@ cdef int layer_norm_grad_run(pc_op* op) noexcept nogil:
 _LAYER_NORM_ATTRS = {"epsilon": 1e-5, "begin_norm_axis": 1}
 define_op("layer_norm", kernel=native_kernel(layer_norm_infer, layer_norm_run, 0), inputs="X Scale? Bias?",
           outputs="Y Mean? Variance?", attrs=_LAYER_NORM_ATTRS, dtypes=FLOATS, gradient="layer_norm_grad")
+define_op("fused.add_layer_norm", kernel=native_kernel(add_layer_norm_infer, add_layer_norm_run, 0), internal=True,
+          inputs="X Scale? Bias? Addend", outputs="Y Mean? Variance? Sum*", attrs=_LAYER_NORM_ATTRS, dtypes="float32")
 define_op("layer_norm_grad", kernel=native_kernel(layer_norm_grad_infer, layer_norm_grad_run, 0),
           inputs="X Scale? Bias? Mean Variance Y@GRAD", outputs="X@GRAD? Scale@GRAD? Bias@GRAD?",
           attrs=_LAYER_NORM_ATTRS, no_need_buffer="Bias", dtypes=FLOATS)

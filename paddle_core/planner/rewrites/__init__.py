@@ -6,7 +6,7 @@ from paddle_core._forks import import_late
 from paddle_core.graph.dataflow import Dataflow
 from paddle_core.graph.nodes import Graph
 from paddle_core.planner.rewrites.convolutions import fuse_convolutions
-from paddle_core.planner.rewrites.elementwise import fuse_elementwise
+from paddle_core.planner.rewrites.elementwise import fuse_elementwise, fuse_norms
 from paddle_core.planner.rewrites.products import fuse_products
 from paddle_core.planner.rewrites.shuffles import fuse_shuffles
 
@@ -25,12 +25,14 @@ def _passes(graph: Graph) -> Iterator[Callable[[Dataflow], None]]:
     op_types = graph.op_types()
     if "softmax" in op_types and _multiplies_activations(graph):
         yield import_late("planner.rewrites.attention").fuse_attention
+    if "erf" in op_types or {"tanh", "elementwise_mul"} <= op_types or {"sigmoid", "layer_norm"} <= op_types:
+        yield import_late("planner.rewrites.activations").fuse_activations
     yield from (fuse_convolutions, fuse_products)
     if any("_interp" in op_type for op_type in op_types):
         yield import_late("planner.rewrites.resizes").fuse_resizes
     if any("quantize" in op_type for op_type in op_types):
         yield import_late("planner.rewrites.quantizers").fuse_quantizers
-    yield from (fuse_shuffles, fuse_elementwise)
+    yield from (fuse_shuffles, fuse_norms, fuse_elementwise)
 
 
 def _multiplies_activations(graph: Graph) -> bool:

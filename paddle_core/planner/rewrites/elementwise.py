@@ -1,4 +1,4 @@
-"""Joins elementwise ops into chains that pass over memory once, with the same results to the bit."""
+"""Joins elementwise ops into chains, or to a layer norm, to pass over memory once with the same results to the bit."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -100,3 +100,30 @@ def _compile(flow: Dataflow, chain: list[Node]) -> Node | None:
         if flow.is_temporary(var) and all(reader in chain for reader in flow.readers(var))
     )
     return flow.graph.new_node("fused_elementwise", chain[-1], {"X": inputs}, chain[-1].outputs, attrs)
+
+
+def fuse_norms(flow: Dataflow) -> None:
+    """Gives a layer norm the sum before it, where no product has taken that sum into its epilogue."""
+    for norm in flow.nodes("layer_norm"):
+        total = norm.inputs["X"][0]
+        add = flow.producer(total)
+        if add is None or add.type != "elementwise_add" or add.attrs["axis"] != -1 or norm.attr_inputs:
+            continue
+        x, y = add.inputs["X"][0], add.inputs["Y"][0]
+        if not _may_repeat(flow.declared_shape(y), flow.declared_shape(x)):
+            x, y = y, x
+        if _may_repeat(flow.declared_shape(y), flow.declared_shape(x)):
+            inputs = {**norm.inputs, "X": [x], "Addend": [y]}
+            outputs = norm.outputs if flow.sole_reader(total) is norm else {**norm.outputs, "Sum": [total]}
+            flow.fuse([add, norm], flow.graph.new_node("fused.add_layer_norm", norm, inputs, outputs, norm.attrs))
+
+
+def _may_repeat(part: tuple[int, ...] | None, whole: tuple[int, ...] | None) -> bool:
+    """Whether `whole` seems to be `part`, or copies of it one after another, as for positions added to a batch."""
+    if part is None or whole is None:
+        return True
+    rank = len(part)
+    while part[:1] == (1,):
+        part = part[1:]
+    pairs = zip(reversed(part), reversed(whole), strict=False)
+    return bool(part) and rank <= len(whole) and all(a == b or (min(a, b) < 0 and max(a, b) != 1) for a, b in pairs)
