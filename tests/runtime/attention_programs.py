@@ -88,6 +88,12 @@ def _causal(network, scores, hidden=-1e4, diagonal=1):
     return network.binary("add", scores, future)
 
 
+def _causal_from_the_end(network, scores):
+    """As `flash_attn` is read."""
+    lower = network.op("tril_triu", network.full_like(scores, -65504.0), diagonal=-1, lower=True)
+    return network.binary("add", scores, network.op("flip", lower, axis=[-2, -1]))
+
+
 def _paddle3_full_like(network, scores):
     shape = network.op("shape", {"Input": scores})
     low = network.op("fill_constant", {"ShapeTensor": shape}, value=-1e9, dtype=FP32)
@@ -119,6 +125,7 @@ MASKS = {
     "given triangle": lambda net, scores: net.binary("add", scores, _additive(net, _lower_triangle(net, scores), -1e9)),
     "causal": _causal,
     "causal with a cache": lambda net, scores: _causal(net, scores, -np.inf, diagonal=21),
+    "causal from the end": _causal_from_the_end,
     "causal softmax": lambda net, scores: _causal(net, net.op("tril_triu", scores, lower=True), -np.inf),
     "mild triangle": lambda net, scores: _causal(net, scores, -3.0, diagonal=-2),
     "where": lambda net, scores: net.where(net.given(_visible(net, scores, None, None)), scores, net.input(1)),

@@ -155,3 +155,12 @@ def test_paddles_fused_ops_reach_the_kernel():
         assert FUSED in ops
         assert "softmax" not in ops
         check(network, ops, [result])
+
+
+def test_half_precision_reaches_the_kernel():
+    network = Transformer()
+    inputs = [network.given(network.random.normal(size=(2, 9, 3, 8)).astype("float16")) for _ in range(3)]
+    network.attend(*(network.transpose(x, *HEADS_FIRST) for x in inputs), MASKS["causal"])
+    assert network.ops_run()[-2:] == [FUSED, "cast"]
+    assert "softmax" not in network.ops_run()
+    assert_close(network.run()[0], network.run(optimize=False)[0], tolerance=1e-3)  # one step of float16

@@ -121,6 +121,8 @@ cdef int add_step(const Reader* reader, Plan* plan, const Move* move, const Shap
     cdef pck_score_step* step = &plan.attention.steps[index]
     plan.attention.step_count += 1
     step.operation, step.region, step.diagonal = <int>move.numbers[0], <int>move.numbers[1], move.numbers[3]
+    if move.numbers[4]:
+        step.diagonal += scores.dims[scores.rank - 1] - scores.dims[scores.rank - 2]
     cdef bint has_condition = step.region in (PCK_WHERE_TRUE, PCK_WHERE_FALSE)
     if has_condition and (start_stack(op, &step.condition, operand_of(reader, move, move.operand_count - 1), PC_BOOL)
                           or fit_operand(op, &step.condition, -1, scores)):

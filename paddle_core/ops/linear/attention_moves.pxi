@@ -17,7 +17,9 @@ cdef enum:  # with each one's numbers
     REPEAT  # axis, repeats of each element
     RANK  # of scores only: the rank that they must have
     FITS  # of scores only: its operand must broadcast to them
-    STEP  # of scores only: operation, region, axis, diagonal. Operands: the operand and condition that it has.
+    # Of scores only: operation, region, axis, diagonal, and whether that is counted from the last query and key.
+    # Its operands are the operand and the condition, if it has them.
+    STEP
 
 
 cdef struct Move:

@@ -45,11 +45,11 @@ def _numbers(flow: Dataflow) -> dict[int, float]:
 
 
 def _possible_inputs(flow: Dataflow, numbers: dict[int, float], gate: Node) -> Iterator[int]:
-    """The nearest first. Only float32 will do: the tolerance would show in float64."""
+    """The nearest first. None in float64, where the tolerance would show."""
     var = gate.inputs["X"][0]
     for _ in range(_MOST_NODES):
         desc = flow.graph.descs[var]
-        if desc is not None and flow.graph.is_dense(var) and desc.dtype() == VarType.FP32 and desc.shape():
+        if desc is not None and flow.graph.is_dense(var) and desc.dtype() != VarType.FP64 and desc.shape():
             yield var
         node = flow.producer(var)
         operands = [each for each in node.own_reads() if each not in numbers] if node else []

@@ -246,10 +246,9 @@ def _flash_attention(builder: Builder, call: Call) -> Variable:
     scores = builder.call("matmul_v2", {"X": builder.scale(q, width**-0.5), "Y": k}, like, trans_x=False, trans_y=True)
     if (mask := call.operands[4]) is not None:
         scores = builder.binary("add", scores, mask)
-    if call.attrs["causal"]:  # the last query sees the last key
-        queries, keys = (_from_the_end(builder, x) for x in (q, k))
-        is_later = builder.binary("greater_than", keys, builder.reshape(queries, [-1, 1]))
-        scores = builder.binary("add", scores, builder.scale(builder.cast(is_later, q.dtype), -_FLOAT16_MAX))
+    if call.attrs["causal"]:  # the last query sees the last key, so the triangle is drawn from that corner
+        lower = builder.unary("tril_triu", builder.filled_like(scores, -_FLOAT16_MAX), diagonal=-1, lower=True)
+        scores = builder.binary("add", scores, builder.unary("flip", lower, axis=[-2, -1]))
     weights = builder.unary("softmax", scores, axis=-1)
     mixed = builder.call("matmul_v2", {"X": weights, "Y": v}, q.type, trans_x=False, trans_y=False)
     return _swap_length_and_heads(builder, mixed)
@@ -259,13 +258,6 @@ def _swap_length_and_heads(builder: Builder, x: Variable) -> Variable:
     batch, first, second, width = x.shape
     like = x.type._replace(shape=(batch, second, first, width))
     return builder.call("transpose2", {"X": x}, like, "Out XShape", axis=[0, 2, 1, 3])
-
-
-def _from_the_end(builder: Builder, x: Variable) -> Variable:
-    """-length, ..., -1"""
-    start = builder.scale(builder.dims(x, 2, 3), -1)
-    end, step = (builder.filled(value, VarType.INT32, [1]) for value in (0, 1))
-    return builder.call("range", {"Start": start, "End": end, "Step": step}, start.type._replace(shape=x.shape[2:3]))
 
 
 @rule("rms_norm", "x", "scale", normalized_shape=LONGS, epsilon=DOUBLE)

@@ -11,7 +11,7 @@ from paddle_core.graph.dataflow import Dataflow
 from paddle_core.graph.nodes import Node
 from paddle_core.ops.linear.attention import MOST_SCORE_STEPS
 from paddle_core.planner.rewrites.attention.masks import Steps
-from paddle_core.planner.rewrites.attention.moves import SWAP, Link, Move, link_from, link_to, links_before, may_be
+from paddle_core.planner.rewrites.attention.moves import SWAP, Link, Move, is_declared, link_from, link_to, links_before
 from paddle_core.planner.rewrites.attention.products import Factor, Product, product_of
 
 _LONGEST_PATH = 10
@@ -32,7 +32,7 @@ def fuse_attention(flow: Dataflow) -> None:
     for softmax in flow.nodes("softmax"):
         scores, axis = softmax.inputs["X"][0], softmax.attrs["axis"]
         shape = flow.declared_shape(scores)
-        if softmax.attr_inputs or not may_be(flow, scores, VarType.FP32) or axis not in (-1, len(shape or ()) - 1):
+        if softmax.attr_inputs or is_declared(flow, scores, VarType.FP64) or axis not in (-1, len(shape or ()) - 1):
             continue
         if found := _weighted_sum(flow, softmax.output("Out")):
             for first, path in _paths_to(flow, scores, _LONGEST_PATH):

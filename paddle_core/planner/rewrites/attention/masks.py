@@ -8,7 +8,7 @@ from paddle_core.core.vartype import VarType
 from paddle_core.graph.dataflow import Dataflow
 from paddle_core.graph.nodes import Node
 from paddle_core.ops.linear.attention import CODES
-from paddle_core.planner.rewrites.attention.moves import Move, may_be
+from paddle_core.planner.rewrites.attention.moves import Move, is_declared
 
 _DEEPEST = 8
 _FARTHEST_DIAGONAL = 1 << 40
@@ -20,6 +20,7 @@ class Operand:
     def __init__(self, var: int | None = None, number: float = 0) -> None:
         self.var, self.number = var, number
         self.diagonal: int | None = None  # below which the number is 0
+        self.from_the_end = False  # that diagonal is counted from the last query and key
         self.is_full = False  # it has the scores' shape, and takes it from them
         self.nodes: list[Node] = []  # that make it
         self.shapes: list[int] = []  # the variables whose shapes also went into it
@@ -70,7 +71,7 @@ class Steps:
             case "masked_fill", [_, value]:
                 self._step("replace", value, "where true", condition=node.input("mask"))
             case _, [other] if other.diagonal is not None:
-                self._step("add", other, "from diagonal", diagonal=other.diagonal)
+                self._step("add", other, "from diagonal", diagonal=other.diagonal, from_the_end=other.from_the_end)
             case "elementwise_add", [other] if other.is_zero() and attrs["axis"] == -1:
                 self._use(other)
             case _, [other] if attrs["axis"] == -1 or not other.nodes:
@@ -97,12 +98,14 @@ class Steps:
         *,
         condition: int | None = None,
         diagonal: int = 0,
+        from_the_end: bool = False,
         axis: int = -1,
     ) -> None:
         operands = self._use(operand)
         if condition is not None:
             operands += self._use(self._condition(condition))
-        self.moves.append(Move("step", [CODES[operation], CODES[region], axis, diagonal], operands, operand.number))
+        numbers = [CODES[operation], CODES[region], axis, diagonal, from_the_end]
+        self.moves.append(Move("step", numbers, operands, operand.number))
 
     def _producer(self, var: int) -> Node | None:
         flow = self._flow
@@ -141,11 +144,15 @@ class Steps:
             case "scale" if (operand := self._analysed(x, depth)).var is None and attrs["bias"] == 0:
                 operand.number *= attrs["scale"]
                 return operand.made_by(node) if operand.diagonal is None or attrs["scale"] * 0 == 0 else None
-            case "tril_triu" if not attrs["lower"] and abs(attrs["diagonal"]) < _FARTHEST_DIAGONAL:
-                operand = self._analysed(x, depth)
-                if operand.is_full and operand.var is None and operand.diagonal is None:
-                    operand.diagonal = attrs["diagonal"]
-                    return operand.made_by(node)
+            case "tril_triu" if not attrs["lower"]:
+                return self._triangle(node, attrs["diagonal"], depth)
+            case "flip" if sorted(attrs["axis"]) == [-2, -1]:
+                lower = self._producer(x)
+                if lower is None or lower.type != "tril_triu" or not lower.attrs["lower"]:
+                    return None
+                if upper := self._triangle(lower, -lower.attrs["diagonal"], depth):
+                    upper.from_the_end = True
+                    return upper.made_by(node)
             case "elementwise_add" if attrs["axis"] == -1:
                 for kept, added in ((x, node.inputs["Y"][0]), (node.inputs["Y"][0], x)):
                     if (zeros := self._analysed(added, depth)).is_zero():
@@ -153,6 +160,13 @@ class Steps:
                         operand = operand if operand.is_full or operand.is_zero() else Operand(kept)
                         return operand.made_by(node, zeros)
         return None
+
+    def _triangle(self, node: Node, diagonal: int, depth: int) -> Operand | None:
+        operand = self._analysed(node.inputs["X"][0], depth)
+        if not operand.is_full or operand.var is not None or operand.diagonal is not None or node.attr_inputs:
+            return None
+        operand.diagonal = max(-_FARTHEST_DIAGONAL, min(diagonal, _FARTHEST_DIAGONAL))
+        return operand.made_by(node)
 
     def _filled(self, node: Node, depth: int) -> Operand | None:
         """Paddle 3 writes `full_like` as a fill of the result of `shape`."""
@@ -173,7 +187,7 @@ class Steps:
         if back is not None and back.type == "cast" and back.attrs["out_dtype"] == VarType.BOOL:
             operand = self._operand(back.inputs["X"][0])
             there = self._producer(operand.var) if operand.is_full and operand.var is not None else None
-            if there is not None and there.type == "cast" and may_be(self._flow, there.inputs["X"][0], VarType.BOOL):
+            if there and there.type == "cast" and is_declared(self._flow, there.inputs["X"][0], VarType.BOOL):
                 operand.var = there.inputs["X"][0]
                 return operand.made_by(there).made_by(back)
         return Operand(var)

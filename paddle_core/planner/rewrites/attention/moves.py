@@ -49,9 +49,9 @@ def is_tame(factor: float) -> bool:
     return 1 / _LARGEST_FACTOR <= abs(factor) <= _LARGEST_FACTOR
 
 
-def may_be(flow: Dataflow, var: int, dtype: VarType) -> bool:
+def is_declared(flow: Dataflow, var: int, dtype: VarType) -> bool:
     desc = flow.graph.descs[var]
-    return desc is None or (flow.graph.is_dense(var) and desc.dtype() == dtype)
+    return desc is not None and flow.graph.is_dense(var) and desc.dtype() == dtype
 
 
 def link_to(flow: Dataflow, var: int) -> Link | None:
@@ -81,7 +81,9 @@ def links_before(flow: Dataflow, var: int) -> list[Link]:
 def _link(flow: Dataflow, node: Node, var: int) -> Link | None:
     source = node.input("X" if "X" in node.inputs else "Input")
     results: list[int] = next(iter(node.outputs.values()), [])
-    if source is None or var not in results or not may_be(flow, source, VarType.FP32):
+    if source is None or var not in results or not flow.graph.is_tensor(source):
+        return None
+    if node.type == "cast" and not is_declared(flow, source, VarType.FP32):
         return None
     if node.type in _LISTS:
         moves = _listed_move(flow, node, source)
