@@ -28,6 +28,8 @@
 /* Before a loop over a register tile, which is only kept in registers once the loop is gone. */
 #if VF_LANES == 16 && !defined(__AVX512F__) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 #define PCK_UNROLL /* such builds are for testing, and compile much faster without */
+#elif defined(__clang__) /* it would obey a count, even before inlining has shown the loop to be shorter */
+#define PCK_UNROLL _Pragma("clang loop unroll(full)")
 #else
 #define PCK_UNROLL _Pragma("GCC unroll 32")
 #endif

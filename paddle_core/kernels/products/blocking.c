@@ -2,14 +2,22 @@
 
 enum { TASKS_PER_THREAD = 4 };
 
+/* Small weights stay in level 2, and a block's rows in level 1. Larger ones are fetched from afar, a panel at a time,
+ * so as many rows should share a panel as stay in level 2 beside it. */
+static int64_t rows_in_cache(const pc_cpu* cpu, const pck_kernel* kernel, int64_t n, int64_t k) {
+    enum { LEAST = 2 * PCK_ROW_UNIT, MOST = 9 * PCK_ROW_UNIT };
+    if ((double)k * (double)n * kernel->packed_size <= cpu->l2_bytes / 8 * 3) {
+        return pck_max(LEAST, cpu->l1_bytes / 4 * 3 / (k * kernel->left_size + n * kernel->sum_size + 1));
+    }
+    int64_t fitting = cpu->l2_bytes / 8 * 5 / (pck_slice_depth(kernel, k) * kernel->left_size);
+    return pck_max(LEAST, pck_min(MOST, fitting));
+}
+
 pck_partition pck_partition_for(const pc_cpu* cpu, const pck_kernel* kernel, int64_t m, int64_t n, int64_t k) {
     /* A product of few rows waits for memory, and costs as much as one with more. */
     int threads = pck_threads_repaid(cpu, kernel, (double)pck_max(m, 4) * (double)n * (double)(k + 8));
     pck_partition partition = {.threads = threads, .m = m, .n = n, .column_unit = kernel->panel_columns};
-    /* Large weights are fetched from afar, so many rows should share them. Else a block's rows stay in level 1. */
-    int large_weights = (double)k * (double)n * kernel->packed_size > cpu->l2_bytes / 8 * 3;
-    int64_t row_bytes = k * kernel->left_size + n * kernel->sum_size + 1;
-    int64_t rows = large_weights ? 9 * PCK_ROW_UNIT : pck_max(2 * PCK_ROW_UNIT, cpu->l1_bytes / 4 * 3 / row_bytes);
+    int64_t rows = rows_in_cache(cpu, kernel, n, k);
     int64_t blocks = pck_ceil_div(m, rows), wanted = threads > 1 ? threads * TASKS_PER_THREAD : 1;
     if (m >= n) blocks = pck_max(blocks, wanted); /* each thread reads all of the smaller factor */
     partition.row_unit = m < 4 * PCK_ROW_UNIT * wanted ? PCK_ROW_UNIT / 2 : PCK_ROW_UNIT;

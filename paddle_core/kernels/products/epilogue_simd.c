@@ -1,20 +1,36 @@
 #include "epilogue_simd.h"
 
-PCK_INLINE vf apply_activation(const pck_epilogue* epilogue, int activation, vf x, int64_t channel) {
-    switch (activation) {
-    case PCK_ACT_RELU: return vf_max(vf_splat(0.0f), x);
-    case PCK_ACT_CLAMP: return vf_clamp(x, epilogue->alpha, epilogue->beta);
-    case PCK_ACT_HARD_SWISH: return x * vf_hard_sigmoid(x, epilogue->alpha, epilogue->beta);
-    case PCK_ACT_HARD_SIGMOID: return vf_hard_sigmoid(x, epilogue->alpha, epilogue->beta);
-    case PCK_ACT_LEAKY_RELU: return vf_select(x < 0.0f, x * epilogue->alpha, x);
-    case PCK_ACT_PRELU: return vf_select(x < 0.0f, x * vf_load(epilogue->slopes + channel), x);
-    case PCK_ACT_SIGMOID: return vf_sigmoid(x);
-    case PCK_ACT_SWISH: return x / (1.0f + vf_exp(-x));
-    case PCK_ACT_TANH: return vf_tanh(x);
-    case PCK_ACT_GELU: return vf_gelu(x);
-    case PCK_ACT_GELU_TANH: return vf_gelu_tanh(x);
-    default: return x;
+PCK_INLINE void activate(const pck_epilogue* e, vf* x, int count, int64_t channel) {
+    switch (e->activation) {
+    case PCK_ACT_RELU: VF_EACH(count) x[i] = vf_max(vf_splat(0.0f), x[i]); break;
+    case PCK_ACT_CLAMP: VF_EACH(count) x[i] = vf_clamp(x[i], e->alpha, e->beta); break;
+    case PCK_ACT_HARD_SWISH: VF_EACH(count) x[i] *= vf_hard_sigmoid(x[i], e->alpha, e->beta); break;
+    case PCK_ACT_HARD_SIGMOID: VF_EACH(count) x[i] = vf_hard_sigmoid(x[i], e->alpha, e->beta); break;
+    case PCK_ACT_LEAKY_RELU: VF_EACH(count) x[i] = vf_select(x[i] < 0.0f, x[i] * e->alpha, x[i]); break;
+    case PCK_ACT_PRELU:
+        VF_EACH(count) x[i] = vf_select(x[i] < 0.0f, x[i] * vf_load(e->slopes + channel + i * VF_LANES), x[i]);
+        break;
+    case PCK_ACT_SIGMOID: vf_sigmoid_each(x, count); break;
+    case PCK_ACT_SWISH: vf_swish_each(x, count); break;
+    case PCK_ACT_TANH: vf_tanh_each(x, count); break;
+    case PCK_ACT_GELU: vf_gelu_each(x, count); break;
+    case PCK_ACT_GELU_TANH: vf_gelu_tanh_each(x, count); break;
     }
+}
+
+/* `count` neighbouring vectors of `lanes` each, from element `at`, which is in `channel`. */
+PCK_INLINE void apply(const pck_epilogue* e, float* data, int64_t at, int64_t channel, int count, int lanes) {
+    vf x[VF_GROUP];
+    VF_EACH(count) x[i] = vf_load_most(data + at + i * VF_LANES, lanes);
+    if (e->bias) VF_EACH(count) x[i] += vf_load(e->bias + channel + i * VF_LANES);
+    if (e->addend) VF_EACH(count) x[i] += vf_load_most(e->addend + at + i * VF_LANES, lanes);
+    activate(e, x, count, channel);
+    if (e->scale) {
+        const float *scale = e->scale + channel, *shift = e->shift + channel;
+        VF_EACH(count) x[i] = vf_fma(x[i], vf_load(scale + i * VF_LANES), vf_load(shift + i * VF_LANES));
+    }
+    if (e->late_addend) VF_EACH(count) x[i] += vf_load_most(e->late_addend + at + i * VF_LANES, lanes);
+    VF_EACH(count) vf_store_most(data + at + i * VF_LANES, x[i], lanes);
 }
 
 void PCK_NAME(pck_epilogue_apply)(const pck_epilogue* given, float* data, int64_t rows, int64_t channels,
@@ -25,16 +41,12 @@ void PCK_NAME(pck_epilogue_apply)(const pck_epilogue* given, float* data, int64_
         rows = 1;
     }
     for (int64_t row = 0; row < rows; row++) {
-        for (int64_t channel = 0; channel < channels; channel += VF_LANES) {
-            int lanes = vf_lanes_for(channels - channel);
-            int64_t at = row * stride + channel;
-            vf x = vf_load_most(data + at, lanes);
-            if (epilogue.bias) x += vf_load(epilogue.bias + channel);
-            if (epilogue.addend) x += vf_load_most(epilogue.addend + at, lanes);
-            x = apply_activation(&epilogue, epilogue.activation, x, channel);
-            if (epilogue.scale) x = vf_fma(x, vf_load(epilogue.scale + channel), vf_load(epilogue.shift + channel));
-            if (epilogue.late_addend) x += vf_load_most(epilogue.late_addend + at, lanes);
-            vf_store_most(data + at, x, lanes);
+        int64_t channel = 0;
+        for (; channel + VF_GROUP * VF_LANES <= channels; channel += VF_GROUP * VF_LANES) {
+            apply(&epilogue, data, row * stride + channel, channel, VF_GROUP, VF_LANES);
+        }
+        for (; channel < channels; channel += VF_LANES) {
+            apply(&epilogue, data, row * stride + channel, channel, 1, vf_lanes_for(channels - channel));
         }
     }
 }

@@ -34,6 +34,17 @@ static void multiply_packed_block(void* argument, pck_block block, int worker) {
     job->kernel->multiply(job->cpu, &part, NULL);
 }
 
+void pck_multiply_in_pieces(const pc_cpu* cpu, const pck_product* product, int64_t piece_bytes, int backwards) {
+    product_job job = {cpu, pck_packed_kernel(cpu), product};
+    int64_t width = job.kernel->panel_columns, bytes = pck_packed_bytes(job.kernel, product->k, product->n);
+    int64_t count = pck_max(1, pck_min(bytes / piece_bytes, product->n / width));
+    pck_partition pieces = {.m = product->m, .n = product->n, .row_blocks = 1, .column_blocks = count,
+                            .column_unit = width};
+    for (int64_t index = 0; index < count; index++) {
+        multiply_packed_block(&job, pck_block_at(&pieces, backwards ? count - 1 - index : index), 0);
+    }
+}
+
 void pck_multiply(const pc_cpu* cpu, const pck_product* product) {
     product_job job = {cpu, pck_packed_kernel(cpu), product};
     pck_for_each_block(cpu, job.kernel, product->m, product->n, product->k, multiply_packed_block, &job);
@@ -53,7 +64,9 @@ static void multiply_strided_block(void* argument, pck_block block, int worker) 
 }
 
 static void multiply_strided(const pc_cpu* cpu, pck_number number, const pck_strided_product* product) {
-    product_job job = {cpu, pck_find_kernel(cpu, number), product};
+    pck_kernel kernel = *pck_find_kernel(cpu, number);
+    kernel.most_depth = kernel.most_strided_depth;
+    product_job job = {cpu, &kernel, product};
     pck_for_each_block(cpu, job.kernel, product->m, product->n, product->k, multiply_strided_block, &job);
 }
 

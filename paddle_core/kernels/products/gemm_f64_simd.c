@@ -54,4 +54,4 @@ static void multiply_strided(const pc_cpu* cpu, const pck_strided_product* p) {
 const pck_kernel PCK_NAME(pck_float64_kernel) = {
     .tile_rows = ROWS, .panel_columns = WIDTH, .column_unit = WIDTH, .depth_unit = 1,
     .left_size = sizeof(double), .packed_size = sizeof(double), .sum_size = sizeof(double), .multiply_adds = LANES,
-    .multiply_strided = multiply_strided};
+    .most_strided_depth = DEPTH, .multiply_strided = multiply_strided};

@@ -25,6 +25,9 @@ static inline int pck_exceeds_cache(int64_t floats) { return floats > 131072; }
 
 static inline int pck_is_streamed(int64_t k, int64_t n) { return k * n > 32768; }
 
+/* On the calling thread, taking the weights in pieces of about `piece_bytes`, perhaps from the last to the first. */
+void pck_multiply_in_pieces(const pc_cpu* cpu, const pck_product* product, int64_t piece_bytes, int backwards);
+
 /* Runs on the calling thread. `upcoming` may be NULL. */
 static inline void pck_multiply_block(const pc_cpu* cpu, const pck_product* product, const pck_upcoming* upcoming) {
     pck_packed_kernel(cpu)->multiply(cpu, product, upcoming);

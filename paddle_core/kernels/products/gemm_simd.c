@@ -13,10 +13,15 @@ enum { PANEL_VECTORS = 2, MOST_VECTORS = 3, ROWS_BY_2 = 6, ROWS_BY_3 = 4 };
 enum {
     PANEL_FLOATS = PANEL_VECTORS * VF_LANES,
     MOST_ROWS = 8,
-    MOST_DEPTH = 512, /* deeper products go in slices, so that a panel stays in the cache */
+    MOST_DEPTH = VF_LANES == 16 ? 512 : 1024, /* so that two panels and many rows fit level 2 */
     STACK_PANEL_FLOATS = 8192,
+    STRIDED_DEPTH = STACK_PANEL_FLOATS / (MOST_VECTORS * VF_LANES),
+    HOT_COLUMNS = 256, /* an epilogue's second pass takes about so many at once, while they are in the cache */
+    FETCHES_PER_STEP = PANEL_FLOATS > 32 ? 2 : 1,
     LINE_FLOATS = 16
 };
+
+extern const pck_kernel PCK_NAME(pck_float32_kernel);
 
 /* A last panel of one vector would be slow, so the one before it takes or shares that vector. */
 static inline int panel_vectors(int64_t columns_left) {
@@ -30,7 +35,7 @@ typedef struct strip {
     int64_t b_stride;
     pck_upcoming upcoming;
     int64_t fetch_floats[2]; /* how much of it to fetch at each tile */
-    uintptr_t next_panel;    /* fetched too, `panel_step` bytes further at each step of a full tile */
+    uintptr_t next_panel;    /* fetched too, `panel_step` bytes at a time, so as to be done with the last tile */
     int64_t panel_step;
 } strip;
 
@@ -48,6 +53,16 @@ static inline void plan_fetches(strip* s, int stream, const float* data, int64_t
     s->upcoming.data[stream] = data;
     s->upcoming.floats[stream] = floats;
     s->fetch_floats[stream] = pck_ceil_div(floats, tiles * LINE_FLOATS) * LINE_FLOATS;
+}
+
+/* The result's lines arrive while its sums are made. */
+PCK_INLINE void fetch_tile(const pck_product* p, int64_t row, int rows, int vectors) {
+    const float* first = (p->epilogue.addend ? p->epilogue.addend : p->c) + row * p->c_stride;
+    PCK_UNROLL for (int r = 0; r < rows; r++) {
+        PCK_UNROLL for (int column = 0; column < vectors * VF_LANES; column += LINE_FLOATS) {
+            __builtin_prefetch((const void*)((uintptr_t)first + (uintptr_t)(r * p->c_stride + column) * sizeof(float)));
+        }
+    }
 }
 
 PCK_INLINE void start_tile(const pck_product* p, vf* sums, int rows, int vectors) {
@@ -89,6 +104,7 @@ PCK_INLINE void multiply_tiles(strip* s, int64_t row, int64_t end, int rows, int
         const float* a[MOST_ROWS];
         a[0] = p->a + row * p->a_row_stride;
         PCK_UNROLL for (int r = 1; r < rows; r++) a[r] = a[r - 1] + (r < present ? p->a_row_stride : 0);
+        if (fetches_panel) fetch_tile(p, row, rows, vectors);
         vf sums[MOST_ROWS * MOST_VECTORS];
         start_tile(p, sums, rows, vectors);
         const float* b = p->packed;
@@ -96,7 +112,9 @@ PCK_INLINE void multiply_tiles(strip* s, int64_t row, int64_t end, int rows, int
         uintptr_t ahead = s->next_panel;
         do {
             __asm__("" : "+r"(at)); /* one index for all rows, rather than a pointer to step for each */
-            if (fetches_panel) __builtin_prefetch((const void*)(ahead += (uintptr_t)panel_step), 0, 2);
+            PCK_UNROLL for (int i = 0; i < fetches_panel * FETCHES_PER_STEP; i++, ahead += (uintptr_t)panel_step) {
+                __builtin_prefetch((const void*)ahead, 0, 2);
+            }
             vf weights[MOST_VECTORS];
             PCK_UNROLL for (int v = 0; v < vectors; v++) {
                 weights[v] = vf_load(b + v * VF_LANES);
@@ -141,7 +159,7 @@ PCK_INLINE void multiply_row(const strip* s, int vectors) {
     store_tile(p, sums, 0, 1, 1, vectors);
 }
 
-/* The last rows go in short tiles; 7 or 8 of them fit two of 4 better than one of 6 and one of 4. */
+/* Rows that do not fill the last tile are spread over a few tiles of one row less, or else go in short tiles. */
 PCK_INLINE void multiply_rows(strip* s, int rows, int vectors) {
     const int short_rows = rows > 4 ? 4 : 2;
     int64_t m = s->product.m, rest = m % rows;
@@ -149,10 +167,16 @@ PCK_INLINE void multiply_rows(strip* s, int rows, int vectors) {
         multiply_row(s, vectors);
         return;
     }
+    if (vectors == PANEL_VECTORS && s->panel_step) {
+        int64_t lower = pck_min(pck_round_up(m, rows) - m, pck_ceil_div(m, rows));
+        int64_t end = pck_max(m - lower * (rows - 1), 0);
+        multiply_tiles(s, 0, end, rows, vectors, 1);
+        multiply_tiles(s, end, m, rows - 1, vectors, 1);
+        return;
+    }
     if (rest && m > rows && rest + rows <= 2 * short_rows) rest += rows;
     else if (rest > short_rows) rest = 0;
-    if (vectors == PANEL_VECTORS && s->panel_step) multiply_tiles(s, 0, m - rest, rows, vectors, 1);
-    else multiply_tiles(s, 0, m - rest, rows, vectors, 0);
+    multiply_tiles(s, 0, m - rest, rows, vectors, 0);
     multiply_tiles(s, m - rest, m, short_rows, vectors, 0);
 }
 
@@ -195,11 +219,12 @@ static void multiply(const pc_cpu* cpu, const void* product, const pck_upcoming*
     }
     pck_epilogue first, second;
     int second_pass = pck_epilogue_divide(&p->epilogue, 1, &first, &second);
-    int64_t depth = p->k <= MOST_DEPTH || p->m == 1 ? p->k : pck_ceil_div(p->k, pck_ceil_div(p->k, MOST_DEPTH));
-    int fetches = p->streams && p->m > MOST_ROWS;
+    int64_t depth = p->m == 1 ? p->k : pck_slice_depth(&PCK_NAME(pck_float32_kernel), p->k);
+    int fetches = p->streams && p->m > 4;
     strip s;
     s.next_panel = 0;
-    s.panel_step = fetches ? pck_min(pck_ceil_div(PANEL_FLOATS * sizeof(float), pck_max(p->m / 6 - 1, 1)), 64) : 0;
+    int64_t fetches_per_row = pck_ceil_div(p->m, 6) * FETCHES_PER_STEP;
+    s.panel_step = fetches ? pck_min(pck_ceil_div(PANEL_FLOATS * sizeof(float), fetches_per_row), 64) : 0;
     s.product = *p;
     for (int stream = 0; stream < 2; stream++) {
         s.fetch_floats[stream] = s.upcoming.floats[stream] = 0;
@@ -216,7 +241,7 @@ static void multiply(const pc_cpu* cpu, const void* product, const pck_upcoming*
             stage.bias = NULL;
             stage.addend = p->c;
         }
-        for (int64_t column = 0; column < p->n; column += s.b_stride) {
+        for (int64_t column = 0, finished = 0; column < p->n; column += s.b_stride) {
             int vectors = panel_vectors(p->n - column);
             s.b_stride = vectors * VF_LANES;
             s.product.n = pck_min(s.b_stride, p->n - column);
@@ -231,9 +256,14 @@ static void multiply(const pc_cpu* cpu, const void* product, const pck_upcoming*
                 s.next_panel = (uintptr_t)p->packed + (uintptr_t)next * sizeof(float);
             }
             multiply_strip(&s, vectors);
+            int64_t end = column + s.product.n;
+            if (second_pass && is_last && (end == p->n || pck_min(end - finished, p->n - end) >= HOT_COLUMNS)) {
+                pck_epilogue part = pck_epilogue_at(&second, finished, finished);
+                PCK_NAME(pck_epilogue_apply)(&part, p->c + finished, p->m, end - finished, p->c_stride);
+                finished = end;
+            }
         }
     }
-    if (second_pass) PCK_NAME(pck_epilogue_apply)(&second, p->c, p->m, p->n, p->c_stride);
 }
 
 /* Copies `rows` by `columns` into a panel `width` wide, with zeros to the right. */
@@ -325,10 +355,9 @@ static void multiply_strided(const pc_cpu* cpu, const pck_strided_product* given
     /* Copying a panel pays only if many rows use it and its own rows lie far apart. */
     int in_place =
         column_stride == 1 && alpha == 1.0f && (p->m <= 2 * MOST_ROWS || row_stride * p->k <= STACK_PANEL_FLOATS);
-    int64_t depth = STACK_PANEL_FLOATS / (MOST_VECTORS * VF_LANES);
     strip s = {.product = *p};
-    for (int64_t done = 0; done < p->k; done += depth) {
-        s.product.k = pck_min(depth, p->k - done);
+    for (int64_t done = 0; done < p->k; done += STRIDED_DEPTH) {
+        s.product.k = pck_min(STRIDED_DEPTH, p->k - done);
         s.product.a = p->a + done * p->a_column_stride;
         for (int64_t column = 0, width; column < p->n; column += width) {
             int vectors = panel_vectors(p->n - column);
@@ -355,4 +384,5 @@ static void multiply_strided(const pc_cpu* cpu, const pck_strided_product* given
 const pck_kernel PCK_NAME(pck_float32_kernel) = {
     .tile_rows = 6, .panel_columns = PANEL_FLOATS, .column_unit = VF_LANES, .depth_unit = 1,
     .left_size = sizeof(float), .packed_size = sizeof(float), .sum_size = sizeof(float), .multiply_adds = VF_LANES,
+    .most_depth = MOST_DEPTH, .most_strided_depth = STRIDED_DEPTH,
     .pack = pack, .multiply = multiply, .multiply_strided = multiply_strided};

@@ -43,6 +43,7 @@ typedef struct pck_kernel {
     int column_unit, depth_unit;          /* packing pads n and k to multiples of these */
     int left_size, packed_size, sum_size; /* the bytes of an element */
     int multiply_adds;                    /* in one instruction */
+    int most_depth, most_strided_depth;   /* deeper products go in slices; 0 if they never do */
     void (*pack)(const pc_cpu* cpu, const pck_packing* packing);
     /* By packed weights. Where the left factor is float32, `product` is a pck_product. `upcoming` may be NULL. */
     void (*multiply)(const pc_cpu* cpu, const void* product, const pck_upcoming* upcoming);
@@ -51,6 +52,12 @@ typedef struct pck_kernel {
 
 /* The fastest kernel that cpu->features allow, or NULL. Float32 and float64 always have one. */
 const pck_kernel* pck_find_kernel(const pc_cpu* cpu, pck_number number);
+
+/* The depth of all slices but the last. It depends on no cache size, so that results do not. */
+static inline int64_t pck_slice_depth(const pck_kernel* kernel, int64_t k) {
+    if (!kernel->most_depth || k <= kernel->most_depth) return k;
+    return pck_round_up(pck_ceil_div(k, pck_ceil_div(k, kernel->most_depth)), kernel->depth_unit);
+}
 
 /* Also the offset at which a panel starts, if `n` is its first column. */
 static inline int64_t pck_packed_bytes(const pck_kernel* kernel, int64_t k, int64_t n) {

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "paddle_core/kernels/dispatch.h"
-#include "paddle_core/kernels/products/gemm.h"
+#include "paddle_core/kernels/products/gemm_parts.h"
 #include "paddle_core/kernels/reals.h"
 
 typedef double real, chunk;
@@ -52,6 +52,21 @@ void pck_apply_factor(const pc_cpu* cpu, int dtype, void* result, const void* le
     } else {
         pck_gemm_f64(cpu, rows, factor->columns, factor->rows, 1, left, factor->rows, 1, factor->data,
                      factor->row_stride, factor->column_stride, result, factor->columns, 0);
+    }
+}
+
+/* Each step reads all the weights. Where they overflow the cache, every other step goes through them backwards, and
+ * so starts on those that the step before left there. */
+static void multiply_states(const pc_cpu* cpu, const pck_recurrence* layer, void* products, const void* states,
+                            int64_t rows, int64_t time) {
+    const pck_factor* weights = &layer->weights;
+    int64_t k = weights->rows, n = weights->columns;
+    int overflows = k * n * (int64_t)sizeof(float) > cpu->l2_bytes / 2;
+    if (layer->dtype == PC_FP32 && cpu->threads == 1 && rows <= PCK_ROW_UNIT && overflows) {
+        pck_product product = {rows, n, k, states, k, 1, weights->data, products, n, .streams = 0};
+        pck_multiply_in_pieces(cpu, &product, cpu->l2_bytes / 8, (int)(time % 2));
+    } else {
+        pck_apply_factor(cpu, layer->dtype, products, states, rows, weights);
     }
 }
 
@@ -118,7 +133,7 @@ static void recur(const pc_cpu* cpu, const pck_recurrence* layer) {
     for (int64_t time = 0, active = layer->batch;; time++) {
         while (active > 0 && layer->sequences[active - 1].length <= time) active--;
         if (active == 0) break;
-        pck_apply_factor(cpu, layer->dtype, space.products, space.hidden, active, &layer->weights);
+        multiply_states(cpu, layer, space.products, space.hidden, active, time);
         run_cells(cpu, layer, &space, time, active, 0);
         if (layer->cell == PCK_SEQUENCE_GRU_CELL) {
             pck_apply_factor(cpu, layer->dtype, space.candidates, space.cells, active, &layer->candidate_weights);

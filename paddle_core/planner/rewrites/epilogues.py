@@ -85,6 +85,8 @@ def _unary_stages(type: str, attrs: dict[str, Any]) -> list[Stage] | None:
             return _activate(Activation.LEAKY_RELU, attrs["alpha"])
         case "swish" if attrs["beta"] == 1:
             return _activate(Activation.SWISH)
+        case "swish" if 1e-3 < attrs["beta"] < 1e3:  # within which neither factor overflows a sane result
+            return _scale(attrs["beta"]) + _activate(Activation.SWISH) + _scale(1 / attrs["beta"])
         case "gelu":
             return _activate(Activation.GELU_TANH if attrs["approximate"] else Activation.GELU)
     return None
