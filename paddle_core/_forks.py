@@ -19,6 +19,16 @@ def import_late(module: str) -> Any:
         return import_module(f"paddle_core.{module}")
 
 
+class LateModule:
+    """Stands for the module `paddle_core.<module>`, which is imported when one of its names is first used."""
+
+    def __init__(self, module: str) -> None:
+        self.__module = module
+
+    def __getattr__(self, name: str) -> Any:
+        return vars(self).setdefault(name, getattr(import_late(self.__module), name))
+
+
 def lock_freed_by_fork() -> LockType:
     """A lock for the life of the process."""
     lock = allocate_lock()

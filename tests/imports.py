@@ -13,7 +13,7 @@ CYTHON_IMPORT = re.compile(
 )
 HEADER = re.compile(r'(?:#include|cdef extern from)\s+"(paddle_core/[\w/]+)\.h"')
 # A name that is put together at run time stands for every module that begins as it does.
-BY_NAME = re.compile(r'\bimport_(?:late\(f?"|module\(f?"paddle_core\.)([\w.]+)(["{])')
+BY_NAME = re.compile(r'\b(?:import_late\(f?"|LateModule\("|import_module\(f?"paddle_core\.)([\w.]+)(["{])')
 
 
 def module_of(path):

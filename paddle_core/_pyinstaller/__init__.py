@@ -4,7 +4,7 @@ from pathlib import Path
 
 # PyInstaller cannot see what a compiled module imports.
 IMPORTED_BY_EXTENSIONS = [
-    "array", "hashlib", "itertools", "numpy", "operator", "os", "threading", "warnings", "weakref",
+    "hashlib", "itertools", "numpy", "operator", "os", "struct", "threading", "warnings", "weakref",
 ]
 
 

@@ -18,7 +18,7 @@ from paddle_core.core.op_attrs import Attr
 from paddle_core.core.op_values import Array
 from paddle_core.core.registry import find_op
 from paddle_core.core.vartype import VarType
-from paddle_core.graph.op_role import BOOKKEEPING_ATTRS
+from paddle_core.graph.attributes import BOOKKEEPING_ATTRS
 
 _MOST_SHOWN = 12
 

@@ -4,38 +4,13 @@ import math
 import operator
 import struct
 from collections.abc import Callable, Sequence
-from enum import IntEnum
 from typing import Any
 
 import numpy as np
 
 from paddle_core.core.errors import InvalidArgumentError, WrongTypeError
 from paddle_core.core.op_attrs import Attr
-
-
-class AttrType(IntEnum):
-    INT = 0
-    FLOAT = 1
-    STRING = 2
-    INTS = 3
-    FLOATS = 4
-    STRINGS = 5
-    BOOL = BOOLEAN = 6
-    BOOLS = BOOLEANS = 7
-    BLOCK = 8
-    LONG = 9
-    BLOCKS = 10
-    LONGS = 11
-    FLOAT64S = 12
-    VAR = 13
-    VARS = 14
-    FLOAT64 = 15
-    SCALAR = 16
-    SCALARS = 17
-
-    def __str__(self) -> str:
-        return f"AttrType.{self.name}"
-
+from paddle_core.core.vartype import AttrType as AttrType  # pickles look for it here too
 
 LIST_OF = {single: AttrType[single.name + "S"] for single in AttrType if not single.name.endswith("S")}
 _ITEM_OF = {many: single for single, many in LIST_OF.items()}

@@ -6,7 +6,7 @@ from cpython.buffer cimport (
 )
 from cpython.object cimport PyObject
 from cpython.ref cimport Py_INCREF, Py_XDECREF
-from libc.stdint cimport int64_t, uintptr_t
+from libc.stdint cimport int64_t, uint8_t, uintptr_t
 from libc.string cimport memcpy
 
 from paddle_core.core.buffer cimport (
@@ -15,7 +15,7 @@ from paddle_core.core.buffer cimport (
 from paddle_core.core.internal cimport pc_list, pc_rows
 from paddle_core.core.stowed cimport tensor_restore, tensor_restore_from
 from paddle_core.core.structs cimport (
-    PC_DENSE_TENSOR, PC_DENSE_TENSOR_ARRAY, PC_EMPTY, PC_FEED_MINIBATCH, PC_FETCH_LIST, PC_MAX_RANK,
+    PC_BOOL, PC_DENSE_TENSOR, PC_DENSE_TENSOR_ARRAY, PC_EMPTY, PC_FEED_MINIBATCH, PC_FETCH_LIST, PC_MAX_RANK,
     PC_OUT_OF_RANGE, PC_SELECTED_ROWS, pc_buffer, pc_dtype_size, pc_error, pc_fail, pc_tensor_numel,
 )
 from paddle_core.core.value cimport (

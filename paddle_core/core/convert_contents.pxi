@@ -40,6 +40,16 @@ cdef void take_data(pc_tensor* target, pc_tensor* source) noexcept nogil:
     lod_release(lod)
 
 
+cdef int describe(pc_tensor* tensor, dims, int dtype) except -1:
+    if len(dims) > PC_MAX_RANK:
+        raise LimitError(f"a tensor has at most {PC_MAX_RANK} dims, not {len(dims)}")
+    tensor.rank = len(dims)
+    tensor.dtype = dtype if pc_dtype_size(dtype) else -1
+    for axis in range(tensor.rank):
+        tensor.dims[axis] = dims[axis]
+    return 0
+
+
 cdef class Contents:
     """The value of a Variable, or one item of a list in it, seen as one kind."""
 
@@ -205,17 +215,32 @@ cdef class TensorContents(Contents):
         cdef size_t size = 0
         cdef _Held held = _Held.__new__(_Held)
         cdef pc_tensor* tensor = &held.value.tensor
-        dims = as_indices(dims, "a shape").tolist()
-        if len(dims) > PC_MAX_RANK:
-            raise LimitError(f"a tensor has at most {PC_MAX_RANK} dims, not {len(dims)}")
-        tensor.rank = len(dims)
-        tensor.dtype = dtype if pc_dtype_size(dtype) else -1
-        for axis in range(tensor.rank):
-            tensor.dims[axis] = dims[axis]
+        describe(tensor, as_indices(dims, "a shape").tolist(), dtype)
         check(tensor_alloc(tensor, NULL, &error) if allocate else tensor_bytes(tensor, &size, &error), &error)
         value_make_storable(&held.value, NULL, NULL)
         take_data(&self.lock(True).tensor, tensor)
         self.unlock()
+
+    def _read(self, tuple dims not None, int dtype, stream):
+        """Take a new shape and dtype, with data read straight from a binary stream. False if that has too little."""
+        cdef pc_error error
+        cdef _Held held = _Held.__new__(_Held)
+        cdef pc_tensor* tensor = &held.value.tensor
+        describe(tensor, dims, dtype)
+        check(tensor_alloc(tensor, NULL, &error), &error)
+        cdef _Memory memory = memory_of(tensor, True)
+        if memory.size and stream.readinto(memory) != memory.size:
+            return False
+        cdef uint8_t* flags = <uint8_t*>memory.data
+        cdef Py_ssize_t index
+        if dtype == PC_BOOL:  # C code may assume that a bool is 0 or 1
+            for index in range(memory.size):
+                flags[index] = flags[index] != 0
+        memory = None
+        value_make_storable(&held.value, NULL, NULL)
+        take_data(&self.lock(True).tensor, tensor)
+        self.unlock()
+        return True
 
     def _clear(self):
         """Let go of the data. The shape, dtype and LoD stay."""

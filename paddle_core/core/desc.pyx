@@ -14,15 +14,14 @@ from paddle_core.core.memory cimport mem_free
 from paddle_core.core.structs cimport PC_READER, pc_error
 
 import operator
-from array import array
+import struct
 from weakref import WeakKeyDictionary
 
-from paddle_core._forks import late_import
+from paddle_core._forks import LateModule, late_import
 from paddle_core import _hooks
 from paddle_core.core import errors, vartype
-from paddle_core.core.attr_values import AttrType, choose_type, encode_items, encode_name
 from paddle_core.core.block_tree import check_blocks, check_depth
-from paddle_core.core.op_schema import declared_attr, default_attrs
+from paddle_core.core.vartype import AttrType
 
 __all__ = ["AttrType", "BlockDesc", "OpDesc", "ProgramDesc", "VarDesc"]
 
@@ -32,6 +31,9 @@ cdef enum:
 cdef dict VAR_TYPES = {int(member): member for member in vartype.VarType}
 cdef dict ATTR_TYPES = {int(member): member for member in AttrType}
 cdef object MISSING = object()
+# Only edits need these.
+cdef object attr_values = LateModule("core.attr_values")
+cdef object op_schema = LateModule("core.op_schema")
 
 
 cdef bytes to_bytes(name):
@@ -40,7 +42,7 @@ cdef bytes to_bytes(name):
             return (<str>name).encode("utf-8")
         except UnicodeEncodeError:
             pass
-    return encode_name(name)
+    return attr_values.encode_name(name)
 
 
 cdef str to_text(name):

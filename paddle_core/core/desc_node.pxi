@@ -69,8 +69,8 @@ cdef object require_entry(NodeDesc desc, int role, name, int32_t* type=NULL):
     return value
 
 
-cdef dict get_entries(NodeDesc desc, int role, bint references_only=False):
-    """Every value of a role by name; or the BLOCK(S) and VAR(S) attributes, each with its type."""
+cdef dict get_entries(NodeDesc desc, int role, bint references_only=False, skipped=None):
+    """Every value of a role by name, but for the `skipped` names; or the BLOCK(S) and VAR(S) attributes, with types."""
     cdef dict result = {}
     cdef list items = []
     cdef const pc_entry* entry
@@ -87,7 +87,8 @@ cdef dict get_entries(NodeDesc desc, int role, bint references_only=False):
             value = MISSING  # and not `continue`, with which Cython would leak the lock's object
             if entry.role == role and (is_reference or not references_only):
                 name = to_str(&desc.owner.program, entry.name)
-                value = entry_value(&desc.owner.program, entry, items)
+                if skipped is None or name not in <frozenset>skipped:
+                    value = entry_value(&desc.owner.program, entry, items)
         if value is not MISSING:
             result[name] = (ATTR_TYPES[type], value) if references_only else value
         if value is items:
@@ -129,7 +130,7 @@ cdef int set_entry(NodeDesc desc, int role, name, int type, items) except -1:
 cdef int set_attr_as(NodeDesc desc, name, int type, value) except -1:
     if desc.is_var and type not in (ATTR_INT, ATTR_STRING, ATTR_INTS):
         raise errors.WrongTypeError(f"a variable's attribute is an int32, a string or int32s, not {value!r:.80}")
-    return set_entry(desc, ROLE_ATTR, name, type, encode_items(name, ATTR_TYPES[type], value))
+    return set_entry(desc, ROLE_ATTR, name, type, attr_values.encode_items(name, ATTR_TYPES[type], value))
 
 
 cdef int remove_entry(NodeDesc desc, int role, name) except -1:
@@ -305,9 +306,9 @@ cdef class NodeDesc:
             names = var_names(handles)
             set_attr_as(self, name, ATTR_VARS if is_list else ATTR_VAR, names if is_list else names[0])
         else:
-            declared = None if self.is_var else declared_attr(get_name(self), to_text(name))
+            declared = None if self.is_var else op_schema.declared_attr(get_name(self), to_text(name))
             stored = ATTR_INT if self.is_var else self._stored_type(name)
-            set_attr_as(self, name, choose_type(name, value, declared, stored), value)
+            set_attr_as(self, name, attr_values.choose_type(name, value, declared, stored), value)
 
     def set_attr(self, name, value):
         self._set_attr(name, value)

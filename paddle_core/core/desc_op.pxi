@@ -130,6 +130,10 @@ cdef class OpDesc(NodeDesc):
                 found[name] = value
         return found
 
+    def _attrs_except(self, frozenset names not None):
+        """The other attributes, in the form that `_attrs_in` gives."""
+        return get_entries(self, ROLE_ATTR, False, names)
+
     def _reference_attrs(self):
         """The (type, value) of each BLOCK, BLOCKS, VAR and VARS attribute; values are indices or names."""
         return get_entries(self, ROLE_ATTR, True)
@@ -212,7 +216,7 @@ cdef class OpDesc(NodeDesc):
 
     def check_attrs(self):
         """Fills in the defaults that the op table declares."""
-        for name, type, items in default_attrs(get_name(self)):
+        for name, type, items in op_schema.default_attrs(get_name(self)):
             if self._stored_type(name) is None:
                 set_entry(self, ROLE_ATTR, name, type, items)
 

@@ -32,10 +32,11 @@ cdef pc_tensor_desc* edit_tensor(VarDesc var, const char* what, bint needs_lod) 
 
 cdef bytes pack_dims(dims):
     try:
-        return array("q", list(dims)).tobytes()
+        sizes = [operator.index(size) for size in dims]
+        return struct.pack(f"={len(sizes)}q", *sizes)
     except TypeError:
         raise errors.WrongTypeError(f"a shape is a list of integers, with -1 for unknown; not {dims!r:.80}") from None
-    except OverflowError:
+    except struct.error:
         raise errors.InvalidArgumentError(f"shape {dims!r:.80} has a dimension that does not fit int64") from None
 
 

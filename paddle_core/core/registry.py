@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from paddle_core import _hooks
 from paddle_core.core.errors import AlreadyExistsError, InvalidArgumentError, WrongTypeError
 from paddle_core.core.kernel import NativeKernel
-from paddle_core.core.op_attrs import Attr, declare
+from paddle_core.core.op_attrs import Attr, declare, resolve
 from paddle_core.core.vartype import element_type
 
 EMPTY_NAME = "@EMPTY@"
@@ -27,18 +27,21 @@ class Slot(NamedTuple):
     variadic: bool
 
 
-class NumpyKernel(NamedTuple):
+class NumpyKernel:
     """A kernel and a shape rule in Python. See `numpy_op`."""
 
-    run: Callable[..., Any]
-    infer: Callable[..., Any]
-    lod: bool = False
+    def __init__(self, run: Callable[..., Any], infer: Callable[..., Any], lod: bool = False) -> None:
+        self.run, self.infer, self.lod = run, infer, lod
 
 
-class Composite(NamedTuple):
+class Composite:
     """In place of a kernel, a recipe of other ops. See `ops.composite`."""
 
-    expand: Callable[..., Any]
+    def __init__(self, expand: Callable[..., Any]) -> None:
+        self.expand = expand
+
+
+Kernel = NativeKernel | NumpyKernel | Composite
 
 
 class GradientBuilder(Protocol):
@@ -75,8 +78,8 @@ class OpDef(NamedTuple):
     type: str
     inputs: tuple[Slot, ...]
     outputs: tuple[Slot, ...]
-    attrs: Mapping[str, Attr]
-    kernel: NativeKernel | NumpyKernel | Composite | None
+    attrs: dict[str, Attr]
+    kernel: Kernel | None
     gradient: str | Callable[[GradientBuilder], None] | None
     dtypes: frozenset[int] | None
     tensor_attrs: Mapping[str, Sequence[str]]
@@ -97,14 +100,7 @@ class OpDef(NamedTuple):
 
     def resolve_attrs(self, stored: Mapping[str, Any]) -> dict[str, Any]:
         """Every declared attribute, in order and as its declared type, given an op's stored ones."""
-        attrs = {}
-        for name, declared in self.attrs.items():
-            if name in stored:
-                attrs[name] = declared.convert(name, stored[name])
-            elif declared.default is None and declared.kind != "any":
-                raise InvalidArgumentError(f"attribute {name!r} is missing")
-            else:
-                attrs[name] = declared.default
+        attrs = resolve(self.attrs, stored)
         if self.normalize is not None:
             self.normalize(attrs)
         return attrs
@@ -117,7 +113,7 @@ _revision = [0]
 def define_op(
     type: str,
     *,
-    kernel: NativeKernel | NumpyKernel | Composite | None,
+    kernel: Kernel | None,
     inputs: str = "X",
     outputs: str = "Out",
     attrs: Mapping[str, Any] | None = None,
@@ -175,7 +171,7 @@ def define_op(
     """
     if type in _table and not replace:
         raise AlreadyExistsError(f"op {type!r} is already defined; pass replace=True to replace it")
-    if kernel is not None and not (isinstance(kernel, NativeKernel | NumpyKernel | Composite) and kernel):
+    if kernel is not None and not (isinstance(kernel, Kernel) and kernel):
         raise WrongTypeError(f"the kernel of op {type!r} must come from pc_native_kernel() or numpy_op()")
     definition = OpDef(
         type=type,

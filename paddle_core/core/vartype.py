@@ -1,4 +1,4 @@
-"""Paddle's one enum of element and container types, and its mapping to NumPy."""
+"""Paddle's enums of attribute types and of element and container types, and the latter's mapping to NumPy."""
 
 from enum import IntEnum
 from typing import Any
@@ -50,6 +50,30 @@ class VarType(IntEnum):
 
     def __str__(self) -> str:
         return f"VarType.{self.name}"
+
+
+class AttrType(IntEnum):
+    INT = 0
+    FLOAT = 1
+    STRING = 2
+    INTS = 3
+    FLOATS = 4
+    STRINGS = 5
+    BOOL = BOOLEAN = 6
+    BOOLS = BOOLEANS = 7
+    BLOCK = 8
+    LONG = 9
+    BLOCKS = 10
+    LONGS = 11
+    FLOAT64S = 12
+    VAR = 13
+    VARS = 14
+    FLOAT64 = 15
+    SCALAR = 16
+    SCALARS = 17
+
+    def __str__(self) -> str:
+        return f"AttrType.{self.name}"
 
 
 # NumPy has no bfloat16. This dtype stands for it in a TensorSpec, and equals no other.

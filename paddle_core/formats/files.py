@@ -39,6 +39,10 @@ class Source(NamedTuple):
         self.stream.seek(0)
         return head
 
+    def read_all(self) -> bytes:
+        """With no size given, a buffered stream would copy the contents twice."""
+        return self.stream.read(self.size)
+
     def is_current(self) -> bool:
         """Whether its path still leads to this file."""
         if isinstance(self.stream, io.BytesIO):

@@ -122,9 +122,9 @@ def read_program(source: Source) -> tuple[ProgramDesc, Origin]:
             with late_import:
                 from paddle_core.formats.pir import read_pir  # its tables are of no use to a .pdmodel
 
-            program, version = read_pir(source.stream.read())
+            program, version = read_pir(source.read_all())
             return program, Origin("pir-json", f"PIR {version}")
-        program = ProgramDesc(source.stream.read())
+        program = ProgramDesc(source.read_all())
     except PaddleCoreError as error:
         raise type(error)(f"{source.label}: {error}") from None
     version = program._version()

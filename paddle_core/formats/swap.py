@@ -12,7 +12,8 @@ program writes the model after a kill, its files are the model.
 """
 
 import os
-from binascii import crc32
+
+from paddle_core._forks import late_import
 
 NEW, OLD, ABSENT = "new", "old", "absent"
 _WORK_SUFFIX = ".saving"
@@ -22,6 +23,9 @@ _LONGEST_NAME = 240  # bytes, so that the folder's name fits any file system
 def work_folder(stem: str) -> str:
     folder, name = os.path.split(stem)
     if len(encoded := os.fsencode(name)) > _LONGEST_NAME:
+        with late_import:
+            from binascii import crc32
+
         name = f"{name[:50]}.{crc32(encoded):08x}"
     return os.path.join(folder, f".{name}{_WORK_SUFFIX}")
 

@@ -39,7 +39,7 @@ def read_dense_header(source: Source) -> Header:
     version, levels = _unpack(source, _DENSE_START)
     if version != 0 or levels > _MOST_LOD_LEVELS:
         raise FormatError("this is not the start of a tensor record")
-    lod = [_read_integers(source, _unpack(source, _SIZE)[0]) for _ in range(levels)]
+    lod = [_read_integers(source, _unpack(source, _SIZE)[0]) for _ in range(levels)] if levels else []
     return Header(*_read_descriptor(source), lod)
 
 
@@ -54,13 +54,8 @@ def read_rows_header(source: Source) -> Header:
 
 def read_data(source: Source, header: Header, tensor: DenseTensor) -> None:
     """Read the data that follows `header` straight into the tensor's own memory."""
-    array = tensor._allocate(header.dims, header.dtype)
-    if array.size:
-        raw = array.reshape(-1).view(np.uint8)
-        if source.stream.readinto(raw.data) != raw.size:
-            raise FormatError("the file is cut short")
-        if header.dtype == VarType.BOOL:
-            np.minimum(raw, 1, out=raw)  # C code may assume that a bool is 0 or 1
+    if not tensor._read(header.dims, header.dtype, source.stream):
+        raise FormatError("the file is cut short")
     if header.lod:
         tensor.set_lod(header.lod)
 
@@ -185,7 +180,10 @@ def _read_integers(source: Source, size: int) -> list[int]:
 
 
 def _unpack(source: Source, layout: struct.Struct) -> tuple[Any, ...]:
-    return layout.unpack(_take(source, layout.size))
+    try:
+        return layout.unpack(source.stream.read(layout.size))
+    except struct.error:
+        raise FormatError("the file is cut short") from None
 
 
 def _take(source: Source, size: int) -> bytes:

@@ -13,7 +13,6 @@ from paddle_core._forks import late_import
 from paddle_core.core.desc import OpDesc, ProgramDesc, VarDesc
 from paddle_core.core.registry import find_op
 from paddle_core.core.vartype import VarType
-from paddle_core.formats.signs import may_be_negative
 from paddle_core.graph.blocks import all_blocks
 
 if TYPE_CHECKING:
@@ -96,6 +95,13 @@ def _splicer(op: OpDesc) -> "Splicer":
     return Splicer(op)
 
 
+def _may_be_negative(op: OpDesc, *slots: str) -> bool:
+    with late_import:
+        from paddle_core.formats.signs import may_be_negative
+
+    return may_be_negative(op, *slots)
+
+
 def _tensor(op: OpDesc, name: str) -> VarDesc | None:
     variable = op.block().find_var_recursive(name)
     return variable if variable is not None and variable.type() == VarType.DENSE_TENSOR else None
@@ -149,7 +155,7 @@ def _larger_of_both(op: OpDesc) -> None:
 def _divide_as_in_c(op: OpDesc) -> None:
     """The quotient of integers was rounded towards zero, and the remainder had the dividend's sign."""
     x, y = _variable_in(op, "X"), _variable_in(op, "Y")
-    if x is None or y is None or x.dtype() not in (VarType.INT32, VarType.INT64) or not may_be_negative(op, "X", "Y"):
+    if x is None or y is None or x.dtype() not in (VarType.INT32, VarType.INT64) or not _may_be_negative(op, "X", "Y"):
         return
     if op.type() == "elementwise_floordiv":
         op.set_type("trunc_divide")
@@ -229,7 +235,7 @@ def _bounds_as_in_python(op: OpDesc) -> None:
 
 def _indices_from_the_end(op: OpDesc) -> None:
     """The kernels here take them in any file, so this is only a note for the writer."""
-    if op.type() in INDEXING and may_be_negative(op, "Index", "Ids"):
+    if op.type() in INDEXING and _may_be_negative(op, "Index", "Ids"):
         _set_true("negative_indices", op)
 
 

@@ -4,7 +4,7 @@ import os
 
 import numpy as np
 
-from paddle_core.core.bfloat16 import widen
+from paddle_core._forks import late_import
 from paddle_core.core.desc import ProgramDesc, VarDesc
 from paddle_core.core.errors import FormatError, LimitError, MissingFileError, OutOfMemoryError, PaddleCoreError
 from paddle_core.core.op_values import Array
@@ -26,6 +26,9 @@ def held_dtype(variable: VarDesc, stored: VarType) -> VarType:
 
 def widened(halves: Array, dtype: VarType) -> Array:
     """The same numbers as float32."""
+    with late_import:
+        from paddle_core.core.bfloat16 import widen
+
     return widen(halves) if dtype == VarType.BF16 else halves.astype(np.float32)
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from paddle_core._forks import late_import
 from paddle_core.core.desc import ProgramDesc, VarDesc
 from paddle_core.core.scope import Scope
 from paddle_core.core.vartype import VarType
-from paddle_core.formats.stale_declarations import FC_PADDING, is_padded, is_quantized
 from paddle_core.graph.blocks import all_blocks
 
 Declared = Mapping[str, VarDesc]
@@ -53,7 +53,15 @@ def listing(names: Iterable[str], most: int = 5) -> str:
 
 def mismatch(variable: VarDesc, dtype: VarType, dims: Sequence[int]) -> str | None:
     """How a tensor differs from its declaration, if it does."""
-    if (dtype == variable.dtype() or is_quantized(variable, dtype)) and _shape_fits(variable, list(dims)):
+    if dtype == variable.dtype() and variable.shape() == list(dims):
+        return None
+    with late_import:
+        from paddle_core.formats.stale_declarations import FC_PADDING, is_padded, is_quantized
+
+    shape_fits = _shape_fits(variable, dims) or (
+        list(dims) == [dim + FC_PADDING for dim in variable.shape()] and is_padded(variable)
+    )
+    if (dtype == variable.dtype() or is_quantized(variable, dtype)) and shape_fits:
         return None
     declared = getattr(variable.dtype(), "name", "an unknown dtype")
     return f"it is {dtype.name} {list(dims)}, but the program expects {declared} {variable.shape()}"
@@ -64,12 +72,12 @@ def same_but_for_ones(first: Sequence[int], second: Sequence[int]) -> bool:
     return [dim for dim in first if dim != 1] == [dim for dim in second if dim != 1]
 
 
-def _shape_fits(variable: VarDesc, dims: list[int]) -> bool:
+def _shape_fits(variable: VarDesc, dims: Sequence[int]) -> bool:
     shape = variable.shape()
-    if shape == dims or not shape:  # Paddle's inference passes declare the weights that they make without dims
+    if not shape:  # Paddle's inference passes declare the weights that they make without dims
         return True
     if variable.type() == VarType.SELECTED_ROWS:
         shape = [-1, *shape[1:]]
     if len(shape) == len(dims) and all(want < 0 or want == got for want, got in zip(shape, dims, strict=True)):
         return True
-    return same_but_for_ones(shape, dims) or (dims == [dim + FC_PADDING for dim in shape] and is_padded(variable))
+    return same_but_for_ones(shape, dims)

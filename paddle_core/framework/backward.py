@@ -11,8 +11,9 @@ from paddle_core.framework.block import Block
 from paddle_core.framework.loaded_weights import find_weights
 from paddle_core.framework.op_building import as_list, check_variable
 from paddle_core.framework.variable import Variable
+from paddle_core.graph.attributes import OP_ROLE
 from paddle_core.graph.history import ENTRY
-from paddle_core.graph.op_role import OP_ROLE, OpRole
+from paddle_core.graph.op_role import OpRole
 
 __all__ = ["append_backward", "gradients"]
 

@@ -8,7 +8,8 @@ from paddle_core.core.errors import PaddleCoreError
 from paddle_core.core.vartype import VarType, dtype_name
 from paddle_core.framework.declare import tensor_fields
 from paddle_core.framework.state import Attributes, State, counts_as_parameter
-from paddle_core.graph.op_role import BOOKKEEPING_ATTRS, OP_ROLE, OpRole
+from paddle_core.graph.attributes import BOOKKEEPING_ATTRS, OP_ROLE
+from paddle_core.graph.op_role import OpRole
 
 _MOST_ITEMS = 12
 _MOST_CHARACTERS = 80

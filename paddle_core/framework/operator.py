@@ -12,7 +12,8 @@ from paddle_core.core.registry import OpDef, Slot
 from paddle_core.framework.listing import describe_op
 from paddle_core.framework.name_scopes import current_path
 from paddle_core.framework.variable import Variable
-from paddle_core.graph.op_role import OP_ROLE, OP_ROLE_VAR, OpRole, has_role
+from paddle_core.graph.attributes import OP_ROLE, OP_ROLE_VAR
+from paddle_core.graph.op_role import OpRole, has_role
 
 if TYPE_CHECKING:
     from paddle_core.framework.block import Block

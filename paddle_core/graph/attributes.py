@@ -8,9 +8,14 @@ from functools import lru_cache
 from itertools import filterfalse
 from typing import Any
 
+from paddle_core.core.desc import OpDesc
 from paddle_core.core.errors import UnsupportedError
 from paddle_core.core.registry import OpDef, find_op
-from paddle_core.graph.op_role import BOOKKEEPING_ATTRS
+
+OP_ROLE = "op_role"
+OP_ROLE_VAR = "op_role_var"
+DEBUG_ATTRS = ("op_callstack", "op_namescope")
+BOOKKEEPING_ATTRS = frozenset([OP_ROLE, OP_ROLE_VAR, *DEBUG_ATTRS, "op_device", "with_quant_attr"])
 
 _NOTES_OF_PASSES = "grad_merge_cond_name in_dtype negative_indices pipeline_flag skip_eager_deletion_vars struct_name"
 _CHOICE_OF_KERNEL = """
@@ -38,11 +43,23 @@ _OFF: dict[str, Any] = {
 }
 
 
+def stored_attrs(definition: OpDef, op: OpDesc) -> dict[str, Any]:
+    """Those that the op knows, and those that it may have to refuse. A user's op may ignore any."""
+    if not definition.builtin:
+        return op._attrs_in((*definition.attrs, *definition.only))
+    return op._attrs_except(_ignored(definition.harmless, *definition.attrs, *definition.only))
+
+
+@lru_cache(maxsize=1024)
+def _ignored(harmless: frozenset[str], *known: str) -> frozenset[str]:
+    return (HARMLESS | harmless).difference(known)
+
+
 def undeclared(definition: OpDef, names: Iterable[str]) -> list[str]:
-    """Those of an op's stored attributes that it neither knows nor may ignore. A user's op may ignore any."""
+    """Those of an op's stored attributes that it neither knows nor may ignore."""
     if not definition.builtin:
         return []
-    left = set(names).difference(HARMLESS, definition.attrs, definition.only, definition.harmless)
+    left = set(names).difference(definition.attrs, definition.only, definition.harmless, HARMLESS)
     return sorted(filterfalse(_is_harmless_by_form, left)) if left else []
 
 

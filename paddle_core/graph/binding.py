@@ -1,28 +1,35 @@
 """Reads stored ops and variables in the op table's terms: definitions, slots, attributes and specs."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from paddle_core.core.desc import AttrType, OpDesc, VarDesc
 from paddle_core.core.errors import InvalidArgumentError, PaddleCoreError, UnsupportedError
 from paddle_core.core.op_values import TensorSpec
 from paddle_core.core.registry import EMPTY_NAME, OpDef, find_op
 from paddle_core.core.vartype import VarType, spec_dtype
-from paddle_core.graph.attributes import check_supported, undeclared
+from paddle_core.graph.attributes import check_supported, stored_attrs
+
+Names = dict[str, list[str]]
 
 SHAPED = (VarType.DENSE_TENSOR, VarType.SELECTED_ROWS, VarType.DENSE_TENSOR_ARRAY)
 _NUMERIC_LISTS = ("bools", "ints", "floats", "numbers")
 _NUMERIC = ("bool", "int", "float", "number", *_NUMERIC_LISTS)
 
 
-class BoundOp(NamedTuple):
+class BoundOp:
     """Names by slot, with an entry for every slot of the definition."""
 
-    inputs: dict[str, list[str]]
-    outputs: dict[str, list[str]]  # EMPTY_NAME where the program wants nothing
-    attrs: dict[str, Any]
-    attr_inputs: dict[str, list[str]]
-    skipped: Mapping[str, list[str]] = {}  # the outputs that the program names and the op does not write
+    __slots__ = ("attr_inputs", "attrs", "inputs", "outputs", "skipped")
+
+    def __init__(
+        self, inputs: Names, outputs: Names, attrs: dict[str, Any], attr_inputs: Names, skipped: Names | None = None
+    ) -> None:
+        self.inputs = inputs
+        self.outputs = outputs  # EMPTY_NAME where the program wants nothing
+        self.attrs = attrs
+        self.attr_inputs = attr_inputs
+        self.skipped = skipped or {}  # the outputs that the program names and the op does not write
 
 
 def declared_spec(desc: VarDesc | None) -> TensorSpec | None:
@@ -42,7 +49,7 @@ def definition_of(op_type: str) -> OpDef:
 
 
 def bind_op(definition: OpDef, op: OpDesc) -> BoundOp:
-    stored = op._attrs_in((*definition.attrs, *definition.only, *undeclared(definition, op.attr_names())))
+    stored = stored_attrs(definition, op)
     references = {}
     if stored:
         for name, (attr_type, value) in op._reference_attrs().items():

@@ -8,8 +8,9 @@ from paddle_core.core.errors import InvalidArgumentError
 from paddle_core.core.registry import GRAD_SUFFIX
 from paddle_core.graph import pairing
 from paddle_core.graph.blocks import sub_blocks
+from paddle_core.graph.gradient_ports import Export, Incoming
 from paddle_core.graph.namespace import GradientNamespace, Namespace
-from paddle_core.graph.nodes import Body, Control, ControlKind, Export, Graph, Incoming, Node
+from paddle_core.graph.nodes import Body, Control, ControlKind, Graph, Node
 from paddle_core.ops.control.names import CONDITION
 
 

@@ -19,12 +19,14 @@ class Dataflow:
         self._readers: defaultdict[int, dict[Node, None]] = defaultdict(dict)  # an ordered set
         self._read_first: set[int] = set()  # read before this body writes them
         self._writes: defaultdict[int, list[int]] = defaultdict(list)  # positions, ascending
+        self._reads_of = {node: set(node.reads()) for node in body.nodes}
+        self._writes_of = {node: node.writes() for node in body.nodes}
         for position, node in enumerate(body.nodes):
-            for var in node.reads():
+            for var in self._reads_of[node]:
                 self._readers[var][node] = None
                 if var not in self._writes:
                     self._read_first.add(var)
-            for var in node.writes():
+            for var in self._writes_of[node]:
                 self._writes[var].append(position)
 
     def nodes(self, *types: str) -> Iterator[Node]:
@@ -70,19 +72,25 @@ class Dataflow:
 
     def can_fuse(self, nodes: Sequence[Node], results: Sequence[int]) -> bool:
         """Whether one node that writes only `results` may run in place of the last of `nodes`."""
+        position_of = self._position
         group = set(nodes)
-        last = max(self._position[node] for node in nodes)
+        last = max(map(position_of.__getitem__, nodes))
         for node in nodes:
             definition = node.definition
             if node.control is not None or definition is None or definition.updates or not definition.builtin:
                 return False
-            position = self._position[node]
-            if any(self._overwritten(var, position, last) for var in node.reads()):
-                return False
-            for var in node.writes() if position != last else set(node.writes()).difference(results):
-                outsiders = (self._position[reader] for reader in self.readers(var) if reader not in group)
-                if not self.is_temporary(var) or any(var not in results or other < last for other in outsiders):
+            position = position_of[node]
+            for var in self._reads_of[node]:
+                if var in self._writes and self._overwritten(var, position, last):
                     return False
+            for var in self._writes_of[node]:
+                if position == last and var in results:
+                    continue
+                if not self.is_temporary(var):
+                    return False
+                for reader in self._readers.get(var, ()):
+                    if reader not in group and (var not in results or position_of[reader] < last):
+                        return False
         return True
 
     def fuse(self, nodes: Sequence[Node], fused: Node) -> bool:
@@ -91,23 +99,25 @@ class Dataflow:
         They remain as its fallback, and run whenever its shape rule fails. So that rule is the
         place to check every rank, dtype and shape that the rewrite assumed.
         """
-        if not self.can_fuse(nodes, fused.writes()):
+        results = fused.writes()
+        if not self.can_fuse(nodes, results):
             return False
         ordered = sorted(set(nodes), key=self._position.__getitem__)
         last = self._position[ordered[-1]]
         for node in ordered:
             position = self._position.pop(node)
             self._order[position] = None
-            for var in set(node.reads()):
+            for var in self._reads_of.pop(node):
                 del self._readers[var][node]
-            for var in node.writes():
+            for var in self._writes_of.pop(node):
                 self._writes[var].remove(position)
         fused.stand_for([original for node in ordered for original in node.fallback or (node,)])
         self._order[last] = fused
         self._position[fused] = last
-        for var in fused.reads():
+        self._reads_of[fused], self._writes_of[fused] = set(fused.reads()), results
+        for var in self._reads_of[fused]:
             self._readers[var][fused] = None
-        for var in fused.writes():
+        for var in results:
             self._writes[var].insert(bisect_left(self._writes[var], last), last)
         return True
 

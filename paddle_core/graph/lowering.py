@@ -164,7 +164,8 @@ class _Lowering:
         bound = bind_op(definition, op)
         read = names.read
         node.attrs = bound.attrs
-        node.inputs = {slot: [read(name) for name in given] for slot, given in bound.inputs.items()}
+        for slot, given in bound.inputs.items():
+            node.inputs[slot] = list(map(read, given))
         if bound.attr_inputs:
             node.attr_inputs = {attr: [read(name) for name in given] for attr, given in bound.attr_inputs.items()}
         if self._not_computed or (bound.skipped and self._is_for_run):

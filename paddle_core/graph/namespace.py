@@ -24,7 +24,8 @@ class Namespace:
 
     def declare(self, name: str, desc: VarDesc | None = None) -> int:
         """Bind `name` to a new variable of this block, whether or not the block declares it."""
-        var = self.own[name] = self.temporary(name, desc)
+        var = self.own[name] = self.graph.new_variable(name, desc)
+        self.body.locals.add(var)
         return var
 
     def temporary(self, name: str = "", desc: VarDesc | None = None) -> int:

@@ -7,7 +7,8 @@ persistables, arrays and what a sub-block carries are written twice. `values.py`
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any, NamedTuple
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
 from paddle_core.core.errors import NotFoundError, PaddleCoreError
 from paddle_core.core.registry import OpDef, find_op
@@ -15,6 +16,7 @@ from paddle_core.core.vartype import VarType
 
 if TYPE_CHECKING:
     from paddle_core.core.desc import OpDesc, VarDesc
+    from paddle_core.graph.gradient_ports import Export, Incoming
 
 Slots = dict[str, list[int]]
 
@@ -69,10 +71,12 @@ class Node:
 
     def own_reads(self) -> list[int]:
         """Every variable whose data or dims it may read, apart from what its sub-block reads."""
-        found = [var for variables in self.inputs.values() for var in variables]
-        for variables in self.attr_inputs.values():
+        found: list[int] = []
+        for variables in self.inputs.values():
             found += variables
-        if self.definition is not None:
+        if self.attr_inputs:
+            found += chain(*self.attr_inputs.values())
+        if self.definition is not None and self.definition.updates:
             for slot in self.definition.updates:
                 found += self.outputs[slot]
         found += self.fallback_reads
@@ -84,7 +88,10 @@ class Node:
         self.fallback, self.fallback_reads = originals, [var for var in external_reads(originals) if var not in own]
 
     def own_writes(self) -> list[int]:
-        return [var for variables in self.outputs.values() for var in variables]
+        found: list[int] = []
+        for variables in self.outputs.values():
+            found += variables
+        return found
 
     def reads(self) -> list[int]:
         """Its own reads, and what its sub-block captures."""
@@ -134,24 +141,6 @@ class ControlKind(IntEnum):
     BRANCH_IF_NONEMPTY = 3  # runs it if no tensor in `Condition` is empty
     REPLAY = 4  # runs it once for each step scope in `Steps`, last first: a gradient
     OPAQUE = 5  # belongs to an op that cannot run here, and may use it in any way
-
-
-class Incoming(NamedTuple):
-    """A gradient that enters a gradient block."""
-
-    outer: int
-    inner: int
-    like: int  # the variable whose gradient it is, which gives the shape of its zeros
-
-
-class Export(NamedTuple):
-    """A gradient that leaves a gradient block."""
-
-    inner: int
-    outer: int
-    inner_like: int | None  # only if it is carried
-    outer_like: int
-    carrier: Incoming | None  # the gradient that it replaces at each iteration; None to sum it over the iterations
 
 
 class Control:
@@ -272,6 +261,8 @@ def external_reads(nodes: Iterable[Node]) -> list[int]:
     written: set[int] = set()
     found: dict[int, None] = {}
     for node in nodes:
-        found.update((var, None) for var in node.reads() if var not in written)
+        for var in node.reads():
+            if var not in written:
+                found[var] = None
         written.update(node.writes())
     return list(found)

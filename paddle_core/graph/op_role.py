@@ -1,13 +1,9 @@
-"""The bookkeeping attributes, above all the one that says which pass an op belongs to."""
+"""Which pass an op belongs to."""
 
 from enum import IntFlag
 
 from paddle_core.core.desc import OpDesc
-
-OP_ROLE = "op_role"
-OP_ROLE_VAR = "op_role_var"
-DEBUG_ATTRS = ("op_callstack", "op_namescope")
-BOOKKEEPING_ATTRS = frozenset([OP_ROLE, OP_ROLE_VAR, *DEBUG_ATTRS, "op_device", "with_quant_attr"])
+from paddle_core.graph.attributes import OP_ROLE
 
 
 class OpRole(IntFlag):

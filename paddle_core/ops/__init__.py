@@ -8,14 +8,12 @@ from paddle_core._bundle import COMPILED_MODULES
 from paddle_core.core.registry import is_defined
 from paddle_core.ops.index import OPS_BY_MODULE
 
-_MODULE_OF = {op_type: module for module, ops in OPS_BY_MODULE.items() for op_type in ops.split()}
-
 
 def load(op_type: str | None) -> None:
     """Import the module that defines an op. The index is only a shortcut: where it fails, or for None, import all."""
-    if op_type in _MODULE_OF:
+    if op_type is not None and (module := _module_of(op_type)):
         with suppress(ModuleNotFoundError):
-            import_module(f"{__name__}.{_MODULE_OF[op_type]}")
+            import_module(f"{__name__}.{module}")
     if op_type is None or not is_defined(op_type):
         _load_all()
 
@@ -26,6 +24,11 @@ def modules() -> list[str]:
 
     in_python = {module.name for module in walk_packages(__path__, f"{__name__}.") if not module.ispkg}
     return sorted(in_python | {name for name in COMPILED_MODULES if name.startswith(f"{__name__}.")})
+
+
+def _module_of(op_type: str) -> str | None:
+    """A search is quicker than building a dict, since a process looks up only a few ops."""
+    return next((module for module, ops in OPS_BY_MODULE.items() if op_type in ops and op_type in ops.split()), None)
 
 
 @cache

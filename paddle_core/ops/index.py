@@ -125,6 +125,13 @@ OPS_BY_MODULE = {
     "math.complex_parts": """
         angle angle_grad as_complex as_real complex complex_grad conj imag imag_grad real real_grad
     """,
+    "math.functions": """
+        acos acos_grad acosh acosh_grad asin asin_grad asinh asinh_grad atan atan_grad atanh atanh_grad bitwise_not
+        ceil ceil_grad cos cos_grad cosh cosh_grad digamma digamma_grad erfinv erfinv_grad expm1 expm1_grad floor
+        floor_grad gammaln gammaln_grad isfinite_v2 isinf_v2 isnan_v2 lgamma lgamma_grad log10 log10_grad log1p
+        log1p_grad log2 log2_grad logical_not logit logit_grad rint rint_grad round round_grad sign sign_grad sin
+        sin_grad sinh sinh_grad tan tan_grad trunc trunc_grad
+    """,
     "math.grouped_activations": """
         maxout maxout_grad swiglu swiglu_grad
     """,
@@ -167,18 +174,13 @@ OPS_BY_MODULE = {
         sum
     """,
     "math.unary": """
-        abs abs_grad acos acos_grad acosh acosh_grad asin asin_grad asinh asinh_grad atan atan_grad atanh atanh_grad
-        bitwise_not brelu brelu_grad cast cast_grad ceil ceil_grad celu celu_grad clip clip_grad cos cos_grad cosh
-        cosh_grad digamma digamma_grad elu elu_grad erf erf_grad erfinv erfinv_grad exp exp_grad expm1 expm1_grad
-        floor floor_grad gammaln gammaln_grad gelu gelu_grad hard_shrink hard_shrink_grad hard_sigmoid
-        hard_sigmoid_grad hard_swish hard_swish_grad increment isfinite_v2 isinf_v2 isnan_v2 leaky_relu
-        leaky_relu_grad lgamma lgamma_grad log log10 log10_grad log1p log1p_grad log2 log2_grad log_grad logical_not
-        logit logit_grad logsigmoid logsigmoid_grad mish mish_grad pow pow_grad reciprocal reciprocal_grad relu relu6
-        relu6_grad relu_grad rint rint_grad round round_grad rsqrt rsqrt_grad scale selu selu_grad sigmoid
-        sigmoid_grad sign sign_grad silu silu_grad sin sin_grad sinh sinh_grad soft_relu soft_relu_grad softplus
-        softplus_grad softshrink softshrink_grad softsign softsign_grad sqrt sqrt_grad square square_grad stanh
-        stanh_grad swish swish_grad tan tan_grad tanh tanh_grad tanh_shrink tanh_shrink_grad thresholded_relu
-        thresholded_relu_grad transfer_dtype trunc trunc_grad
+        abs abs_grad brelu brelu_grad cast cast_grad celu celu_grad clip clip_grad elu elu_grad erf erf_grad exp
+        exp_grad gelu gelu_grad hard_shrink hard_shrink_grad hard_sigmoid hard_sigmoid_grad hard_swish hard_swish_grad
+        increment leaky_relu leaky_relu_grad log log_grad logsigmoid logsigmoid_grad mish mish_grad pow pow_grad
+        reciprocal reciprocal_grad relu relu6 relu6_grad relu_grad rsqrt rsqrt_grad scale selu selu_grad sigmoid
+        sigmoid_grad silu silu_grad soft_relu soft_relu_grad softplus softplus_grad softshrink softshrink_grad
+        softsign softsign_grad sqrt sqrt_grad square square_grad stanh stanh_grad swish swish_grad tanh tanh_grad
+        tanh_shrink tanh_shrink_grad thresholded_relu thresholded_relu_grad transfer_dtype
     """,
     "math.vector_norms": """
         clip_by_norm clip_by_norm_grad cos_sim cos_sim_grad dist dist_grad frobenius_norm frobenius_norm_grad l1_norm

@@ -7,16 +7,18 @@ read only for its dims (a no-need-buffer input) keeps nothing alive.
 """
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from paddle_core.graph.nodes import Control, ControlKind, Graph, Node
 
 
-class _Effects(NamedTuple):
-    data: set[int]  # reads
-    dims: set[int]  # reads of dims alone
-    kills: list[int]  # certain writes, which make the old value dead
-    writes: list[int]
+class _Effects:
+    __slots__ = ("data", "dims", "kills", "writes")
+
+    def __init__(self, data: set[int], dims: set[int], kills: list[int], writes: list[int]) -> None:
+        self.data = data  # reads
+        self.dims = dims  # reads of dims alone
+        self.kills = kills  # certain writes, which make the old value dead
+        self.writes = writes
 
 
 def analyse(graph: Graph, eager_deletion: bool) -> set[int]:
@@ -87,7 +89,8 @@ class _Analysis:
     def assign(self, nodes: Sequence[Node], live_out: Iterable[int], pinned: set[int]) -> None:
         live = set(live_out)
         for node in reversed(nodes):
-            data, _, kills, writes = self._effects[node]
+            effects = self._effects[node]
+            data, kills, writes = effects.data, effects.kills, effects.writes
             if node.control is not None:
                 self._assign_control(node.control, data, live, pinned)
             elif node.fallback is not None:

@@ -15,10 +15,12 @@ from paddle_core.runtime.structs cimport (
     Instruction, InstructionKind, Plan,
 )
 
+from paddle_core._forks import LateModule
 from paddle_core.core.vartype import VarType
 from paddle_core.graph.binding import is_list_attr
 from paddle_core.graph.nodes import external_reads
-from paddle_core.runtime.numpy_call import NumpyCall
+
+cdef object numpy_call = LateModule("runtime.numpy_call")  # most models have only native ops
 
 
 cdef list flattened(dict slots):
@@ -110,7 +112,7 @@ cdef class Encoder:
             native = definition.kernel
             instruction.infer, instruction.run, instruction.variant = native.infer, native.run, native.variant
         else:
-            call = NumpyCall(definition, node.attrs, node.attr_inputs)
+            call = numpy_call.NumpyCall(definition, node.attrs, node.attr_inputs)
             self.calls.append(call)
             instruction.infer, instruction.run, instruction.variant = numpy_infer, numpy_run, <intptr_t><void*>call
         instruction.signature = signature_of(instruction, node)

@@ -23,11 +23,11 @@ from paddle_core.runtime.structs cimport Run, RunOptions, RunReport, TraceEvent
 
 from numpy import ndarray
 
+from paddle_core._forks import import_late
 from paddle_core.core.errors import (
     InvalidArgumentError, LimitError, OutOfMemoryError, PaddleCoreError, UnsupportedError, from_status,
 )
 from paddle_core.core.limits import limits
-from paddle_core.core.op_calls import in_context
 from paddle_core.core.scope import _append_step_scope
 from paddle_core.runtime.feeds import feed_spec
 
@@ -146,6 +146,7 @@ cdef object failure_of(RunReport* report, list specs, const pc_value* feeds):
     if report.exception == NULL:
         error = from_status(report.status, report.message)
     else:
+        in_context = import_late("core.op_calls").in_context
         error = in_context(<object>report.exception, report.message.decode("utf-8", "replace"))
     if type(error) is InvalidArgumentError:  # which the wrong size of input causes, often many ops later
         for index, spec in enumerate(specs):

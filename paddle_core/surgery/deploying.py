@@ -5,8 +5,9 @@ from paddle_core.core.errors import PreconditionError
 from paddle_core.formats.versions import ops_of
 from paddle_core.framework.inference_mode import set_test_mode
 from paddle_core.framework.program import Program
+from paddle_core.graph.attributes import OP_ROLE
 from paddle_core.graph.lowering import graph_of
-from paddle_core.graph.op_role import OP_ROLE, OpRole, has_role, is_for_training
+from paddle_core.graph.op_role import OpRole, has_role, is_for_training
 from paddle_core.graph.verifier import verify
 from paddle_core.surgery.cutting import extract
 from paddle_core.surgery.parts import Parts

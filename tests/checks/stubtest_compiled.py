@@ -36,7 +36,8 @@ def excused(name):
 
 compiled = ["paddle_core._native", *sorted(COMPILED_MODULES)]
 modules = [name for name in compiled if stub_of(name).exists()]
-if lacking := [name for name in compiled if name not in modules and own_members(name)]:
+public = [name for name in compiled if any(not member.startswith("_") for member in own_members(name))]
+if lacking := [name for name in public if name not in modules]:
     sys.exit(f"These modules define functions or classes, and have no stub: {', '.join(lacking)}")
 with tempfile.NamedTemporaryFile("w") as allowlist:
     print(*(re.escape(entry) for name in modules for entry in excused(name)), sep="\n", file=allowlist, flush=True)

@@ -13,7 +13,7 @@ from paddle_core.core import registry
 import paddle_core.ops
 
 if sys.argv[1] == "stale":
-    del paddle_core.ops._MODULE_OF["einsum"]
+    del paddle_core.ops.OPS_BY_MODULE["linalg.einsum"]
 print(registry.find_op("einsum").builtin, "conv2d" in registry._table)
 """
 

@@ -16,7 +16,7 @@ STRUCT = re.compile(r"^cdef struct (\w*Attrs):.*\n((?:    .*\n)+)", re.MULTILINE
 FIELD = re.compile(r"^    (\w+) (\w+)(?:\[(\w+)\])?(.*)", re.MULTILINE)
 MODULES = [module for module in files() if module.startswith("paddle_core.ops.")]
 # Their attributes are a C function's parameters, which the kernel copies in order.
-WITHOUT_STRUCTS = {"math.unary"}
+WITHOUT_STRUCTS = {"math.unary", "math.functions"}
 
 
 def cython_source(module):

@@ -7,7 +7,7 @@ from paddle_core.core.errors import UnsupportedError
 from paddle_core.core.registry import EMPTY_NAME, GRAD_SUFFIX, Arguments, find_op
 from paddle_core.framework.autodiff.forward import AttrVariables, ForwardOp, attr_variables
 from paddle_core.framework.autodiff.ledger import Ledger
-from paddle_core.graph.op_role import BOOKKEEPING_ATTRS
+from paddle_core.graph.attributes import BOOKKEEPING_ATTRS
 
 
 class OpGradient:

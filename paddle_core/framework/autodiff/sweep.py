@@ -12,8 +12,9 @@ from paddle_core.framework.autodiff.ledger import Ledger
 from paddle_core.framework.autodiff.rules import differentiate_op
 from paddle_core.framework.autodiff.tape import GradientBlock, GradientOp, Tape, complete_slots
 from paddle_core.graph import pairing
+from paddle_core.graph.attributes import OP_ROLE
 from paddle_core.graph.history import ENTRY
-from paddle_core.graph.op_role import OP_ROLE, OpRole
+from paddle_core.graph.op_role import OpRole
 from paddle_core.ops.control.names import ORIGINAL_OUTPUT_GRAD, OUTPUTS, OUTPUTS_GRAD
 
 

@@ -14,7 +14,8 @@ from paddle_core.core.registry import EMPTY_NAME, GRAD_SUFFIX, Arguments
 from paddle_core.core.vartype import VarType
 from paddle_core.framework.autodiff.forward import AttrVariables, ForwardBlock, ForwardOp
 from paddle_core.graph import pairing
-from paddle_core.graph.op_role import OP_ROLE, OpRole
+from paddle_core.graph.attributes import OP_ROLE
+from paddle_core.graph.op_role import OpRole
 from paddle_core.ops.control.names import STEP_BLOCK
 
 _TENSOR_TYPES = (VarType.DENSE_TENSOR, VarType.SELECTED_ROWS, VarType.DENSE_TENSOR_ARRAY)

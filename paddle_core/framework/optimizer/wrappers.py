@@ -17,7 +17,8 @@ from paddle_core.framework.program import Program
 from paddle_core.framework.statements import ConditionalBlock
 from paddle_core.framework.tensor_math import equal, increment
 from paddle_core.framework.variable import Variable
-from paddle_core.graph.op_role import OP_ROLE, OpRole, has_role, is_for_training
+from paddle_core.graph.attributes import OP_ROLE
+from paddle_core.graph.op_role import OpRole, has_role, is_for_training
 
 __all__ = ["GradientMergeOptimizer", "RecomputeOptimizer"]
 

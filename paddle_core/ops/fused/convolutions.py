@@ -107,7 +107,7 @@ for _type in ("fused_conv2d_add_act", "conv2d_fusion"):
         inputs=_INPUTS,
         outputs="Output Outputs*",
         attrs=conv_attrs(2)
-        | {"activation": post_ops.ACTIVATION._replace(default="relu"), "split_channels": ints(), "fuse_alpha": 0.0},
+        | {"activation": post_ops.ACTIVATION.with_default("relu"), "split_channels": ints(), "fuse_alpha": 0.0},
         only=_ONLY | {"fuse_activation": "", "fuse_relu": False},
         harmless=f"{_CUDNN} fuse_beta fuse_residual_connection Scale_in Scale_in_eltwise Scale_out Scale_weights",
     )(_cudnn_conv)

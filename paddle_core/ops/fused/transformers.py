@@ -96,7 +96,7 @@ def _multihead(emit: Emitter, x: Value, weights: Value, bias: Value, mask: Value
         "add_residual": True,
         "is_test": False,
         **_dropout_attrs("attn_dropout"),
-        "attn_dropout_implementation": _DROPOUT_MODE._replace(default="upscale_in_train"),
+        "attn_dropout_implementation": _DROPOUT_MODE.with_default("upscale_in_train"),
         **_dropout_attrs("dropout"),
     },
     only={"ring_id": -1},
