@@ -1,15 +1,19 @@
 """What the executor itself costs, on programs whose arithmetic is next to nothing, against ONNX Runtime.
 
 In the chain neither engine may fuse, so that every op is really dispatched. Otherwise both have their defaults.
+
+A virtual core runs such code at half speed while the host gives the other thread of its physical core to someone else,
+and a process tends to stay on its core. So the engines take short turns on the same core, and the figures are those of
+the pair of turns with the median ratio.
 """
 
+import os
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from harness.report import Report
 from harness.timing import best_time
-from harness.worker import Worker, alternate
+from harness.worker import Worker
 
 CHAIN = STEPS = 1000
 WORK = {  # by name: the title, how many things one run does, and the target
@@ -17,6 +21,7 @@ WORK = {  # by name: the title, how many things one run does, and the target
     "loop": ("one while step (add, tanh, compare)", STEPS, 8),
     "single": ("one run of a one-op program", 1, 2),
 }
+_CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
 _runs: dict[str, Callable[[], Any]] = {}
 
 
@@ -92,8 +97,10 @@ def prepare(peer: str, work: str) -> list[float]:
     return [round(float(value), 4) for value in _runs[work]()[0]]
 
 
-def time_run(work: str) -> float:
-    return best_time(_runs[work], 0.1)
+def time_run(work: str, turn: int) -> float:
+    if _CORES:
+        os.sched_setaffinity(0, {_CORES[turn % len(_CORES)]})
+    return best_time(_runs[work], 0.01)
 
 
 def main(report: Report) -> None:
@@ -101,6 +108,7 @@ def main(report: Report) -> None:
         for work, (title, count, target) in WORK.items():
             results = ours.call("prepare", "ours", work), peer.call("prepare", "onnxruntime", work)
             assert results[0] == results[1], f"the engines disagree on {work}: {results}"
-            timers = {"ours": partial(ours.call, "time_run", work), "peer": partial(peer.call, "time_run", work)}
-            times = alternate(timers, 2 if report.quick else 7)
-            report.compare(title, times["ours"] / count, "ONNX Runtime", times["peer"] / count, target)
+            turns = range(15 if report.quick else 61)
+            pairs = [(ours.call("time_run", work, turn), peer.call("time_run", work, turn)) for turn in turns]
+            our_time, peer_time = sorted(pairs, key=lambda pair: pair[1] / pair[0])[len(pairs) // 2]
+            report.compare(title, our_time / count, "ONNX Runtime", peer_time / count, target)
