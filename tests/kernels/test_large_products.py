@@ -63,3 +63,8 @@ def test_a_recurrence_whose_weights_overflow_the_cache(batch):
         with running_on(isa, 1):
             for name, result in run_case(case).items():
                 assert_close(result, expected[name])
+
+
+@pytest.mark.parametrize("is_weight", [False, True])
+def test_threads_that_each_keep_their_rows(is_weight):
+    check_product(151, 331, 170, is_weight=is_weight)

@@ -24,6 +24,9 @@ pck_partition pck_partition_for(const pc_cpu* cpu, const pck_kernel* kernel, int
     int64_t units = pck_max(m / partition.row_unit, 1);
     blocks = pck_max(pck_min(blocks, m / PCK_ROW_UNIT), 1);
     partition.row_blocks = m >= n && blocks > threads ? blocks - blocks % threads : blocks;
+    /* Given enough rows, each thread keeps its own from one product to the next, and they stay in its cache. */
+    if (m < n && m >= 2 * PCK_ROW_UNIT * threads) partition.row_blocks = pck_round_up(blocks, threads);
+    partition.is_row_major = partition.row_blocks % threads == 0;
     partition.most_rows = pck_round_up((pck_ceil_div(units, partition.row_blocks) + 1) * partition.row_unit, 16);
     partition.column_blocks = 1;
     if (partition.row_blocks < threads || (partition.row_blocks < wanted && m < n)) {
@@ -47,7 +50,8 @@ static int64_t first_row_of(const pck_partition* partition, int64_t block) {
 }
 
 pck_block pck_block_at(const pck_partition* partition, int64_t index) {
-    int64_t across = index / partition->row_blocks, down = index % partition->row_blocks;
+    int64_t across = partition->is_row_major ? index % partition->column_blocks : index / partition->row_blocks;
+    int64_t down = partition->is_row_major ? index / partition->column_blocks : index % partition->row_blocks;
     int64_t row = first_row_of(partition, down), column = first_column_of(partition, across);
     return (pck_block){row, first_row_of(partition, down + 1) - row, column,
                        first_column_of(partition, across + 1) - column};

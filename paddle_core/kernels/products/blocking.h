@@ -14,6 +14,7 @@ typedef struct pck_block {
 
 typedef struct pck_partition {
     int threads;
+    int is_row_major; /* how blocks are numbered. Each thread starts on a run of them. */
     int64_t m, n, row_blocks, column_blocks;
     int64_t row_unit, column_unit; /* blocks start at multiples of these */
     int64_t most_rows;             /* no block has more; a multiple of 16 */
