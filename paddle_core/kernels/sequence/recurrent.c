@@ -64,7 +64,7 @@ static void multiply_states(const pc_cpu* cpu, const pck_recurrence* layer, void
     int overflows = k * n * (int64_t)sizeof(float) > cpu->l2_bytes / 2;
     if (layer->dtype == PC_FP32 && cpu->threads == 1 && rows <= PCK_ROW_UNIT && overflows) {
         pck_product product = {rows, n, k, states, k, 1, weights->data, products, n, .streams = 0};
-        pck_multiply_in_pieces(cpu, &product, cpu->l2_bytes / 8, (int)(time % 2));
+        pck_multiply_in_pieces(cpu, &product, cpu->l2_bytes / 4, (int)(time % 2));
     } else {
         pck_apply_factor(cpu, layer->dtype, products, states, rows, weights);
     }
