@@ -1,4 +1,4 @@
-"""What a rewrite may ask about one block, and the one way in which it may change it."""
+"""What a rewrite may ask about one block, and the ways in which it may change it."""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -120,6 +120,15 @@ class Dataflow:
         for var in results:
             self._writes[var].insert(bisect_left(self._writes[var], last), last)
         return True
+
+    def reroute(self, node: Node, slot: str, variables: list[int]) -> None:
+        """Give an input slot other variables, from which the node computes the same. They are already written."""
+        for var in self._reads_of[node]:
+            del self._readers[var][node]
+        node.inputs = {**node.inputs, slot: variables}
+        self._reads_of[node] = set(node.reads())
+        for var in self._reads_of[node]:
+            self._readers[var][node] = None
 
     def finish(self) -> None:
         self._body.nodes = list(self.nodes())

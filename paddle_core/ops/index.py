@@ -91,7 +91,7 @@ OPS_BY_MODULE = {
     """,
     "linear.conv": """
         conv2d conv2d_transpose depthwise_conv2d depthwise_conv2d_transpose fused.conv fused.conv_transpose
-        fused.separable_conv
+        fused.joined_conv fused.separable_conv
     """,
     "linear.conv_nd": """
         conv2d_grad conv2d_transpose_grad conv3d conv3d_grad conv3d_transpose conv3d_transpose_grad
@@ -99,6 +99,9 @@ OPS_BY_MODULE = {
     """,
     "linear.excite": """
         fused.excited_conv
+    """,
+    "linear.image_norms": """
+        fused.batch_norm fused.group_norm
     """,
     "linear.matmul": """
         bmm bmm_grad fused.matmul fused.mul fused.permuted_matmul matmul matmul_grad matmul_v2 matmul_v2_grad mul
@@ -416,6 +419,9 @@ OPS_BY_MODULE = {
     """,
     "vision.grids": """
         affine_grid affine_grid_grad bilateral_slice bilateral_slice_grad grid_sampler grid_sampler_grad
+    """,
+    "vision.interleave": """
+        fused.interleave
     """,
     "vision.matching": """
         bipartite_match similarity_focus

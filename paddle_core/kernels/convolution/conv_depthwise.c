@@ -1,15 +1,24 @@
-/* Depthwise convolutions in bands of output rows, alone or feeding a pointwise one. */
+/* Depthwise convolutions of the usual widths, in bands of output rows, alone or feeding a pointwise one. */
 #include "conv_parts.h"
 
 enum { BAND_FLOATS = 6144, LEAST_BAND_PIXELS = 72, BANDS_PER_THREAD = 2 };
 
-/* The filter is packed as [tap][channel]. */
-static int64_t packed_floats(const pc_cpu* cpu, const pck_conv* conv) {
-    (void)cpu;
-    return pck_conv_taps(conv) * pck_round_up(conv->outputs, PCK_SLACK);
+enum { LEAST_CHANNELS = 8 }; /* only vectors of more lanes can be partly filled */
+
+int pck_depthwise_suits(const pck_conv* conv) {
+    const pck_window_axis* x = &conv->x;
+    if (conv->groups < LEAST_CHANNELS || conv->groups != conv->inputs || conv->groups != conv->outputs) return 0;
+    return x->dilation == 1 && (x->kernel == 3 || x->kernel == 5 ? x->stride <= 2 : x->kernel == 7 && x->stride == 1);
 }
 
-static void pack(const pc_cpu* cpu, const pck_conv* conv, float* packed, const float* filter, const float* scales) {
+/* The filter is packed as [tap][channel]. */
+static int64_t packed_bytes(const pc_cpu* cpu, const pck_conv* conv) {
+    (void)cpu;
+    return pck_conv_taps(conv) * pck_round_up(conv->outputs, PCK_SLACK) * (int64_t)sizeof(float);
+}
+
+static void pack(const pc_cpu* cpu, const pck_conv* conv, void* target, const float* filter, const float* scales) {
+    float* packed = target;
     (void)cpu;
     int64_t taps = pck_conv_taps(conv), padded = pck_round_up(conv->outputs, PCK_SLACK);
     for (int64_t tap = 0; tap < taps; tap++) {
@@ -71,7 +80,7 @@ static void run_band(void* argument, int64_t index, int worker) {
     const float* input = job->input + image * conv->y.input * conv->x.input * conv->inputs;
     pck_epilogue epilogue = pck_epilogue_at(&job->layer->epilogue, pixel * conv->outputs, 0);
     float* target =
-        plan->pointwise ? job->scratch + worker * band_floats(conv, plan) : job->output + pixel * conv->outputs;
+        plan->pointwise ? (float*)job->scratch + worker * band_floats(conv, plan) : job->output + pixel * conv->outputs;
     PCK_PICK(job->cpu, pck_depthwise_rows)(job->layer, &epilogue, target, input, first, rows);
     if (!plan->pointwise) return;
     int64_t k = conv->outputs, n = plan->pointwise->conv.outputs;
@@ -92,35 +101,42 @@ static void run_bands(const pck_conv_job* job, const pck_conv_layer* pointwise) 
     pck_run_conv_tasks(job->cpu, plan.threads, job->layer->conv.batch * plan.bands, run_band, &plan);
 }
 
-static int64_t scratch_floats(const pc_cpu* cpu, const pck_conv* conv) {
+static int64_t scratch_bytes(const pc_cpu* cpu, const pck_conv* conv) {
     (void)cpu, (void)conv;
     return 0;
 }
 
 static void run(const pck_conv_job* job) { run_bands(job, NULL); }
 
-const pck_conv_algorithm pck_depthwise_algorithm = {packed_floats, pack, scratch_floats, run};
+const pck_conv_algorithm pck_depthwise_algorithm = {packed_bytes, pack, scratch_bytes, run, NULL};
 
 /* Rows too few to share evenly are better left to each layer's own way of splitting the work. */
 static int runs_in_bands(const pck_conv* conv, const band_job* plan) {
+    if (conv->method != PCK_CONV_DEPTHWISE) return 0;
     int64_t rows = conv->batch * conv->y.output, busiest = pck_ceil_div(rows, plan->threads);
     int is_even = (double)busiest * plan->threads <= 1.125 * (double)rows;
     return plan->threads == 1 || (is_even && busiest * conv->x.output >= LEAST_BAND_PIXELS);
 }
 
-int64_t pck_separable_scratch_floats(const pc_cpu* cpu, const pck_conv* depthwise, const pck_conv* pointwise) {
+static int64_t output_bytes(const pck_conv* conv) {
+    return pck_bytes_of((double)pck_conv_pixels(conv) * (double)conv->outputs);
+}
+
+int64_t pck_separable_scratch_bytes(const pc_cpu* cpu, const pck_conv* depthwise, const pck_conv* pointwise) {
     band_job plan = plan_bands(cpu, depthwise, pointwise);
-    if (runs_in_bands(depthwise, &plan)) return plan.threads * band_floats(depthwise, &plan);
-    return pck_conv_pixels(depthwise) * depthwise->outputs;
+    if (runs_in_bands(depthwise, &plan)) {
+        return pck_bytes_of((double)plan.threads * (double)band_floats(depthwise, &plan));
+    }
+    return output_bytes(depthwise) + pck_conv_scratch_bytes(cpu, depthwise);
 }
 
 void pck_separable_run(const pc_cpu* cpu, const pck_conv_layer* depthwise, const pck_conv_layer* pointwise,
-                       float* output, const float* input, float* scratch) {
+                       float* output, const float* input, void* scratch) {
     band_job plan = plan_bands(cpu, &depthwise->conv, &pointwise->conv);
     if (runs_in_bands(&depthwise->conv, &plan)) {
-        run_bands(&(pck_conv_job){cpu, depthwise, output, input, scratch, NULL}, pointwise);
+        run_bands(&(pck_conv_job){cpu, depthwise, output, input, .scratch = scratch}, pointwise);
         return;
     }
-    pck_conv_run(cpu, depthwise, scratch, input, NULL);
+    pck_conv_run(cpu, depthwise, scratch, input, (char*)scratch + output_bytes(&depthwise->conv));
     pck_conv_run(cpu, pointwise, output, scratch, NULL);
 }

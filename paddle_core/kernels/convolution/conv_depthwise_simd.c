@@ -17,10 +17,8 @@ typedef struct tile_row {
     float* output;
 } tile_row;
 
-/* Masks are free with 16 lanes. With fewer, only `kernel` 0, which is any kernel, takes a partial vector. */
-PCK_INLINE vf load_channels(const float* source, int lanes, int kernel) {
-    return VF_LANES < 16 && kernel ? vf_load(source) : vf_load_most(source, lanes);
-}
+/* Masks are free with 16 lanes. With fewer, the last vector moves back to end at the last channel. */
+enum { OVERLAPS = VF_LANES < 16 };
 
 PCK_INLINE void add_row(vf* sums, const float* row, const float* weights, int64_t weight_stride, int64_t channels,
                         uint32_t inside, int lanes, int width, int kernel, int stride) {
@@ -28,7 +26,7 @@ PCK_INLINE void add_row(vf* sums, const float* row, const float* weights, int64_
     PCK_UNROLL for (int tap = 0; tap < kernel; tap++) taps[tap] = vf_load(weights + tap * weight_stride);
     PCK_UNROLL for (int column = 0; column < (width - 1) * stride + kernel; column++) {
         if (__builtin_expect(!(inside >> column & 1), 0)) continue;
-        vf x = load_channels(row, lanes, kernel);
+        vf x = OVERLAPS ? vf_load(row) : vf_load_first(row, lanes);
         row += channels;
         PCK_KEEP_IN_REGISTER(x);
         PCK_UNROLL for (int tap = 0; tap < kernel; tap++) {
@@ -40,34 +38,19 @@ PCK_INLINE void add_row(vf* sums, const float* row, const float* weights, int64_
     }
 }
 
-PCK_INLINE void add_any_row(vf* sums, const tile_row* t, const float* row, const float* weights, int64_t weight_stride,
-                            int lanes, int width) {
-    const pck_window_axis* axis = &t->conv->x;
-    for (int64_t tap = 0; tap < axis->kernel; tap++) {
-        vf weight = vf_load(weights + tap * weight_stride);
-        int64_t x = t->x + tap * axis->dilation;
-        PCK_UNROLL for (int pixel = 0; pixel < width; pixel++, x += axis->stride) {
-            if (!pck_is_inside(x, axis->input)) continue;
-            sums[pixel] = vf_fma(load_channels(row + x * t->conv->inputs, lanes, 0), weight, sums[pixel]);
-        }
-    }
-}
-
 PCK_INLINE void run_tiles(const tile_row* t, uint32_t inside, int width, int kernel, int stride) {
     const pck_conv* conv = t->conv;
     const int64_t channels = conv->inputs, weight_stride = pck_round_up(channels, PCK_SLACK);
     const int64_t row_step = conv->y.dilation * conv->x.input * channels, weight_step = conv->x.kernel * weight_stride;
-    const float* input = kernel && inside ? t->input + pck_max(t->x, 0) * channels : t->input;
+    const float* input = inside ? t->input + pck_max(t->x, 0) * channels : t->input;
     for (int64_t next = 0; next < channels; next += VF_LANES) {
-        int overlaps = VF_LANES < 16 && kernel; /* the last vector moves back to end at the last channel */
-        int64_t channel = overlaps ? pck_min(next, channels - VF_LANES) : next;
-        int lanes = overlaps ? VF_LANES : vf_lanes_for(channels - next);
+        int64_t channel = OVERLAPS ? pck_min(next, channels - VF_LANES) : next;
+        int lanes = OVERLAPS ? VF_LANES : vf_lanes_for(channels - next);
         vf sums[WIDEST], bias = t->epilogue.bias ? vf_load(t->epilogue.bias + channel) : vf_splat(0.0f);
         PCK_UNROLL for (int pixel = 0; pixel < width; pixel++) sums[pixel] = bias;
         for (int64_t tap = 0; tap < t->y_taps; tap++) {
             const float *row = input + tap * row_step + channel, *weights = t->weights + tap * weight_step + channel;
-            if (kernel) add_row(sums, row, weights, weight_stride, channels, inside, lanes, width, kernel, stride);
-            else add_any_row(sums, t, row, weights, weight_stride, lanes, width);
+            add_row(sums, row, weights, weight_stride, channels, inside, lanes, width, kernel, stride);
         }
         finish_tile(&t->epilogue, channel, sums, width, 1);
         float* output = t->output + channel;
@@ -88,7 +71,7 @@ static inline uint32_t columns_inside(int64_t x, int64_t columns) {
 PCK_INLINE int run_best_tiles(const tile_row* t, int kernel, int stride) {
     const int widest = stride == 1 ? WIDEST : WIDE;
     uint32_t inside = columns_inside(t->x, t->conv->x.input);
-    if (kernel && t->pixels >= widest && t->x >= 0 && inside >> ((widest - 1) * stride + kernel - 1) & 1) {
+    if (t->pixels >= widest && t->x >= 0 && inside >> ((widest - 1) * stride + kernel - 1) & 1) {
         run_tiles(t, UINT32_MAX, widest, kernel, stride);
         return widest;
     }
@@ -109,16 +92,14 @@ DEFINE_TILES(tiles_3_by_2, 3, 2)
 DEFINE_TILES(tiles_5_by_1, 5, 1)
 DEFINE_TILES(tiles_5_by_2, 5, 2)
 DEFINE_TILES(tiles_7_by_1, 7, 1)
-DEFINE_TILES(tiles_of_any_kernel, 0, 0)
 
 typedef int (*tiles_fn)(const tile_row* t);
 
 static tiles_fn tiles_for(const pck_conv* conv) {
     const pck_window_axis* x = &conv->x;
-    if (x->dilation != 1 || x->stride > 2 || (VF_LANES < 16 && conv->inputs < VF_LANES)) return tiles_of_any_kernel;
     if (x->kernel == 3) return x->stride == 1 ? tiles_3_by_1 : tiles_3_by_2;
     if (x->kernel == 5) return x->stride == 1 ? tiles_5_by_1 : tiles_5_by_2;
-    return x->kernel == 7 && x->stride == 1 ? tiles_7_by_1 : tiles_of_any_kernel;
+    return tiles_7_by_1;
 }
 
 void PCK_NAME(pck_depthwise_rows)(const pck_conv_layer* layer, const pck_epilogue* epilogue, float* output,
@@ -135,7 +116,7 @@ void PCK_NAME(pck_depthwise_rows)(const pck_conv_layer* layer, const pck_epilogu
         while (begin < end && top + (end - 1) * conv->y.dilation >= conv->y.input) end--;
         t.y_taps = end - begin;
         t.input = t.y_taps ? image + (top + begin * conv->y.dilation) * conv->x.input * channels : image;
-        t.weights = layer->packed + begin * conv->x.kernel * pck_round_up(channels, PCK_SLACK);
+        t.weights = (const float*)layer->packed + begin * conv->x.kernel * pck_round_up(channels, PCK_SLACK);
         for (int64_t x = 0; x < conv->x.output; x += tiles(&t)) {
             t.x = x * conv->x.stride - conv->x.padding;
             t.pixels = conv->x.output - x;

@@ -2,8 +2,6 @@
 #ifndef PADDLE_CORE_KERNELS_CONV_PARTS_H
 #define PADDLE_CORE_KERNELS_CONV_PARTS_H
 
-#include <stdatomic.h>
-
 #include "conv.h"
 #include "paddle_core/kernels/products/gemm_parts.h"
 
@@ -12,22 +10,29 @@ typedef struct pck_conv_job {
     const pck_conv_layer* layer;
     float* output;
     const float* input;
-    float* scratch;
-    atomic_int* met_non_finite; /* only Winograd's method sets it */
+    void* scratch;
+    int* met_non_finite;      /* only Winograd's method sets it, atomically */
+    const pck_joined* joined; /* NULL, or what stands for `input` */
 } pck_conv_job;
 
 /* One way to compute a convolution. The functions are those of conv.h. */
 typedef struct pck_conv_algorithm {
-    int64_t (*packed_floats)(const pc_cpu* cpu, const pck_conv* conv);
-    void (*pack)(const pc_cpu* cpu, const pck_conv* conv, float* packed, const float* filter, const float* scales);
-    int64_t (*scratch_floats)(const pc_cpu* cpu, const pck_conv* conv);
+    int64_t (*packed_bytes)(const pc_cpu* cpu, const pck_conv* conv);
+    void (*pack)(const pc_cpu* cpu, const pck_conv* conv, void* packed, const float* filter, const float* scales);
+    int64_t (*scratch_bytes)(const pc_cpu* cpu, const pck_conv* conv);
     void (*run)(const pck_conv_job* job);
+    /* The scratch memory that reading these pieces as it goes takes, or -1 if it cannot. May be NULL. */
+    int64_t (*joined_scratch_bytes)(const pc_cpu* cpu, const pck_conv* conv, const pck_joined* input);
 } pck_conv_algorithm;
 
-extern const pck_conv_algorithm pck_patch_algorithm, pck_depthwise_algorithm, pck_winograd_algorithm,
-    pck_transposed_algorithm;
+extern const pck_conv_algorithm pck_patch_algorithm, pck_planar_algorithm, pck_depthwise_algorithm,
+    pck_grouped_algorithm, pck_winograd_algorithm, pck_transposed_algorithm;
 
+int pck_planar_suits(const pck_conv* conv);
+int pck_depthwise_suits(const pck_conv* conv);
+int pck_grouped_suits(const pck_conv* conv);
 int pck_winograd_pays(const pck_conv* conv);
+int pck_winograd_keeps_filter(const pck_conv* conv);
 /* How many y taps of a transposed convolution share one matrix. */
 int64_t pck_stacked_taps(const pck_conv* conv);
 
@@ -37,33 +42,28 @@ void pck_run_conv_tasks(const pc_cpu* cpu, int threads, int64_t count, pc_task_f
 
 static inline int64_t pck_conv_taps(const pck_conv* conv) { return conv->y.kernel * conv->x.kernel; }
 static inline int64_t pck_conv_pixels(const pck_conv* conv) { return conv->batch * conv->y.output * conv->x.output; }
+/* Rounded up to whole cache lines. A size that no memory could hold stays one, even if a few such are added. */
+static inline int64_t pck_bytes_of(double floats) {
+    return floats < 0x1p53 ? pck_round_up((int64_t)floats, PCK_SLACK) * (int64_t)sizeof(float) : INT64_MAX / 4;
+}
 static inline int pck_is_inside(int64_t position, int64_t size) { return (uint64_t)position < (uint64_t)size; }
 
 /* The patches of `count` output pixels, as [pixel][y tap][x tap][channel of the group]. */
 PCK_DECLARE(void, pck_gather_patches,
             (const pck_conv* conv, float* patches, const float* input, int64_t first, int64_t count));
-/* From a planar input, as [channel][y tap][x tap][pixel], with rows `stride` apart. */
-PCK_DECLARE(void, pck_gather_planar_patches,
-            (const pck_conv* conv, float* patches, int64_t stride, const float* input, int64_t first, int64_t count));
+
+/* One output row. `input` holds its rows with their padding, and room for this many more outputs. `offsets` says where
+ * each channel's taps are, for the row's first output. */
+enum { PCK_PLANAR_SPARE_PIXELS = 12 };
+PCK_DECLARE(void, pck_planar_row,
+            (const pck_conv_layer* layer, const pck_epilogue* epilogue, float* output, const float* input,
+             const int64_t* offsets));
+/* The width of the filter's next panel. A last one of a single vector would be slow. */
+static inline int pck_planar_vectors(int64_t vectors_left) { return vectors_left <= 3 ? (int)vectors_left : 2; }
 
 /* Output rows `first` .. `first + count` of one image. `output` and the addends are at row `first`. */
 PCK_DECLARE(void, pck_depthwise_rows,
             (const pck_conv_layer* layer, const pck_epilogue* epilogue, float* output, const float* image,
              int64_t first, int64_t count));
-
-/* Winograd's F(4x4, 3x3). Element `position` of the 36 of a transformed tile is a row of channels
- * at data + position * stride. */
-enum { PCK_WINOGRAD_TILE = 4, PCK_WINOGRAD_SPAN = 6, PCK_WINOGRAD_POSITIONS = 36 };
-/* The interpolation points are 0, infinity, and plus and minus these two, which round much less than 1 and 2. */
-#define PCK_SQRT_HALF 0.70710678118654752
-#define PCK_SQRT_TWO 1.41421356237309505
-
-PCK_DECLARE(void, pck_winograd_input,
-            (const pck_conv* conv, float* data, int64_t stride, const float* image, const float* zeros, int64_t y,
-             int64_t x));
-/* `output` and the addends are at the tile's first pixel, which is at (y, x). */
-PCK_DECLARE(void, pck_winograd_output,
-            (const pck_conv* conv, const pck_epilogue* epilogue, float* output, const float* data, int64_t stride,
-             int64_t y, int64_t x));
 
 #endif

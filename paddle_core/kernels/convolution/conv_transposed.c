@@ -34,7 +34,12 @@ static int64_t packed_floats(const pc_cpu* cpu, const pck_conv* conv) {
            conv->y.kernel * run_of(conv);
 }
 
-static void pack(const pc_cpu* cpu, const pck_conv* conv, float* packed, const float* filter, const float* scales) {
+static int64_t packed_bytes(const pc_cpu* cpu, const pck_conv* conv) {
+    return packed_floats(cpu, conv) * (int64_t)sizeof(float);
+}
+
+static void pack(const pc_cpu* cpu, const pck_conv* conv, void* target, const float* filter, const float* scales) {
+    float* packed = target;
     int64_t k = depth_of(conv), n = width_of(conv), channels = conv->outputs / conv->groups;
     int64_t taps = pck_conv_taps(conv), matrices = conv->y.kernel / pck_stacked_taps(conv);
     float* rows = packed + packed_floats(cpu, conv) - taps * channels;
@@ -59,9 +64,9 @@ static int threads_for(const pc_cpu* cpu, const pck_conv* conv) {
 /* Scratch memory has the epilogue's arrays, repeated for each tap, and then each worker's product. */
 static int64_t repeated_floats(const pck_conv* conv) { return pck_round_up(width_of(conv), PCK_SLACK) + PCK_SLACK; }
 
-static int64_t scratch_floats(const pc_cpu* cpu, const pck_conv* conv) {
+static int64_t scratch_bytes(const pc_cpu* cpu, const pck_conv* conv) {
     double floats = (double)threads_for(cpu, conv) * (double)width_of(conv) * (double)conv->x.input;
-    return floats < 0x1p53 ? EPILOGUE_ARRAYS * repeated_floats(conv) + (int64_t)floats : INT64_MAX;
+    return pck_bytes_of(EPILOGUE_ARRAYS * (double)repeated_floats(conv) + floats);
 }
 
 static pck_product row_product(const pck_conv_job* job, int worker, int64_t input_row, int64_t group, int64_t y_tap) {
@@ -70,8 +75,8 @@ static pck_product row_product(const pck_conv_job* job, int worker, int64_t inpu
         .m = conv->x.input, .n = width_of(conv), .k = depth_of(conv),
         .a = job->input + input_row * conv->x.input * conv->inputs + group * depth_of(conv),
         .a_row_stride = conv->inputs, .a_column_stride = 1,
-        .packed = job->layer->packed + (group * conv->y.kernel + y_tap) * matrix_floats(job->cpu, conv),
-        .c = job->scratch + EPILOGUE_ARRAYS * repeated_floats(conv) + worker * conv->x.input * width_of(conv),
+        .packed = (const float*)job->layer->packed + (group * conv->y.kernel + y_tap) * matrix_floats(job->cpu, conv),
+        .c = (float*)job->scratch + EPILOGUE_ARRAYS * repeated_floats(conv) + worker * conv->x.input * width_of(conv),
         .c_stride = width_of(conv)};
 }
 
@@ -167,4 +172,4 @@ static void run(const pck_conv_job* given) {
                        &job);
 }
 
-const pck_conv_algorithm pck_transposed_algorithm = {packed_floats, pack, scratch_floats, run};
+const pck_conv_algorithm pck_transposed_algorithm = {packed_bytes, pack, scratch_bytes, run, NULL};

@@ -1,197 +1,460 @@
-/* Dense 3x3 convolutions by Winograd's F(4x4, 3x3): 36 small matrix products for a block of tiles,
- * with a quarter of the multiplications. */
-#include <math.h>
+/* Convolutions by Winograd's F(4x4, 3x3), which needs a quarter of the multiplications for a dense 3x3 filter.
+ *
+ * A longer or strided filter is the sum of several subfilters, its *parts*. A transposed one has a subfilter for each
+ * *phase* of its stride, whose outputs interleave. */
 #include <string.h>
 
-#include "conv_parts.h"
+#include "paddle_core/platform/atomics.h"
+#include "winograd.h"
 
 enum {
+    TAPS = PCK_WINOGRAD_TAPS,
+    TILE = PCK_WINOGRAD_TILE,
     SPAN = PCK_WINOGRAD_SPAN,
-    POSITIONS = PCK_WINOGRAD_POSITIONS,
-    MIN_TILES = 9,              /* with fewer, reading a filter four times the size costs more than is saved */
-    CACHED_CHANNEL_PAIRS = 8192, /* a larger filter is read once for many tiles, by all threads together */
-    SHARED_BLOCK_TILES = 96
+    POINTS = PCK_WINOGRAD_POINTS,
+    CHANNELS = PCK_WINOGRAD_CHANNELS,
+    SLICE = PCK_WINOGRAD_SLICE,
+    MOST_SUBFILTERS = 4, /* along one axis */
+    MOST_WIDTH = PCK_WINOGRAD_MOST_VECTORS * PCK_SLACK,
+    LEAST_CHANNELS = 8,
+    /* A transformed filter is four times as large. It is kept only if it is small, and enough tiles use it that
+     * reading it costs less than making it. */
+    MOST_KEPT_SUBFILTERS = 8192,
+    LEAST_TILES_TO_KEEP = 32,
+    TILE_GROUP = 12, /* a multiple of those that share the registers */
+    MOST_BLOCK_TILES = 96,
+    MOST_BLOCK_FLOATS = 1 << 21
 };
 
-static int64_t tiles_along(const pck_window_axis* axis) { return pck_ceil_div(axis->output, PCK_WINOGRAD_TILE); }
-static int64_t tiles_of(const pck_conv* conv) { return conv->batch * tiles_along(&conv->y) * tiles_along(&conv->x); }
-static int fits(const pck_window_axis* axis) { return axis->kernel == 3 && axis->stride == 1 && axis->dilation == 1; }
+/* Window w is the place of output w, or of its phases. A tile has 4 windows, `spacing` apart. */
+typedef struct axis {
+    int64_t kernel, input, output, parts, phases;
+    int64_t first_tap, subfilter_step, tap_step; /* tap t of subfilter s is first_tap + s * subfilter_step + ... */
+    int64_t origin, stride, part_step, pixel_step; /* pixel p of a part is origin + w * stride + part * part_step ... */
+    int64_t spacing, tiles;                        /* no tiles if the method does not apply */
+} axis;
 
-int pck_winograd_pays(const pck_conv* conv) {
-    if (conv->groups != 1 || !fits(&conv->y) || !fits(&conv->x) || conv->inputs < PCK_SLACK || conv->outputs < 8) {
-        return 0;
+static axis axis_of(const pck_window_axis* window, int transposed) {
+    const int64_t kernel = window->kernel, stride = window->stride, dilation = window->dilation;
+    axis a = {kernel, window->input, window->output, .parts = 1, .phases = 1, .subfilter_step = 1, .tap_step = 1,
+              .stride = 1, .pixel_step = 1, .spacing = 1};
+    if (stride > pck_min(kernel, MOST_SUBFILTERS) || (dilation > 1 && (stride > 1 || transposed))) return a;
+    if (transposed) {
+        a.phases = stride;
+        a.first_tap = 2 * stride - (stride - window->padding % stride) % stride;
+        a.tap_step = -stride;
+        a.origin = (window->padding - a.first_tap) / stride;
+        if (a.first_tap + stride < kernel) return a;
+    } else {
+        a.parts = stride > 1 ? stride : pck_ceil_div(kernel, TAPS);
+        if (a.parts > MOST_SUBFILTERS || kernel > TAPS * a.parts) return a;
+        a.first_tap = -((TAPS * a.parts - kernel) / 2); /* so that missing taps are at both ends, and save points */
+        a.subfilter_step = stride > 1 ? 1 : TAPS;
+        a.tap_step = a.stride = stride;
+        a.origin = a.first_tap * dilation - window->padding;
+        a.part_step = a.subfilter_step * dilation;
+        a.pixel_step = stride * dilation;
+        a.spacing = dilation;
     }
-    int64_t tiles = tiles_of(conv);
-    return tiles >= MIN_TILES && pck_conv_pixels(conv) >= 8 * tiles;
+    int64_t windows = pck_ceil_div(a.output, a.phases), period = TILE * a.spacing;
+    a.tiles = windows / period * a.spacing + pck_min(windows % period, a.spacing);
+    return a;
 }
 
-static int64_t position_floats(const pc_cpu* cpu, const pck_conv* conv) {
-    return pck_packed_floats(cpu, conv->inputs, conv->outputs);
+static int64_t tap_of(const axis* a, int64_t subfilter, int tap) {
+    return a->first_tap + subfilter * a->subfilter_step + tap * a->tap_step;
 }
 
-/* The packed filter ends with a row of zeros, which stands in for the padding, and room for packing. */
-static int64_t packed_floats(const pc_cpu* cpu, const pck_conv* conv) {
-    return POSITIONS * (position_floats(cpu, conv) + conv->outputs) + conv->inputs;
+static pck_winograd_taps taps_of(const axis* a, int64_t subfilter) {
+    pck_winograd_taps taps = {0, TAPS};
+    while (!pck_is_inside(tap_of(a, subfilter, taps.first), a->kernel)) taps.first++;
+    while (!pck_is_inside(tap_of(a, subfilter, taps.end - 1), a->kernel)) taps.end--;
+    return taps;
 }
 
-/* Evaluates a polynomial of three coefficients at the six points, with the interpolation's divisors. */
-static inline void transform_taps(double* points, int stride, double first, double second, double third) {
-    points[0] = first;
-    points[stride] = (first + PCK_SQRT_HALF * second + 0.5 * third) * (-2.0 / 3);
-    points[2 * stride] = (first - PCK_SQRT_HALF * second + 0.5 * third) * (-2.0 / 3);
-    points[3 * stride] = (first + PCK_SQRT_TWO * second + 2 * third) * (1.0 / 6);
-    points[4 * stride] = (first - PCK_SQRT_TWO * second + 2 * third) * (1.0 / 6);
-    points[5 * stride] = third;
+static int64_t points_along(const axis* a) {
+    int64_t points = 0;
+    for (int64_t index = 0; index < a->parts * a->phases; index++) points += pck_winograd_points(taps_of(a, index));
+    return points;
 }
 
-static void pack(const pc_cpu* cpu, const pck_conv* conv, float* packed, const float* filter, const float* scales) {
-    int64_t k = conv->inputs, n = conv->outputs, stride = position_floats(cpu, conv);
-    float *zeros = packed + POSITIONS * stride, *rows = zeros + k;
-    memset(zeros, 0, (size_t)k * sizeof(float));
-    for (int64_t input = 0; input < k; input++) {
-        for (int64_t output = 0; output < n; output++) {
-            const float* taps = filter + (output * k + input) * 9;
-            double half[SPAN][3], whole[POSITIONS];
-            for (int x = 0; x < 3; x++) transform_taps(&half[0][x], 3, taps[x], taps[3 + x], taps[6 + x]);
-            for (int y = 0; y < SPAN; y++) transform_taps(whole + y * SPAN, 1, half[y][0], half[y][1], half[y][2]);
-            for (int position = 0; position < POSITIONS; position++) {
-                rows[position * n + output] = (float)whole[position];
+/* Channels are those of one group. */
+typedef struct shape {
+    axis y, x;
+    int64_t inputs, outputs, depth, tiles, parts, phases;
+    int is_transformed;
+} shape;
+
+static shape shape_of(const pck_conv* conv) {
+    shape s = {axis_of(&conv->y, conv->transposed), axis_of(&conv->x, conv->transposed), conv->inputs / conv->groups,
+               conv->outputs / conv->groups, .is_transformed = conv->method == PCK_CONV_WINOGRAD_KEPT};
+    s.depth = pck_round_up(s.inputs, PCK_WINOGRAD_DEPTH_UNIT);
+    s.tiles = conv->batch * s.y.tiles * s.x.tiles;
+    s.parts = s.y.parts * s.x.parts;
+    s.phases = s.y.phases * s.x.phases;
+    return s;
+}
+
+int pck_winograd_keeps_filter(const pck_conv* conv) {
+    shape s = shape_of(conv);
+    return s.tiles >= LEAST_TILES_TO_KEEP && s.inputs * conv->outputs * s.parts * s.phases <= MOST_KEPT_SUBFILTERS;
+}
+
+/* Costs are in multiply-adds. They are the same for every instruction set, so that the choice of method is too. */
+int pck_winograd_pays(const pck_conv* conv) {
+    const double tile_transform = 340, point_overhead = 4, filter_point = 4, gathered_tap = 8, margin = 1.2;
+    shape s = shape_of(conv);
+    if (s.tiles == 0 || s.inputs < LEAST_CHANNELS || s.outputs < LEAST_CHANNELS) return 0;
+    double inputs = (double)s.inputs, outputs = (double)s.outputs, tiles = (double)pck_round_up(s.tiles, 2);
+    double points = (double)(points_along(&s.y) * points_along(&s.x));
+    double cost = tiles * points * (inputs + point_overhead) * outputs;
+    cost += tiles * tile_transform * ((double)s.parts * inputs + (double)s.phases * outputs);
+    if (!pck_winograd_keeps_filter(conv)) {
+        cost += (double)pck_ceil_div(s.tiles, MOST_BLOCK_TILES) * filter_point * points * inputs * outputs;
+    }
+    double taps = (double)pck_conv_pixels(conv) * (double)pck_conv_taps(conv) / (double)s.phases;
+    return margin * cost < taps * inputs * (outputs + gathered_tap);
+}
+
+/* Some outputs of one group and phase. It is two vectors wide, but the last takes what is left. */
+typedef struct panel {
+    int64_t group, phase, column, columns;
+    int vectors;
+    int64_t offset; /* of its weights, which are [part][slice of inputs][tap or point][input][output] */
+} panel;
+
+static int64_t panels_in_phase(const shape* s, int lanes) { return pck_max(pck_ceil_div(s->outputs, lanes) / 2, 1); }
+static int64_t slice_of(const shape* s) { return s->is_transformed ? s->depth : SLICE; }
+
+/* The packed filter starts with zeros, which stand in for missing taps. */
+enum { ZERO_FLOATS = SLICE * MOST_WIDTH };
+
+/* Subfilters are numbered row by row, and are all parts or all phases. */
+static int64_t row_of(const shape* s, int64_t subfilter) { return subfilter / (s->x.parts * s->x.phases); }
+static int64_t column_of(const shape* s, int64_t subfilter) { return subfilter % (s->x.parts * s->x.phases); }
+
+static pck_winograd_filter subfilter_of(const shape* s, int64_t index) {
+    return (pck_winograd_filter){.is_transformed = s->is_transformed, .y = taps_of(&s->y, row_of(s, index)),
+                                 .x = taps_of(&s->x, column_of(s, index))};
+}
+
+static int64_t planes_of(const pck_winograd_filter* filter) {
+    return pck_winograd_planes(filter->y, filter->x, filter->is_transformed);
+}
+
+static int64_t planes_before(const shape* s, int64_t phase) {
+    int64_t planes = 0;
+    for (int64_t index = 0; index < phase * s->parts; index++) {
+        pck_winograd_filter filter = subfilter_of(s, index);
+        planes += planes_of(&filter);
+    }
+    return planes;
+}
+
+static int64_t group_floats(const shape* s, int lanes) {
+    return planes_before(s, s->phases) * s->depth * pck_round_up(s->outputs, lanes);
+}
+
+static panel panel_of(const shape* s, int lanes, int64_t group, int64_t index) {
+    int64_t count = panels_in_phase(s, lanes);
+    panel p = {.group = group, .phase = index / count, .column = index % count * 2 * lanes};
+    p.columns = index % count == count - 1 ? s->outputs - p.column : 2 * lanes;
+    p.vectors = (int)pck_ceil_div(p.columns, lanes);
+    int64_t before = planes_before(s, p.phase), own = planes_before(s, p.phase + 1) - before;
+    p.offset = ZERO_FLOATS + (before * pck_round_up(s->outputs, lanes) + own * p.column) * s->depth;
+    if (group) p.offset += group * group_floats(s, lanes);
+    return p;
+}
+
+static int64_t packed_bytes(const pc_cpu* cpu, const pck_conv* conv) {
+    shape s = shape_of(conv);
+    return (ZERO_FLOATS + conv->groups * group_floats(&s, pck_lanes(cpu))) * (int64_t)sizeof(float);
+}
+
+typedef struct packing {
+    const pck_conv* conv;
+    shape s;
+    const float *filter, *scales;
+    int width;
+} packing;
+
+/* The taps of a subfilter for `depth` inputs from `first`, as [tap][input][output of the panel]. */
+static void gather_taps(const packing* from, float* target, const panel* p, int64_t subfilter, int64_t first,
+                        int64_t depth) {
+    const shape* s = &from->s;
+    const int64_t taps = pck_conv_taps(from->conv), inputs = pck_min(depth, s->inputs - first);
+    const int64_t input_step = from->conv->transposed ? s->outputs * taps : taps;
+    const int64_t output_step = from->conv->transposed ? taps : s->inputs * taps;
+    const float* source = from->filter + p->group * s->inputs * s->outputs * taps + p->column * output_step;
+    const float* scales = from->scales + p->group * s->outputs + p->column;
+    pck_winograd_filter filter = subfilter_of(s, subfilter);
+    for (int y = filter.y.first; y < filter.y.end; y++) {
+        for (int x = filter.x.first; x < filter.x.end; x++, target += depth * from->width) {
+            int64_t tap =
+                tap_of(&s->y, row_of(s, subfilter), y) * s->x.kernel + tap_of(&s->x, column_of(s, subfilter), x);
+            if (inputs < depth || p->columns < from->width) memset(target, 0, depth * from->width * sizeof(float));
+            for (int64_t output = 0; output < p->columns; output++) {
+                const float *weights = source + output * output_step + first * input_step + tap, scale = scales[output];
+                for (int64_t input = 0; input < inputs; input++) {
+                    target[input * from->width + output] = weights[input * input_step] * scale;
+                }
             }
         }
-        for (int position = 0; position < POSITIONS; position++) {
-            pck_pack_rows(cpu, packed + position * stride, k, n, input, 1, rows + position * n, n, 1, scales);
+    }
+}
+
+static void pack_transformed(const pc_cpu* cpu, const packing* from, float* target, const panel* p, int64_t subfilter,
+                             const float* zeros) {
+    float taps[TAPS * TAPS * PCK_WINOGRAD_DEPTH_UNIT * MOST_WIDTH];
+    pck_winograd_filter filter = subfilter_of(&from->s, subfilter);
+    const int64_t plane = from->s.depth * from->width;
+    filter.weights = taps, filter.zeros = zeros, filter.depth = PCK_WINOGRAD_DEPTH_UNIT, filter.vectors = p->vectors;
+    for (int64_t first = 0; first < from->s.depth; first += filter.depth) {
+        gather_taps(from, taps, p, subfilter, first, filter.depth);
+        float* points = target + first * from->width;
+        for (int row = pck_winograd_first_point(filter.y); row < pck_winograd_end_point(filter.y); row++) {
+            PCK_PICK(cpu, pck_winograd_filter_row)(points, plane, &filter, row);
+            points += pck_winograd_points(filter.x) * plane;
         }
     }
 }
 
-typedef struct place {
-    int64_t image, y, x;
-} place;
+static void pack(const pc_cpu* cpu, const pck_conv* conv, void* packed, const float* filter, const float* scales) {
+    packing from = {conv, shape_of(conv), filter, scales, 0};
+    const shape* s = &from.s;
+    const int lanes = pck_lanes(cpu);
+    const int64_t panels = s->phases * panels_in_phase(s, lanes);
+    memset(packed, 0, (size_t)ZERO_FLOATS * sizeof(float));
+    for (int64_t index = 0; index < conv->groups * panels; index++) {
+        panel p = panel_of(s, lanes, index / panels, index % panels);
+        float* target = (float*)packed + p.offset;
+        from.width = p.vectors * lanes;
+        for (int64_t subfilter = p.phase; subfilter < p.phase + s->parts; subfilter++) {
+            pck_winograd_filter taps = subfilter_of(s, subfilter);
+            for (int64_t first = 0; first < s->depth; first += slice_of(s)) {
+                int64_t depth = pck_min(slice_of(s), s->depth - first);
+                if (s->is_transformed) pack_transformed(cpu, &from, target, &p, subfilter, packed);
+                else gather_taps(&from, target, &p, subfilter, first, depth);
+                target += planes_of(&taps) * depth * from.width;
+            }
+        }
+    }
+}
 
+/* A block is some tiles of one group. */
 typedef struct block_job {
     pck_conv_job job;
-    int threads;
-    int shared;          /* the threads work on one block together, rather than each on its own */
-    int64_t block_tiles; /* the most in a block */
-    int64_t input_row, input_stride, output_row, output_stride; /* from tile to tile, and position to position */
-    int64_t first, count; /* the current block */
-    place next;           /* the first tile of the next one */
+    shape s;
+    int lanes, threads;
+    int is_shared;               /* the threads work on one block together, rather than each on its own */
+    int64_t blocks, panels;      /* of one group */
+    int64_t stride, part_floats; /* of a block's transformed input: for one point, and for a whole part */
+    int64_t sum_floats, spare_floats;
+    int64_t group, first, tiles; /* the current block */
+    float* points;
 } block_job;
 
 static block_job plan_blocks(const pc_cpu* cpu, const pck_conv* conv) {
-    int64_t tiles = tiles_of(conv), pairs = conv->inputs * conv->outputs;
-    block_job plan = {.threads = pck_threads_for(cpu, (double)tiles * POSITIONS * (double)pairs)};
-    plan.block_tiles = pck_panel_columns(cpu) == 2 * pck_lanes(cpu) ? 12 : conv->outputs > 3 * pck_lanes(cpu) ? 24 : 16;
-    plan.shared = pairs > CACHED_CHANNEL_PAIRS || tiles < plan.block_tiles * plan.threads;
-    if (plan.shared) plan.block_tiles = pck_ceil_div(tiles, pck_ceil_div(tiles, SHARED_BLOCK_TILES));
-    plan.input_row = pck_round_up(conv->inputs, PCK_SLACK);
-    plan.output_row = pck_round_up(conv->outputs, pck_lanes(cpu));
-    /* An odd number of cache lines keeps the 36 positions in different cache sets. */
-    plan.input_stride = (pck_ceil_div(plan.block_tiles * plan.input_row, PCK_SLACK) | 1) * PCK_SLACK;
-    plan.output_stride = (pck_ceil_div(plan.block_tiles * plan.output_row, PCK_SLACK) | 1) * PCK_SLACK;
+    block_job plan = {.s = shape_of(conv), .lanes = pck_lanes(cpu)};
+    const shape* s = &plan.s;
+    const int64_t rows = pck_ceil_div(s->inputs, CHANNELS), tile_floats = s->parts * rows * POINTS * CHANNELS;
+    double points = (double)(points_along(&s->y) * points_along(&s->x));
+    plan.threads = pck_threads_for(cpu, (double)s->tiles * points * (double)s->inputs * (double)conv->outputs);
+    plan.panels = s->phases * panels_in_phase(s, plan.lanes);
+    int64_t fitting = pck_max(pck_min(MOST_BLOCK_FLOATS / tile_floats, MOST_BLOCK_TILES), 2 * TILE_GROUP);
+    plan.blocks = pck_ceil_div(s->tiles, s->is_transformed ? TILE_GROUP : fitting);
+    if (plan.threads > 1 && plan.blocks * conv->groups < 8 * plan.threads) {
+        /* Smaller blocks would transform the filter more often, so they are the last resort. */
+        plan.is_shared = !s->is_transformed && plan.panels >= 2 * plan.threads && conv->groups < plan.threads;
+        if (!plan.is_shared && conv->groups < plan.threads) plan.blocks = pck_round_up(plan.blocks, plan.threads);
+        plan.blocks = pck_min(plan.blocks, pck_ceil_div(s->tiles, PCK_WINOGRAD_TILE_UNIT));
+    }
+    int64_t tiles = pck_ceil_div(pck_ceil_div(s->tiles, PCK_WINOGRAD_TILE_UNIT), plan.blocks) * PCK_WINOGRAD_TILE_UNIT;
+    int64_t width = pck_round_up(PCK_WINOGRAD_MOST_VECTORS * plan.lanes, PCK_SLACK);
+    plan.stride = (tiles + 1) * CHANNELS; /* an odd number of cache lines keeps the points in different sets */
+    plan.part_floats = rows * POINTS * plan.stride;
+    plan.sum_floats = POINTS * (tiles + 1) * width;
+    plan.spare_floats = SPAN * (SLICE * width + PCK_SLACK);
     return plan;
 }
 
-static int64_t block_floats(const block_job* plan) { return POSITIONS * (plan->input_stride + plan->output_stride); }
+/* Scratch memory has each worker's sums and spare room, and then the transformed input of each block in progress. */
+static int64_t worker_floats(const block_job* plan) { return plan->sum_floats + plan->spare_floats; }
+static int64_t block_floats(const block_job* plan) { return plan->s.parts * plan->part_floats; }
 
-static int64_t scratch_floats(const pc_cpu* cpu, const pck_conv* conv) {
+static int64_t scratch_bytes(const pc_cpu* cpu, const pck_conv* conv) {
     block_job plan = plan_blocks(cpu, conv);
-    return block_floats(&plan) * (plan.shared ? 1 : plan.threads);
+    int64_t floats = plan.threads * worker_floats(&plan) + (plan.is_shared ? 1 : plan.threads) * block_floats(&plan);
+    return floats * (int64_t)sizeof(float);
 }
 
-static float* products_of(const block_job* plan) { return plan->job.scratch + POSITIONS * plan->input_stride; }
+/* A tile's number and first window along one axis. */
+typedef struct position {
+    int64_t tile, window, residue;
+} position;
 
-static place place_of(const pck_conv* conv, int64_t tile) {
-    int64_t row = tile / tiles_along(&conv->x);
-    return (place){row / tiles_along(&conv->y), row % tiles_along(&conv->y) * PCK_WINOGRAD_TILE,
-                   tile % tiles_along(&conv->x) * PCK_WINOGRAD_TILE};
+typedef struct place {
+    int64_t image;
+    position y, x;
+} place;
+
+static position position_of(const axis* a, int64_t tile) {
+    int64_t residue = tile % a->spacing;
+    return (position){tile, (tile - residue) * TILE + residue, residue};
 }
 
-static void transform_input(void* argument, int64_t tile, int worker) {
-    (void)worker;
-    const block_job* plan = argument;
-    const pck_conv_job* job = &plan->job;
-    const pck_conv* conv = &job->layer->conv;
-    place at = place_of(conv, plan->first + tile);
-    PCK_PICK(job->cpu, pck_winograd_input)(conv, job->scratch + tile * plan->input_row, plan->input_stride,
-                                           job->input + at.image * conv->y.input * conv->x.input * conv->inputs,
-                                           job->layer->packed + POSITIONS * position_floats(job->cpu, conv), at.y,
-                                           at.x);
+static place place_of(const shape* s, int64_t tile) {
+    int64_t row = tile / s->x.tiles;
+    return (place){row / s->y.tiles, position_of(&s->y, row % s->y.tiles), position_of(&s->x, tile % s->x.tiles)};
 }
 
-/* Spreads over the 36 products the input of the next block: of each tile, the 4 by 4 pixels that are new. */
-static void fetch_next_tile(const block_job* plan, int64_t position, pck_upcoming* upcoming) {
-    enum { PARTS = POSITIONS / PCK_WINOGRAD_TILE };
-    const pck_conv* conv = &plan->job.layer->conv;
-    int64_t row_floats = conv->x.input * conv->inputs, floats = conv->batch * conv->y.input * row_floats;
-    if (!pck_exceeds_cache(floats)) return;
-    place at = plan->next;
-    int64_t part_floats = pck_ceil_div(plan->block_tiles * PCK_WINOGRAD_TILE * conv->inputs, PARTS);
-    int64_t y = at.image * conv->y.input + at.y + 2 - conv->y.padding + position / PARTS;
-    int64_t offset = (at.x + 2 - conv->x.padding) * conv->inputs + position % PARTS * part_floats;
-    if (offset >= row_floats) offset += (PCK_WINOGRAD_TILE - 1) * row_floats;
-    offset += y * row_floats;
-    if (!pck_is_inside(offset, floats - part_floats)) return;
-    upcoming->data[0] = plan->job.input + offset;
-    upcoming->floats[0] = part_floats;
+/* Returns whether it went back to the start. */
+static int advance_along(const axis* a, position* at, int tiles) {
+    if ((at->tile += tiles) == a->tiles) *at = (position){0};
+    else if (++at->residue < a->spacing) at->window++;
+    else *at = (position){at->tile, at->tile * TILE, 0};
+    return at->tile == 0;
 }
 
-static void multiply_position(void* argument, int64_t position, int worker) {
-    (void)worker;
-    const block_job* plan = argument;
-    const pck_conv_job* job = &plan->job;
-    const pck_conv* conv = &job->layer->conv;
-    pck_product product = {plan->count, plan->output_row, conv->inputs, job->scratch + position * plan->input_stride,
-                           plan->input_row, 1, job->layer->packed + position * position_floats(job->cpu, conv),
-                           products_of(plan) + position * plan->output_stride, plan->output_row, {0}, plan->shared};
-    pck_upcoming upcoming = {0};
-    if (!plan->shared) fetch_next_tile(plan, position, &upcoming);
-    pck_multiply_block(job->cpu, &product, upcoming.floats[0] ? &upcoming : NULL);
+static void advance(const shape* s, place* at, int tiles) {
+    if (advance_along(&s->x, &at->x, tiles) && advance_along(&s->y, &at->y, 1)) at->image++;
 }
 
-/* Along each axis, every pixel of a tile enters the point 0, the first positive point, or infinity; and every input
- * channel enters every output channel. So nine products show whether any of the tile's input was not finite. */
-static int is_finite_tile(const float* products, int64_t stride) {
-    const int points[] = {0, 1, SPAN - 1};
-    float sum = 0;
-    for (int y = 0; y < 3; y++) {
-        for (int x = 0; x < 3; x++) sum += products[(points[y] * SPAN + points[x]) * stride];
+/* How many of the next `left` tiles can be transformed together. */
+static int run_length(const shape* s, const place* at, int64_t left) {
+    return s->x.spacing > 1 ? 1 : (int)pck_min(pck_min(left, s->x.tiles - at->x.tile), PCK_WINOGRAD_TILE_UNIT);
+}
+
+static void clip(int* first, int* end, int count, int64_t start, int64_t step, int64_t size) {
+    for (*first = 0; *first < count && start + *first * step < 0;) ++*first;
+    for (*end = count; *end > *first && start + (*end - 1) * step >= size;) --*end;
+}
+
+static pck_winograd_run input_run(const shape* s, const place* at, int tiles, int64_t y_part, int64_t x_part,
+                                  int64_t channels) {
+    int64_t y = s->y.origin + at->y.window * s->y.stride + y_part * s->y.part_step;
+    int64_t x = s->x.origin + at->x.window * s->x.stride + x_part * s->x.part_step;
+    pck_winograd_run run = {tiles, .offset = ((at->image * s->y.input + y) * s->x.input + x) * channels,
+                            .row_step = s->y.pixel_step * s->x.input * channels,
+                            .column_step = s->x.pixel_step * channels};
+    clip(&run.first_row, &run.end_row, SPAN, y, s->y.pixel_step, s->y.input);
+    clip(&run.first_column, &run.end_column, tiles * TILE + SPAN - TILE, x, s->x.pixel_step, s->x.input);
+    return run;
+}
+
+static pck_winograd_run output_run(const shape* s, const place* at, int tiles, int64_t y_phase, int64_t x_phase,
+                                   int64_t channels) {
+    int64_t y = at->y.window * s->y.phases + y_phase, y_step = s->y.spacing * s->y.phases;
+    int64_t x = at->x.window * s->x.phases + x_phase, x_step = s->x.spacing * s->x.phases;
+    pck_winograd_run run = {tiles, .offset = ((at->image * s->y.output + y) * s->x.output + x) * channels,
+                            .row_step = y_step * s->x.output * channels, .column_step = x_step * channels};
+    clip(&run.first_row, &run.end_row, TILE, y, y_step, s->y.output);
+    clip(&run.first_column, &run.end_column, tiles * TILE, x, x_step, s->x.output);
+    return run;
+}
+
+/* The first `channels` of a piece. */
+static void transform_run(const block_job* plan, float* points, const place* at, int tiles, const pck_piece* piece,
+                          int64_t channels) {
+    const shape* s = &plan->s;
+    for (int64_t y = 0; y < s->y.parts; y++) {
+        for (int64_t x = 0; x < s->x.parts; x++, points += plan->part_floats) {
+            pck_winograd_run run = input_run(s, at, tiles, y, x, piece->channels);
+            PCK_PICK(plan->job.cpu, pck_winograd_input)(points, plan->stride, &run, piece->data, channels);
+        }
     }
-    return isfinite(sum);
 }
 
-static void transform_output(void* argument, int64_t tile, int worker) {
+static int64_t units_of(int64_t tiles) { return pck_ceil_div(tiles, PCK_WINOGRAD_TILE_UNIT); }
+
+static void transform_tiles(void* argument, int64_t unit, int worker) {
     (void)worker;
     const block_job* plan = argument;
-    const pck_conv_job* job = &plan->job;
-    const pck_conv* conv = &job->layer->conv;
-    place at = place_of(conv, plan->first + tile);
-    int64_t offset = ((at.image * conv->y.output + at.y) * conv->x.output + at.x) * conv->outputs;
-    pck_epilogue epilogue = pck_epilogue_at(&job->layer->epilogue, offset, 0);
-    const float* products = products_of(plan) + tile * plan->output_row;
-    PCK_PICK(job->cpu, pck_winograd_output)(conv, &epilogue, job->output + offset, products, plan->output_stride, at.y,
-                                            at.x);
-    if (!is_finite_tile(products, plan->output_stride)) *job->met_non_finite = 1;
+    const pck_joined* joined = plan->job.joined;
+    const int64_t first = unit * PCK_WINOGRAD_TILE_UNIT, end = pck_min(first + PCK_WINOGRAD_TILE_UNIT, plan->tiles);
+    place at = place_of(&plan->s, plan->first + first);
+    for (int64_t tile = first, tiles; tile < end; tile += tiles, advance(&plan->s, &at, tiles)) {
+        tiles = run_length(&plan->s, &at, end - tile);
+        float* points = plan->points + tile * CHANNELS;
+        if (!joined) {
+            pck_piece own = {plan->job.input + plan->group * plan->s.inputs, plan->job.layer->conv.inputs};
+            transform_run(plan, points, &at, tiles, &own, plan->s.inputs);
+            continue;
+        }
+        for (const pck_piece* piece = joined->pieces; piece < joined->pieces + joined->count; piece++) {
+            transform_run(plan, points, &at, tiles, piece, piece->channels);
+            points += piece->channels / CHANNELS * POINTS * plan->stride;
+        }
+    }
 }
 
-static void run_block(void* argument, int64_t block, int worker) {
+static int64_t joined_scratch_bytes(const pc_cpu* cpu, const pck_conv* conv, const pck_joined* joined) {
+    for (int64_t index = 0; index < joined->count - 1; index++) {
+        if (joined->pieces[index].channels % CHANNELS) return -1;
+    }
+    return conv->groups == 1 && pck_only_joins(joined) ? scratch_bytes(cpu, conv) : -1;
+}
+
+static void multiply_panel(const block_job* plan, const panel* p, float* sums) {
+    const shape* s = &plan->s;
+    const float *zeros = plan->job.layer->packed, *weights = zeros + p->offset;
+    for (int64_t part = 0; part < s->parts; part++) {
+        pck_winograd_filter filter = subfilter_of(s, p->phase + part);
+        filter.zeros = zeros, filter.vectors = p->vectors;
+        for (int64_t first = 0; first < s->depth; first += filter.depth) {
+            const float* points = plan->points + part * plan->part_floats + first / CHANNELS * POINTS * plan->stride;
+            filter.weights = weights, filter.depth = pck_min(slice_of(s), s->depth - first);
+            PCK_PICK(plan->job.cpu, pck_winograd_multiply)(sums, part || first, points, plan->stride, plan->tiles,
+                                                           &filter, sums + plan->sum_floats);
+            weights += planes_of(&filter) * filter.depth * p->vectors * plan->lanes;
+        }
+    }
+}
+
+static void run_panel(void* argument, int64_t index, int worker) {
+    const block_job* plan = argument;
+    const pck_conv_job* job = &plan->job;
+    const shape* s = &plan->s;
+    const panel p = panel_of(s, plan->lanes, plan->group, index);
+    const int64_t channel = plan->group * s->outputs + p.column;
+    const int64_t y_phase = p.phase / s->x.phases, x_phase = p.phase % s->x.phases;
+    const pck_epilogue epilogue = pck_epilogue_at(&job->layer->epilogue, channel, channel);
+    float* sums = (float*)job->scratch + worker * worker_floats(plan);
+    const int64_t stride = pck_winograd_sum_stride(plan->stride, p.vectors, plan->lanes);
+    multiply_panel(plan, &p, sums);
+    place at = place_of(s, plan->first);
+    for (int64_t left = plan->tiles, tiles; left; left -= tiles, advance(s, &at, tiles)) {
+        tiles = run_length(s, &at, left);
+        pck_winograd_run run = output_run(s, &at, tiles, y_phase, x_phase, job->layer->conv.outputs);
+        const float* own = sums + (plan->tiles - left) * p.vectors * plan->lanes;
+        if (!PCK_PICK(job->cpu, pck_winograd_output)(job->output + channel, p.columns, &run, &epilogue, own, stride)) {
+            pc_relaxed_store(job->met_non_finite, 1);
+        }
+    }
+}
+
+static void run_block(void* argument, int64_t index, int worker) {
     block_job plan = *(const block_job*)argument;
-    plan.first = block * plan.block_tiles;
-    plan.count = pck_min(plan.block_tiles, tiles_of(&plan.job.layer->conv) - plan.first);
-    plan.next = place_of(&plan.job.layer->conv, plan.first + plan.count);
-    plan.job.scratch += worker * block_floats(&plan);
-    void (*loop)(const pc_cpu*, int, int64_t, pc_task_fn, void*) = plan.shared ? pck_run_conv_tasks : pck_run_tasks;
-    int threads = plan.shared ? plan.threads : 1;
-    loop(plan.job.cpu, threads, plan.count, transform_input, &plan);
-    loop(plan.job.cpu, threads, POSITIONS, multiply_position, &plan);
-    loop(plan.job.cpu, threads, plan.count, transform_output, &plan);
+    const int64_t block = index / plan.job.layer->conv.groups, units = units_of(plan.s.tiles);
+    const int64_t fewest = units / plan.blocks, larger = units % plan.blocks;
+    plan.group = index % plan.job.layer->conv.groups;
+    plan.first = (block * fewest + pck_min(block, larger)) * PCK_WINOGRAD_TILE_UNIT;
+    plan.tiles = pck_min((fewest + (block < larger)) * PCK_WINOGRAD_TILE_UNIT, plan.s.tiles - plan.first);
+    plan.points = (float*)plan.job.scratch + plan.threads * worker_floats(&plan) + worker * block_floats(&plan);
+    if (plan.is_shared) {
+        pck_run_conv_tasks(plan.job.cpu, plan.threads, units_of(plan.tiles), transform_tiles, &plan);
+        pck_run_conv_tasks(plan.job.cpu, plan.threads, plan.panels, run_panel, &plan);
+        return;
+    }
+    for (int64_t unit = 0; unit < units_of(plan.tiles); unit++) transform_tiles(&plan, unit, worker);
+    for (int64_t each = 0; each < plan.panels; each++) run_panel(&plan, each, worker);
 }
 
 static void run(const pck_conv_job* job) {
     block_job plan = plan_blocks(job->cpu, &job->layer->conv);
     plan.job = *job;
-    int64_t blocks = pck_ceil_div(tiles_of(&job->layer->conv), plan.block_tiles);
-    pck_run_conv_tasks(job->cpu, plan.shared ? 1 : plan.threads, blocks, run_block, &plan);
+    int64_t blocks = job->layer->conv.groups * plan.blocks;
+    pck_run_conv_tasks(job->cpu, plan.is_shared ? 1 : plan.threads, blocks, run_block, &plan);
 }
 
-const pck_conv_algorithm pck_winograd_algorithm = {packed_floats, pack, scratch_floats, run};
+const pck_conv_algorithm pck_winograd_algorithm = {packed_bytes, pack, scratch_bytes, run, joined_scratch_bytes};

@@ -7,7 +7,6 @@ from paddle_core.core.op cimport (
     pc_op_scratch, pc_tensor_describe,
 )
 from paddle_core.core.structs cimport (
-    PC_CHANNELS_LAST,
     PC_FAILED,
     PC_FP32,
     PC_ROW_MAJOR,
@@ -18,22 +17,26 @@ from paddle_core.core.structs cimport (
 )
 from paddle_core.core.variable cimport raise_error
 from paddle_core.kernels.conv cimport (
-    PCK_CONV_DEPTHWISE,
-    PCK_CONV_PLANAR_PATCHES,
+    PCK_CONV_PLANAR,
     pck_conv,
     pck_conv_adds_in_place,
     pck_conv_choose,
     pck_conv_f64,
     pck_conv_layer,
     pck_conv_run,
-    pck_conv_scratch_floats,
+    pck_conv_scratch_bytes,
+    pck_joined_conv_run,
+    pck_joined_conv_scratch_bytes,
     pck_pointwise_conv,
     pck_separable_run,
-    pck_separable_scratch_floats,
+    pck_separable_scratch_bytes,
 )
 from paddle_core.kernels.window cimport pck_window_axis
 from paddle_core.ops.geometry cimport Sliding, fits_int32, measure_axis
 from paddle_core.kernels.gemm cimport PCK_ACT_CLAMP, PCK_ACT_NONE, PCK_ACT_RELU
+from paddle_core.ops.linear.images cimport (
+    JoinedInput, describe_channels_last, has_two_layouts, joined_check, joined_ready, put_channels_last,
+)
 from paddle_core.ops.linear.layers cimport Layers, fill_layers, layer_floats, layers_pack, layers_ready
 from paddle_core.ops.linear.stages cimport (
     ACTIVATION, ADD, ADDEND_SLOT, OPERANDS_SLOT, Stage, Stages, alloc_result, stages_as_attr, stages_check,
@@ -41,7 +44,7 @@ from paddle_core.ops.linear.stages cimport (
 from paddle_core.ops.notes cimport assert_fits_in_notes
 from paddle_core.ops.services cimport op_restore
 
-from paddle_core.core.op_attrs import floats
+from paddle_core.core.op_attrs import floats, ints
 from paddle_core.core.registry import FLOATS, define_op
 from paddle_core.ops.linear.conv_attrs import (
     ACTIVATION_ATTRS, ONLY_WITH_ACTIVATION, PADDING_ALGORITHM, WINOGRAD, conv_attrs, settle_activation,
@@ -52,6 +55,7 @@ cdef enum:  # bits of op.variant
     TRANSPOSED = 1
     FUSED = 2
     SEPARABLE = 4  # a second filter, pointwise, follows the first
+    JOINED = 8  # the input comes in pieces, with stages of its own
 
 
 cdef enum:
@@ -74,10 +78,13 @@ cdef struct ConvAttrs:
     pc_attr output_size
     pc_attr stages
     pc_attr pointwise_stages
+    pc_attr input_stages
+    pc_attr window  # over which the input is averaged, if not empty
 
 
 cdef struct Notes:
     Layers all
+    JoinedInput joined
     bint is_nhwc
     Stage own_stages[2]
 
@@ -156,12 +163,8 @@ cdef void describe_result(pc_op* op, const pck_conv* conv, bint is_nhwc) noexcep
     cdef int64_t[4] nhwc = [conv.batch, conv.y.output, conv.x.output, conv.outputs]
     cdef pc_tensor* result = pc_op_output(op, 0)
     pc_tensor_describe(result, pc_op_input(op, 0).dtype, 4, &nhwc[0] if is_nhwc else &nchw[0])
-    if not is_nhwc and result.dtype == PC_FP32 and not op.building:
-        result.layout = PC_CHANNELS_LAST if has_two_layouts(result) else PC_ROW_MAJOR
-
-
-cdef inline bint has_two_layouts(const pc_tensor* tensor) noexcept nogil:
-    return tensor.dims[1] != 1 and (tensor.dims[2] != 1 or tensor.dims[3] != 1)
+    if result.dtype == PC_FP32 and not op.building:
+        describe_channels_last(result, is_nhwc)
 
 
 cdef int add_pointwise_layer(pc_op* op, Notes* notes) noexcept nogil:
@@ -170,9 +173,8 @@ cdef int add_pointwise_layer(pc_op* op, Notes* notes) noexcept nogil:
     cdef pck_conv* conv = &notes.all.layers[1].conv
     if check_filter(op, filter):
         return PC_FAILED
-    pck_conv_choose(first, False, False)
     conv[0] = pck_pointwise_conv(first.batch, first.outputs, filter.dims[0], first.y.output, first.x.output)
-    if first.method != PCK_CONV_DEPTHWISE or filter.dims[2] != 1 or filter.dims[3] != 1:
+    if not 1 < first.groups == first.inputs or filter.dims[2] != 1 or filter.dims[3] != 1:
         return pc_op_invalid(op, "the filters are not a depthwise and a pointwise one")
     if size_channels(op, conv, filter):
         return PC_FAILED
@@ -200,9 +202,14 @@ cdef int conv_infer(pc_op* op) noexcept nogil:
     cdef const pc_tensor* filter = pc_op_input(op, 1)
     cdef Notes* notes = <Notes*>op.notes
     cdef pck_conv* conv = &notes.all.layers[0].conv
+    cdef int first_operand = 0
+    notes.all.count, notes.is_nhwc = 1, attrs.data_format.i >= FIRST_CHANNELS_LAST_FORMAT
+    if op.variant & JOINED:
+        if joined_check(&notes.joined, op, &attrs.input_stages, &attrs.window, notes.is_nhwc):
+            return PC_FAILED
+        x, first_operand = &notes.joined.shape, notes.joined.stages.operands
     if x.rank != 4:
         return pc_op_invalid(op, "the input must have 4 dims, not %d", <int>x.rank)
-    notes.all.count, notes.is_nhwc = 1, attrs.data_format.i >= FIRST_CHANNELS_LAST_FORMAT
     cdef int channel_axis = 3 if notes.is_nhwc else 1, y_axis = 1 if notes.is_nhwc else 2
     conv.batch, conv.inputs, conv.groups = x.dims[0], x.dims[channel_axis], attrs.groups.i
     conv.transposed = op.variant & TRANSPOSED
@@ -216,15 +223,9 @@ cdef int conv_infer(pc_op* op) noexcept nogil:
     describe_result(op, conv, notes.is_nhwc)
     cdef pc_attr own
     cdef const pc_attr* codes = &attrs.stages if op.variant & FUSED else own_stages(op, &own, channel_axis)
-    if stages_check(&notes.all.stages[0], op, codes, 0, pc_op_output(op, 0), channel_axis):
+    if stages_check(&notes.all.stages[0], op, codes, first_operand, pc_op_output(op, 0), channel_axis):
         return PC_FAILED
     return add_pointwise_layer(op, notes) if op.variant & SEPARABLE else 0
-
-
-cdef int put_channels_last(pc_op* op, pc_tensor* tensor, bint is_nhwc) noexcept nogil:
-    if is_nhwc:
-        return pc_op_as_layout(op, tensor, PC_ROW_MAJOR)
-    return pc_op_as_layout(op, tensor, PC_CHANNELS_LAST) if has_two_layouts(tensor) else 0
 
 
 cdef int run_float64(pc_op* op) noexcept nogil:
@@ -239,24 +240,35 @@ cdef int run_float64(pc_op* op) noexcept nogil:
     return 0
 
 
-cdef int run_layers(pc_op* op, const pck_conv_layer* layers, int count, float* result, const float* x) noexcept nogil:
-    cdef float* scratch = NULL
-    cdef int64_t size = (
-        pck_conv_scratch_floats(op.cpu, &layers[0].conv) if count == 1
-        else pck_separable_scratch_floats(op.cpu, &layers[0].conv, &layers[1].conv)
-    )
-    if size:
-        scratch = <float*>pc_op_scratch(op, size, sizeof(float))
-        if scratch == NULL:
-            return PC_FAILED
-    if count == 2:
+cdef int64_t scratch_bytes(const pc_op* op, const Notes* notes) noexcept nogil:
+    cdef const pck_conv* first = &notes.all.layers[0].conv
+    if op.variant & SEPARABLE:
+        return pck_separable_scratch_bytes(op.cpu, first, &notes.all.layers[1].conv)
+    if op.variant & JOINED:
+        return pck_joined_conv_scratch_bytes(op.cpu, first, &notes.joined.image)
+    return pck_conv_scratch_bytes(op.cpu, first)
+
+
+cdef int run_layers(pc_op* op) noexcept nogil:
+    cdef const Notes* notes = <const Notes*>op.notes
+    cdef const pck_conv_layer* layers = notes.all.layers
+    cdef const float* x = <const float*>pc_op_input(op, 0).data
+    cdef float* result = <float*>pc_op_output(op, 0).data
+    cdef int64_t size = scratch_bytes(op, notes)
+    cdef void* scratch = pc_op_scratch(op, size, 1) if size else NULL
+    cdef bint stands = True
+    if size and scratch == NULL:
+        return PC_FAILED
+    if op.variant & SEPARABLE:
         pck_separable_run(op.cpu, &layers[0], &layers[1], result, x, scratch)
-    elif not pck_conv_run(op.cpu, layers, result, x, scratch):
-        return run_without_winograd(op, result, x)
-    return 0
+    elif op.variant & JOINED:
+        stands = pck_joined_conv_run(op.cpu, layers, result, &notes.joined.image, scratch)
+    else:
+        stands = pck_conv_run(op.cpu, layers, result, x, scratch)
+    return 0 if stands else run_without_winograd(op)
 
 
-cdef int run_without_winograd(pc_op* op, float* result, const float* x) noexcept nogil:
+cdef int run_without_winograd(pc_op* op) noexcept nogil:
     """For input that is not finite. That is rare, so the filter is packed again and not kept."""
     cdef Layers* layers = <Layers*>op.notes
     pck_conv_choose(&layers.layers[0].conv, False, False)
@@ -265,7 +277,7 @@ cdef int run_without_winograd(pc_op* op, float* result, const float* x) noexcept
         return PC_FAILED
     fill_layers(packed, op)
     layers_ready(op, packed)
-    return run_layers(op, layers.layers, 1, result, x)
+    return run_layers(op)
 
 
 cdef int conv_run(pc_op* op) noexcept nogil:
@@ -281,23 +293,25 @@ cdef int conv_run(pc_op* op) noexcept nogil:
         return run_float64(op)
 
     cdef bint is_planar = not notes.is_nhwc and x != addend and (x.layout == PC_ROW_MAJOR or not has_two_layouts(x))
-    pck_conv_choose(conv, is_planar, (<const ConvAttrs*>op.attrs).allows_winograd.i)
+    cdef bint is_joined = op.variant & JOINED
+    pck_conv_choose(conv, is_planar and not is_joined, (<const ConvAttrs*>op.attrs).allows_winograd.i)
     cdef const float* packed = layers_pack(op)
     if packed == NULL or (addend != NULL and put_channels_last(op, addend, notes.is_nhwc)):
         return PC_FAILED
-    if conv.method != PCK_CONV_PLANAR_PATCHES and put_channels_last(op, x, notes.is_nhwc):
+    if is_joined and joined_ready(&notes.joined, op):
+        return PC_FAILED
+    if conv.method != PCK_CONV_PLANAR and put_channels_last(op, x, notes.is_nhwc):
         return PC_FAILED
     layers_ready(op, packed)
-    if alloc_result(last_stages, result, pck_conv_adds_in_place(&notes.all.layers[notes.all.count - 1].conv)):
-        return PC_FAILED
-    return run_layers(op, notes.all.layers, notes.all.count, <float*>result.data, <const float*>x.data)
+    cdef bint in_place = not is_joined and pck_conv_adds_in_place(&notes.all.layers[notes.all.count - 1].conv)
+    return alloc_result(last_stages, result, in_place) or run_layers(op)
 
 
 cdef define_conv(str type, int variant):
     attrs = {**conv_attrs(2), **ACTIVATION_ATTRS, WINOGRAD: False, **conv_attrs(2, variant != 0)}
     if variant & FUSED:
-        attrs.update(stages=floats(), pointwise_stages=floats())
-        options = {"inputs": "Input Filter+ Operands* Addend?", "internal": True}
+        attrs.update(stages=floats(), pointwise_stages=floats(), input_stages=floats(), window=ints())
+        options = {"inputs": "Input+ Filter+ Operands* Addend?", "internal": True}
     else:
         options = {"inputs": "Input Filter Bias?", "only": ONLY_WITH_ACTIVATION, "gradient": f"{type}_grad"}
         options["normalize"] = settle_activation
@@ -312,3 +326,4 @@ define_conv("depthwise_conv2d_transpose", TRANSPOSED)
 define_conv("fused.conv", FUSED)
 define_conv("fused.conv_transpose", FUSED | TRANSPOSED)
 define_conv("fused.separable_conv", FUSED | SEPARABLE)
+define_conv("fused.joined_conv", FUSED | JOINED)

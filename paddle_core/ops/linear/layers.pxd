@@ -4,7 +4,7 @@ from libc.stdint cimport int64_t, uint64_t
 
 from paddle_core.core.op cimport pc_op, pc_op_as_layout, pc_op_derived, pc_op_input_at
 from paddle_core.core.structs cimport PC_ROW_MAJOR, pc_tensor
-from paddle_core.kernels.conv cimport pck_conv_layer, pck_conv_pack, pck_conv_packed_floats, pck_conv_packing
+from paddle_core.kernels.conv cimport pck_conv_layer, pck_conv_pack, pck_conv_packed_bytes, pck_conv_packing
 from paddle_core.kernels.gemm cimport PCK_SLACK
 from paddle_core.ops.linear.stages cimport (
     MOST_SOURCES, Stages, stages_check_folded, stages_epilogue, stages_floats, stages_fold, weight_sources,
@@ -20,7 +20,7 @@ cdef struct Layers:
 
 cdef inline int64_t layer_floats(const pc_op* op, int layer) noexcept nogil:
     cdef const Layers* layers = <const Layers*>op.notes
-    cdef int64_t packed = pck_conv_packed_floats(op.cpu, &layers.layers[layer].conv)
+    cdef int64_t packed = pck_conv_packed_bytes(op.cpu, &layers.layers[layer].conv) // sizeof(float)
     return stages_floats(&layers.stages[layer]) + (packed // PCK_SLACK + 2) * PCK_SLACK
 
 

@@ -3,15 +3,11 @@ from libc.stdint cimport int64_t
 
 from paddle_core.core.op cimport pc_cpu, pc_op
 from paddle_core.core.structs cimport pc_tensor
-from paddle_core.kernels.conv cimport pck_conv, pck_conv_pack, pck_conv_packed_floats
+from paddle_core.kernels.conv cimport pck_conv, pck_conv_pack, pck_conv_packed_bytes, pck_conv_packs_reversibly
 from paddle_core.kernels.gemm cimport pck_pack_rows, pck_packed_floats
 from paddle_core.kernels.unpacking cimport pck_packed_weights
 from paddle_core.ops.services cimport op_may_stow, op_stow
 
-
-cdef extern from "paddle_core/kernels/convolution/conv.h":
-    enum:
-        PCK_CONV_POINTWISE, PCK_CONV_PATCHES
 
 cdef struct MatrixShape:
     int64_t rows
@@ -46,11 +42,11 @@ cdef inline void pack_filter(const pc_cpu* cpu, float* packed, const float* weig
 cdef inline void stow_filter(pc_op* op, pc_tensor* filter, const pck_conv* conv, const float* packed,
                              const float* scales) noexcept nogil:
     cdef pck_packed_weights form
-    if not op_may_stow(op, filter) or conv.method not in (PCK_CONV_POINTWISE, PCK_CONV_PATCHES):
+    if not op_may_stow(op, filter) or not pck_conv_packs_reversibly(conv):
         return
     if conv.transposed and conv.groups > 1:  # no one stride leads from an output channel to the next
         return
     cdef int64_t stride = conv.y.kernel * conv.x.kernel * (1 if conv.transposed else conv.inputs // conv.groups)
-    form = pck_packed_weights(pack_filter, conv, sizeof(pck_conv), packed, pck_conv_packed_floats(op.cpu, conv), scales,
-                              conv.outputs, stride)
+    form = pck_packed_weights(pack_filter, conv, sizeof(pck_conv), packed,
+                              pck_conv_packed_bytes(op.cpu, conv) // sizeof(float), scales, conv.outputs, stride)
     op_stow(op, filter, &form)

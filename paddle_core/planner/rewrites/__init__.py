@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from paddle_core._forks import import_late
 from paddle_core.graph.dataflow import Dataflow
-from paddle_core.graph.nodes import Graph
+from paddle_core.graph.nodes import Graph, Node
 from paddle_core.planner.rewrites.convolutions import fuse_convolutions
 from paddle_core.planner.rewrites.elementwise import fuse_elementwise, fuse_norms
 from paddle_core.planner.rewrites.products import fuse_products
@@ -32,7 +32,20 @@ def _passes(graph: Graph) -> Iterator[Callable[[Dataflow], None]]:
         yield import_late("planner.rewrites.resizes").fuse_resizes
     if any("quantize" in op_type for op_type in op_types):
         yield import_late("planner.rewrites.quantizers").fuse_quantizers
-    yield from (fuse_shuffles, fuse_norms, fuse_elementwise)
+    yield fuse_shuffles
+    if not op_types.isdisjoint(("conv2d", "depthwise_conv2d", "group_norm", "instance_norm")):
+        yield _fuse_prologues
+    yield from (fuse_norms, fuse_elementwise)
+
+
+def _fuse_prologues(flow: Dataflow) -> None:
+    """Most networks' batch norms have all gone into their convolutions by now."""
+    if any(map(_may_be_prologue, flow.nodes("concat", "batch_norm", "group_norm", "instance_norm", "pool2d"))):
+        import_late("planner.rewrites.prologues").fuse_prologues(flow)
+
+
+def _may_be_prologue(node: Node) -> bool:
+    return node.type != "pool2d" or (node.attrs["pooling_type"] == "avg" and not node.attrs["adaptive"])
 
 
 def _multiplies_activations(graph: Graph) -> bool:

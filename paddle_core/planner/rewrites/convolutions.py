@@ -6,19 +6,19 @@ from paddle_core.ops.linear.conv_attrs import WINOGRAD
 from paddle_core.planner.rewrites.epilogues import follow
 from paddle_core.planner.rewrites.stages import Epilogue, slots_of
 
-_PLAIN = ("conv2d", "depthwise_conv2d")
+PLAIN = ("conv2d", "depthwise_conv2d")
 _TRANSPOSED = ("conv2d_transpose", "depthwise_conv2d_transpose")
 
 
 def fuse_convolutions(flow: Dataflow) -> None:
-    for conv in flow.nodes(*_PLAIN, *_TRANSPOSED):
+    for conv in flow.nodes(*PLAIN, *_TRANSPOSED):
         conv.attrs = {**conv.attrs, WINOGRAD: True}
-        if not _is_fusable(flow, conv):
+        if not is_fusable(flow, conv):
             continue
         whole = _epilogue(flow, conv)
         if _fuse_separable(flow, conv, whole) or _fuse_excited(flow, conv, whole):
             continue
-        type = "fused.conv" if conv.type in _PLAIN else "fused.conv_transpose"
+        type = "fused.conv" if conv.type in PLAIN else "fused.conv_transpose"
         for epilogue in whole.prefixes():
             inputs, attrs = {**conv.inputs, **slots_of(epilogue)}, {**conv.attrs, "stages": epilogue.encode()}
             fused = flow.graph.new_node(type, conv, inputs, {"Output": [epilogue.result]}, attrs)
@@ -26,26 +26,26 @@ def fuse_convolutions(flow: Dataflow) -> None:
                 break
 
 
-def _is_fusable(flow: Dataflow, conv: Node) -> bool:
+def is_fusable(flow: Dataflow, conv: Node) -> bool:
     has_own_epilogue = conv.inputs.get("Bias") or conv.attrs.get("fuse_activation")
     return flow.is_weight(conv.input("Filter")) and not conv.attr_inputs and not has_own_epilogue
 
 
-def _channel_axis(conv: Node) -> int:
+def channel_axis(conv: Node) -> int:
     return -1 if conv.attrs["data_format"] in ("NHWC", "NDHWC") else 1
 
 
 def _epilogue(flow: Dataflow, conv: Node) -> Epilogue:
-    return follow(flow, conv.output("Output"), _channel_axis(conv))
+    return follow(flow, conv.output("Output"), channel_axis(conv))
 
 
 def _is_depthwise(flow: Dataflow, conv: Node) -> bool:
     groups = conv.attrs["groups"]
-    return conv.type in _PLAIN and groups > 1 and (flow.declared_shape(conv.input("Filter")) or ())[:2] == (groups, 1)
+    return conv.type in PLAIN and groups > 1 and (flow.declared_shape(conv.input("Filter")) or ())[:2] == (groups, 1)
 
 
-def _is_pointwise(flow: Dataflow, conv: Node) -> bool:
-    if conv.type not in _PLAIN or not _is_fusable(flow, conv):
+def is_pointwise(flow: Dataflow, conv: Node) -> bool:
+    if conv.type not in (*PLAIN, "fused.conv") or not is_fusable(flow, conv):
         return False
     attrs = conv.attrs
     keeps_size = attrs["strides"] == attrs["dilations"] == [1, 1] and attrs["paddings"] in ([0] * 2, [0] * 4)
@@ -56,7 +56,9 @@ def _fuse_separable(flow: Dataflow, depthwise: Node, epilogue: Epilogue) -> bool
     if not _is_depthwise(flow, depthwise) or epilogue.addend is not None:
         return False
     pointwise = flow.sole_reader(epilogue.result)
-    if pointwise is None or not _is_pointwise(flow, pointwise) or _channel_axis(pointwise) != _channel_axis(depthwise):
+    if pointwise is None or pointwise.type not in PLAIN:
+        return False
+    if not is_pointwise(flow, pointwise) or channel_axis(pointwise) != channel_axis(depthwise):
         return False
     later = _epilogue(flow, pointwise)
     filters = depthwise.inputs["Filter"] + pointwise.inputs["Filter"]
@@ -67,7 +69,7 @@ def _fuse_separable(flow: Dataflow, depthwise: Node, epilogue: Epilogue) -> bool
 
 
 def _is_global_mean(node: Node) -> bool:
-    if node.type != "pool2d" or node.attr_inputs or node.attrs["pooling_type"] != "avg" or _channel_axis(node) != 1:
+    if node.type != "pool2d" or node.attr_inputs or node.attrs["pooling_type"] != "avg" or channel_axis(node) != 1:
         return False
     return bool(node.attrs["global_pooling"] or (node.attrs["adaptive"] and node.attrs["ksize"] == [1, 1]))
 
@@ -85,10 +87,10 @@ def _fuse_excited(flow: Dataflow, conv: Node, epilogue: Epilogue) -> bool:
     if pool is None or not epilogue.is_affine:
         return False
     layers, gates = [(conv, epilogue)], pool.output("Out")
-    while len(layers) < 3 and (layer := flow.sole_reader(gates)) and layer.type in _PLAIN:
+    while len(layers) < 3 and (layer := flow.sole_reader(gates)) and layer.type in PLAIN:
         layers.append((layer, _epilogue(flow, layer)))
         gates = layers[-1][1].result
-    if len(layers) < 3 or not all(_is_pointwise(flow, layer) and _channel_axis(layer) == 1 for layer, _ in layers):
+    if len(layers) < 3 or not all(is_pointwise(flow, layer) and channel_axis(layer) == 1 for layer, _ in layers):
         return False
     slots = slots_of(*(own for _, own in layers))
     product = flow.sole_reader(gates)

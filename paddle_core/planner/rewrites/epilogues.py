@@ -12,7 +12,17 @@ from paddle_core.planner.rewrites.stages import Epilogue, Link, Stage
 
 def follow(flow: Dataflow, var: int, channel_axis: int) -> Epilogue:
     """The longest chain from `var` that one epilogue can do. `channel_axis` is 1, or -1 for the last."""
-    epilogue = Epilogue(var)
+    return _extend(flow, Epilogue(var), channel_axis)
+
+
+def follow_from(flow: Dataflow, norm: Node, channel_axis: int) -> Epilogue:
+    """The same from a batch norm, whose input may have other readers."""
+    link = None if norm.attr_inputs else _per_channel(flow, norm, channel_axis)
+    source = norm.inputs["X"][0]
+    return _extend(flow, Epilogue(source, (link,)), channel_axis) if link else Epilogue(source)
+
+
+def _extend(flow: Dataflow, epilogue: Epilogue, channel_axis: int) -> Epilogue:
     while (link := _next_link(flow, epilogue.result, channel_axis)) and (longer := epilogue.then(link)):
         epilogue = longer
     return epilogue

@@ -53,21 +53,26 @@ static void check_product(int trial) {
     release(a), release(b), release(c);
 }
 
-static pck_conv_axis draw_axis(int64_t kernel, int64_t stride, int transposed) {
-    int64_t input = between(kernel, 19), padding = between(0, kernel / 2);
-    int64_t output =
-        transposed ? (input - 1) * stride + kernel - 2 * padding : (input + 2 * padding - kernel) / stride + 1;
-    return (pck_conv_axis){input, output, kernel, stride, 1, padding};
+static pck_window_axis draw_axis(int64_t kernel, int64_t stride, int transposed) {
+    int64_t dilation = between(0, 5) ? 1 : 2, span = (kernel - 1) * dilation + 1;
+    int64_t input = between(span, span + 28), padding = between(0, (span - 1) / 2);
+    int64_t output = transposed ? (input - 1) * stride + span - 2 * padding : (input + 2 * padding - span) / stride + 1;
+    return (pck_window_axis){input, output, kernel, stride, dilation, padding};
 }
 
 static void check_convolution(int trial, int* methods_seen) {
     int64_t kernel = trial % 3 ? between(1, 5) : 3, stride = between(1, 2);
-    pck_conv_layer layer = {{1, between(1, trial % 5 ? 24 : 3), between(1, 24), 1, .transposed = trial % 4 == 0}};
+    pck_conv_layer layer = {{1, between(1, trial % 5 ? 40 : 3), between(1, 50), 1, .transposed = trial % 4 == 0}};
     pck_conv* conv = &layer.conv;
     conv->y = draw_axis(kernel, stride, conv->transposed);
     conv->x = draw_axis(kernel, stride, conv->transposed);
-    if (trial % 4 == 1) conv->groups = conv->outputs = conv->inputs;
-    pck_conv_choose(conv, 1);
+    if (trial % 8 == 1) conv->groups = conv->outputs = conv->inputs;
+    if (trial % 8 >= 4 && trial % 8 <= 5) {
+        conv->groups = between(2, 5);
+        conv->inputs = conv->groups << between(0, 4);
+        conv->outputs = between(0, 1) ? conv->inputs : conv->groups * between(1, 12);
+    }
+    pck_conv_choose(conv, 1, 1);
     *methods_seen |= 1 << conv->method;
 
     int64_t pixels = conv->y.output * conv->x.output, count = pixels * conv->outputs;
@@ -75,14 +80,14 @@ static void check_convolution(int trial, int* methods_seen) {
     numbers input = draw(conv->y.input * conv->x.input * conv->inputs), filter = draw(conv->outputs * depth);
     numbers scales = draw(conv->outputs), bias = draw(conv->outputs + PCK_SLACK), output = draw(count),
             sums = draw(count);
-    numbers packed = draw(pck_conv_packed_floats(&cpu, conv) + PCK_SLACK),
-            scratch = draw(pck_conv_scratch_floats(&cpu, conv));
+    numbers packed = draw(pck_conv_packed_bytes(&cpu, conv) / sizeof(float) + PCK_SLACK),
+            scratch = draw(pck_conv_scratch_bytes(&cpu, conv) / sizeof(float));
     pck_conv_pack(&cpu, conv, packed.single, filter.single, scales.single);
     layer.packed = packed.single;
     layer.epilogue = (pck_epilogue){.bias = bias.single, .activation = trial % 2 ? PCK_ACT_RELU : PCK_ACT_TANH};
     pck_conv_run(&cpu, &layer, output.single, input.single, scratch.single);
 
-    int is_planar = conv->method == PCK_CONV_PLANAR_PATCHES;
+    int is_planar = conv->method == PCK_CONV_PLANAR;
     pck_conv_f64(&cpu, conv, !is_planar, sums.twice, input.twice, filter.twice);
     for (int64_t at = 0; at < count; at++) {
         int64_t channel = at % conv->outputs, from = is_planar ? channel * pixels + at / conv->outputs : at;
