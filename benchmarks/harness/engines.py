@@ -1,4 +1,4 @@
-"""Loads and runs one model on one engine, inside a worker. Every engine computes in float32."""
+"""Loads and runs one model on one engine, inside a worker. Each computes in float32, unless the model is int8."""
 
 import resource
 import sys
@@ -27,6 +27,8 @@ def _paddle(model: dict[str, Any], threads: int, onednn: bool = False) -> Runner
     config.set_cpu_math_library_num_threads(threads)
     if onednn:
         config.enable_mkldnn()
+        if model.get("is_int8"):
+            config.enable_mkldnn_int8()
     else:
         config.disable_mkldnn()  # a new Config turns it on where it finds AVX2
     predictor = inference.create_predictor(config)

@@ -192,6 +192,13 @@ OPS_BY_MODULE = {
     "quantization.embeddings": """
         dequantize_log lookup_table_dequant
     """,
+    "quantization.grids": """
+        fused.grid fused.steps
+    """,
+    "quantization.int8": """
+        fused.weight_only_conv fused.weight_only_lookup fused.weight_only_matmul int8.concat int8.conv int8.dequantize
+        int8.elementwise int8.matmul int8.pool int8.quantize
+    """,
     "quantization.linear": """
         dequantize_linear quantize_linear quantize_linear_grad
     """,

@@ -41,7 +41,8 @@ class Network:
         """`inputs` is the name for X, or names by slot."""
         name = f"{type}{len(self.results)}"
         slots = {"X": inputs} if isinstance(inputs, str) else inputs
-        op = append_op(self.block, type, {slot: [var] for slot, var in slots.items()}, {output: [name]}, attrs)
+        lists = {slot: [names] if isinstance(names, str) else names for slot, names in slots.items()}
+        op = append_op(self.block, type, lists, {output: [name]}, attrs)
         infer_op(self.block, op)
         self.results.append(name)
         return name

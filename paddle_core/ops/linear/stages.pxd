@@ -52,6 +52,9 @@ cdef inline void stages_as_attr(pc_attr* codes, const Stage* first, int count) n
 # `codes` may be NULL for no stages. `result` is the described tensor that they apply to.
 cdef int stages_check(Stages* stages, pc_op* op, const pc_attr* codes, int first_operand, const pc_tensor* result,
                       int channel_axis) noexcept nogil
+# The same, for an op whose addend has another type than its result.
+cdef int stages_check_adding(Stages* stages, pc_op* op, const pc_attr* codes, int first_operand,
+                             const pc_tensor* result, int channel_axis, int addend_dtype) noexcept nogil
 # The size of the folded form, which starts with a factor for each channel's weights. A multiple of 16.
 cdef int64_t stages_floats(const Stages* stages) noexcept nogil
 cdef void stages_fold(const Stages* stages, float* folded) noexcept nogil

@@ -84,9 +84,9 @@ cdef bint operand_fits(const pc_tensor* operand, const Stage* stage, const pc_te
     return pc_tensor_numel(operand) == result.dims[channel_axis]
 
 
-cdef bint addend_fits(const pc_tensor* addend, const pc_tensor* result) noexcept nogil:
+cdef bint addend_fits(const pc_tensor* addend, int dtype, const pc_tensor* result) noexcept nogil:
     cdef int axis
-    if addend == NULL or addend.dtype != PC_FP32 or addend.rank != result.rank:
+    if addend == NULL or addend.dtype != dtype or addend.rank != result.rank:
         return False
     for axis in range(result.rank):
         if addend.dims[axis] != result.dims[axis]:
@@ -96,6 +96,11 @@ cdef bint addend_fits(const pc_tensor* addend, const pc_tensor* result) noexcept
 
 cdef int stages_check(Stages* stages, pc_op* op, const pc_attr* codes, int first_operand, const pc_tensor* result,
                       int channel_axis) noexcept nogil:
+    return stages_check_adding(stages, op, codes, first_operand, result, channel_axis, PC_FP32)
+
+
+cdef int stages_check_adding(Stages* stages, pc_op* op, const pc_attr* codes, int first_operand,
+                             const pc_tensor* result, int channel_axis, int addend_dtype) noexcept nogil:
     cdef const Stage* stage
     cdef int64_t index
     memset(stages, 0, sizeof(Stages))
@@ -114,7 +119,7 @@ cdef int stages_check(Stages* stages, pc_op* op, const pc_attr* codes, int first
                 return pc_op_invalid(op, "a bias or factor must be float32, with one value for each channel")
             stages.operands += 1
         if <int>stage.kind == ADDEND:
-            if not addend_fits(pc_op_input(op, ADDEND_SLOT), result):
+            if not addend_fits(pc_op_input(op, ADDEND_SLOT), addend_dtype, result):
                 return pc_op_invalid(op, "the addend does not have the result's shape")
             stages.has_addend = True
             stages.addend_is_late = stages.activation != PCK_ACT_NONE

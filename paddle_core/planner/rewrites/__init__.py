@@ -12,6 +12,8 @@ from paddle_core.planner.rewrites.shuffles import fuse_shuffles
 
 
 def rewrite(graph: Graph) -> None:
+    if any(map(_is_of_quantization, (*graph.prologue.nodes, *graph.body.walk()))):
+        import_late("planner.rewrites.int8").use_integers(graph)
     passes = list(_passes(graph))
     for body in graph.bodies():
         flow = Dataflow(graph, body)
@@ -46,6 +48,11 @@ def _fuse_prologues(flow: Dataflow) -> None:
 
 def _may_be_prologue(node: Node) -> bool:
     return node.type != "pool2d" or (node.attrs["pooling_type"] == "avg" and not node.attrs["adaptive"])
+
+
+def _is_of_quantization(node: Node) -> bool:
+    """oneDNN's int8 ops have been expanded into parts, of which `rint` is one."""
+    return "quantize" in node.type or node.type in ("rint", "moving_average_abs_max_scale")
 
 
 def _multiplies_activations(graph: Graph) -> bool:

@@ -1,10 +1,10 @@
-"""Makes the quantising of a layer's activations one native pass that keeps their layout."""
+"""Where the int8 passes left it in float32, makes quantising an activation one native pass that keeps its layout."""
 
 from paddle_core.graph.dataflow import Dataflow
 from paddle_core.graph.nodes import Node, Slots
 
 _ROUND_TRIP = "fake_quantize_dequantize_moving_average_abs_max"
-_PER_TENSOR = {"quant_axis": -1, "qmin": -128, "qmax": 127, "is_test": True}
+_PER_TENSOR = {"quant_axis": -1, "qmin": -128, "qmax": 127, "is_test": True, "only_observer": False}
 
 
 def fuse_quantizers(flow: Dataflow) -> None:
@@ -14,12 +14,7 @@ def fuse_quantizers(flow: Dataflow) -> None:
             _fuse(flow, [node], {"Scale": scale, "RestoringScale": scale * (node.type == _ROUND_TRIP)}, "Out")
     for node in flow.nodes("quantize_linear"):
         inverse = flow.sole_reader(node.output("Y"))
-        if inverse is None or inverse.type != "dequantize_linear" or not _is_round_trip(node, inverse):
-            continue
-        if node.attrs["only_observer"]:
-            copy = flow.graph.new_node("assign", inverse, {"X": node.inputs["X"]}, {"Out": inverse.outputs["Y"]})
-            flow.fuse([node, inverse], copy)
-        else:
+        if inverse is not None and inverse.type == "dequantize_linear" and _is_round_trip(node, inverse):
             inputs = {slot: node.inputs[slot] for slot in ("Scale", "ZeroPoint")}
             _fuse(flow, [node, inverse], inputs | {f"Restoring{slot}": inverse.inputs[slot] for slot in inputs}, "Y")
 
@@ -27,7 +22,7 @@ def fuse_quantizers(flow: Dataflow) -> None:
 def _is_round_trip(quantize: Node, inverse: Node) -> bool:
     if inverse.reads().count(quantize.output("Y")) != 1 or inverse.input("X") != quantize.output("Y"):
         return False
-    plain = _PER_TENSOR | {name: quantize.attrs[name] for name in ("bit_length", "only_observer")}
+    plain = _PER_TENSOR | {"bit_length": quantize.attrs["bit_length"]}
     return all(node.attrs[name] == value for node in (quantize, inverse) for name, value in plain.items())
 
 

@@ -1,0 +1,3 @@
+MOST_TERMS: int
+
+def integers_are_faster() -> bool: ...
