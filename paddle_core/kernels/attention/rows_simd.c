@@ -39,16 +39,11 @@ PCK_INLINE void add_values(float* sums, const float* weights, matrix values, int
 /* Turns scores into weights, and returns their total. */
 static float weigh(float* scores, int64_t keys) {
     for (int64_t spare = keys; spare % VF_LANES; spare++) scores[spare] = -__builtin_inff();
-    vf tops = vf_load(scores), total = {0};
+    vf tops = vf_load(scores);
     for (int64_t key = VF_LANES; key < keys; key += VF_LANES) tops = vf_max(tops, vf_load(scores + key));
     float largest = tops[0];
     for (int lane = 1; lane < VF_LANES; lane++) largest = greater(largest, tops[lane]);
-    for (int64_t key = 0; key < keys; key += VF_LANES) {
-        vf weights = vf_exp_nonpositive(vf_load(scores + key) - largest);
-        vf_store(scores + key, weights);
-        total += weights;
-    }
-    return vf_sum(total);
+    return vf_sum(vf_weigh(scores, scores, VF_LANES, pck_ceil_div(keys, VF_LANES), vf_splat(largest)));
 }
 
 PCK_INLINE void scale_row(float* row, int64_t length, float factor) {

@@ -68,18 +68,14 @@ typedef struct running_softmax {
 static void weigh(running_softmax* softmax, float* scores, int64_t keys, int vectors) {
     for (int v = 0; v < vectors; v++) {
         float* column = scores + v * VF_LANES;
-        vf tops[4] = {softmax->largest[v], softmax->largest[v], softmax->largest[v], softmax->largest[v]}, total = {0};
+        vf tops[4] = {softmax->largest[v], softmax->largest[v], softmax->largest[v], softmax->largest[v]};
         int64_t key = 0;
         for (; key + 4 <= keys; key += 4) {
             for (int k = 0; k < 4; k++) tops[k] = vf_max(vf_load(column + (key + k) * TILE), tops[k]);
         }
         for (; key < keys; key++) tops[0] = vf_max(vf_load(column + key * TILE), tops[0]);
         vf largest = vf_max(vf_max(tops[0], tops[1]), vf_max(tops[2], tops[3]));
-        for (key = 0; key < keys; key++) {
-            vf weight = vf_exp_nonpositive(vf_load(column + key * TILE) - largest);
-            vf_store(column + key * TILE, weight);
-            total += weight;
-        }
+        vf total = vf_weigh(column, column, TILE, keys, largest);
         softmax->kept[v] = vf_exp_nonpositive(softmax->largest[v] - largest);
         softmax->total[v] = vf_fma(softmax->total[v], softmax->kept[v], total);
         softmax->largest[v] = largest;

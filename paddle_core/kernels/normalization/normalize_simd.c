@@ -1,8 +1,9 @@
 /* float32 softmax and layer norm. */
 #include "normalize.h"
+#include "paddle_core/kernels/tensor/transpose.h"
 #include "softmax_simd.h"
 
-enum { SHORT_ROW = 12, SUM_BLOCK = 256 * VF_LANES, ROW_GROUP = 4, WAYS = 2 };
+enum { SHORT_ROW = 48, NARROW_ROW = 7, SUM_BLOCK = 256 * VF_LANES, ROW_GROUP = 4, WAYS = 2 };
 
 PCK_INLINE vi first_lanes(int count) {
     vi lanes;
@@ -36,14 +37,18 @@ PCK_INLINE void softmax_lanes(float* result, const float* x, int64_t length, int
     }
 }
 
-/* Rows too short to fill a vector are turned on their side, many at a time. */
+/* A short row would mostly wait for its maximum and its sum, so such rows are turned on their side, many at a time. */
 PCK_INLINE void softmax_short_rows(float* result, const float* x, int64_t rows, int length, int logarithm) {
     enum { BATCH = 64 };
     _Alignas(64) float columns[SHORT_ROW * BATCH];
     for (; rows > 0; rows -= BATCH) {
         int count = rows < BATCH ? (int)rows : BATCH;
-        for (int row = 0; row < count; row++) {
-            for (int i = 0; i < length; i++) columns[i * BATCH + row] = x[row * length + i];
+        if (length > NARROW_ROW) {
+            PCK_NAME(pck_transpose_words)(columns, BATCH, x, length, count, length);
+        } else {
+            for (int row = 0; row < count; row++) {
+                for (int i = 0; i < length; i++) columns[i * BATCH + row] = x[row * length + i];
+            }
         }
         for (int i = 0; i < length; i++) {
             for (int row = count; row % VF_LANES; row++) columns[i * BATCH + row] = 0;
@@ -51,21 +56,21 @@ PCK_INLINE void softmax_short_rows(float* result, const float* x, int64_t rows, 
         for (int row = 0; row < count; row += VF_LANES) {
             softmax_lanes(columns + row, columns + row, length, BATCH, VF_LANES, logarithm);
         }
-        for (int row = 0; row < count; row++) {
-            for (int i = 0; i < length; i++) result[row * length + i] = columns[i * BATCH + row];
+        if (length > NARROW_ROW) {
+            PCK_NAME(pck_transpose_words)(result, length, columns, BATCH, length, count);
+        } else {
+            for (int row = 0; row < count; row++) {
+                for (int i = 0; i < length; i++) result[row * length + i] = columns[i * BATCH + row];
+            }
         }
         x += count * length;
         result += count * length;
     }
 }
 
-/* A NaN may be missed, but it then spoils the sum of the powers. */
+/* For a row that is not short. A NaN may be missed, but it then spoils the sum of the powers. */
 PCK_INLINE float row_maximum(const float* x, int64_t length) {
     float largest = x[0];
-    if (length < VF_LANES) {
-        for (int64_t i = 1; i < length; i++) largest = x[i] > largest ? x[i] : largest;
-        return largest;
-    }
     vf even = vf_load(x + length - VF_LANES), odd = even;
     int64_t i = 0;
     for (; i + 2 * VF_LANES <= length; i += 2 * VF_LANES) {
@@ -87,18 +92,13 @@ PCK_INLINE void softmax_row(float* result, const float* x, int64_t length, int l
         totals = (vf)(first_lanes(rest) & (vi)vf_exp_nonpositive(shifted));
         last = logarithm ? shifted : totals;
     }
-    for (int64_t i = 0; i < whole;) {
-        vf block = {0};
-        for (int64_t end = whole - i < SUM_BLOCK ? whole : i + SUM_BLOCK; i < end; i += VF_LANES) {
-            vf shifted = vf_load(x + i) - largest, power = vf_exp_nonpositive(shifted);
-            block += power;
-            vf_store(result + i, logarithm ? shifted : power);
-        }
-        totals += block;
+    for (int64_t i = 0; i < whole; i += SUM_BLOCK) {
+        int64_t vectors = (whole - i < SUM_BLOCK ? whole - i : SUM_BLOCK) / VF_LANES;
+        totals += vf_weigh(logarithm ? NULL : result + i, x + i, VF_LANES, vectors, largest);
     }
     float total = vf_sum(totals), term = logarithm ? __builtin_logf(total) : 1.0f / total;
     for (int64_t i = 0; i < whole; i += VF_LANES) {
-        vf_store(result + i, logarithm ? vf_load(result + i) - term : vf_load(result + i) * term);
+        vf_store(result + i, logarithm ? vf_load(x + i) - largest - term : vf_load(result + i) * term);
     }
     if (rest) vf_store_first(result + whole, logarithm ? last - term : last * term, rest);
 }
