@@ -82,6 +82,16 @@ def test_softmax_along_any_axis():
         np.testing.assert_allclose(run("log_softmax", {"X": x}, {"axis": axis}, rng=rng), logarithm, atol=5e-5)
 
 
+def test_softmax_of_rows_of_every_length():
+    rng = np.random.default_rng(4)
+    for length in range(1, 90):
+        x = rng.normal(0, 4, (70, length)).astype("float32")
+        x[:3, rng.integers(length)], x[3] = [np.nan, np.inf, -np.inf], -np.inf
+        with np.errstate(invalid="ignore"):
+            powers = np.exp(x.astype("float64") - x.max(1, keepdims=True))
+        np.testing.assert_allclose(run("softmax", {"X": x}), powers / powers.sum(1, keepdims=True), rtol=5e-6)
+
+
 @pytest.mark.parametrize("length", [1, 7, 8, 17, 64, 120, 1031, 20_000])
 def test_layer_norm_far_from_zero(length):
     rng = np.random.default_rng(length)

@@ -263,3 +263,28 @@ def _by_bmm(network, *operands):
 
 
 CORES = {"fluid": _fluid, "scaled": _scaled_everywhere, "einsum": _by_einsum, "swapped": _values_first, "bmm": _by_bmm}
+
+
+def random_move(network, x):
+    """Leaves from two to six axes."""
+    shape, random = network.shape(x), network.random
+    rank, axis = len(shape), int(random.integers(-len(shape), len(shape)))
+    match network.pick("reshape", "reshape", "transpose", "transpose", "slice", "tile", "repeat", "flatten", "grow"):
+        case "reshape":
+            dims, left = [], int(np.prod(shape))
+            for _ in range(random.integers(1, 5)):
+                dims.append(network.pick(*(dim for dim in range(1, 9) if left % dim == 0)))
+                left //= dims[-1]
+            return network.reshape(x, *random.permutation([*dims, -1]).tolist())
+        case "slice":
+            start = int(random.integers(-shape[axis], shape[axis]))
+            return network.op("slice", {"Input": x}, axes=[axis], starts=[start], ends=[1000])
+        case "tile":
+            return network.op("tile", x, repeat_times=[1 + (each == axis % rank) for each in range(rank)])
+        case "repeat":
+            return network.op("repeat_interleave", x, Repeats=2, dim=axis)
+        case "flatten" if rank > 2 and axis % rank < rank - 1:
+            return network.op("flatten_contiguous_range", x, start_axis=axis, stop_axis=axis + 1)
+        case "grow" if rank < 6:
+            return network.op("unsqueeze2", x, axes=[axis])
+    return network.transpose(x, *random.permutation(rank).tolist())

@@ -8,7 +8,7 @@ from paddle_core.core.errors import InvalidArgumentError
 from paddle_core.kernels import cpu
 from tests.kernels.network import assert_close
 from tests.kernels.settings import running_on
-from tests.runtime.attention_programs import CORES, HEADS_FIRST, LAYOUTS, MASKS, Transformer
+from tests.runtime.attention_programs import CORES, HEADS_FIRST, LAYOUTS, MASKS, Transformer, random_move
 from tests.switches import allow_internal_ops
 
 FUSED = "fused.attention"
@@ -61,6 +61,22 @@ def test_moves_of_data_vanish(layout):
         result = network.attend(*LAYOUTS[layout](network))
         network.transpose(result, *np.roll(range(len(network.shape(result))), 1).tolist())
         check(network, ["to_channels_last"] * (layout == "image") + [FUSED])
+
+
+def test_any_run_of_moves_is_followed():
+    for seed in range(150):
+        network = Transformer(seed)
+        x = network.input(2, 3, 4, 6)
+        for _ in range(6):
+            x = random_move(network, x)
+        network.attend(x, x, x)
+        check(network)
+
+
+def test_any_two_masks_combine():
+    for seed in range(60):
+        first, second = np.random.default_rng(seed).choice([name for name in MASKS if name != "windows"], 2)
+        check(masked(lambda net, x, a=MASKS[first], b=MASKS[second]: b(net, a(net, x)), 53, 110, seed=seed)[0])
 
 
 @pytest.mark.parametrize("core", CORES)
