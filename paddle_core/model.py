@@ -1,6 +1,6 @@
 """A program with its weights: what most users touch."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
 
@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from paddle_core.core.tensor import DenseTensor, DenseTensorArray, SelectedRows
     from paddle_core.formats.weight_map import Weights
     from paddle_core.framework import Program, Variable
+    from paddle_core.surgery import Parts
+    from paddle_core.surgery.quantizing import QuantizationReport
 
     Input = ArrayLike | DenseTensor | Ragged | SelectedRows | DenseTensorArray
     Feed = Mapping[str, Input] | Sequence[Input] | None
@@ -42,7 +44,7 @@ __all__ = ["Model", "Origin", "load", "loads"]
 _PICKLE_VERSION = 1
 
 
-def load(path: StrPath, params: StrPath | None = None, *, weights: bool = True) -> "Model":
+def load(path: StrPath, params: StrPath | None = None, *, weights: bool = True, precision: str = "float32") -> "Model":
     """Open a model of any format, given its folder, its prefix, its program file or its weights file.
 
     A tar or zip file counts as a folder, and is unpacked in memory.
@@ -50,13 +52,16 @@ def load(path: StrPath, params: StrPath | None = None, *, weights: bool = True) 
     params: the weights, if they are not beside the program: a .pdiparams, .pdparams or safetensors file, or a
         folder with a file for each variable.
     weights: False reads the program alone. So does finding no weights; running the model then says so.
+    precision: "bfloat16" lets products and convolutions multiply in it, where the processor has the instructions.
     """
-    return Model._from_loaded(with_stack_room(load_files, path, params, weights))
+    executor = Executor(precision=precision)
+    return Model._from_loaded(with_stack_room(load_files, path, params, weights), executor)
 
 
-def loads(program_bytes: Bytes, params_bytes: Bytes | None = None) -> "Model":
-    """Open a model given the contents of its program file and of its weights file."""
-    return Model._from_loaded(with_stack_room(load_bytes, program_bytes, params_bytes))
+def loads(program_bytes: Bytes, params_bytes: Bytes | None = None, *, precision: str = "float32") -> "Model":
+    """Open a model given the contents of its program file and of its weights file. `precision` is as for `load`."""
+    executor = Executor(precision=precision)
+    return Model._from_loaded(with_stack_room(load_bytes, program_bytes, params_bytes), executor)
 
 
 class _Interface(NamedTuple):
@@ -85,6 +90,7 @@ class Model:
         self.scope = scope
         self.origin = origin
         self.executor = Executor()
+        self.quantization: QuantizationReport | None = None  # of the Model that `quantize` returns
         self._known_interface: _Interface | None = None
         self._known_weights: tuple[_Interface, Scope, Weights] | None = None
         self._as_read: _Interface | None = None  # the interface for as long as the program is what a file said
@@ -92,9 +98,10 @@ class Model:
         self._is_from_file = origin is not None  # or made by surgery from one that is
 
     @classmethod
-    def _from_loaded(cls, loaded: Loaded) -> "Model":
+    def _from_loaded(cls, loaded: Loaded, executor: Executor) -> "Model":
         model = cls.__new__(cls)
         model._start(loaded.program, loaded.scope, loaded.origin)
+        model.executor = executor
         model._as_read = model._interface()
         model._has_paddles_ops = loaded.program._revision == 0
         return model
@@ -262,23 +269,62 @@ class Model:
         """A new Model with constants and batch norms folded, and without dead ops or call stacks."""
         return self._operated_on("simplify")
 
+    def quantize(
+        self,
+        samples: "Iterable[Feed] | None" = None,
+        *,
+        tolerance: float = 0.02,
+        progress: Callable[[str, int, int | None], object] | None = None,
+        timeout: float | None = None,
+    ) -> "Model":
+        """A new Model for inference, with int8 weights. Its `quantization` says what became of each layer.
+
+        samples: typical feeds, which are read once. With them the layers' inputs are quantised too, so that the layers
+            can run on integers.
+        tolerance: layers stay in float32 as needed to keep the relative error of the outputs within this.
+        progress: is called with the name of a stage, the steps done, and their number if that is known.
+        timeout: for each of the runs that it makes, as in `run`.
+        """
+        if isinstance(samples, Mapping | str | bytes) or not isinstance(samples, Iterable | None):
+            raise WrongTypeError(f"samples must be an iterable of feeds, such as [feed], not {type(samples).__name__}")
+        self._require_outputs()
+        self._require_weights()
+        if missing := self.weights.missing():
+            raise PreconditionError(f"the model's scope has no value for {listing(missing)}")
+        parts = self._parts()
+        if not self._is_as_read() or import_late("surgery").has_optimizer(self.program.desc):
+            program = import_late("surgery").for_inference(parts)
+            parts = parts._replace(program=program, feed_names=program.desc.get_feed_target_names())
+        feeds = None if samples is None else map(self._checked_feed, samples)
+        quantize = import_late("surgery.quantizing").quantize
+        result, report = quantize(parts, feeds, tolerance, progress or (lambda *_: None), timeout)
+        model = self._made_of(result)
+        model.quantization = report
+        return model
+
     def __repr__(self) -> str:
         source = f" from {self.origin.program_file!r}" if self.origin and self.origin.program_file else ""
         return f"<Model{source}: {self.feed_names} -> {self.fetch_names}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        options = {"eager_deletion": self.executor.eager_deletion, "optimize": self.executor.optimize}
+        options = {name: getattr(self.executor, name) for name in ("eager_deletion", "optimize", "precision")}
         return _unpickle, (_PICKLE_VERSION, self.program, self.scope, self.origin, options, self._is_as_read())
 
     def _operated_on(self, operation: str, *arguments: Any) -> "Model":
         surgery = import_late("surgery")  # not needed to run a model
-        parts = surgery.Parts(self.program, self.scope.snapshot(), self.feed_names, self.fetch_names)
-        result = getattr(surgery, operation)(parts, *arguments)
+        return self._made_of(getattr(surgery, operation)(self._parts(), *arguments))
+
+    def _parts(self) -> Any:
+        return import_late("surgery").Parts(self.program, self.scope.snapshot(), self.feed_names, self.fetch_names)
+
+    def _made_of(self, result: "Parts") -> "Model":
+        """The Model for what surgery made of this one."""
         model = Model(result.program, result.scope)
+        model.executor = Executor(precision=self.executor.precision)
         model._is_from_file, model._has_paddles_ops = self._is_from_file, self._has_paddles_ops
         if self._is_from_file:  # surgery may have made new weights
             model.program._has_unmarked_weights = True
-        if self._is_as_read() and self.fetch_names and not surgery.has_optimizer(self.program.desc):
+        if self._is_as_read() and self.fetch_names and not import_late("surgery").has_optimizer(self.program.desc):
             model._as_read = model._interface()  # surgery changes no op's mode, and some models drop out on purpose
         return model
 
@@ -303,6 +349,11 @@ class Model:
         if len(feed) != len(names):
             raise InvalidArgumentError(f"feed has {len(feed)} items, and the model's inputs are {names}")
         return dict(zip(names, feed, strict=True))
+
+    def _checked_feed(self, feed: Any) -> dict[Any, Any]:
+        by_name = self._by_name(feed)
+        self._refuse_weights(by_name.keys() - self._interface().inputs)
+        return by_name
 
     def _refuse_weights(self, names: Iterable[Any]) -> None:
         """A server that passes a request on as the feed must not let it replace a weight."""
@@ -351,7 +402,7 @@ def _unpickle(
     program: "Program",
     scope: Scope,
     origin: Origin | None,
-    options: dict[str, bool],
+    options: dict[str, Any],
     as_read: bool = False,
 ) -> Model:
     if version != _PICKLE_VERSION:

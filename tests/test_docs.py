@@ -15,7 +15,7 @@ from tests.manual import PROJECT, code_of
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
 # Each page's Python runs as one script, in a folder where "model" is the demo's model.
-RUN_HERE = ["README.md", "docs/static-api.md"] + [
+RUN_HERE = ["README.md", "docs/precision.md", "docs/static-api.md"] + [
     f"docs/{name}.md" for name in ("python-api", "running", "limits", "training", "programs", "speed", "adding-an-op")
 ]
 

@@ -1,4 +1,4 @@
-"""Loads and runs one model on one engine, inside a worker. Each computes in float32, unless the model is int8."""
+"""Loads and runs one model on one engine, inside a worker. It computes in float32 unless the model says otherwise."""
 
 import resource
 import sys
@@ -15,7 +15,7 @@ def _ours(model: dict[str, Any], threads: int) -> Runner:
     import paddle_core as pc
 
     pc.set_num_threads(threads)
-    return pc.load(model["program"]).run
+    return pc.load(model["program"], precision=model.get("precision", "float32")).run
 
 
 def _paddle(model: dict[str, Any], threads: int, onednn: bool = False) -> Runner:
@@ -58,7 +58,8 @@ def _openvino(model: dict[str, Any], threads: int) -> Runner:
     core = openvino.Core()
     graph = core.read_model(model["program"])
     graph.reshape({name: shape for name, (shape, _) in model["inputs"].items()})  # its fastest mode
-    settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": threads, "PERFORMANCE_HINT": "LATENCY"}
+    hint = {"float32": "f32", "bfloat16": "bf16"}[model.get("precision", "float32")]
+    settings = {"INFERENCE_PRECISION_HINT": hint, "INFERENCE_NUM_THREADS": threads, "PERFORMANCE_HINT": "LATENCY"}
     request = core.compile_model(graph, "CPU", settings).create_infer_request()
     return lambda feed: list(request.infer(feed).values())
 

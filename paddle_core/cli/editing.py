@@ -18,7 +18,7 @@ from paddle_core.formats.writers import WRITERS
 
 
 def convert(arguments: Namespace) -> Exit:
-    prefix, format = _destination(arguments)
+    prefix, format = check_destination(arguments)
     if arguments.verify and format != "onnx":
         raise InvalidArgumentError("--verify is for ONNX; 'paddle-core diff' compares two of Paddle's models")
     if not arguments.verify and (arguments.input or arguments.shape or arguments.random):
@@ -48,16 +48,20 @@ def simplify(arguments: Namespace) -> None:
 
 
 def _edit(arguments: Namespace, change: Callable[[pc.Model], pc.Model]) -> None:
-    prefix, format = _destination(arguments)
+    prefix, format = check_destination(arguments)
     model = pc.load(arguments.model, arguments.params)
     _save(model, change(model), prefix, format, arguments.opset)
 
 
-def _save(model: pc.Model, edited: pc.Model, prefix: str, format: str, opset: int | None) -> None:
+def write_model(model: pc.Model, edited: pc.Model, prefix: str, format: str, opset: int | None) -> None:
     edited.save(prefix, format=format, opset=opset)
     before, after = (op_counts(each.program.desc).total() for each in (model, edited))
     written = " and ".join(f"'{path}'" for path in _files(prefix, format) if Path(path).exists())
     say(f"wrote {written}: {count_text(after, 'op')}{f', from {before:,}' * (before != after)}")
+
+
+def _save(model: pc.Model, edited: pc.Model, prefix: str, format: str, opset: int | None) -> None:
+    write_model(model, edited, prefix, format, opset)
     block = edited.program.desc.block(0)
     ends = [("input", name) for name in edited.feed_names] + [("output", name) for name in edited.fetch_names]
     variables = [(role, declared(block, name)) for role, name in ends]
@@ -68,7 +72,7 @@ def _files(prefix: str, format: str) -> list[str]:
     return [prefix + WRITERS[format].program_suffix, prefix + WRITERS[format].weights_suffix]
 
 
-def _destination(arguments: Namespace) -> tuple[str, str]:
+def check_destination(arguments: Namespace) -> tuple[str, str]:
     """The prefix and the format. Files that are in the way are refused before any work is done."""
     if bool(arguments.target) == bool(arguments.output):
         raise InvalidArgumentError("say once where to write the result: -o OUT writes OUT.pdmodel and OUT.pdiparams")

@@ -164,6 +164,11 @@ def _add_inputs(command: _Parser) -> None:
     group.add_argument("--bgr", action="store_true", help="blue first, as in OpenCV; --mean and --std are then too")
 
 
+def _add_precision(command: _Parser) -> None:
+    command.add_argument("--precision", choices=["float32", "bfloat16"], default="float32",
+        help="bfloat16 is for products and convolutions, on processors that have it")  # fmt: skip
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="paddle-core", description="Open, edit and run Paddle models.", epilog=_EXIT_CODES)
     parser.add_argument("--version", action="version", version=f"paddle-core {__version__}")
@@ -183,8 +188,8 @@ def build_parser() -> argparse.ArgumentParser:
             added.add_argument("-f", "--force", action="store_true", help="overwrite files that exist")
         return added
 
-    def edit(name: str, summary: str) -> _Parser:
-        added = command(f"editing:{name}", summary, writes=True)
+    def edit(name: str, summary: str, module: str = "editing", report: bool = False) -> _Parser:
+        added = command(f"{module}:{name}", summary, report=report, writes=True)
         added.add_operand("target", optional=True, metavar="OUT", help="write OUT.pdmodel and OUT.pdiparams")
         added.add_argument("-o", "--output", metavar="OUT", help="the same as OUT")
         added.add_argument("--format", help="pdmodel, json or onnx (default: as OUT ends, or else pdmodel)")
@@ -200,6 +205,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     run = command("running:run", "run a model", report=True, writes=True)
     _add_inputs(run)
+    _add_precision(run)
     add = run.add_argument
     run.add_list("--fetch", metavar="NAME", help="compute these instead of the model's outputs")
     add("--count", type=_at_least(1), default=1, metavar="N", help="with --random: this many different inputs")
@@ -221,6 +227,13 @@ def build_parser() -> argparse.ArgumentParser:
     rename = edit("rename", "rename inputs, outputs, intermediates or weights")
     rename.add_list("--name", of_assignments=True, required=True, metavar="OLD=NEW")
     edit("simplify", "fold constants and batch norm, and strip dead ops and call stacks")
+    quantize = edit("quantize", "make a model int8: calibrated on inputs, or its weights alone", "quantizing", True)
+    _add_inputs(quantize)
+    add = quantize.add_argument
+    add("--count", type=_at_least(1), default=1, metavar="N", help="with --random: this many different inputs")
+    add("--tolerance", type=float, default=0.02,
+        help="leave layers in float32 to keep the outputs' error within this (default: 0.02)")  # fmt: skip
+    add("--no-progress", action="store_true", help="show no progress")
 
     diff = command("comparing:diff", "show how two models differ, and where their results first part", report=True)
     _add_inputs(diff)
@@ -230,6 +243,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     profile = command("profiling:profile", "measure each op's time, and a run's memory", report=True, writes=True)
     _add_inputs(profile)
+    _add_precision(profile)
     add = profile.add_argument
     add("--runs", type=_at_least(1), default=5, metavar="N", help="report the quickest of N runs (default: 5)")
     add("--top", type=_at_least(0), default=10, metavar="N", help="list the N slowest ops (default: 10)")

@@ -11,6 +11,7 @@ import paddle_core as pc
 from paddle_core.cli.files import check_target
 from paddle_core.cli.inputs import Inputs
 from paddle_core.cli.optional import optional_package
+from paddle_core.cli.running import load_with_precision
 from paddle_core.cli.terminal import count_text, printing_as_messages, say, show, show_json, show_table, size_text
 from paddle_core.core.errors import InvalidArgumentError
 from paddle_core.formats.atomic import replace_file
@@ -36,7 +37,7 @@ def profile(arguments: Namespace) -> None:
     if trace and plot and trace.resolve() == plot.resolve():
         raise InvalidArgumentError(f"--trace and --plot would both write '{plot}'")
     figures: Any = optional_package("matplotlib.figure", "--plot") if plot else None
-    model = pc.load(arguments.model, arguments.params)
+    model = load_with_precision(arguments)
     inputs = Inputs(model, arguments, make_up=True)
     if len(inputs.samples) > 1:
         raise InvalidArgumentError(f"a profile is of one run, and --input gives the files of {len(inputs.samples)}")
@@ -52,13 +53,12 @@ def profile(arguments: Namespace) -> None:
         "instruction_set": pc.get_isa(),
         "peak_bytes": eager.peak_bytes,
         "peak_bytes_without_eager_deletion": lazy.peak_bytes,
-        "types": [{"type": group[0].type, **_cost(group)} for group in _grouped(leaves, lambda event: event.type)],
+        "types": [_row(group) for group in _grouped(leaves, lambda event: (event.type, event.number_type))],
         "ops": [
-            {"type": group[0].type, "block": group[0].block, "position": group[0].position, "fused": group[0].fused,
-             **_cost(group)}
-            for group in _grouped(leaves, lambda event: (event.block, event.position, event.type))
+            _row(group, block=group[0].block, position=group[0].position, fused=group[0].fused)
+            for group in _grouped(leaves, lambda event: (event.block, event.position, event.type, event.number_type))
         ],
-    }  # fmt: skip
+    }
     if arguments.json:
         show_json(report)
     else:
@@ -70,7 +70,9 @@ def profile(arguments: Namespace) -> None:
 
 
 def _measure(model: pc.Model, feed: dict[str, Any], eager_deletion: bool, arguments: Namespace) -> _Run:
-    executor = pc.Executor(eager_deletion=eager_deletion, optimize=not arguments.no_optimize)
+    executor = pc.Executor(
+        eager_deletion=eager_deletion, optimize=not arguments.no_optimize, precision=arguments.precision
+    )
 
     def once() -> _Run:
         events: list[OpEvent] = []
@@ -89,6 +91,10 @@ def _grouped(events: Sequence[OpEvent], key: Callable[[OpEvent], Hashable]) -> l
     return sorted(groups.values(), key=lambda group: -_cost(group)["milliseconds"])
 
 
+def _row(group: Sequence[OpEvent], **details: Any) -> dict[str, Any]:
+    return {"type": group[0].type, "number_type": group[0].number_type, **details, **_cost(group)}
+
+
 def _cost(events: Sequence[OpEvent]) -> dict[str, float]:
     return {"calls": len(events), "milliseconds": sum(event.end_ns - event.begin_ns for event in events) / 1e6}
 
@@ -104,16 +110,15 @@ def _show(report: dict[str, Any], top: int) -> None:
     without = size_text(report["peak_bytes_without_eager_deletion"])
     show(f"Peak memory  {size_text(report['peak_bytes'])} ({without} without eager deletion)")
     show()
-    show_table(
-        [("ms", "share", "calls", "op type"), *((*cost(row), row["type"]) for row in report["types"])], [0, 1, 2]
-    )
+    types = [(*cost(row), row["number_type"], row["type"]) for row in report["types"]]
+    show_table([("ms", "share", "calls", "ran in", "op type"), *types], [0, 1, 2])
     slowest = [
-        (*cost(row), row["block"], row["position"], _what_ran(row["fused"]) or row["type"])
+        (*cost(row), row["block"], row["position"], row["number_type"], _what_ran(row["fused"]) or row["type"])
         for row in report["ops"][:top]
     ]
     if slowest:
         show()
-        show_table([("ms", "share", "calls", "block", "op", "slowest ops"), *slowest], [0, 1, 2, 3, 4])
+        show_table([("ms", "share", "calls", "block", "op", "ran in", "slowest ops"), *slowest], [0, 1, 2, 3, 4])
 
 
 def _what_ran(fused: Sequence[str]) -> str:
@@ -126,6 +131,7 @@ def _write_trace(run: _Run, target: Path) -> None:
     for event in sorted(run.events, key=lambda event: (event.begin_ns, -event.end_ns)):
         begin, end = (event.begin_ns - start) / 1e3, (event.end_ns - start) / 1e3
         details = {"block": event.block, "op": event.position, "fused": " + ".join(event.fused)}
+        details["number_type"] = event.number_type
         entries.append({"name": event.type, "ph": "X", "ts": begin, "dur": round(end - begin, 3), "args": details})
         entries.append({"name": "live", "ph": "C", "ts": end, "args": {"bytes": event.live_bytes}})
     contents = json.dumps({"traceEvents": [{**entry, "pid": 1, "tid": 1} for entry in entries]}).encode()

@@ -21,13 +21,14 @@ from paddle_core.core.errors import InvalidArgumentError, NotFoundError, PaddleC
 from paddle_core.core.op_values import Array
 from paddle_core.core.text import plain
 from paddle_core.formats.atomic import replace_file
+from paddle_core.kernels.cpu import get_features
 
 _VALUES_SHOWN = 8
 _LONGEST_KEY = 1000
 
 
 def run(arguments: Namespace) -> None:
-    model = pc.load(arguments.model, arguments.params)
+    model = load_with_precision(arguments)
     inputs = Inputs(model, arguments, count=arguments.count)
     names = arguments.fetch or model.fetch_names
     if not names:
@@ -60,6 +61,12 @@ def run(arguments: Namespace) -> None:
         _show(reports)
     if arguments.output:
         say(f"wrote {count_text(len(targets), 'file')} in '{arguments.output}'" if several else f"wrote '{targets[0]}'")
+
+
+def load_with_precision(arguments: Namespace) -> pc.Model:
+    if arguments.precision == "bfloat16" and not any("bf16" in feature for feature in get_features()):
+        say("no bfloat16 instructions are available, so the model runs in float32")
+    return pc.load(arguments.model, arguments.params, precision=arguments.precision)
 
 
 def named_arrays(names: Sequence[str], results: Iterable[Any]) -> dict[str, Array]:

@@ -83,7 +83,7 @@ def simplified(b: "Builder", op: Op) -> Tensor | None:
         return None
     if op.type == "Reshape" and (target := op.input(1)).dims and target.dims[0] >= 0:  # more than ONNX's rule sees
         b.refine(op.outputs[0], [item if isinstance(item, int) and item > 0 else -1 for item in elements(target)])
-    for rule in (_unchanged, _constant, _shortened, _with_fixed_target, _known_dims):
+    for rule in (_unchanged, _constant, _shortened, _transposed_levels, _with_fixed_target, _known_dims):
         if (found := rule(b, op)) is not None:
             return found
     return None
@@ -144,6 +144,16 @@ def _shortened(b: "Builder", op: Op) -> Tensor | None:
     # Paddle holds dims in int32, so they fit.
     are_dims = between.items is not None and all(isinstance(item, int | Dim) for item in between.items.flat)
     return b.cast(source, op.outputs[0].dtype) if are_dims or is_lossless(source.dtype, between.dtype) else None
+
+
+def _transposed_levels(b: "Builder", op: Op) -> Tensor | None:
+    """A quantised matrix is stored transposed. Else ONNX Runtime would round what it is multiplied by to 8 bits."""
+    restoring = op.input().made_by("DequantizeLinear") if op.type == "Transpose" else None
+    if restoring is None or restoring.input().value is None or op.attrs["perm"] != [1, 0]:
+        return None
+    if restoring.attrs.get("axis") != 0:
+        return None
+    return b.op("DequantizeLinear", b.transpose(restoring.input(), 1, 0), *restoring.inputs[1:], axis=-1)
 
 
 def is_lossless(source: DType, target: DType) -> bool:

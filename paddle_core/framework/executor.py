@@ -12,8 +12,8 @@ from paddle_core._forks import late_import
 from paddle_core.core.desc import BlockDesc, OpDesc, ProgramDesc
 from paddle_core.core.errors import InvalidArgumentError, WrongTypeError
 from paddle_core.core.scope import Scope
-from paddle_core.core.vartype import VarType, numpy_dtype
-from paddle_core.planner.plans import Options, prepare
+from paddle_core.core.vartype import VarType, dtype_name, numpy_dtype
+from paddle_core.planner.plans import Options, checked_precision, prepare
 
 if TYPE_CHECKING:
     from paddle_core.framework.program import Program
@@ -57,6 +57,7 @@ class OpEvent(NamedTuple):
     begin_ns: int
     end_ns: int
     live_bytes: int  # before anything that it read last was freed
+    number_type: str = ""  # in which it computed, such as "float32", "bfloat16" or "int8"; "" for a loop or a branch
 
 
 class Executor:
@@ -64,16 +65,20 @@ class Executor:
 
     eager_deletion: free each tensor after its last use.
     optimize: fold what depends only on weights, and fuse ops. Results agree to rounding.
+    precision: "bfloat16" lets products and convolutions multiply in it, where the processor has the instructions.
     """
 
-    def __init__(self, place: object = None, *, eager_deletion: bool = True, optimize: bool = True) -> None:
+    def __init__(
+        self, place: object = None, *, eager_deletion: bool = True, optimize: bool = True, precision: str = "float32"
+    ) -> None:
         if place is not None and place != "cpu" and type(place).__name__ != "CPUPlace":
             raise InvalidArgumentError(f"paddle_core runs only on the CPU, not on {place!r}")
-        self._options = Options(bool(eager_deletion), bool(optimize))
+        self._options = Options(bool(eager_deletion), bool(optimize), precision=checked_precision(precision))
         self._peak_bytes = self._current_bytes = 0
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}(eager_deletion={self.eager_deletion}, optimize={self.optimize})"
+        precision = f", precision={self.precision!r}" * (self.precision != "float32")
+        return f"{type(self).__name__}(eager_deletion={self.eager_deletion}, optimize={self.optimize}{precision})"
 
     @property
     def eager_deletion(self) -> bool:
@@ -84,6 +89,11 @@ class Executor:
     def optimize(self) -> bool:
         """Whether plans fold constants and fuse ops."""
         return self._options.optimize
+
+    @property
+    def precision(self) -> str:
+        """What was asked for. A trace shows the number type in which each op ran."""
+        return self._options.precision
 
     @property
     def peak_bytes(self) -> int:
@@ -143,7 +153,7 @@ class Executor:
         else:
             names = None if fetch_list is None else _fetch_names(fetch_list)
         prepared = prepare(desc, frozenset(values), names, options)
-        events: list[tuple[Node, int, int, int]] | None = None if trace is None else []
+        events: list[tuple[Node, int, int, int, int, bool]] | None = None if trace is None else []
         results, self._peak_bytes, self._current_bytes = prepared.run(
             scope if type(scope) is Scope else _checked_scope(scope),
             values,
@@ -256,6 +266,10 @@ def _name_of(target: object) -> str:
     return str(name)
 
 
-def _event(node: "Node", begin_ns: int, end_ns: int, live_bytes: int) -> OpEvent:
+def _event(node: "Node", begin_ns: int, end_ns: int, live_bytes: int, dtype: int, fell_back: bool) -> OpEvent:
     fused = tuple(original.type for original in node.fallback or ())
-    return OpEvent(node.type, node.block, node.index, fused, node.control is not None, begin_ns, end_ns, live_bytes)
+    if node.type.startswith("int8.") and not fell_back:  # its tensors may be floats
+        dtype = VarType.INT8
+    number_type = "" if dtype < 0 else dtype_name(VarType(dtype))
+    has_sub_block = node.control is not None
+    return OpEvent(node.type, node.block, node.index, fused, has_sub_block, begin_ns, end_ns, live_bytes, number_type)

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 from paddle_core.core.errors import InvalidArgumentError, PreconditionError, UnsupportedError, WrongTypeError
 from paddle_core.formats.files import Bytes, StrPath, as_path
 from paddle_core.formats.weights import stored_variables
+from paddle_core.framework.executor import Executor
 from paddle_core.framework.inference_mode import set_test_mode
 from paddle_core.kernels.cpu import get_num_threads, set_num_threads
 from paddle_core.model import Model, load, loads
@@ -126,6 +127,10 @@ class Config:
     def cpu_math_library_num_threads(self) -> int:
         return self._threads or get_num_threads()
 
+    def enable_mkldnn_bfloat16(self) -> None:
+        """Asks for precision="bfloat16"."""
+        self._switches["bfloat16"] = True
+
     def pass_builder(self) -> _PassBuilder:
         return self._pass_builder
 
@@ -143,6 +148,8 @@ class Config:
             raise PreconditionError("the Config names no model; call set_model or set_model_buffer")
         model = loads(*self._buffers) if self._buffers else self._load_files()
         model._require_weights()
+        if self.mkldnn_bfloat16_enabled():
+            model.executor = Executor(precision="bfloat16")
         set_test_mode(model.program.desc)  # as Paddle's predictor does, whatever the file says
         if self._threads is not None and not _user_chose_threads():
             set_num_threads(min(self._threads, usable_cores()))
@@ -164,13 +171,15 @@ class Config:
     enable_mkldnn = enable_onednn = _setter("onednn")
     disable_mkldnn = disable_onednn = _setter("onednn", False)
     mkldnn_enabled = onednn_enabled = _getter("onednn")
+    enable_onednn_bfloat16 = enable_mkldnn_bfloat16
+    mkldnn_bfloat16_enabled = onednn_bfloat16_enabled = _getter("bfloat16")
 
     disable_gpu = delete_pass = set_optimization_level = enable_new_executor = enable_custom_passes = _ignored
     switch_ir_debug = enable_profile = enable_low_precision_io = _ignored
     set_optim_cache_dir = enable_save_optim_model = use_optimized_model = _ignored
     enable_onnxruntime = disable_onnxruntime = enable_ort_optimization = _ignored
-    set_mkldnn_cache_capacity = set_mkldnn_op = enable_mkldnn_bfloat16 = enable_mkldnn_int8 = set_bfloat16_op = _ignored
-    set_onednn_cache_capacity = set_onednn_op = enable_onednn_bfloat16 = enable_onednn_int8 = _ignored
+    set_mkldnn_cache_capacity = set_mkldnn_op = enable_mkldnn_int8 = set_bfloat16_op = _ignored
+    set_onednn_cache_capacity = set_onednn_op = enable_onednn_int8 = _ignored
     disable_mkldnn_fc_passes = disable_onednn_fc_passes = _ignored
     exp_disable_mixed_precision_ops = exp_enable_mixed_precision_ops = exp_disable_tensorrt_ops = _ignored
 

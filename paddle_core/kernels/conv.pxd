@@ -9,7 +9,10 @@ from paddle_core.kernels.window cimport pck_window_axis
 
 cdef extern from "paddle_core/kernels/convolution/conv.h" nogil:
     enum:
+        PCK_CONV_POINTWISE
+        PCK_CONV_PATCHES
         PCK_CONV_PLANAR
+        PCK_CONV_TRANSPOSED
 
     ctypedef struct pck_conv:
         int64_t batch

@@ -16,6 +16,7 @@ from paddle_core.core.op cimport (
     pc_cpu,
     pc_task_fn,
 )
+from paddle_core.kernels.precision cimport PCK_BFLOAT16_MODEL
 
 import operator
 import os
@@ -52,6 +53,7 @@ cdef dict FEATURES = {
     "avx512_bf16": PC_CPU_AVX512_BF16,
     "neon": PC_CPU_NEON,
     "neon_dot": PC_CPU_NEON_DOT,
+    "bf16_model": PCK_BFLOAT16_MODEL,
 }
 cdef pc_cpu probed
 cdef int current_features = 0  # they imply the instruction set, so that one store changes both
@@ -111,12 +113,13 @@ def get_features():
 def set_features(names):
     """Hide all but these of the current instruction set's optional features, until the next `set_isa`.
 
-    This lets a test reach each row of the kernel table that the processor can run.
+    This lets a test reach each row of the kernel table that the processor can run. Every processor can
+    run "bf16_model", which does the work of the bfloat16 instructions in software.
     """
     cdef int isa = pc_best_isa(load_setting(&current_features))
     cdef uint32_t features = pc_required_features(isa)
     for name in names:
-        if not FEATURES.get(name, 0) & pc_capped_features(probed.features, isa):
+        if not FEATURES.get(name, 0) & (pc_capped_features(probed.features, isa) | PCK_BFLOAT16_MODEL):
             raise UnsupportedError(f"this processor has no feature {name!r} in the instruction set {get_isa()}")
         features |= FEATURES[name]
     store_setting(&current_features, features)

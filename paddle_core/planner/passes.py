@@ -26,6 +26,7 @@ def plan(
     optimize: bool,
     fetches_only: bool,
     target_ops: tuple[int, ...],
+    precision: str,
 ) -> PreparedProgram:
     graph = lower(program, feeds, fetches)
     passes = list(_expansions(graph, fetches_only))
@@ -35,7 +36,7 @@ def plan(
         passes += [folding.fold, hoist_invariants, rewrite]
     run_passes(graph, passes)
     read_first = liveness.analyse(graph, eager_deletion)
-    return PreparedProgram(graph, read_first)
+    return PreparedProgram(graph, read_first, bfloat16=precision == "bfloat16")
 
 
 def _expansions(graph: Graph, fetches_only: bool) -> Iterator[Pass]:

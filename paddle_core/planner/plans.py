@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from paddle_core._forks import late_import
 from paddle_core.core import registry
 from paddle_core.core.desc import ProgramDesc
+from paddle_core.core.errors import InvalidArgumentError
 from paddle_core.core.threads import with_stack_room
 
 if TYPE_CHECKING:
@@ -18,6 +19,14 @@ class Options(NamedTuple):
     optimize: bool = True
     fetches_only: bool = False
     target_ops: tuple[int, ...] = ()  # positions in block 0 of ops that run whatever is fetched
+    precision: str = "float32"
+
+
+def checked_precision(precision: object) -> str:
+    if not isinstance(precision, str) or precision not in ("float32", "bfloat16"):
+        hint = ". A quantised model runs in int8 by itself: see Model.quantize" * (str(precision) == "int8")
+        raise InvalidArgumentError(f"precision must be 'float32' or 'bfloat16', not {precision!r}{hint}")
+    return precision
 
 
 def prepare(

@@ -6,10 +6,11 @@ from paddle_core.core.memory cimport mem_resize
 from paddle_core.core.op cimport pc_op
 from paddle_core.core.stowed cimport tensor_is_stowed
 from paddle_core.core.structs cimport (
-    PC_DENSE_TENSOR, PC_FAILED, PC_OUT_OF_MEMORY, PC_PRECONDITION, PC_ROW_MAJOR, PC_UNSUPPORTED, pc_buffer, pc_fail,
-    pc_tensor, pc_value,
+    PC_BF16, PC_BOOL, PC_DENSE_TENSOR, PC_FAILED, PC_FP32, PC_FP64, PC_OUT_OF_MEMORY, PC_PRECONDITION, PC_ROW_MAJOR,
+    PC_UNSUPPORTED, pc_buffer, pc_fail, pc_tensor, pc_value,
 )
 from paddle_core.core.value cimport tensor_set_lod, value_clear, value_drop_data, value_move, value_share
+from paddle_core.kernels.precision cimport PCK_BFLOAT16
 from paddle_core.platform.system cimport pc_now_ns
 from paddle_core.runtime.control_flow cimport run_control_flow
 from paddle_core.runtime.failure cimport fail_dtype, fail_unreadable
@@ -153,7 +154,24 @@ cdef inline void free_inputs(Run* run, const Instruction* instruction) noexcept 
     run.taken_over = NULL
 
 
-cdef int record(Run* run, const Instruction* instruction, int64_t begin_ns) noexcept nogil:
+cdef int dtype_that_ran(const Run* run, const Instruction* instruction) noexcept nogil:
+    # That of its result; but comparing floats, or finding the largest, is work on floats.
+    cdef const pc_op* op = &run.ops[instruction.id]
+    cdef int taken = -1, given = -1
+    if instruction.kind not in (KIND_OP, KIND_FUSED, KIND_ASSIGN):
+        return -1
+    if run.cpu.packed_number == PCK_BFLOAT16:
+        return PC_BF16
+    if instruction.inputs.count and op.inputs[0].kind == PC_DENSE_TENSOR:
+        taken = -1 if instruction.input_flags[0] & INPUT_DIMS_ONLY else op.inputs[0].tensor.dtype
+    if instruction.outputs.count and op.outputs[0].kind == PC_DENSE_TENSOR and op.outputs[0].tensor.data != NULL:
+        given = op.outputs[0].tensor.dtype
+    if taken != -1 and (given in (-1, PC_BOOL) or (taken in (PC_FP32, PC_FP64) and given != PC_FP64)):
+        return taken
+    return given
+
+
+cdef int record(Run* run, const Instruction* instruction, int64_t begin_ns, bint fell_back) noexcept nogil:
     cdef RunReport* report = run.report
     cdef TraceEvent* grown
     if report.event_count == run.event_capacity:
@@ -162,7 +180,8 @@ cdef int record(Run* run, const Instruction* instruction, int64_t begin_ns) noex
             return pc_fail(&run.error, PC_OUT_OF_MEMORY, "out of memory: could not extend the trace")
         report.events = grown
         run.event_capacity = 2 * run.event_capacity + 256
-    report.events[report.event_count] = TraceEvent(instruction.id, begin_ns, pc_now_ns(), run.pool.live_bytes)
+    report.events[report.event_count] = TraceEvent(
+        instruction.id, begin_ns, pc_now_ns(), run.pool.live_bytes, dtype_that_ran(run, instruction), fell_back)
     report.event_count += 1
     return 0
 
@@ -171,9 +190,11 @@ cdef int run_block(Run* run, const Block* block) noexcept nogil:
     cdef const Instruction* instruction
     cdef int64_t begin_ns = 0
     cdef int position, status
+    cdef bint fell_back
     for position in range(block.count):
         instruction = &block.instructions[position]
         run.instruction = instruction
+        fell_back = False
         if run.options.trace:
             begin_ns = pc_now_ns()
         if instruction.kind == KIND_ASSIGN and assign_directly(run, instruction):
@@ -182,6 +203,7 @@ cdef int run_block(Run* run, const Block* block) noexcept nogil:
             run.error.status = 0
             status = run_op(run, instruction)
             if status == DECLINED and instruction.kind == KIND_FUSED:
+                fell_back, run.cpu.packed_number = True, 0
                 status = run_block(run, &instruction.body)
         else:
             status = run_control_flow(run, instruction)
@@ -189,7 +211,9 @@ cdef int run_block(Run* run, const Block* block) noexcept nogil:
             if run.error.status == 0:
                 pc_fail(&run.error, PC_PRECONDITION, "its kernel failed without saying why")
             return PC_FAILED
-        if poll_is_due(run) and (poll_run(run) or (run.options.trace and record(run, instruction, begin_ns))):
-            return PC_FAILED
+        if poll_is_due(run):
+            if poll_run(run) or (run.options.trace and record(run, instruction, begin_ns, fell_back)):
+                return PC_FAILED
+        run.cpu.packed_number = 0  # see pck_take_bfloat16
         free_inputs(run, instruction)
     return 0

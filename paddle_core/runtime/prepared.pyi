@@ -5,7 +5,9 @@ from paddle_core.graph.nodes import Graph, Node
 
 @final
 class PreparedProgram:
-    def __new__(cls, graph: Graph, read_first: set[int], poison: bool = False) -> PreparedProgram: ...
+    def __new__(
+        cls, graph: Graph, read_first: set[int], poison: bool = False, bfloat16: bool = False
+    ) -> PreparedProgram: ...
     @property
     def feed_names(self) -> tuple[str, ...]: ...
     @property
@@ -17,5 +19,5 @@ class PreparedProgram:
         feeds: dict[str, Any],
         as_numpy: bool,
         timeout: float,
-        trace: list[tuple[Node, int, int, int]] | None,
+        trace: list[tuple[Node, int, int, int, int, bool]] | None,
     ) -> tuple[list[Any], int, int]: ...

@@ -160,10 +160,10 @@ cdef object failure_of(RunReport* report, list specs, const pc_value* feeds):
 cdef class PreparedProgram:
     """An immutable plan. It does not follow later edits of its program."""
 
-    def __cinit__(self, graph, set read_first not None, bint poison=False):
+    def __cinit__(self, graph, set read_first not None, bint poison=False, bint bfloat16=False):
         self.arena = Arena()
         self.nodes, self.calls, self.step_names = encode_plan(&self.plan, self.arena, graph, read_first)
-        self.plan.poison = poison
+        self.plan.poison, self.plan.bfloat16 = poison, bfloat16
         plan_start(&self.plan)
         self.feed_names = tuple(graph.feeds)
         self.fetch_names = tuple([graph.names[var] for var in graph.fetches])
@@ -184,7 +184,8 @@ cdef class PreparedProgram:
     def run(self, Scope scope not None, dict feeds not None, bint as_numpy, double timeout, list trace):
         """Returns the results, then the peak and the final bytes. `feeds` has a value for each of `feed_names`.
 
-        To `trace`, if it is a list, go (node, begin in ns, end in ns, live bytes) for each op that ran.
+        To `trace`, if it is a list, go (node, begin in ns, end in ns, live bytes, dtype or -1, whether it fell back on
+        its originals) for each op that ran.
         """
         cdef pc_value on_stack[VALUES_ON_STACK]
         cdef int feed_count = self.plan.feeds.count, count = feed_count + self.plan.fetches.count, index, status
@@ -221,7 +222,8 @@ cdef class PreparedProgram:
                 raise failure_of(&report, self.feed_specs, values)
             for index in range(report.event_count):
                 event = &report.events[index]
-                trace.append((self.nodes[event.instruction], event.begin_ns, event.end_ns, event.live_bytes))
+                node = self.nodes[event.instruction]
+                trace.append((node, event.begin_ns, event.end_ns, event.live_bytes, event.dtype, event.fell_back))
             if not results:
                 convert_results(&delivery)
             return results, report.peak_bytes, report.current_bytes

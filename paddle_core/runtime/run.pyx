@@ -21,6 +21,7 @@ from paddle_core.core.threads cimport back_off, call_on_large_stack, stack_is_sh
 from paddle_core.core.value cimport (
     list_edit, tensor_copy_data, value_clear, value_init, value_make_storable, value_share,
 )
+from paddle_core.kernels.precision cimport pck_ask_for_bfloat16
 from paddle_core.platform.atomics cimport pc_atomic_load
 from paddle_core.runtime.control_flow cimport Tape, frame_before, frame_values, tape_of
 from paddle_core.runtime.derived cimport drop_holds, mix_cpu, mix_tensor
@@ -162,7 +163,11 @@ cdef int execute(Run* run, const pc_value* feeds, pc_value* results) noexcept no
     if read_inputs(run, feeds):
         return PC_FAILED
     run.poll_interval = run.until_poll = choose_poll_interval(run)
-    if (plan.prologue.count != 0 and run_prologue(run)) or run_block(run, &plan.body):
+    if plan.prologue.count != 0 and run_prologue(run):
+        return PC_FAILED
+    if plan.bfloat16:
+        pck_ask_for_bfloat16(&run.cpu)
+    if run_block(run, &plan.body):
         return PC_FAILED
     run.instruction = NULL
     run.report.peak_bytes = run.pool.peak_bytes

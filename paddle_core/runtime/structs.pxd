@@ -121,6 +121,7 @@ cdef struct Plan:
     bint reads_stored     # some variable is both bound and stored
     bint has_users_ops    # which may take long on any input
     bint poison
+    bint bfloat16         # its body may multiply in it
     # What runs change.
     Hold** holds    # by instruction
     Hold* prologue_holds
@@ -133,6 +134,8 @@ cdef struct TraceEvent:
     int64_t begin_ns
     int64_t end_ns
     int64_t live_bytes
+    int32_t dtype  # in which it computed, or -1
+    bint fell_back
 
 cdef struct RunOptions:
     int64_t memory_limit

@@ -19,8 +19,8 @@ def simplify(parts: Parts) -> Parts:
     set_interface(program, parts.feed_names, parts.fetch_names)
     program = without_dead_ops(program, keep_state=True)
     scope = copy_weights(program, parts.scope)
-    fold_constants(_graph(program, scope), program, scope)
-    fold_into_convolutions(_graph(program, scope), program, scope)
+    fold_constants(graph_with_weights(program, scope), program, scope)
+    fold_into_convolutions(graph_with_weights(program, scope), program, scope)
     program = without_dead_ops(program, keep_state=True)
     for block in all_blocks(program.desc):
         for op in block.all_ops():
@@ -29,7 +29,7 @@ def simplify(parts: Parts) -> Parts:
     return Parts(program, copy_weights(program, scope), parts.feed_names, parts.fetch_names)
 
 
-def _graph(program: Program, scope: Scope) -> Graph:
+def graph_with_weights(program: Program, scope: Scope) -> Graph:
     graph = graph_of(program.desc)
     folding.find_weights(graph)
     graph.constants = {var for var in graph.constants if holds(scope, graph.names[var])}

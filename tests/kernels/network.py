@@ -2,9 +2,11 @@
 
 import numpy as np
 
+import paddle_core as pc
 from paddle_core.core.desc import ProgramDesc
 from paddle_core.framework.executor import Executor
 from paddle_core.graph.shapes import infer_op
+from paddle_core.surgery.parts import set_interface
 from tests.ops.harness.on_core import append_op, declare, store_weights
 
 
@@ -63,6 +65,13 @@ class Network:
         scope = store_weights(self.program, self.weights) if scope is None else scope
         fetch = self.results[-1:] if fetch is None else fetch
         return Executor(optimize=optimize).run(self.program, self.feed, fetch, scope=scope, trace=trace)
+
+    def model(self, fetch=None):
+        """A Model of a copy of it."""
+        scope = store_weights(self.program, self.weights)
+        program = pc.Program(ProgramDesc(self.program))
+        set_interface(program, list(self.feed), fetch or self.results[-1:])
+        return pc.Model(program, scope)
 
     def ops_run(self, fetch=None):
         trace = []

@@ -2,6 +2,7 @@
 
 import json
 import random
+from math import inf
 
 import numpy as np
 import pytest
@@ -45,3 +46,22 @@ def test_paddle_runs_the_results_of_surgery(run_in_paddle, shared, tmp_path, nam
             assert_matches(outputs, [np.array(tensor) for tensor in between], recorded.meta.get("tolerance_factor", 1))
         else:
             recorded.check(outputs)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_paddle_runs_quantised_models(run_in_paddle, shared, tmp_path, name):
+    recorded = Recorded(shared / "models" / name)
+    inputs = [recorded.feed[key] for key in recorded.model.feed_names]
+    weights_only, calibrated = (recorded.model.quantize(samples, tolerance=inf) for samples in (None, [inputs]))
+    # A level may round the other way in Paddle, and later layers amplify that. So only the start is compared.
+    rounding = [op for op in calibrated.program.global_block().ops if op.type == "quantize_linear"]
+    start = calibrated.extract(outputs=rounding[1].input("X")) if rounding[1:] else calibrated
+    variants = {"weights": weights_only, "start": start, "whole": calibrated}
+    for variant, model in variants.items():
+        save_with_inputs(model, [recorded.feed[key] for key in model.feed_names], tmp_path / variant)
+    assert run_in_paddle("run_models.py", tmp_path) == {}
+    for variant in ("weights", "start"):
+        model = variants[variant]
+        with np.load(tmp_path / f"{variant}.out.npz") as arrays:
+            expected = model.run([recorded.feed[key] for key in model.feed_names])
+            assert_matches(numbered(arrays, "arr_"), expected, recorded.meta.get("tolerance_factor", 1))

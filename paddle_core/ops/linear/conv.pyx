@@ -17,7 +17,10 @@ from paddle_core.core.structs cimport (
 )
 from paddle_core.core.variable cimport raise_error
 from paddle_core.kernels.conv cimport (
+    PCK_CONV_PATCHES,
     PCK_CONV_PLANAR,
+    PCK_CONV_POINTWISE,
+    PCK_CONV_TRANSPOSED,
     pck_conv,
     pck_conv_adds_in_place,
     pck_conv_choose,
@@ -31,6 +34,7 @@ from paddle_core.kernels.conv cimport (
     pck_separable_run,
     pck_separable_scratch_bytes,
 )
+from paddle_core.kernels.precision cimport pck_take_bfloat16
 from paddle_core.kernels.window cimport pck_window_axis
 from paddle_core.ops.geometry cimport Sliding, fits_int32, measure_axis
 from paddle_core.kernels.gemm cimport PCK_ACT_CLAMP, PCK_ACT_NONE, PCK_ACT_RELU
@@ -280,6 +284,17 @@ cdef int run_without_winograd(pc_op* op) noexcept nogil:
     return run_layers(op)
 
 
+cdef void choose_number_type(pc_op* op, const pck_conv* last) noexcept nogil:
+    # Only the methods that are one matrix product take bfloat16. Winograd's saves more work than bfloat16 would.
+    cdef int64_t inputs = last.inputs // last.groups, outputs = last.outputs // last.groups
+    if last.y.input == 1 and last.x.input == 1:
+        return  # after a global pool there is little work, and an error would reach a whole channel
+    if last.method == PCK_CONV_POINTWISE or last.method == PCK_CONV_PATCHES:
+        pck_take_bfloat16(op.cpu, inputs * last.y.kernel * last.x.kernel, outputs)
+    elif last.method == PCK_CONV_TRANSPOSED:
+        pck_take_bfloat16(op.cpu, inputs, outputs * last.x.kernel)
+
+
 cdef int conv_run(pc_op* op) noexcept nogil:
     cdef Notes* notes = <Notes*>op.notes
     cdef pck_conv* conv = &notes.all.layers[0].conv
@@ -295,6 +310,7 @@ cdef int conv_run(pc_op* op) noexcept nogil:
     cdef bint is_planar = not notes.is_nhwc and x != addend and (x.layout == PC_ROW_MAJOR or not has_two_layouts(x))
     cdef bint is_joined = op.variant & JOINED
     pck_conv_choose(conv, is_planar and not is_joined, (<const ConvAttrs*>op.attrs).allows_winograd.i)
+    choose_number_type(op, &notes.all.layers[notes.all.count - 1].conv)
     cdef const float* packed = layers_pack(op)
     if packed == NULL or (addend != NULL and put_channels_last(op, addend, notes.is_nhwc)):
         return PC_FAILED

@@ -29,6 +29,7 @@ from paddle_core.kernels.gemm cimport (
     pck_product,
     pck_transposed,
 )
+from paddle_core.kernels.precision cimport pck_take_bfloat16
 from paddle_core.ops.linear.stages cimport (
     MOST_SOURCES,
     Stages,
@@ -349,6 +350,7 @@ cdef int run_packed(pc_op* op) noexcept nogil:
     cdef pc_tensor* result = pc_op_output(op, 0)
     cdef pck_product product
     cdef int count = weight_sources(op, op.variant & WITH_STEPS, sources)
+    pck_take_bfloat16(op.cpu, plain.k, plain.n)
     cdef int64_t size = stages_floats(&notes.stages) + pck_packed_floats(op.cpu, plain.k, plain.n)
     cdef const float* folded = <const float*>pc_op_derived(op, sources, count, plain.k, size * sizeof(float),
                                                            pack_weights, op)
