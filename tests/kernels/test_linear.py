@@ -52,7 +52,7 @@ def test_float64_products(m, n, k):
 
 
 def check_conv(x_shape, filter_shape, type="conv2d", through_conv=False, **attrs):
-    """The reference is the NumPy convolution over three axes, in float64, with a depth of 1."""
+    """The reference is the convolution over three axes in float64, which follows the definition, with a depth of 1."""
     network = Network(sum(x_shape))
     x = network.input(*x_shape)
     if through_conv:  # so that the input arrives channels-last

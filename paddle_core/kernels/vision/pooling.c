@@ -9,6 +9,7 @@
 PCK_DECLARE(void, pck_pool_pixels, (const void* job, int64_t begin, int64_t end, int worker));
 PCK_DECLARE(void, pck_pool_planes, (const void* job, int64_t begin, int64_t end, int worker));
 PCK_DECLARE(void, pck_pool_whole_planes, (const void* job, int64_t begin, int64_t end, int worker));
+PCK_DECLARE(void, pck_pool_gradient_images, (const void* job, int64_t begin, int64_t end, int worker));
 
 enum { PIXELS_WORTH_TWO_PASSES = 256 };
 
@@ -83,7 +84,7 @@ void pck_pooling_prepare(pck_pooling* pooling, void* scratch) {
     pooling->rows = (float*)window;
 }
 
-/* The plain form below serves float64, masks, norms and gradients. */
+/* The plain form below serves float64, masks, norms and the gradients of planes. */
 
 typedef struct box {
     int64_t image;
@@ -173,9 +174,15 @@ static void spread_norm_gradient(const pck_pooling* pooling, const box* area, in
     }
 }
 
-void pck_pool_gradient(const pck_pooling* pooling, int dtype, void* input_grad, const void* output_grad,
-                       const void* input) {
+void pck_pool_gradient(const pc_cpu* cpu, const pck_pooling* pooling, int dtype, void* input_grad,
+                       const void* output_grad, const void* input) {
     const pck_spatial* shape = &pooling->shape;
+    if (dtype == PC_FP32 && shape->inner > 1 && pooling->kind != PCK_POOL_NORM && pck_volume(shape->in) <= INT32_MAX) {
+        pck_for_rows(cpu, shape->outer, shape->outer * shape->inner * pck_volume(shape->in),
+                     PCK_PICK(cpu, pck_pool_gradient_images),
+                     &(pck_pooling_gradient_job){pooling, input_grad, output_grad, input});
+        return;
+    }
     int64_t source = 0;
     for (pck_row row = {0}; row.image < shape->outer; pck_next_output_row(shape, &row)) {
         for (int64_t column = 0; column < shape->out[PCK_WIDTH]; column++) {

@@ -34,8 +34,8 @@ void pck_pooling_prepare(pck_pooling* pooling, void* scratch);
 /* `dtype` is PC_FP32 or PC_FP64. If `mask` is not NULL, it gets each maximum's position in its image. */
 void pck_pool(const pc_cpu* cpu, const pck_pooling* pooling, int dtype, void* output, int32_t* mask,
               const void* input);
-void pck_pool_gradient(const pck_pooling* pooling, int dtype, void* input_grad, const void* output_grad,
-                       const void* input); /* adds to `input_grad` */
+void pck_pool_gradient(const pc_cpu* cpu, const pck_pooling* pooling, int dtype, void* input_grad,
+                       const void* output_grad, const void* input); /* adds to `input_grad` */
 
 /* What the vectorised copies are handed. */
 typedef struct pck_pooling_job {
@@ -43,5 +43,11 @@ typedef struct pck_pooling_job {
     void* output;
     const void* input;
 } pck_pooling_job;
+
+typedef struct pck_pooling_gradient_job {
+    const pck_pooling* pooling;
+    float* input_grad;
+    const float *output_grad, *input;
+} pck_pooling_gradient_job;
 
 #endif

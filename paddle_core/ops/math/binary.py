@@ -26,6 +26,7 @@ def _define(type: str, function: str, x: str = "X", y: str = "Y", **options: Any
         outputs=f"{x}@GRAD? {y}@GRAD?",
         ignored_inputs="Out",
         no_need_buffer="X Y" if function in ("add", "subtract") else "",
+        channels_last=True,
         **options,
     )
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from paddle_core.core.errors import InvalidArgumentError, UnsupportedError
 from paddle_core.core.op_values import Array, TensorSpec
-from paddle_core.ops.math.channels import channel_axis, per_channel_infer
 from paddle_core.ops.math.norm_attrs import LAYOUTS, settle_layout
 from paddle_core.ops.numpy_definitions import grad_of, math_op
 from paddle_core.ops.shape_rules import (
@@ -18,6 +17,10 @@ from paddle_core.ops.shape_rules import (
     like_first,
     numel,
 )
+
+
+def _channel_axis(layout: str) -> int:
+    return -1 if layout == "NHWC" else 1
 
 
 def _lrn_infer(x: TensorSpec, n: int, **attrs: Any) -> tuple[TensorSpec, TensorSpec]:
@@ -41,13 +44,13 @@ _LRN_ATTRS = {"n": 5, "k": 2.0, "alpha": 1e-4, "beta": 0.75, "data_format": LAYO
 
 @math_op("lrn", _lrn_infer, outputs="Out MidOut?", attrs=_LRN_ATTRS, normalize=settle_layout)
 def _lrn(x: Array, n: int, k: float, alpha: float, beta: float, data_format: str) -> Any:
-    middle = k + alpha * _window_sums(x * x, n, channel_axis(data_format))
+    middle = k + alpha * _window_sums(x * x, n, _channel_axis(data_format))
     return x * middle**-beta, middle
 
 
 @grad_of("lrn")
 def _lrn_grad(x: Array, grad: Array, n: int, k: float, alpha: float, beta: float, data_format: str) -> Any:
-    axis = channel_axis(data_format)
+    axis = _channel_axis(data_format)
     middle = k + alpha * _window_sums(x * x, n, axis)
     direct = grad * middle**-beta
     return direct - 2 * alpha * beta * x * _window_sums(direct * x / middle, n, axis)
@@ -59,7 +62,9 @@ def _data_norm_infer(x: TensorSpec, *weights: Any, enable_scale_and_shift: bool,
     if enable_scale_and_shift and any(weight is None for weight in weights):
         raise InvalidArgumentError("with enable_scale_and_shift, scale_w and bias are needed")
     summary = TensorSpec(x.shape[1:], x.dtype)
-    return per_channel_infer(x, *weights), summary, summary
+    for weight in weights:
+        check_count("a per-channel input", weight, x.shape[1])
+    return TensorSpec(x.shape, common_dtype(x, *weights)), summary, summary
 
 
 def _shown(x: Array, slot_dim: int) -> Array:

@@ -85,6 +85,11 @@ cdef inline void apply_aligned(pc_op* op, int function, const pc_tensor* out, co
     pck_apply(op.cpu, &step, out, inputs, first_axes)
 
 
+cdef inline bint keeps_channels_and_pixels(unsigned reduced) noexcept nogil:
+    # Only then does the layout of the input decide the order of a reduction's result.
+    return not reduced & 0b0010 and reduced & 0b1100 != 0b1100
+
+
 cdef inline int reduce_into(pc_op* op, int reducer, const pc_tensor* out, const pc_tensor* x,
                             unsigned axes) noexcept nogil:
     cdef pck_reduction plan

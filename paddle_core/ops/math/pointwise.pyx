@@ -68,7 +68,9 @@ from paddle_core.ops.math.arithmetic cimport (
     pck_step_run,
 )
 from paddle_core.ops.math.broadcasting cimport broadcast, can_overwrite, lines_up, match_layout
-from paddle_core.ops.math.operands cimport apply_aligned, check_operand, is_inexact, is_number, reduce_into, same_dims
+from paddle_core.ops.math.operands cimport (
+    apply_aligned, check_operand, is_inexact, is_number, keeps_channels_and_pixels, reduce_into, same_dims,
+)
 from paddle_core.ops.notes cimport assert_fits_in_notes
 from paddle_core.platform.atomics cimport pc_atomic_add
 

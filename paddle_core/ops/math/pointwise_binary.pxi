@@ -140,9 +140,25 @@ cdef int binary_grad_infer(pc_op* op) noexcept nogil:
         return PC_FAILED
     if x.dtype != y.dtype and promote(op, &notes.result, x.dtype, y.dtype):
         return PC_FAILED
-    notes.result.layout = PC_ROW_MAJOR
+    choose_gradient_layouts(op, notes)
     notes.first_axes[2] = 0
     return check_operand(op, pc_op_input(op, 2), "Out@GRAD", notes.result.dtype, pc_tensor_numel(&notes.result))
+
+
+cdef void choose_gradient_layouts(pc_op* op, Alignment* notes) noexcept nogil:
+    # That of Out@GRAD, unless a sum of it would then come out in the wrong order.
+    cdef pc_tensor* result = &notes.result
+    cdef const pc_tensor* operand
+    cdef int side
+    result.layout = pc_op_input(op, 2).layout if same_dims(pc_op_input(op, 2), result) else PC_ROW_MAJOR
+    for side in range(2 if result.layout != PC_ROW_MAJOR else 0):
+        operand = &notes.factor if side == 1 and is_per_channel(op) else pc_op_input(op, side)
+        if not same_dims(operand, result):
+            if keeps_channels_and_pixels(broadcast_axes(operand, notes.first_axes[side], result.rank)):
+                result.layout = PC_ROW_MAJOR
+    for side in range(1 if is_per_channel(op) else 2):
+        if same_dims(pc_op_output(op, side), result):
+            pc_op_output(op, side).layout = result.layout
 
 
 cdef unsigned broadcast_axes(const pc_tensor* operand, int first_axis, int rank) noexcept nogil:
@@ -204,6 +220,11 @@ cdef int binary_grad_run(pc_op* op) noexcept nogil:
     cdef pc_tensor factor
     cdef pc_tensor widened[2]
     cdef int side
+    if pc_op_as_layout(op, pc_op_input(op, 2), notes.result.layout):
+        return PC_FAILED
+    for side in range(0 if is_linear(op) else 1 if is_per_channel(op) else 2):
+        if match_layout(op, pc_op_input(op, side), &notes.result):
+            return PC_FAILED
     notes.result.data = pc_op_input(op, 2).data
     inputs[0], inputs[1], inputs[2] = pc_op_input(op, 0), pc_op_input(op, 1), &notes.result
     if is_per_channel(op):

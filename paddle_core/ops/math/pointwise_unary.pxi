@@ -40,15 +40,19 @@ cdef int unary_run(pc_op* op) noexcept nogil:
 
 cdef int unary_grad_infer(pc_op* op) noexcept nogil:
     cdef const pc_tensor* x = pc_op_input(op, 0)
-    pc_tensor_describe(pc_op_output(op, 0), x.dtype, x.rank, x.dims)
+    pc_tensor_describe_like(pc_op_output(op, 0), x)
+    if not same_dims(x, pc_op_input(op, 1)):
+        pc_op_output(op, 0).layout = PC_ROW_MAJOR
     cdef int dtype = pck_part_dtype(x.dtype) if op.variant == PCK_FN_abs_grad else x.dtype
     return check_operand(op, pc_op_input(op, 1), "Out@GRAD", dtype, pc_tensor_numel(x))
 
 
 cdef int unary_grad_run(pc_op* op) noexcept nogil:
-    cdef const pc_tensor* x = pc_op_input(op, 0)
+    cdef pc_tensor* x = pc_op_input(op, 0)
     cdef pc_tensor* grad = pc_op_input(op, 1)
     cdef pc_tensor reshaped
+    if pc_op_as_layout(op, x, pc_op_output(op, 0).layout) or pc_op_as_layout(op, grad, x.layout):
+        return PC_FAILED
     if same_dims(x, grad):
         return apply_function(op, pc_op_output(op, 0), x, grad)
     reshaped = grad[0]

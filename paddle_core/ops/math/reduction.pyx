@@ -38,6 +38,7 @@ from paddle_core.ops.math.operands cimport (
     check_operand,
     checked_axis,
     is_number,
+    keeps_channels_and_pixels,
     reduce_into,
 )
 from paddle_core.ops.notes cimport assert_fits_in_notes
@@ -96,11 +97,6 @@ cdef void describe_result(pc_tensor* out, const pc_tensor* x, const Axes* axes, 
             out.rank += 1
     if not keep_dim:
         out.rank = max(out.rank - axes.unknown, 0)
-
-
-cdef inline bint keeps_channels_and_pixels(unsigned reduced) noexcept nogil:
-    # Only then does the layout of the input decide the order of the result.
-    return not reduced & 0b0010 and reduced & 0b1100 != 0b1100
 
 
 cdef int reduce_infer(pc_op* op) noexcept nogil:

@@ -16,6 +16,7 @@ from paddle_core.core.structs cimport (
     PC_EMPTY,
     PC_FAILED,
     PC_PRECONDITION,
+    PC_ROW_MAJOR,
     PC_SELECTED_ROWS,
     pc_dims_product,
     pc_dtype_size,
@@ -35,6 +36,7 @@ from paddle_core.core.value cimport (
     value_share,
 )
 from paddle_core.ops.math.arithmetic cimport PCK_FN_add, pck_step, pck_step_init, pck_step_run
+from paddle_core.ops.math.broadcasting cimport match_layout
 from paddle_core.ops.math.operands cimport apply_aligned, check_operand, is_number
 from paddle_core.ops.notes cimport assert_fits_in_notes
 
@@ -145,6 +147,19 @@ cdef int sum_infer(pc_op* op) noexcept nogil:
         model = terms.dense
     out.kind = model.kind
     pc_tensor_describe_like(&out.tensor, &model.tensor)
+    if terms.sparse != NULL:
+        out.tensor.layout = PC_ROW_MAJOR
+    return 0
+
+
+cdef int match_layouts(pc_op* op) noexcept nogil:
+    cdef pc_value* value
+    cdef int index
+    for index in range(pc_op_input_count(op, 0)):
+        value = pc_op_input_value(op, 0, index)
+        if value.kind == PC_DENSE_TENSOR and is_term(op, value):
+            if match_layout(op, &value.tensor, pc_op_output(op, 0)):
+                return PC_FAILED
     return 0
 
 
@@ -281,7 +296,7 @@ cdef int sum_run(pc_op* op) noexcept nogil:
         return sum_arrays(op)
     if terms.dense == NULL and terms.sparse == NULL:
         return pass_empty_term(op)
-    if terms.dense != NULL and sum_dense(op, terms):
+    if terms.dense != NULL and (match_layouts(op) or sum_dense(op, terms)):
         return PC_FAILED
     return 0 if terms.sparse == NULL else add_rows(op, terms)
 
@@ -292,4 +307,5 @@ def _sum_gradient(builder):
             builder.emit("assign", {"X": builder.output_grad("Out")}, {"Out": [name]})
 
 
-define_op("sum", kernel=native_kernel(sum_infer, sum_run, 0), inputs="X+", raw=True, gradient=_sum_gradient)
+define_op("sum", kernel=native_kernel(sum_infer, sum_run, 0), inputs="X+", raw=True, channels_last=True,
+          gradient=_sum_gradient)

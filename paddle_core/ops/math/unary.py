@@ -52,6 +52,7 @@ def define_with_grad(
         ignored_inputs="X" if grad_reads == "Out" else "Out",
         attrs=attrs,
         dtypes=dtypes_of(grad_function, dtypes),
+        channels_last=True,
         **options,
     )
 

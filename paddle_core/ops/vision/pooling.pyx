@@ -4,7 +4,7 @@ from libc.stdint cimport INT32_MAX, int32_t, int64_t
 
 from paddle_core.core.kernel cimport native_kernel
 from paddle_core.core.op cimport (
-    PC_UNKNOWN, pc_attr, pc_cpu, pc_op, pc_op_alloc, pc_op_input, pc_op_invalid, pc_op_output,
+    PC_UNKNOWN, pc_attr, pc_cpu, pc_op, pc_op_alloc, pc_op_as_layout, pc_op_input, pc_op_invalid, pc_op_output,
     pc_op_scratch, pc_op_seed, pc_op_wants, pc_tensor_describe_like,
 )
 from paddle_core.core.structs cimport PC_FAILED, PC_INT32, pc_tensor, pc_tensor_numel
@@ -39,8 +39,8 @@ cdef extern from "paddle_core/kernels/vision/pooling.h" nogil:
     void pck_pooling_prepare(pck_pooling* pooling, void* scratch)
     void pck_pool(const pc_cpu* cpu, const pck_pooling* pooling, int dtype, void* output, int32_t* mask,
                   const void* input)
-    void pck_pool_gradient(const pck_pooling* pooling, int dtype, void* input_grad, const void* output_grad,
-                           const void* input)
+    void pck_pool_gradient(const pc_cpu* cpu, const pck_pooling* pooling, int dtype, void* input_grad,
+                           const void* output_grad, const void* input)
 
 
 cdef enum:  # an op's variant is its number of axes, plus this if it has a Mask output
@@ -219,19 +219,23 @@ cdef int pool_grad_infer(pc_op* op) noexcept nogil:
     if describe_pooled(op, &expected) or check_output_gradient(op, pc_op_input(op, 1), &expected):
         return PC_FAILED
     pc_tensor_describe_like(pc_op_output(op, 0), pc_op_input(op, 0))
+    pc_op_output(op, 0).layout = expected.layout
     return 0
 
 
 cdef int pool_grad_run(pc_op* op) noexcept nogil:
-    cdef const pc_tensor* out_grad = pc_op_input(op, 1)
+    cdef pc_tensor* out_grad = pc_op_input(op, 1)
     cdef pc_tensor* x_grad = pc_op_output(op, 0)
     if alloc_zeros(op, x_grad):
         return PC_FAILED
     if pc_tensor_numel(out_grad) == 0:
         return 0
+    if pc_op_as_layout(op, out_grad, x_grad.layout):
+        return PC_FAILED
     if prepare(op, out_grad, channels_trail(<const PoolAttrs*>op.attrs)):
         return PC_FAILED
-    pck_pool_gradient(<pck_pooling*>op.notes, x_grad.dtype, x_grad.data, out_grad.data, pc_op_input(op, 0).data)
+    pck_pool_gradient(op.cpu, <pck_pooling*>op.notes, x_grad.dtype, x_grad.data, out_grad.data,
+                      pc_op_input(op, 0).data)
     return 0
 
 
@@ -255,7 +259,7 @@ cdef define_pooling(str name, int variant, dict options):
     options.update(attrs=attributes(variant % WITH_MASK), dtypes=FLOATS)
     define_op(name, outputs="Out Mask?" if variant & WITH_MASK else "Out", channels_last=True,
               kernel=native_kernel(pool_infer, pool_run, variant), gradient=name + "_grad", **options)
-    define_op(name + "_grad", inputs="X Out@GRAD", outputs="X@GRAD?", ignored_inputs="Out Mask",
+    define_op(name + "_grad", inputs="X Out@GRAD", outputs="X@GRAD?", ignored_inputs="Out Mask", channels_last=True,
               kernel=native_kernel(pool_grad_infer, pool_grad_run, variant), **options)
 
 

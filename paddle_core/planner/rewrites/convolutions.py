@@ -8,11 +8,13 @@ from paddle_core.planner.rewrites.stages import Epilogue, slots_of
 
 PLAIN = ("conv2d", "depthwise_conv2d")
 _TRANSPOSED = ("conv2d_transpose", "depthwise_conv2d_transpose")
+_ALL = (*PLAIN, *_TRANSPOSED, "conv3d", "conv3d_transpose")
 
 
 def fuse_convolutions(flow: Dataflow) -> None:
-    for conv in flow.nodes(*PLAIN, *_TRANSPOSED):
+    for conv in flow.nodes(*_ALL, *(f"{type}_grad" for type in _ALL)):
         conv.attrs = {**conv.attrs, WINOGRAD: True}
+    for conv in flow.nodes(*PLAIN, *_TRANSPOSED):
         if not is_fusable(flow, conv):
             continue
         whole = _epilogue(flow, conv)
