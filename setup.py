@@ -2,20 +2,31 @@
 
 PADDLE_CORE_BUILD picks a variant, each in a build folder of its own:
   release  the default
-  dev      compiles faster, with warnings, and runs the AVX-512 kernels' logic on any AVX2 machine
+  quick    as release, but with the Cython modules hardly optimised, so that it compiles faster
+  check    not optimised at all, to see that it compiles
+  dev      compiles faster too, with warnings, and runs the AVX-512 kernels' logic on any AVX2 machine
   address  AddressSanitizer and UndefinedBehaviorSanitizer
   thread   ThreadSanitizer
   fuzz     as address, with libFuzzer's coverage; needs CC=clang
+
+docs/platforms.md says which compilers will do, and how to build for another system.
 """
 
 import os
+import platform
+import re
+import shlex
+import subprocess
 import sysconfig
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
 from setuptools import Extension, setup
-from setuptools.command.build_ext import build_ext
+from setuptools.command.build_ext import build_ext, new_compiler
+from setuptools.errors import CompileError
 
 VARIANT = os.environ.get("PADDLE_CORE_BUILD", "release")
 SANITIZE = {
@@ -23,8 +34,16 @@ SANITIZE = {
     "thread": "-fsanitize=thread",
     "fuzz": "-fsanitize=address,undefined,fuzzer-no-link",
 }.get(VARIANT)
-if VARIANT not in ("release", "dev") and not SANITIZE:
-    raise SystemExit(f"PADDLE_CORE_BUILD is {VARIANT!r}; it can be release, dev, address, thread or fuzz")
+VARIANTS = ("release", "quick", "check", "dev", "address", "thread", "fuzz")
+if VARIANT not in VARIANTS:
+    raise SystemExit(f"PADDLE_CORE_BUILD is {VARIANT!r}; it can be {', '.join(VARIANTS)}")
+
+TARGET = sysconfig.get_platform()  # a cross build sets _PYTHON_HOST_PLATFORM
+FOR_WINDOWS = TARGET.startswith("win")
+FREE_THREADED = bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
+if TARGET.endswith("universal2") and "ARCHFLAGS" not in os.environ:  # each processor has kernels of its own
+    os.environ["ARCHFLAGS"] = f"-arch {platform.machine()}"
+    os.environ["_PYTHON_HOST_PLATFORM"] = TARGET.replace("universal2", platform.machine())
 
 JOBS = os.cpu_count() or 1
 PACKAGE = Path("paddle_core")
@@ -36,10 +55,10 @@ CYTHON_SOURCES = sorted(PACKAGE.rglob("*.pyx"))
 
 # Results must not depend on whether the compiler chose to fuse a multiply and an add.
 COMMON_FLAGS = ["-ffp-contract=off", "-fno-math-errno", "-g0", "-fvisibility=hidden"]
-KERNEL_FLAGS = ["-O3", "-std=gnu11", "-ffunction-sections", "-Wno-psabi"]
-CYTHON_FLAGS = ["-O2" if VARIANT == "release" else "-O1", "-DCYTHON_NO_PYINIT_EXPORT"]
-CYTHON_FLAGS += ["-DCYTHON_COMPRESS_STRINGS=0"]  # or each import would decompress them
-LINK_FLAGS = ["-pthread"]
+KERNEL_FLAGS = ["-O0" if VARIANT == "check" else "-O3", "-std=gnu11", "-ffunction-sections", "-Wno-psabi"]
+CYTHON_FLAGS = [{"release": "-O2", "quick": "-Og", "check": "-O0"}.get(VARIANT, "-O1")]
+CYTHON_FLAGS += ["-DCYTHON_NO_PYINIT_EXPORT", "-DCYTHON_COMPRESS_STRINGS=0"]  # or each import would decompress them
+LINK_FLAGS = [] if FOR_WINDOWS else ["-pthread", "-lm"]
 # Conda's Pythons ask for link-time optimisation, which would compile everything again at each link.
 COMMON_FLAGS += ["-fno-lto"]
 LINK_FLAGS += ["-fno-lto"]
@@ -47,7 +66,7 @@ if SANITIZE:
     COMMON_FLAGS += [SANITIZE, "-g1", "-fno-wrapv", "-fno-sanitize-recover=all", "-fno-omit-frame-pointer", "-UNDEBUG"]
     KERNEL_FLAGS += ["-O1"]
     LINK_FLAGS += [SANITIZE]
-elif sysconfig.get_platform().startswith("linux"):
+elif TARGET.startswith("linux") or FOR_WINDOWS:
     LINK_FLAGS += ["-Wl,--gc-sections", "-s"] if VARIANT == "release" else ["-Wl,--gc-sections", "-Wl,-O0"]
 if VARIANT == "fuzz":
     # Clang lacks the macro, and with recovery one run reports every place with undefined behaviour.
@@ -70,18 +89,54 @@ DIRECTIVES = {
 }
 
 
-def instruction_sets() -> dict[str, list[str]]:
-    """The flags of each copy of a *_simd.c file. The names match kernels/dispatch.h."""
-    sets = {"portable": ["-DVF_LANES=4", "-DVF_REGISTERS=16"]}
-    target = os.environ.get("ARCHFLAGS") or sysconfig.get_platform()
-    if "x86_64" in target:
-        avx2 = ["-mavx2", "-mfma"]
-        avx512 = [] if VARIANT == "dev" else ["-mavx512f", "-mavx512vl", "-mavx512dq", "-mavx512bw"]
-        sets["avx2"] = [*avx2, "-DVF_LANES=8", "-DVF_REGISTERS=16"]
-        sets["avx512"] = [*avx2, *(avx512 or ["-O1"]), "-DVF_LANES=16", "-DVF_REGISTERS=32"]
-    elif "aarch64" in target or "arm64" in target:
-        sets["neon"] = ["-DVF_LANES=4", "-DVF_REGISTERS=32"]
-    return sets
+# The list is read from an object file, so it is the one that the kernels will see, whatever the compiler's target.
+PROBE = """
+#include "paddle_core/platform/instruction_sets.h"
+#define ROW(name, number, lanes, registers, flags, ...) \\
+    #name " " flags " -DVF_LANES=" #lanes " -DVF_REGISTERS=" #registers ";"
+const char list[] = "instruction sets[" ROW(portable, 0, 4, 16, "", ) PC_INSTRUCTION_SETS(ROW, ) "]";
+"""
+WHICH_COMPILER = (
+    "For Windows, paddle_core needs Clang with MinGW's UCRT headers, not MSVC or GCC. Unset CC, and the build uses the "
+    "Clang in the ziglang package."
+    if FOR_WINDOWS
+    else "paddle_core needs GCC 11 or later, or Clang 13 or later. CC names the one to use."
+)
+
+# Zig would link its own plain versions of these, or MinGW's for the x87. Microsoft's are tuned for each processor.
+LIBM = "acos asin atan atan2 ceil cos cosh exp exp2 floor fmod lgamma log log10 log2 pow round sin sinh tan tanh trunc"
+FROM_WINDOWS = {
+    "vcruntime140.dll": ["memcmp", "memcpy", "memmove", "memset"],
+    "api-ms-win-crt-math-l1-1-0.dll": [name + suffix for name in LIBM.split() for suffix in ("", "f")],
+}
+
+
+def instruction_sets(folder: Path, compile_c: Callable[[str], str]) -> dict[str, list[str]]:
+    """The flags of each copy of a *_simd.c file. `compile_c` takes a source, and returns its object file."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (probe := folder / "probe.c").write_text(PROBE)
+    try:
+        lists = set(re.findall(rb"instruction sets\[(.*?);\]", Path(compile_c(str(probe))).read_bytes()))
+    except CompileError as error:
+        raise SystemExit(f"{error}\n\nThis compiler will not do. {WHICH_COMPILER}") from None
+    if len(lists) != 1:
+        raise SystemExit("paddle_core is built for one processor at a time: give ARCHFLAGS a single -arch")
+    return {name: flags for name, *flags in map(str.split, lists.pop().decode().split(";"))}
+
+
+def zig() -> str:
+    if (package := find_spec("ziglang")) is None or package.origin is None:
+        raise SystemExit(f"{WHICH_COMPILER} Install that: pyproject.toml names the version.")
+    return str(Path(package.origin).with_name("zig"))
+
+
+def zig_cc(target: str) -> list[str]:
+    """Zig turns off each feature that the target lacks by name, and AVX-512 does not bring this one back with it."""
+    return [zig(), "cc", "-target", target, *(["-mevex512"] if target.startswith("x86_64") else [])]
+
+
+def words_in(variable: str) -> list[str]:
+    return [word.strip('"') for word in shlex.split(os.environ.get(variable, ""), posix=os.name != "nt")]
 
 
 def is_stale(target: Path, sources: list[str]) -> bool:
@@ -104,11 +159,11 @@ class Compilation(NamedTuple):
     headers: list[str]
 
 
-def c_compilations() -> list[Compilation]:
+def c_compilations(sets: dict[str, list[str]]) -> list[Compilation]:
     """In the order of their instruction sets, so that the code that one processor runs lies on few pages."""
     return [
         Compilation(str(source), isa, [*KERNEL_FLAGS, f"-DPCK_ISA={isa}", *flags], HEADERS)
-        for isa, flags in {"plain": [], **instruction_sets()}.items()
+        for isa, flags in {"plain": [], **sets}.items()
         for source in C_SOURCES
         if source.stem.endswith("_simd") == (isa != "plain")
     ]
@@ -142,13 +197,45 @@ class BuildBundle(build_ext):
     """Setuptools gives all of an extension's sources the same flags, and compiles them all if one has changed."""
 
     def build_extension(self, extension: Extension) -> None:
+        if FOR_WINDOWS:
+            self.use_clang_for_windows(extension)
+        sets = instruction_sets(
+            Path(self.build_temp), lambda probe: self.compile_if_stale(Compilation(probe, "probe", [], []))
+        )
         with ThreadPoolExecutor(JOBS) as workers:
-            objects = list(workers.map(self.compile_if_stale, cython_compilations() + c_compilations()))
+            objects = list(workers.map(self.compile_if_stale, cython_compilations() + c_compilations(sets)))
         table = self.write_module_table()
         extension.include_dirs = [str(table.parent)]
-        extension.extra_objects = objects
+        extension.extra_objects = [*objects, *extension.extra_objects]
         extension.depends = [str(table), *objects]
         super().build_extension(extension)
+
+    def use_clang_for_windows(self, extension: Extension) -> None:
+        """Setuptools would use MSVC there, and in a cross build the flags of the Python that runs it."""
+        Path(self.build_temp).mkdir(parents=True, exist_ok=True)
+        if not (clang := words_in("CC")):
+            clang = zig_cc("x86_64-windows-gnu")
+            extension.extra_objects = [self.import_library(*each) for each in FROM_WINDOWS.items()]
+        default, self.compiler = self.compiler, new_compiler(compiler="unix")
+        self.compiler.set_include_dirs(default.include_dirs)
+        self.compiler.set_library_dirs(default.library_dirs)
+        # Before 3.12, Python's headers see that pointers have 64 bits only under MSVC.
+        macros = ["-DNDEBUG", "-DMS_WIN64=", *(["-DPy_GIL_DISABLED"] if FREE_THREADED else [])]
+        self.compiler.set_executables(
+            compiler_so=[*clang, "-fwrapv", *macros, *words_in("CFLAGS")],
+            linker_so=[*clang, "-shared", f"-Wl,--out-implib,{self.build_temp}/unused.lib", *words_in("LDFLAGS")],
+        )
+
+    def import_library(self, dll: str, functions: list[str]) -> str:
+        definition, library = Path(self.build_temp, f"{dll}.def"), Path(self.build_temp, f"{dll}.lib")
+        definition.write_text("\n".join([f"LIBRARY {dll}", "EXPORTS", *functions, ""]))
+        subprocess.run([zig(), "dlltool", "-m", "i386:x86-64", "-d", definition, "-l", library], check=True)
+        return str(library)
+
+    def get_libraries(self, extension: Extension) -> list[str]:
+        if FOR_WINDOWS:
+            return [f"python{sysconfig.get_config_var('py_version_nodot')}{'t' * FREE_THREADED}"]
+        return super().get_libraries(extension)
 
     def compile_if_stale(self, compilation: Compilation) -> str:
         source, folder = compilation.source, str(Path(self.build_temp, compilation.folder))
@@ -170,9 +257,7 @@ class BuildBundle(build_ext):
 
 if __name__ == "__main__":
     packages = [".".join(path.parent.parts) for path in sorted(PACKAGE.rglob("__init__.py"))]
-    bundle = Extension(
-        module_name(BUNDLE), [str(BUNDLE)], libraries=["m"], extra_compile_args=COMMON_FLAGS, extra_link_args=LINK_FLAGS
-    )
+    bundle = Extension(module_name(BUNDLE), [str(BUNDLE)], extra_compile_args=COMMON_FLAGS, extra_link_args=LINK_FLAGS)
     setup(
         packages=[*packages, "paddle_core.include.paddle_core"],
         package_dir={"paddle_core.include.paddle_core": "include/paddle_core"},

@@ -3,8 +3,10 @@
 #ifndef PADDLE_CORE_PLATFORM_INSTRUCTION_SETS_H
 #define PADDLE_CORE_PLATFORM_INSTRUCTION_SETS_H
 
-#if defined(_WIN32) && !defined(__clang__)
-#error "Only Clang will do for Windows: MSVC has no vector types, and GCC does not align the stack for AVX."
+#if defined(_WIN32) && !(defined(__clang__) && defined(__MINGW32__))
+#error "MSVC's dialect has no vector types, and on Windows GCC does not align the stack for AVX."
+#elif defined(__clang__) ? __clang_major__ < 13 : __GNUC__ < 11
+#error "The kernels need the vector types and the intrinsics of a recent GCC or Clang."
 #endif
 
 #if defined(PCK_EMULATE_AVX512) /* a development build runs the 16-lane kernels' logic on any AVX2 machine */

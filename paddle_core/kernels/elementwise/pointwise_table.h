@@ -117,7 +117,7 @@
     F(erf_grad, 2, 0, y * M_2_SQRTPI * exp(-x * x)) \
     F(erfinv, 1, 0, inverse_erf(x)) \
     F(erfinv_grad, 2, 0, y * exp(x * x) / M_2_SQRTPI) /* of the output */ \
-    F(lgamma, 1, 0, log_gamma(x)) \
+    F(lgamma, 1, 0, pc_log_gamma(x)) \
     F(lgamma_grad, 2, 0, y * digamma(x)) \
     F(digamma, 1, 0, digamma(x)) \
     F(digamma_grad, 2, 0, y * polygamma(1, x)) \

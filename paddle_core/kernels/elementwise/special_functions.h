@@ -5,11 +5,7 @@
 #include <float.h>
 #include <math.h>
 
-static inline double log_gamma(double x) {
-    extern double lgamma_r(double, int*); /* lgamma itself writes to a global */
-    int sign;
-    return lgamma_r(x, &sign);
-}
+#include "paddle_core/platform/gamma.h"
 
 static inline double digamma(double x) {
     if (x == 0) return copysign(INFINITY, -x);
@@ -63,7 +59,7 @@ static inline double polygamma(double n, double x) {
     if (!(x <= 0)) zeta = hurwitz_zeta(s, x);
     else if (x == floor(x)) zeta = INFINITY;
     else zeta = hurwitz_zeta(s, fraction) + sign * (hurwitz_zeta(s, 1 - fraction) - hurwitz_zeta(s, 1 - x));
-    return sign * exp(log_gamma(s)) * zeta;
+    return sign * exp(pc_log_gamma(s)) * zeta;
 }
 
 /* The modified Bessel function of the first kind, of order 0 or 1, times exp(-|x|). */
@@ -87,7 +83,7 @@ static inline double bessel(int order, double x) {
 
 /* The density of the gamma distribution of shape `a`. */
 static inline double gamma_density(double a, double x) {
-    return exp((a == 1 ? 0 : (a - 1) * log(x)) - x - log_gamma(a));
+    return exp((a == 1 ? 0 : (a - 1) * log(x)) - x - pc_log_gamma(a));
 }
 
 /* The regularised upper incomplete gamma function. Its series and its continued fraction both take
@@ -97,7 +93,7 @@ static inline double upper_gamma(double a, double x) {
     if (a == 0 || isinf(x)) return 0;
     if (x == 0 || isinf(a)) return 1;
     if (a > 1e6) return erfc((cbrt(x / a) - 1 + 1 / (9 * a)) * 3 * sqrt(a / 2)) / 2;
-    double factor = exp(a * log(x) - x - log_gamma(a + 1));
+    double factor = exp(a * log(x) - x - pc_log_gamma(a + 1));
     if (x < a + 1) {
         double term = 1, sum = 1;
         for (double k = 1; term > sum * DBL_EPSILON; k++) sum += term *= x / (a + k);

@@ -67,7 +67,9 @@ cdef int scale_infer(pc_op* op) noexcept nogil:
     if x.kind != PC_DENSE_TENSOR and x.kind != PC_SELECTED_ROWS and x.kind != PC_EMPTY:
         return pc_op_invalid(op, "X must be a tensor or a SelectedRows")
     if x.kind == PC_EMPTY or (x.tensor.data == NULL and not op.building):
-        return pc_fail(op.error, PC_PRECONDITION, "X was freed" if x.tensor.freed else "X holds no data")
+        if x.tensor.freed:
+            return pc_fail(op.error, PC_PRECONDITION, "X was freed")
+        return pc_fail(op.error, PC_PRECONDITION, "X holds no data")
     if not is_number(x.tensor.dtype):
         return pc_op_unsupported(op, "X is %s, which is not supported", pc_dtype_name(x.tensor.dtype))
     pc_op_output_value(op, 0, 0).kind = x.kind
