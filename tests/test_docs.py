@@ -3,6 +3,7 @@
 import re
 import runpy
 import shlex
+import shutil
 import subprocess
 import sys
 
@@ -36,7 +37,7 @@ def test_python_examples_run(page, folder):
 
 
 def test_the_surgery_example_runs(shared, folder):
-    (folder / "blazeface_v2").symlink_to(shared / "models/blazeface_v2")
+    shutil.copytree(shared / "models/blazeface_v2", folder / "blazeface_v2", copy_function=shutil.copyfile)
     exec(code_of("docs/surgery.md"), {})
     assert pc.load("out/blazeface_no_nms").fetch_names == ["boxes", "scores"]
 

@@ -2,14 +2,12 @@
 
 import os
 import shutil
-import signal
-import subprocess
-import sys
 import sysconfig
 from argparse import Namespace
 
 import paddle_core
 from paddle_core.cli.terminal import Exit, say
+from paddle_core.platform.processes import become
 
 
 def exec(arguments: Namespace) -> int:
@@ -24,19 +22,9 @@ def exec(arguments: Namespace) -> int:
     # Our own environment's commands are found even if it was not activated.
     program = shutil.which(words[0]) or shutil.which(words[0], path=sysconfig.get_path("scripts"))
     try:
-        return _become(program or words[0], words, environment)
+        return become([program or words[0], *words[1:]], environment)
     except (OSError, ValueError) as error:
         is_script = words[0].endswith(".py") and os.path.isfile(words[0])
         hint = f". Try: paddle-core exec python {words[0]}" if is_script else ""
         say(f"paddle-core exec: cannot run {words[0]!r}: {getattr(error, 'strerror', error)}{hint}")
         return Exit.COMMAND_NOT_FOUND if isinstance(error, FileNotFoundError | ValueError) else Exit.COMMAND_CANNOT_RUN
-
-
-def _become(program: str, words: list[str], environment: dict[str, str]) -> int:
-    """The command takes over this process, so that signals, the terminal and the exit status are its own."""
-    if sys.platform == "win32":  # which cannot do that: its exec returns to the shell at once
-        signal.signal(signal.SIGINT, lambda *_: None)  # the console gives Ctrl-C to the command too
-        return subprocess.call([program, *words[1:]], env=environment)
-    for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and the command would inherit that
-        signal.signal(number, signal.SIG_DFL)
-    os.execvpe(program, [program, *words[1:]], environment)

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from paddle_core.core.errors import AlreadyExistsError, FileAccessError, InvalidArgumentError
+from paddle_core.formats.files import as_path
 
 ARRAY_SUFFIXES = (".npy", ".npz")
 # With some that cannot be read, so that one in a folder is reported and not passed over.
@@ -15,7 +16,7 @@ PICTURE_SUFFIXES = (
 
 def check_target(path: str | Path, force: bool, *suffixes: str) -> Path:
     """Refuse a target early, before the work whose result it would hold."""
-    target = Path(os.path.expanduser(path))
+    target = Path(as_path(path, "the path to write"))
     if suffixes and target.suffix.lower() not in suffixes:
         raise InvalidArgumentError(f"'{target}' must end in {' or '.join(suffixes)}")
     if target.is_dir():

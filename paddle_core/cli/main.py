@@ -23,10 +23,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         status = getattr(import_module(f"paddle_core.cli.{module}"), function)(arguments)
         sys.stdout.flush()
-    except BrokenPipeError:  # as after `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return Exit.BROKEN_PIPE
     except (PaddleCoreError, OSError, MemoryError) as error:
+        if import_module("paddle_core.platform.processes").is_broken_pipe(error):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return Exit.BROKEN_PIPE
         say(f"paddle-core {arguments.command}: {str(error) or 'out of memory'}")
         return Exit.FAILED
     except KeyboardInterrupt:

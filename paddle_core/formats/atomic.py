@@ -3,8 +3,6 @@
 `swap` describes the steps.
 """
 
-import errno
-import fcntl
 import io
 import os
 import stat
@@ -12,14 +10,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from paddle_core.core.errors import FileAccessError, PaddleCoreError
+from paddle_core.formats.files import as_path
 from paddle_core.formats.swap import ABSENT, NEW, OLD, displaced, work_folder
+from paddle_core.platform.files import copy_permissions, discard_lock, lock, move, open_lock, remove, sync_folder
+from paddle_core.platform.paths import without_length_limit
 
 Write = Callable[[io.BufferedIOBase], object]
 
 
 def replace_file(path: str, write: Write) -> None:
     """Replace one file, or the file that it is a link to."""
-    with replacing(os.path.realpath(path), f"'{path}'") as replacement:
+    with replacing(os.path.realpath(as_path(path, "the path to write")), f"'{path}'") as replacement:
         replacement.stage("", write)
 
 
@@ -28,9 +29,9 @@ def replacing(stem: str, label: str) -> Iterator["Replacement"]:
     """Commits what was staged, unless the block raises. Other saves to `stem`, by any process, wait meanwhile."""
     try:
         folder = os.path.realpath(os.path.dirname(stem))  # abspath would misread `..` after a link
-        stem = os.path.join(folder, os.path.basename(stem))
+        stem = without_length_limit(os.path.join(folder, os.path.basename(stem)))
         work = work_folder(stem)
-        _make_folders(folder)
+        _make_folders(os.path.dirname(stem))
         with _locked(work):
             _roll_back(stem, work)  # a save that was killed
             try:
@@ -55,11 +56,11 @@ class Replacement:
 
     def stage(self, suffix: str, write: Write) -> str:
         """Write the new file, with the permissions of the one that it replaces, and give its path for now."""
-        earlier, path = _replaceable(self._stem + suffix), self._inside(NEW, suffix)
-        mode = 0o666 if earlier is None else 0o600  # nobody else may open it before it has its permissions
+        exists, path = _has_replaceable_file(self._stem + suffix), self._inside(NEW, suffix)
+        mode = 0o600 if exists else 0o666  # nobody else may open it before it has its permissions
         with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
-            if earlier is not None:
-                _copy_permissions(earlier, stream.fileno())
+            if exists:
+                copy_permissions(self._stem + suffix, path, stream.fileno())
             write(stream)
             stream.flush()
             os.fsync(stream.fileno())
@@ -67,12 +68,12 @@ class Replacement:
         return path
 
     def remove(self, suffix: str) -> None:
-        if _replaceable(self._stem + suffix) is not None:
+        if _has_replaceable_file(self._stem + suffix):
             self._is_written[suffix] = False
 
     def keep(self, suffix: str) -> None:
         """Take back a `stage`."""
-        os.remove(self._inside(NEW, suffix))
+        remove(self._inside(NEW, suffix))
         del self._is_written[suffix]
 
     def commit(self) -> None:
@@ -80,17 +81,17 @@ class Replacement:
         if others:
             for suffix in self._is_written:
                 if os.path.exists(self._stem + suffix):
-                    os.replace(self._stem + suffix, self._inside(OLD, suffix))
+                    move(self._stem + suffix, self._inside(OLD, suffix))
                 else:
                     open(self._inside(ABSENT, suffix), "xb").close()
-            _sync_folder(self._work)
-            _sync_folder(os.path.dirname(self._stem))
+            sync_folder(self._work)
+            sync_folder(os.path.dirname(self._stem))
             for suffix in filter(self._is_written.get, others):
-                os.replace(self._inside(NEW, suffix), self._stem + suffix)
-            _sync_folder(os.path.dirname(self._stem))
-        os.replace(self._inside(NEW, first), self._stem + first)
+                move(self._inside(NEW, suffix), self._stem + suffix)
+            sync_folder(os.path.dirname(self._stem))
+        move(self._inside(NEW, first), self._stem + first)
         with suppress(OSError):  # an error would claim that the old files are still there
-            _sync_folder(os.path.dirname(self._stem))
+            sync_folder(os.path.dirname(self._stem))
 
     def _inside(self, role: str, suffix: str) -> str:
         return os.path.join(self._work, role + suffix)
@@ -100,14 +101,14 @@ def _roll_back(stem: str, work: str) -> None:
     """Undo what is not committed, and empty the work folder."""
     for suffix in displaced(stem):
         if os.path.lexists(earlier := os.path.join(work, OLD + suffix)):
-            os.replace(earlier, stem + suffix)
+            move(earlier, stem + suffix)
         else:
             with suppress(FileNotFoundError):
-                os.remove(stem + suffix)
-        _sync_folder(os.path.dirname(stem))
+                remove(stem + suffix)
+        sync_folder(os.path.dirname(stem))
     for name in sorted(os.listdir(work), key=lambda name: not name.startswith(NEW)):  # the rest then mean nothing
         if name.startswith((NEW, OLD, ABSENT)):
-            os.remove(os.path.join(work, name))
+            remove(os.path.join(work, name))
 
 
 @contextmanager
@@ -119,11 +120,7 @@ def _locked(work: str) -> Iterator[None]:
     try:
         yield
     finally:
-        with suppress(OSError):
-            os.remove(path)
-        with suppress(OSError):
-            fcntl.flock(descriptor, fcntl.LOCK_UN)  # closing is not enough if another thread has forked
-        os.close(descriptor)
+        discard_lock(descriptor, path)
         with suppress(OSError):
             os.rmdir(work)  # which fails if the next save has moved in
 
@@ -138,13 +135,13 @@ def _try_to_lock(work: str, path: str) -> int | None:
     if os.path.islink(work):
         raise FileAccessError(f"'{work}' is in the way: a save needs that name for a folder of its own")
     try:
-        descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
+        descriptor = open_lock(path)
     except FileNotFoundError:
         return None
     is_held = False
     try:
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            lock(descriptor)
         except OSError:
             if not is_new:  # without locks, whoever made the folder owns it
                 raise FileAccessError(
@@ -159,48 +156,23 @@ def _try_to_lock(work: str, path: str) -> int | None:
     return descriptor if is_held else None
 
 
-def _replaceable(path: str) -> os.stat_result | None:
-    """The status of the file, if there is one. A move would replace even what `open` refuses to write."""
+def _has_replaceable_file(path: str) -> bool:
+    """False if nothing is there. A move would replace even what `open` refuses to write."""
     try:
         status = os.stat(path)
     except FileNotFoundError:
-        return None
+        return False
     if not stat.S_ISREG(status.st_mode):
         what = "a folder" if stat.S_ISDIR(status.st_mode) else "not a plain file"
         raise FileAccessError(f"'{path}' cannot be written: it is {what}")
     if not os.access(path, os.W_OK):
         raise FileAccessError(f"'{path}' cannot be written: it is read-only")
-    return status
-
-
-def _copy_permissions(earlier: os.stat_result, descriptor: int) -> None:
-    """As far as this user and this file system allow."""
-    for owner, group in ((-1, earlier.st_gid), (earlier.st_uid, -1)):
-        with suppress(OSError):
-            os.fchown(descriptor, owner, group)
-    mode = stat.S_IMODE(earlier.st_mode)
-    if os.fstat(descriptor).st_gid != earlier.st_gid:  # another group gets only what everybody had
-        mode = mode & ~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3
-    with suppress(OSError):
-        os.fchmod(descriptor, mode)
+    return True
 
 
 def _make_folders(folder: str) -> None:
-    if not os.path.isdir(folder):
-        _make_folders(parent := os.path.dirname(folder))
+    if not os.path.isdir(folder) and (parent := os.path.dirname(folder)) != folder:  # a drive may be absent
+        _make_folders(parent)
         with suppress(FileExistsError):
             os.mkdir(folder)
-        _sync_folder(parent)
-
-
-def _sync_folder(folder: str) -> None:
-    """Make its entries last through a power cut, where the file system can and the folder may be read."""
-    try:
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
-    except OSError as error:
-        if error.errno not in (errno.EACCES, errno.EBADF, errno.EINVAL, errno.ENOTSUP):
-            raise
+        sync_folder(parent)

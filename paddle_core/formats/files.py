@@ -8,9 +8,10 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import NamedTuple, TypeVar
 
-from paddle_core.core.errors import FileAccessError, FormatError, LimitError, MissingFileError, WrongTypeError
+from paddle_core.core.errors import FileAccessError, LimitError, MissingFileError, WrongTypeError
 from paddle_core.core.limits import limits
 from paddle_core.formats.swap import committed
+from paddle_core.platform.paths import objection_to, open_for_reading, without_length_limit
 
 StrPath = str | os.PathLike[str]
 Bytes = bytes | bytearray | memoryview
@@ -59,7 +60,9 @@ def as_path(path: StrPath, what: str) -> str:
     text = os.fsdecode(path)
     if not text or "\0" in text or not _is_encodable(text):
         raise MissingFileError(f"{what} is {text!r:.80}, which cannot name a file")
-    return os.path.expanduser(text)
+    if objection := objection_to(text):
+        raise MissingFileError(f"{what} is {text!r:.200}, which cannot name a file: {objection}")
+    return without_length_limit(os.path.expanduser(text))
 
 
 def _is_encodable(path: str) -> bool:
@@ -110,7 +113,7 @@ def from_file(path: str) -> Iterator[Source]:
         mode = _use_committed(os.stat, path).st_mode
         if not stat.S_ISREG(mode):  # a pipe or a device could block, or never end
             raise FileAccessError(f"{label} is {'a folder, ' if stat.S_ISDIR(mode) else ''}not a plain file")
-        with _use_committed(lambda found: open(found, "rb"), path) as stream:
+        with _use_committed(lambda found: open(found, "rb", opener=open_for_reading), path) as stream:
             yield _within_limit(Source(stream, os.fstat(stream.fileno()).st_size, label, path))
     except (FileAccessError, MissingFileError):
         raise
@@ -159,15 +162,8 @@ def _use_committed(use: Callable[[str], _T], path: str) -> _T:
 def stays_inside(name: str) -> bool:
     """Whether a variable's name, which comes from the model and so is not trusted, is safe to join to a folder."""
     parts = name.replace("\\", "/").split("/")
-    has_drive = name[1:2] == ":" and (os.name == "nt" or name[2:3] in ("/", "\\"))
+    has_drive = os.path.splitdrive(name)[0] or name[1:3] in (":/", ":\\")
     return not ("\0" in name or ".." in parts or not parts[0] or has_drive)
-
-
-def variable_file(folder: str, name: str) -> str:
-    """The file of a variable in a folder of one file per variable."""
-    if not stays_inside(name):
-        raise FormatError(f"variable {name!r:.200} would be read from outside the model's folder '{folder}'")
-    return os.path.join(folder, name)
 
 
 def _within_limit(source: Source) -> Source:

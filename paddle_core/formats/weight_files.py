@@ -12,8 +12,9 @@ from paddle_core.core.scope import Scope
 from paddle_core.core.variable import Variable
 from paddle_core.core.vartype import VarType
 from paddle_core.formats import tensor_stream
-from paddle_core.formats.files import Source, from_file, is_file, variable_file
+from paddle_core.formats.files import Source, from_file, is_file
 from paddle_core.formats.sniff import Kind, identify, wrong_kind
+from paddle_core.formats.variable_paths import paths_to_read
 from paddle_core.formats.weights import Declared, listing, mismatch, names_read
 
 _OTHER_MODEL = "The weights may belong to another model."
@@ -34,7 +35,7 @@ def widened(halves: Array, dtype: VarType) -> Array:
 
 def read_weight_folder(folder: str, program: ProgramDesc, declared: Declared) -> Scope:
     """Read one file per variable. Old exports declare optimiser state that no op reads, and that may be left out."""
-    paths, scope = {name: variable_file(folder, name) for name in declared}, Scope()
+    paths, scope = paths_to_read(folder, declared), Scope()
     absent = {name for name, path in paths.items() if not (is_file(path) or os.path.exists(path))}
     if absent and (needed := sorted(absent & names_read(program))):
         raise MissingFileError(f"'{folder}' lacks the files of these weights: {listing(needed)}")

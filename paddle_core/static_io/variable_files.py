@@ -12,8 +12,9 @@ from paddle_core.core.scope import Scope
 from paddle_core.core.tensor import DenseTensor
 from paddle_core.formats import tensor_stream
 from paddle_core.formats.atomic import replace_file
-from paddle_core.formats.files import StrPath, as_path, from_file, variable_file
+from paddle_core.formats.files import StrPath, as_path, from_file
 from paddle_core.formats.sniff import Kind, identify
+from paddle_core.formats.variable_paths import paths_to_read, paths_to_write
 from paddle_core.formats.weight_files import read_records
 from paddle_core.framework.executor import global_scope, program_of
 from paddle_core.framework.op_building import check_variable
@@ -41,8 +42,10 @@ def save_vars(
     """Write `vars`, or the persistables that `predicate` accepts, from the global scope: a file each, or `filename`."""
     folder, scope = as_path(dirname, "dirname"), global_scope().snapshot()
     files: dict[str, list[DenseTensor]] = {}
-    for var in _chosen(main_program, vars, predicate):
-        path = variable_file(folder, var.name) if filename is None else os.path.join(folder, filename)
+    chosen = _chosen(main_program, vars, predicate)
+    paths = paths_to_write(folder, (var.name for var in chosen)) if filename is None else {}
+    for var in chosen:
+        path = paths[var.name] if filename is None else os.path.join(folder, filename)
         files.setdefault(path, []).append(var.get_value(scope))
     for path, tensors in files.items():
         replace_file(path, partial(_write_all, tensors))
@@ -69,8 +72,10 @@ def load_vars(
 
 def read_vars(path: str, variables: Iterable[Variable], is_combined: bool) -> Scope:
     files: dict[str, dict[str, VarDesc]] = {}
-    for var in _chosen(None, variables, None):
-        files.setdefault(path if is_combined else variable_file(path, var.name), {})[var.name] = var.desc
+    chosen = _chosen(None, variables, None)
+    paths = {} if is_combined else paths_to_read(path, (var.name for var in chosen))
+    for var in chosen:
+        files.setdefault(path if is_combined else paths[var.name], {})[var.name] = var.desc
     scope = Scope()
     for file, declared in files.items():
         with from_file(file) as source:

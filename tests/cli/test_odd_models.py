@@ -9,6 +9,7 @@ import pytest
 import paddle_core as pc
 from paddle_core import framework as F
 from paddle_core.cli import digits
+from tests.systems import needs_links, needs_modes
 
 ESCAPE = "\x1b[31m\x07"
 
@@ -88,6 +89,8 @@ def test_diff_sees_an_attribute_that_keeps_a_model_from_running(cli):
     assert outcome.status == 1 and "fuse_relu_before_depthwise_conv" in outcome.out
 
 
+@needs_links
+@needs_modes
 def test_a_result_is_written_through_a_link_and_keeps_its_mode(cli, monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", str(tmp_path))
     Path("private.npy").touch(0o600)

@@ -16,6 +16,7 @@ import pytest
 from paddle_core import PaddleCoreError
 from paddle_core.core import Scope
 from paddle_core.core.memory import _fail_allocation, allocated
+from tests.systems import needs_fork
 
 
 @pytest.fixture
@@ -72,6 +73,7 @@ def test_threads_share_one_tree():
     assert np.bincount([item.numpy()[0] for item in log]).tolist() == [200] * 4
 
 
+@needs_fork
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_a_child_process_can_use_a_scope_that_was_busy_at_the_fork():
     root = Scope()

@@ -9,10 +9,12 @@ import sysconfig
 from pathlib import Path
 
 import paddle_core
+from tests.systems import ON_WINDOWS
 
 PROJECT = Path(__file__).resolve().parents[2]
 PACKAGE = Path(paddle_core.__file__).parent
 SOURCES = Path(__file__).parent / "sources"
+FREE_THREADED = bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
 
 
 def run(*command, cwd=None, path=None):
@@ -30,23 +32,35 @@ def run_python(code, folder):
     return run(sys.executable, "-W", "error::RuntimeWarning", "-c", code, cwd=folder, path=folder)
 
 
-def compile_c(source, target, *flags, cplusplus=False, include=None):
+def compiler_for(cplusplus):
+    if ON_WINDOWS:  # Python's own compiler takes other flags. It builds the examples, where it is installed
+        options = ["-target", "x86_64-windows-gnu", "-DMS_WIN64=", "-fno-sanitize=undefined", "-s"]
+        return [sys.executable, "-m", "ziglang", "cc", *options, *["-DPy_GIL_DISABLED"] * FREE_THREADED]
     variable = "CXX" if cplusplus else "CC"
-    compiler = shlex.split(os.environ.get(variable) or sysconfig.get_config_var(variable))
+    return shlex.split(os.environ.get(variable) or sysconfig.get_config_var(variable))
+
+
+def flags_of_an_extension():
+    if ON_WINDOWS:
+        python = f"python{sysconfig.get_config_var('py_version_nodot')}{'t' * FREE_THREADED}"
+        return ["-shared", f"-L{Path(sys.base_prefix, 'libs')}", f"-l{python}"]
+    return ["-bundle", "-undefined", "dynamic_lookup"] if sys.platform == "darwin" else ["-shared", "-fPIC"]
+
+
+def compile_c(source, target, *flags, cplusplus=False, include=None):
     includes = [f"-I{include or paddle_core.get_include()}", "-isystem", sysconfig.get_path("include")]
-    run(*compiler, *includes, *flags, "-x", "c++" if cplusplus else "c", source, "-o", target)
+    run(*compiler_for(cplusplus), *includes, *flags, "-x", "c++" if cplusplus else "c", source, "-o", target)
 
 
 def build_extension(source, folder, *flags, cplusplus=False, include=None):
-    """Compile a .c or .pyx file into `folder`, linking nothing. Cython looks in `include` first, too."""
+    """Compile a .c or .pyx file into `folder`, linking nothing of ours. Cython looks in `include` first, too."""
     if source.suffix == ".pyx":
         generated = folder / f"{source.stem}.c"
         options = ["-3", "-X", "freethreading_compatible=True", *["--cplus"] * cplusplus, "-I", include or folder]
         run(sys.executable, "-m", "cython", *options, shutil.copy(source, folder), "-o", generated, cwd=folder)
         source = generated
-    linking = ["-bundle", "-undefined", "dynamic_lookup"] if sys.platform == "darwin" else ["-shared", "-fPIC"]
     target = folder / (source.stem + sysconfig.get_config_var("EXT_SUFFIX"))
-    compile_c(source, target, *linking, *flags, cplusplus=cplusplus, include=include)
+    compile_c(source, target, *flags_of_an_extension(), *flags, cplusplus=cplusplus, include=include)
     return target
 
 

@@ -49,9 +49,9 @@ def layouts(folder):
             facts |= {f"field {struct}.{name} <{c}>": f"offsetof({struct}, {name})" for name, c in fields_of(body)}
     prints = "".join(f'printf("{label} = %lld\\n", (long long){code});' for label, code in facts.items())
     (folder / "layouts.c").write_text(f"#include <paddle_core/api_table.h>\nint main(void) {{ {prints} }}")
-    compile_c(folder / "layouts.c", folder / "layouts")
+    compile_c(folder / "layouts.c", folder / "layouts.exe")
     inline = [" ".join(head.split()) for head in re.findall(r"^static inline [^{]*", text, re.M)]
-    return run(folder / "layouts").splitlines() + re.findall(r"^typedef \w+ \(\*.*", text, re.M) + inline
+    return run(folder / "layouts.exe").splitlines() + re.findall(r"^typedef \w+ \(\*.*", text, re.M) + inline
 
 
 def test_the_abi_matches_its_snapshot(tmp_path):

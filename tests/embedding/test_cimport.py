@@ -2,7 +2,6 @@
 
 import importlib.util
 import re
-import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -13,6 +12,7 @@ from paddle_core import core
 from paddle_core import framework as F
 from paddle_core.core.user_ops import define_op, numpy_op
 from paddle_core.framework.preparation import prepare
+from tests.systems import signalled
 
 from .building import SOURCES, build_extension, run_python
 
@@ -245,13 +245,9 @@ def test_a_signal_handler_stops_a_run_on_the_main_thread(consumer):
     program = pc.Program()
     with F.program_guard(program):
         (endless,) = F.while_loop(lambda h: h > 0, lambda h: [h * 1], [F.data("x", [1])])
-    prepared, previous = prepare(program, "x", endless), signal.signal(signal.SIGVTALRM, lambda *_: 1 / 0)
-    try:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0.05)
-        with pytest.raises(pc.PaddleCoreError, match="ZeroDivisionError"):
-            consumer.run(prepared, core.Scope(), holding([1]), core.Variable(), 60)
-    finally:
-        signal.signal(signal.SIGVTALRM, previous)
+    prepared = prepare(program, "x", endless)
+    with pytest.raises(pc.PaddleCoreError, match="ZeroDivisionError"), signalled(lambda: 1 / 0, 0.1):
+        consumer.run(prepared, core.Scope(), holding([1]), core.Variable(), 60)
 
 
 def test_a_feed_may_have_other_sizes_but_not_the_declared_ones_in_another_order(consumer):

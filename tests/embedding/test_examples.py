@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from .building import PROJECT, SOURCES, build_extension, install, run_python
+from .building import PROJECT, SOURCES, build_extension, compile_c, install, run, run_python
 
 EXAMPLES = PROJECT / "examples"
 
@@ -37,6 +37,11 @@ def test_the_cython_package_runs_a_program(examples):
 
 def test_the_c_extension(tmp_path):
     use(install(EXAMPLES / "c_extension", tmp_path), "cube_op", "cube_in_a_saved_loop(cube_op.call)")
+
+
+def test_the_headers_are_standard_c_with_integers_of_fixed_width(tmp_path):
+    compile_c(SOURCES / "without_gnu.c", tmp_path / "check.exe", "-std=c99", "-pedantic-errors", "-Wno-unused")
+    assert run(tmp_path / "check.exe").split() == ["24", "0", "-1", "-1"]
 
 
 @pytest.mark.parametrize("standard", ["c99", "c++11"])

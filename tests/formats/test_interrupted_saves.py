@@ -1,12 +1,12 @@
 """Whatever happens to a save, and whoever looks meanwhile, a prefix holds one whole model."""
 
 import errno
-import fcntl
 import itertools
 import os
 import shutil
 import signal
 import stat
+import subprocess
 import sys
 import threading
 import traceback
@@ -15,8 +15,9 @@ import pytest
 
 import paddle_core as pc
 from paddle_core.core.errors import FileAccessError, MissingFileError
-from paddle_core.formats import locate
+from paddle_core.formats import atomic, locate
 from paddle_core.formats.atomic import replacing
+from tests.systems import ON_WINDOWS, needs_fork
 
 from .support import at_one, line
 
@@ -89,6 +90,7 @@ def warm_and_fast(tmp_path, monkeypatch):
     line(1, 1).save(tmp_path / "warm-up" / "m")
 
 
+@needs_fork
 @pytest.mark.parametrize(("change", "mishap"), [*((change, kill) for change in CHANGES), ("both files", fail)])
 def test_a_mishap_at_any_step_leaves_the_old_model_or_the_new(tmp_path, change, mishap):
     old, new = (arguments and line(*arguments) for arguments in CHANGES[change])
@@ -108,6 +110,7 @@ def test_a_mishap_at_any_step_leaves_the_old_model_or_the_new(tmp_path, change, 
     assert seen.count(before) > 10 and after in seen
 
 
+@needs_fork
 def test_a_save_may_be_killed_while_it_clears_up_after_another(tmp_path):
     killed, first, second = tmp_path / "killed", line(10, 1), line(20, 2)
     for step in itertools.count():  # up to the worst moment, when only the weights are new
@@ -124,6 +127,7 @@ def test_a_save_may_be_killed_while_it_clears_up_after_another(tmp_path):
     assert seen == {11, 33}
 
 
+@needs_fork
 def test_what_another_program_writes_after_a_killed_save_is_the_model(tmp_path):
     first, second = line(10, 1), line(20, 2)
     line(30, 3).save(tmp_path / "theirs" / "m")
@@ -136,6 +140,29 @@ def test_what_another_program_writes_after_a_killed_save_is_the_model(tmp_path):
         with pytest.raises(FileAccessError), replacing(str(folder / "m"), "the model"):
             fail()
         assert (found_in(folder), sorted(os.listdir(folder))) == (33, ["m.pdiparams", "m.pdmodel"])
+
+
+KILLED_SAVE = """
+import itertools, os, sys
+import paddle_core as pc
+from paddle_core.formats import atomic
+
+moves, move = itertools.count(), atomic.move
+atomic.move = lambda *paths: os._exit(9) if next(moves) == int(sys.argv[1]) else move(*paths)
+pc.load("new").save("saved/m")
+"""
+
+
+@pytest.mark.skipif(not ON_WINDOWS, reason="with fork, the tests above try every step")
+@pytest.mark.parametrize("moves", range(4))
+def test_a_process_that_dies_between_moves_leaves_the_old_model_and_frees_the_lock(tmp_path, moves):
+    line(20, 2).save(tmp_path / "new")
+    line(10, 1).save((folder := tmp_path / "saved") / "m")
+    assert subprocess.run([sys.executable, "-c", KILLED_SAVE, str(moves)], cwd=tmp_path).returncode == 9
+    assert found_in(folder) == 11
+    assert found_by_other_programs(folder, tmp_path / "copy") in (11, None)
+    line(30, 3).save(folder / "m")
+    assert (found_in(folder), sorted(os.listdir(folder))) == (33, ["m.pdiparams", "m.pdmodel"])
 
 
 def test_a_save_between_the_opening_of_the_two_files_does_not_mix_them(tmp_path, monkeypatch):
@@ -174,6 +201,7 @@ def test_loads_succeed_and_are_whole_while_two_others_save(tmp_path):
     assert not failures
 
 
+@pytest.mark.skipif(ON_WINDOWS, reason="Windows cannot sync a folder")
 def test_the_folder_is_synced_once_the_files_are_in_it(tmp_path, monkeypatch):
     synced = []
 
@@ -191,7 +219,7 @@ def test_without_locks_a_save_works_but_does_not_touch_anothers_files(tmp_path, 
     def no_locks(*_):
         raise OSError(errno.ENOSYS, "Function not implemented")
 
-    monkeypatch.setattr(fcntl, "flock", no_locks)
+    monkeypatch.setattr(atomic, "lock", no_locks)
     line(10, 1).save(tmp_path / "m")
     (tmp_path / ".m.saving").mkdir()
     with pytest.raises(FileAccessError, match=r"\.m\.saving' belongs to another save"):

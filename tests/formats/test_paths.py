@@ -9,6 +9,7 @@ import pytest
 
 import paddle_core as pc
 from paddle_core.core.errors import AlreadyExistsError, FileAccessError, FormatError, InvalidArgumentError
+from tests.systems import needs_links, needs_modes, set_home
 
 from .support import WEIGHTS, X, at_one, dense_model, dense_pir, line, params_bytes, program_bytes, record, write
 
@@ -50,7 +51,7 @@ def test_two_sets_of_weights_are_listed(tmp_path, names):
 def test_a_folder_and_a_prefix_of_one_name_are_both_named():
     line(20, 2).save("net")
     line(10, 1).save("net/m")
-    with pytest.raises(InvalidArgumentError, match=r"2 models: 'net\.pdmodel', 'net/m\.pdmodel'"):
+    with pytest.raises(InvalidArgumentError, match=r"2 models: 'net\.pdmodel', 'net[/\\]m\.pdmodel'"):
         pc.load("net")
     assert (at_one(pc.load("net/")), at_one(pc.load("net.pdmodel"))) == (11, 22)
 
@@ -95,7 +96,7 @@ def test_a_model_is_loaded_from_where_it_was_saved(name):
 
 
 def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    set_home(monkeypatch, tmp_path / "home")
     model = line(10, 1)
     model.save("~/m")
     pc.save_state(model.program, "~/state", model.scope)
@@ -103,6 +104,7 @@ def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
     assert at_one(pc.load("~/m", params="~/m.pdiparams")) == 11
 
 
+@needs_modes
 def test_saving_keeps_the_modes_of_the_files():
     model = line(10, 1)
     modes = dict(zip((*PAIR, "state"), (0o664, 0o600, 0o640), strict=True))
@@ -122,6 +124,7 @@ def test_a_read_only_model_is_not_replaced(monkeypatch):
     assert at_one(pc.load("m")) == 11
 
 
+@needs_links
 def test_saving_writes_through_links():
     line(10, 1).save("store/v1")
     for name in PAIR:
@@ -134,6 +137,7 @@ def test_saving_writes_through_links():
     assert at_one(pc.load("store/v1")) == 22
 
 
+@needs_links
 @pytest.mark.parametrize("name", PAIR)
 def test_a_link_to_half_of_another_model_is_not_written_through(name):
     line(10, 1).save("store/m")

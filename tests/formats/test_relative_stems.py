@@ -4,6 +4,7 @@ import pytest
 
 import paddle_core.framework as F
 from paddle_core.formats.atomic import replacing
+from tests.systems import ON_WINDOWS
 
 
 @pytest.mark.parametrize("stem", ["m", "new/folders/m"])
@@ -14,6 +15,7 @@ def test_a_relative_stem_starts_in_the_working_folder(tmp_path, monkeypatch, ste
     assert (tmp_path / f"{stem}.bin").read_bytes() == b"new"
 
 
+@pytest.mark.skipif(ON_WINDOWS, reason="Windows takes out `..` before it follows links")
 def test_a_checkpoint_goes_to_the_parent_of_a_linked_folder(tmp_path, monkeypatch):
     (tmp_path / "disk" / "data").mkdir(parents=True)
     (tmp_path / "data").symlink_to("disk/data")

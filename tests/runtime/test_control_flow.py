@@ -1,5 +1,3 @@
-import signal
-import sys
 
 import numpy as np
 import pytest
@@ -9,6 +7,7 @@ from paddle_core.core import errors
 from paddle_core.framework import prepare_safe_eager_deletion
 from tests.runtime.programs import VarType, Writer, loop_feed, scope_with, tanh_loop
 from tests.switches import poison_freed_buffers, without_skip_sets
+from tests.systems import ctrl_c, signalled
 
 FOREVER = {"x": np.ones(4), "w": np.ones(4), "n": np.array([2**62])}
 
@@ -128,16 +127,10 @@ def test_a_condition_must_be_one_bool(condition):
         main.run({"c": condition})
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs setitimer")
 def test_ctrl_c_stops_an_endless_loop():
     main, scope = tanh_loop(with_gradient=False), scope_with(kept=np.ones(2))
-    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            signal.setitimer(signal.ITIMER_REAL, 0.1)
-            main.run(FOREVER, "h", scope)
-    finally:
-        signal.signal(signal.SIGALRM, previous)
+    with pytest.raises(KeyboardInterrupt), signalled(ctrl_c, 0.1):
+        main.run(FOREVER, "h", scope)
     assert scope.local_var_names() == ["kept"] and not scope.kids()
     feed = loop_feed(2)
     np.testing.assert_allclose(main.run(feed, "h", scope)[0], expected_tanh_loop(**feed)[0])

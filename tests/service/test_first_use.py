@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.systems import needs_fork
+
 from .test_processes import output_of
 
 RACE = """
@@ -85,6 +87,7 @@ def test_threads_may_each_be_the_first_to_use_a_name():
     assert [output_of("-c", RACE) for _ in range(3)] == ["6\n"] * 3
 
 
+@needs_fork
 @pytest.mark.busy_fork
 def test_a_child_forked_during_a_first_run_can_run():
     assert output_of("-c", FORK) == "0\n"
@@ -94,6 +97,7 @@ def test_no_module_takes_the_import_lock_as_it_is_imported():
     assert output_of("-c", LOCK_ORDER) == "done\n"
 
 
+@needs_fork
 @pytest.mark.parametrize(("seed", "different"), [(None, 2), (7, 1)])
 def test_forked_children_draw_their_own_numbers_unless_seeded(seed, different):
     assert len(set(output_of("-c", RANDOM, seed).split())) == different

@@ -1,7 +1,5 @@
 """Ctrl-C and deadlines stop a run wherever it spends its time."""
 
-import signal
-from contextlib import contextmanager
 from itertools import count
 
 import numpy as np
@@ -10,6 +8,7 @@ import pytest
 import paddle_core as pc
 from paddle_core import framework as F
 from tests.service.support import started
+from tests.systems import signalled
 
 
 def many_ops():
@@ -29,22 +28,15 @@ def endless_loop():
     return F.while_loop(lambda h: F.min(h) < F.cast(F.numel(h), "float32") - 4, lambda h: [h * 0], [x])[0]
 
 
-@contextmanager
 def ctrl_c_at_the_fourth_look():
     """A signal is pending nearly all the time. A run that looks only after its one long op never gets that far."""
     looks = count(1)
 
-    def handle(*_):
+    def handle():
         if next(looks) == 4:
             raise KeyboardInterrupt
 
-    previous = signal.signal(signal.SIGVTALRM, handle)
-    signal.setitimer(signal.ITIMER_VIRTUAL, 0.01, 0.01)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, previous)
+    return signalled(handle, 0.01)
 
 
 @pytest.mark.parametrize("how", ["signal", "deadline"])

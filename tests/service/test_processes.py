@@ -1,11 +1,12 @@
 """Each of these runs in a new process, so that a hang or a crash fails only the test."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+from tests.systems import needs_fork
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 SCRIPT = """
@@ -45,10 +46,10 @@ def output_of(*arguments):
     return done.stdout
 
 
-@pytest.mark.parametrize(("method", "children"), [pytest.param("fork", 5, marks=pytest.mark.busy_fork), ("spawn", 1)])
+@pytest.mark.parametrize(
+    ("method", "children"), [pytest.param("fork", 5, marks=[needs_fork, pytest.mark.busy_fork]), ("spawn", 1)]
+)
 def test_a_model_works_in_a_child_process(tmp_path, method, children):
-    if method == "fork" and not hasattr(os, "fork"):
-        pytest.skip("this platform cannot fork")
     (tmp_path / "parent.py").write_text(SCRIPT)
     assert output_of(tmp_path / "parent.py", method, children).split() == ["0"] * children
 

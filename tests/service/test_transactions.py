@@ -14,6 +14,7 @@ import pytest
 import paddle_core as pc
 from paddle_core import framework as F
 from tests.service.support import contents, pause, repeating, started, together
+from tests.systems import needs_fork
 
 OPTIMIZERS = {
     "sgd": lambda: F.SGD(0.1),
@@ -230,6 +231,7 @@ def test_a_startup_program_is_not_undone_by_a_thread_that_began_earlier():
     assert contents(scope)["a"] == 50
 
 
+@needs_fork
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_a_child_process_does_not_wait_for_a_thread_that_it_lacks():
     program = counters("a")[0]

@@ -1,0 +1,60 @@
+"""Which paths the system accepts, and how a file is opened for reading."""
+
+import os
+import sys
+
+if sys.platform == "win32":
+    import ctypes
+    import msvcrt
+    from ctypes import wintypes
+
+    _DEVICES = {"CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"}
+    _DEVICES |= {port + number for port in ("COM", "LPT") for number in "123456789¹²³"}
+    _FORBIDDEN = {*'<>:"|?*', *map(chr, range(32))}  # after a colon, the data would go to a hidden stream
+    _VERBATIM = "\\\\?\\"
+    _LONG = 200  # the limit is 248 for a folder, and a save adds to the path that it is given
+    _READ, _SHARE_ALL, _EXISTING = 0x80000000, 7, 3
+
+    _create_file = ctypes.WinDLL("kernel32", use_last_error=True).CreateFileW
+    _create_file.restype = ctypes.c_ssize_t
+    _create_file.argtypes = (
+        *(wintypes.LPCWSTR, wintypes.DWORD, wintypes.DWORD, wintypes.LPVOID),
+        *(wintypes.DWORD, wintypes.DWORD, wintypes.HANDLE),
+    )
+
+    def objection_to(path: str) -> str | None:
+        """Why no file can have this path, if the system would not say so clearly."""
+        for name in os.path.splitdrive(path)[1].replace("/", "\\").split("\\"):
+            if forbidden := _FORBIDDEN.intersection(name):
+                return f"Windows allows no {min(forbidden)!r} in a name"
+            if (device := name.partition(".")[0].rstrip(" ").upper()) in _DEVICES:
+                return f"Windows reserves the name {device} for a device"
+            if name.endswith((".", " ")) and name not in (os.curdir, os.pardir):
+                return "Windows drops a dot or a space at the end of a name"
+        return None
+
+    def without_length_limit(path: str) -> str:
+        """The same path, in a form that works however long it is."""
+        if path.startswith(_VERBATIM):
+            return path.replace("/", "\\")
+        if len(full := os.path.abspath(path)) < _LONG:
+            return path
+        full = os.path.join(full, "") if path.endswith(("/", "\\")) else full
+        return _VERBATIM + ("UNC" + full[1:] if full.startswith("\\\\") else full)
+
+    def open_for_reading(path: str, flags: int) -> int:
+        """An opener for `open`. Others may still move or remove the file, so that a load does not stop a save."""
+        handle = _create_file(path, _READ, _SHARE_ALL, None, _EXISTING, 0, None)
+        if handle == -1:
+            raise ctypes.WinError(ctypes.get_last_error())
+        return msvcrt.open_osfhandle(handle, flags)
+
+else:
+
+    def objection_to(path: str) -> str | None:
+        return None
+
+    def without_length_limit(path: str) -> str:
+        return path
+
+    open_for_reading = os.open
