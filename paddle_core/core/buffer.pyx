@@ -7,7 +7,7 @@ from paddle_core.core.memory cimport mem_alloc, mem_free, mem_zeroed
 from paddle_core.core.structs cimport PC_OUT_OF_MEMORY, pc_buffer, pc_error, pc_fail, pc_pool
 from paddle_core.core.threads cimport SHARD_BITS, thread_shard
 from paddle_core.platform.atomics cimport pc_atomic_add
-from paddle_core.platform.system cimport pc_prefer_huge_pages, pc_return_pages
+from paddle_core.platform.system cimport pc_prefault_pages, pc_prefer_huge_pages, pc_return_pages
 
 
 cdef extern from * nogil:
@@ -25,6 +25,7 @@ cdef enum:
     SMALLEST = 64
     CLASSES_TRIED = 5  # a buffer up to twice the size that is needed beats a cold, new one
     IDLE_FLOOR = 1 << 20
+    MANY_PAGES = 64 << 10
     HUGE_PAGE = 2 << 20
 
 # Every run draws versions, so threads draw from counters that lie on different cache lines.
@@ -53,7 +54,7 @@ cdef inline size_t class_capacity(int index) noexcept nogil:
     return <size_t>(4 + (index & 3)) << (4 + (index >> 2))
 
 
-cdef pc_buffer* allocate(size_t capacity) noexcept nogil:
+cdef pc_buffer* allocate(size_t size, size_t capacity) noexcept nogil:
     cdef pc_buffer* buffer = <pc_buffer*>mem_alloc(sizeof(pc_buffer) + PC_ALIGNMENT + capacity, 1)
     if buffer != NULL:
         memset(buffer, 0, sizeof(pc_buffer))
@@ -61,6 +62,8 @@ cdef pc_buffer* allocate(size_t capacity) noexcept nogil:
         buffer.capacity = capacity
         if capacity >= HUGE_PAGE:
             pc_prefer_huge_pages(buffer.data, capacity)
+        elif size >= MANY_PAGES:
+            pc_prefault_pages(buffer.data, size)
     return buffer
 
 
@@ -104,10 +107,10 @@ cdef pc_buffer* take(pc_pool* pool, size_t size) noexcept nogil:
     cdef int64_t room = min(idle_allowance(pool), pool.limit - pool.live_capacity - <int64_t>size)
     if pool.idle_bytes > room:
         pool_trim(pool, room)
-    cdef pc_buffer* buffer = allocate(class_capacity(wanted))
+    cdef pc_buffer* buffer = allocate(size, class_capacity(wanted))
     if buffer == NULL and pool.idle_bytes > 0:
         pool_trim(pool, 0)
-        buffer = allocate(class_capacity(wanted))
+        buffer = allocate(size, class_capacity(wanted))
     return buffer
 
 
@@ -119,7 +122,7 @@ cdef pc_buffer* buffer_new(size_t size, pc_pool* pool, pc_error* error) noexcept
                     "%zu more bytes would pass the run's memory limit of %lld (limits.run_bytes), with %lld in use",
                     size, <long long>pool.limit, <long long>pool.live_bytes)
             return NULL
-        buffer = take(pool, size) if pool != NULL and PC_RECYCLES else allocate(size)
+        buffer = take(pool, size) if pool != NULL and PC_RECYCLES else allocate(size, size)
     if buffer == NULL:
         pc_fail(error, PC_OUT_OF_MEMORY, "out of memory: could not allocate %zu bytes", size)
         return NULL

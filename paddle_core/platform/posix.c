@@ -116,6 +116,13 @@ void pc_prefer_huge_pages(void* data, size_t size) {
     madvise((char*)data - offset, size + offset, MADV_HUGEPAGE);
 }
 
+/* Linux before 5.14 refuses this, and then faults the pages in one by one. */
+void pc_prefault_pages(void* data, size_t size) {
+    enum { POPULATE_WRITE = 23 }; /* MADV_POPULATE_WRITE, which older headers lack */
+    size_t offset = (uintptr_t)data % (size_t)sysconf(_SC_PAGESIZE);
+    madvise((char*)data - offset, size + offset, POPULATE_WRITE);
+}
+
 /* glibc keeps the pages of all but the largest blocks, in an arena for each thread. */
 void pc_return_pages(void* data, size_t size) {
     size_t page = (size_t)64 << 10, skipped = -(uintptr_t)data % page; /* a multiple of any page size */
@@ -123,6 +130,7 @@ void pc_return_pages(void* data, size_t size) {
 }
 #else
 void pc_prefer_huge_pages(void* data, size_t size) { (void)data, (void)size; }
+void pc_prefault_pages(void* data, size_t size) { (void)data, (void)size; }
 void pc_return_pages(void* data, size_t size) { (void)data, (void)size; }
 #endif
 

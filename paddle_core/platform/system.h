@@ -66,6 +66,8 @@ void pc_monitor_wake_all(pc_monitor* monitor);
 
 /* Most systems give huge pages only on request. They save a large block its page faults and TLB misses. */
 void pc_prefer_huge_pages(void* data, size_t size);
+/* For a block that is about to be filled: one call costs less than a fault for each page. */
+void pc_prefault_pages(void* data, size_t size);
 /* For a block that is about to be freed, where free() would keep its pages. The contents are lost. */
 void pc_return_pages(void* data, size_t size);
 

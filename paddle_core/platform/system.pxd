@@ -17,4 +17,5 @@ cdef extern from "paddle_core/platform/system.h" nogil:
     void pc_sleep_ns(int64_t nanoseconds) noexcept
 
     void pc_prefer_huge_pages(void* data, size_t size) noexcept
+    void pc_prefault_pages(void* data, size_t size) noexcept
     void pc_return_pages(void* data, size_t size) noexcept

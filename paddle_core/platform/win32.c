@@ -99,6 +99,7 @@ void pc_monitor_wait(pc_monitor* monitor) {
 
 /* Large pages take a privilege that programs seldom have, and the heap gives a large block's pages back by itself. */
 void pc_prefer_huge_pages(void* data, size_t size) { (void)data, (void)size; }
+void pc_prefault_pages(void* data, size_t size) { (void)data, (void)size; }
 void pc_return_pages(void* data, size_t size) { (void)data, (void)size; }
 
 #endif
