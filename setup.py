@@ -12,11 +12,14 @@ PADDLE_CORE_BUILD picks a variant, each in a build folder of its own:
 docs/platforms.md says which compilers will do, and how to build for another system.
 """
 
+import _imp
+import marshal
 import os
 import platform
 import re
 import shlex
 import subprocess
+import sys
 import sysconfig
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -52,6 +55,12 @@ HEADERS = sorted(str(path) for folder in (Path("include"), PACKAGE) for path in 
 BUNDLE = PACKAGE / "_native.c"
 C_SOURCES = sorted(set(PACKAGE.rglob("*.c")) - {BUNDLE})
 CYTHON_SOURCES = sorted(PACKAGE.rglob("*.pyx"))
+# The Python modules whose bytecode the extension holds too; see _bundle.py. With all of them the wheel would be large.
+STARTUP = """
+    **/__init__.py *.py core/*.py formats/*.py framework/executor.py graph/*.py ops/*.py ops/control/*.py
+    ops/linear/*.py ops/math/*.py ops/tensor/*.py planner/**/*.py platform/*.py runtime/*.py
+"""
+STARTUP_SOURCES = sorted({source for pattern in STARTUP.split() for source in PACKAGE.glob(pattern)})
 
 # Results must not depend on whether the compiler chose to fuse a multiply and an add.
 COMMON_FLAGS = ["-ffp-contract=off", "-fno-math-errno", "-g0", "-fvisibility=hidden"]
@@ -152,6 +161,17 @@ def initialiser(module: str) -> str:
     return "PyInit_" + module.replace(".", "__")
 
 
+def startup_bytecode() -> bytes:
+    """An index, and then the code of each module. The index counts from the end."""
+    index, codes = {}, b""
+    for source in STARTUP_SOURCES:
+        text, file = source.read_bytes(), source.relative_to(PACKAGE).as_posix()
+        codes = marshal.dumps(compile(text, file, "exec", dont_inherit=True, optimize=0)) + codes
+        source_hash = _imp.source_hash(sys.hexversion >> 16, text)
+        index[module_name(source).removesuffix(".__init__")] = (file, source_hash, -len(codes))
+    return marshal.dumps(index) + codes
+
+
 class Compilation(NamedTuple):
     source: str
     folder: str  # within the build folder, so that each copy of a source has its own
@@ -248,10 +268,13 @@ class BuildBundle(build_ext):
 
     def write_module_table(self) -> Path:
         rows = [f'F("{name}", {initialiser(name)})' for name in map(module_name, CYTHON_SOURCES)]
-        text = " \\\n    ".join(["#define BUNDLED_MODULES(F)", *rows]) + "\n"
         table = Path(self.build_temp, "bundled_modules.h")
-        if not table.exists() or table.read_text() != text:
-            table.write_text(text)
+        text = " \\\n    ".join(["#define BUNDLED_MODULES(F)", *rows]) + "\n"
+        is_current = not is_stale(table, ["setup.py", *map(str, STARTUP_SOURCES)])
+        if not (is_current and table.read_text().startswith(text)):
+            escapes = [f"\\{byte:o}" for byte in range(256)]
+            literal = "".join(escapes[byte] for byte in startup_bytecode())
+            table.write_text(f'{text}static const char bundled_bytecode[] = "{literal}";\n')
         return table
 
 

@@ -1,10 +1,9 @@
 """PaddlePaddle's static-graph core as a small, embeddable Cython library."""
 
-import sys
 from typing import TYPE_CHECKING, Any
 
+from paddle_core import _bundle as _bundle  # first, since it finds the others
 from paddle_core import _hooks
-from paddle_core._bundle import BundleImporter
 from paddle_core._forks import import_late, late_import
 
 if TYPE_CHECKING:
@@ -36,8 +35,6 @@ if TYPE_CHECKING:
     from paddle_core.model import loads as loads
 
 __version__ = "0.1.0"
-
-sys.meta_path.insert(0, BundleImporter())
 
 # Each name is imported when it is first used, so that a short-lived process pays only for what it does.
 _NAMES_BY_MODULE = {

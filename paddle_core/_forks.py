@@ -1,4 +1,4 @@
-"""Keeps a child of `fork` from inheriting a lock that another thread held."""
+"""Imports that wait for first use, and locks that a child of `fork` never inherits while another thread holds them."""
 
 from _thread import LockType, RLock, allocate_lock
 from importlib import import_module

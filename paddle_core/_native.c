@@ -1,7 +1,8 @@
-/* The package's one extension. It holds every Cython module, and makes each for _bundle.py when that is imported. */
+/* The package's one extension. It holds every Cython module, and some bytecode, for _bundle.py to import. */
 #include <Python.h>
 
-/* setup.py writes this. It defines BUNDLED_MODULES(F) as F(name, initialiser) for each .pyx file. */
+/* setup.py writes this. It defines BUNDLED_MODULES(F) as F(name, initialiser) for each .pyx file,
+ * and the string bundled_bytecode. */
 #include "bundled_modules.h"
 
 #define DECLARE(name, initialiser) PyObject* initialiser(void);
@@ -42,10 +43,15 @@ static PyObject* execute(PyObject* Py_UNUSED(self), PyObject* module) {
     return PyModule_ExecDef(module, definition) < 0 ? NULL : Py_NewRef(Py_None);
 }
 
+static PyObject* bytecode(PyObject* Py_UNUSED(self), PyObject* Py_UNUSED(arguments)) {
+    return PyMemoryView_FromMemory((char*)bundled_bytecode, sizeof bundled_bytecode - 1, PyBUF_READ);
+}
+
 static PyMethodDef functions[] = {
     {"names", names, METH_NOARGS, "names()\n--\n\nThe full name of each module in this extension."},
     {"create", create, METH_VARARGS, "create(name, spec, /)\n--\n\nOne of those modules, still empty."},
     {"execute", execute, METH_O, "execute(module, /)\n--\n\nRun the body of a module that create() made."},
+    {"bytecode", bytecode, METH_NOARGS, "bytecode()\n--\n\nWhat startup_bytecode() in setup.py gave."},
     {NULL, NULL, 0, NULL},
 };
 

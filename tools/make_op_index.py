@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from paddle_core import ops
-from paddle_core._bundle import BundleImporter
+from paddle_core._bundle import BundleFinder
 from paddle_core.core import registry
 
 INDEX = Path(__file__).resolve().parents[1] / "paddle_core" / "ops" / "index.py"
@@ -24,7 +24,7 @@ class Watcher:
     def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
         if not name.startswith(f"{ops.__name__}."):
             return None
-        spec = BundleImporter().find_spec(name) or PathFinder.find_spec(name, path)
+        spec = BundleFinder().find_spec(name) or PathFinder.find_spec(name, path)
         if spec is not None:
             loader: Any = spec.loader
             execute = loader.exec_module
