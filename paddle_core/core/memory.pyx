@@ -1,7 +1,7 @@
 """The counting allocator, which lets tests find leaks and fail any allocation on purpose."""
 from libc.stdint cimport INT64_MAX, int64_t
 from libc.stdlib cimport calloc, free, malloc, realloc
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from paddle_core.core.internal cimport mul_overflows
 from paddle_core.core.threads cimport SHARD_BITS, thread_shard
@@ -20,9 +20,12 @@ cdef extern from * nogil:
     const size_t PC_LARGEST_SPARE
 
 cdef enum:
-    HEADER = 16  # holds the block's size, and keeps malloc's alignment
+    HEADER = 16  # holds the block's size and whether it has grown, and keeps malloc's alignment
     GRAIN = 16
     SPARE_BYTES = 2 << 20
+    SPARE_TABLES = 8
+    SMALLEST_TABLE = 8 << 10
+    LARGEST_TABLE = 256 << 10
     HUGE_BYTES = 4 << 20  # NumPy too asks for huge pages from this size
 
 # Threads count apart, or they would fight over one cache line. Only the sum means anything.
@@ -37,13 +40,12 @@ cdef struct Shard:
     char padding[88]
 
 cdef Shard shards[1 << SHARD_BITS]
+# For the same reason, the last few freed blocks that had grown, as a program's tables do, are kept for the next to grow.
+cdef char* spare_tables[SPARE_TABLES]
+cdef int oldest_table = 0
+cdef int tables_busy = 0  # as Shard.busy
 cdef int64_t until_failure = 0
 cdef bint keep_failing = False
-
-# glibc gives freed pages back to the system unless it has seen a larger block freed. Without this, each parse or
-# clone of a program of ordinary size spends more time on faulting them back than on its work.
-cdef volatile size_t large_block = <size_t>malloc(SPARE_BYTES)
-free(<void*>large_block)
 
 
 cdef inline Shard* own_shard() noexcept nogil:
@@ -85,6 +87,33 @@ cdef inline bint keep_spare(Shard* shard, char* block, size_t size) noexcept nog
     return has_room
 
 
+cdef inline bint is_table_size(size_t size) noexcept nogil:
+    return PC_LARGEST_SPARE != 0 and SMALLEST_TABLE <= size <= LARGEST_TABLE
+
+
+cdef char* take_spare_table(size_t size) noexcept nogil:
+    if not is_table_size(size) or not pc_try_lock(&tables_busy):
+        return NULL
+    cdef char* block = NULL
+    cdef int index
+    for index in range(SPARE_TABLES):
+        if spare_tables[index] != NULL and size <= (<size_t*>spare_tables[index])[0] < 2 * size:
+            block, spare_tables[index] = spare_tables[index], NULL
+            break
+    pc_unlock(&tables_busy)
+    return block
+
+
+cdef char* swap_spare_table(char* block) noexcept nogil:
+    # Returns the block to free in its stead, which may be itself or NULL.
+    global oldest_table
+    if pc_try_lock(&tables_busy):
+        block, spare_tables[oldest_table] = spare_tables[oldest_table], block
+        oldest_table = (oldest_table + 1) % SPARE_TABLES
+        pc_unlock(&tables_busy)
+    return block
+
+
 cdef inline bint refused(size_t count, size_t item_size) noexcept nogil:
     cdef int64_t size = 0
     if <int64_t>(count | item_size) < 0 or mul_overflows(count, item_size, &size) or size > INT64_MAX - HEADER:
@@ -102,6 +131,7 @@ cdef inline void* counted(Shard* shard, char* block, int64_t size, int64_t old_s
     if size >= HUGE_BYTES:
         pc_prefer_huge_pages(block, size)
     (<int64_t*>block)[0] = size
+    (<int64_t*>block)[1] = not is_new
     pc_atomic_add(&shard.bytes, size - old_size)
     if is_new:
         pc_atomic_add(&shard.blocks, 1)
@@ -125,7 +155,13 @@ cdef void* mem_resize(void* memory, size_t count, size_t item_size) noexcept nog
     cdef size_t size = count * item_size
     cdef char* block = <char*>memory - HEADER
     cdef int64_t old_size = (<int64_t*>block)[0]
-    return counted(own_shard(), <char*>realloc(block, block_size(size)), size, old_size, False)
+    cdef char* grown = take_spare_table(size) if <int64_t>size > old_size else NULL
+    if grown == NULL:
+        grown = <char*>realloc(block, block_size(size))
+    else:
+        memcpy(grown + HEADER, memory, old_size)
+        free(block)
+    return counted(own_shard(), grown, size, old_size, False)
 
 
 cdef void* mem_zeroed(size_t count, size_t item_size) noexcept nogil:
@@ -147,7 +183,9 @@ cdef void mem_free(void* memory) noexcept nogil:
     cdef Shard* shard = own_shard()
     pc_atomic_add(&shard.bytes, -size)
     pc_atomic_add(&shard.blocks, -1)
-    if not keep_spare(shard, block, size):
+    if is_table_size(size) and (<int64_t*>block)[1]:
+        free(swap_spare_table(block))
+    elif not keep_spare(shard, block, size):
         free(block)
 
 
