@@ -57,7 +57,8 @@ class _CythonLoader:
 class _BytecodeLoader(SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType:
         code: CodeType = marshal.loads(_BYTECODE[_INDEX[fullname][2] :])
-        _imp._fix_co_filename(code, self.path)  # as importlib does for a .pyc that has moved
+        # As importlib does for a .pyc that has moved.
+        _imp._fix_co_filename(code, self.path)  # type: ignore[attr-defined]
         return code
 
 

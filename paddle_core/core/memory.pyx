@@ -40,7 +40,7 @@ cdef struct Shard:
     char padding[88]
 
 cdef Shard shards[1 << SHARD_BITS]
-# For the same reason, the last few freed blocks that had grown, as a program's tables do, are kept for the next to grow.
+# For the same reason, a few freed blocks that had grown, as a program's tables do, are kept for the next to grow.
 cdef char* spare_tables[SPARE_TABLES]
 cdef int oldest_table = 0
 cdef int tables_busy = 0  # as Shard.busy
