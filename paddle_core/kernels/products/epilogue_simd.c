@@ -1,6 +1,6 @@
 #include "epilogue_simd.h"
 
-PCK_INLINE void activate(const pck_epilogue* e, vf* x, int count, int64_t channel) {
+PCK_INLINE void activate(const pck_epilogue* e, vf* x, int count, int64_t channel, int channel_step) {
     switch (e->activation) {
     case PCK_ACT_RELU: VF_EACH(count) x[i] = vf_max(vf_splat(0.0f), x[i]); break;
     case PCK_ACT_CLAMP: VF_EACH(count) x[i] = vf_clamp(x[i], e->alpha, e->beta); break;
@@ -8,7 +8,7 @@ PCK_INLINE void activate(const pck_epilogue* e, vf* x, int count, int64_t channe
     case PCK_ACT_HARD_SIGMOID: VF_EACH(count) x[i] = vf_hard_sigmoid(x[i], e->alpha, e->beta); break;
     case PCK_ACT_LEAKY_RELU: VF_EACH(count) x[i] = vf_select(x[i] < 0.0f, x[i] * e->alpha, x[i]); break;
     case PCK_ACT_PRELU:
-        VF_EACH(count) x[i] = vf_select(x[i] < 0.0f, x[i] * vf_load(e->slopes + channel + i * VF_LANES), x[i]);
+        VF_EACH(count) x[i] = vf_select(x[i] < 0.0f, x[i] * vf_load(e->slopes + channel + i * channel_step), x[i]);
         break;
     case PCK_ACT_SIGMOID: vf_sigmoid_each(x, count); break;
     case PCK_ACT_SWISH: vf_swish_each(x, count); break;
@@ -18,19 +18,20 @@ PCK_INLINE void activate(const pck_epilogue* e, vf* x, int count, int64_t channe
     }
 }
 
-/* `count` neighbouring vectors of `lanes` each, from element `at`, which is in `channel`. */
-PCK_INLINE void apply(const pck_epilogue* e, float* data, int64_t at, int64_t channel, int count, int lanes) {
+/* `count` vectors of `lanes` each, `step` apart from element `at`, and `channel_step` apart from `channel`. */
+PCK_INLINE void apply(const pck_epilogue* e, float* data, int64_t at, int64_t step, int64_t channel, int channel_step,
+                      int count, int lanes) {
     vf x[VF_GROUP];
-    VF_EACH(count) x[i] = vf_load_most(data + at + i * VF_LANES, lanes);
-    if (e->bias) VF_EACH(count) x[i] += vf_load(e->bias + channel + i * VF_LANES);
-    if (e->addend) VF_EACH(count) x[i] += vf_load_most(e->addend + at + i * VF_LANES, lanes);
-    activate(e, x, count, channel);
+    VF_EACH(count) x[i] = vf_load_most(data + at + i * step, lanes);
+    if (e->bias) VF_EACH(count) x[i] += vf_load(e->bias + channel + i * channel_step);
+    if (e->addend) VF_EACH(count) x[i] += vf_load_most(e->addend + at + i * step, lanes);
+    activate(e, x, count, channel, channel_step);
     if (e->scale) {
         const float *scale = e->scale + channel, *shift = e->shift + channel;
-        VF_EACH(count) x[i] = vf_fma(x[i], vf_load(scale + i * VF_LANES), vf_load(shift + i * VF_LANES));
+        VF_EACH(count) x[i] = vf_fma(x[i], vf_load(scale + i * channel_step), vf_load(shift + i * channel_step));
     }
-    if (e->late_addend) VF_EACH(count) x[i] += vf_load_most(e->late_addend + at + i * VF_LANES, lanes);
-    VF_EACH(count) vf_store_most(data + at + i * VF_LANES, x[i], lanes);
+    if (e->late_addend) VF_EACH(count) x[i] += vf_load_most(e->late_addend + at + i * step, lanes);
+    VF_EACH(count) vf_store_most(data + at + i * step, x[i], lanes);
 }
 
 void PCK_NAME(pck_epilogue_apply)(const pck_epilogue* given, float* data, int64_t rows, int64_t channels,
@@ -40,13 +41,19 @@ void PCK_NAME(pck_epilogue_apply)(const pck_epilogue* given, float* data, int64_
         channels *= rows;
         rows = 1;
     }
-    for (int64_t row = 0; row < rows; row++) {
-        int64_t channel = 0;
-        for (; channel + VF_GROUP * VF_LANES <= channels; channel += VF_GROUP * VF_LANES) {
-            apply(&epilogue, data, row * stride + channel, channel, VF_GROUP, VF_LANES);
+    /* Vectors are grouped along the rows, and those left over down the columns. */
+    const int64_t grouped = channels - channels % (VF_GROUP * VF_LANES);
+    for (int64_t row = 0; grouped && row < rows; row++) {
+        for (int64_t channel = 0; channel < grouped; channel += VF_GROUP * VF_LANES) {
+            apply(&epilogue, data, row * stride + channel, VF_LANES, channel, VF_LANES, VF_GROUP, VF_LANES);
         }
-        for (; channel < channels; channel += VF_LANES) {
-            apply(&epilogue, data, row * stride + channel, channel, 1, vf_lanes_for(channels - channel));
+    }
+    for (int64_t channel = grouped; channel < channels; channel += VF_LANES) {
+        const int lanes = vf_lanes_for(channels - channel);
+        int64_t row = 0;
+        for (; row + VF_GROUP <= rows; row += VF_GROUP) {
+            apply(&epilogue, data, row * stride + channel, stride, channel, 0, VF_GROUP, lanes);
         }
+        for (; row < rows; row++) apply(&epilogue, data, row * stride + channel, 0, channel, 0, 1, lanes);
     }
 }
