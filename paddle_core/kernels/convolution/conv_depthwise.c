@@ -37,9 +37,10 @@ typedef struct band_job {
 
 static band_job plan_bands(const pc_cpu* cpu, const pck_conv* conv, const pck_conv* pointwise) {
     int64_t row_floats = conv->x.output * conv->outputs;
-    double per_output = 2.0 * (double)pck_conv_taps(conv) + (pointwise ? (double)pointwise->outputs : 0.0);
+    int64_t taps = pck_min(conv->y.kernel, conv->y.input) * conv->x.kernel; /* rows of padding are skipped */
+    double per_output = 2.0 * (double)taps + (pointwise ? (double)pointwise->outputs : 0.0);
     double work = (double)pck_conv_pixels(conv) * (double)conv->outputs * per_output;
-    band_job plan = {.threads = pck_threads_for(cpu, work)};
+    band_job plan = {.threads = pck_conv_threads(cpu, work)};
     int64_t rows = pck_max(BAND_FLOATS / row_floats, pck_ceil_div(LEAST_BAND_PIXELS, conv->x.output));
     int64_t bands = pck_ceil_div(conv->y.output, rows);
     if (plan.threads > 1 && conv->batch < plan.threads * BANDS_PER_THREAD) bands = pck_round_up(bands, plan.threads);

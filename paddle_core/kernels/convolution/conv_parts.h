@@ -40,6 +40,12 @@ int64_t pck_stacked_taps(const pck_conv* conv);
  * many processors each one costs a hundred cycles. */
 void pck_run_conv_tasks(const pc_cpu* cpu, int threads, int64_t count, pc_task_fn task, void* argument);
 
+/* A small layer stays on one thread. It has few multiply-adds for each pixel, and its pixels would have to travel from
+ * one core's cache to another's. */
+static inline int pck_conv_threads(const pc_cpu* cpu, double multiply_adds) {
+    return multiply_adds < 200e3 * pck_lanes(cpu) ? 1 : pck_threads_for(cpu, multiply_adds / 4);
+}
+
 static inline int64_t pck_conv_taps(const pck_conv* conv) { return conv->y.kernel * conv->x.kernel; }
 static inline int64_t pck_conv_pixels(const pck_conv* conv) { return conv->batch * conv->y.output * conv->x.output; }
 /* Rounded up to whole cache lines. A size that no memory could hold stays one, even if a few such are added. */

@@ -22,11 +22,14 @@ static void pack(const pc_cpu* cpu, const pck_conv* conv, void* packed, const fl
 
 static pck_partition partition_of(const pc_cpu* cpu, const pck_conv* conv) {
     int64_t m = pck_conv_pixels(conv), n = conv->outputs / conv->groups, k = depth_of(conv);
-    if (conv->groups == 1) return pck_partition_product(cpu, m, n, k);
-    pc_cpu alone = *cpu;
-    alone.threads = 1;
-    pck_partition partition = pck_partition_product(&alone, m, n, k);
-    partition.threads = pck_threads_for(cpu, (double)m * (double)conv->outputs * (double)k);
+    /* With few pixels, the time goes on reading the filter, and more threads read it faster. */
+    int threads = m < PCK_ROW_UNIT && conv->groups == 1
+                      ? cpu->threads
+                      : pck_conv_threads(cpu, (double)m * (double)conv->outputs * (double)(k + 8));
+    pc_cpu for_group = *cpu;
+    for_group.threads = conv->groups == 1 ? threads : 1;
+    pck_partition partition = pck_partition_product(&for_group, m, n, k);
+    if (conv->groups > 1) partition.threads = threads;
     return partition;
 }
 

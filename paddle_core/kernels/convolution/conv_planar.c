@@ -50,7 +50,7 @@ static int64_t reach_of(const pck_window_axis* axis, int64_t outputs) {
 
 static band_job plan_bands(const pc_cpu* cpu, const pck_conv* conv) {
     double work = (double)pck_conv_pixels(conv) * (double)conv->outputs * (double)(depth_of(conv) + 8);
-    band_job plan = {.threads = pck_threads_for(cpu, work)};
+    band_job plan = {.threads = pck_conv_threads(cpu, work)};
     plan.row_floats = pck_round_up(reach_of(&conv->x, conv->x.output + PCK_PLANAR_SPARE_PIXELS), PCK_SLACK);
     int64_t fitting = 2 * cpu->l1_bytes / ((int64_t)sizeof(float) * conv->inputs * plan.row_floats);
     plan.bands = pck_ceil_div(conv->y.output, pck_max(fitting / conv->y.stride, 4));

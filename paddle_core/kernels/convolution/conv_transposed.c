@@ -58,7 +58,8 @@ static void pack(const pc_cpu* cpu, const pck_conv* conv, void* target, const fl
 
 static int threads_for(const pc_cpu* cpu, const pck_conv* conv) {
     double rows = (double)conv->batch * (double)conv->y.input * (double)conv->y.kernel;
-    return pck_threads_for(cpu, rows * (double)conv->x.input * (double)conv->groups * (double)matrix_floats(cpu, conv));
+    return pck_conv_threads(cpu,
+                            rows * (double)conv->x.input * (double)conv->groups * (double)matrix_floats(cpu, conv));
 }
 
 /* Scratch memory has the epilogue's arrays, repeated for each tap, and then each worker's product. */

@@ -21,7 +21,7 @@ enum {
      * reading it costs less than making it. */
     MOST_KEPT_SUBFILTERS = 8192,
     LEAST_TILES_TO_KEEP = 32,
-    TILE_GROUP = 12, /* a multiple of those that share the registers */
+    LEAST_BLOCK_TILES = 24, /* unless the image has fewer. A kept filter needs no more to share it. */
     MOST_BLOCK_TILES = 96,
     MOST_BLOCK_FLOATS = 1 << 21
 };
@@ -259,10 +259,10 @@ static block_job plan_blocks(const pc_cpu* cpu, const pck_conv* conv) {
     const shape* s = &plan.s;
     const int64_t rows = pck_ceil_div(s->inputs, CHANNELS), tile_floats = s->parts * rows * POINTS * CHANNELS;
     double points = (double)(points_along(&s->y) * points_along(&s->x));
-    plan.threads = pck_threads_for(cpu, (double)s->tiles * points * (double)s->inputs * (double)conv->outputs);
+    plan.threads = pck_conv_threads(cpu, (double)s->tiles * points * (double)s->inputs * (double)conv->outputs);
     plan.panels = s->phases * panels_in_phase(s, plan.lanes);
-    int64_t fitting = pck_max(pck_min(MOST_BLOCK_FLOATS / tile_floats, MOST_BLOCK_TILES), 2 * TILE_GROUP);
-    plan.blocks = pck_ceil_div(s->tiles, s->is_transformed ? TILE_GROUP : fitting);
+    int64_t fitting = pck_max(pck_min(MOST_BLOCK_FLOATS / tile_floats, MOST_BLOCK_TILES), LEAST_BLOCK_TILES);
+    plan.blocks = pck_ceil_div(s->tiles, s->is_transformed ? LEAST_BLOCK_TILES : fitting);
     if (plan.threads > 1 && plan.blocks * conv->groups < 8 * plan.threads) {
         /* Smaller blocks would transform the filter more often, so they are the last resort. */
         plan.is_shared = !s->is_transformed && plan.panels >= 2 * plan.threads && conv->groups < plan.threads;
