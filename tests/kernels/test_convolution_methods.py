@@ -29,6 +29,16 @@ def test_small_groups(groups, inputs, outputs, seed):
     check_conv((1 + seed, groups * inputs, *sizes), (groups * outputs, inputs, *kernel), groups=groups, **attrs)
 
 
+@pytest.mark.parametrize(("groups", "inputs", "outputs"), [(19, 1, 1), (5, 4, 4), (3, 2, 5)])
+@pytest.mark.parametrize("seed", range(5))
+def test_transposed_small_groups(groups, inputs, outputs, seed):
+    random = np.random.default_rng([groups, seed])
+    kernel = random.choice([1, 3, 4, 5], 2).tolist()
+    (height, width), attrs = random_geometry(random, kernel)
+    shapes = (1 + seed % 2, groups * inputs, height + 6, width + 6), (groups * inputs, outputs, *kernel)
+    check_conv(*shapes, "conv2d_transpose", groups=groups, **attrs)
+
+
 @pytest.mark.parametrize(
     ("sizes", "kernel", "attrs"),
     [

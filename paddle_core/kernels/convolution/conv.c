@@ -7,11 +7,9 @@ static int reads_own_position(const pck_window_axis* axis) {
 }
 
 static pck_conv_method best_method(const pck_conv* conv, int is_planar, int allows_winograd) {
-    if (!conv->transposed) {
-        if (pck_depthwise_suits(conv)) return PCK_CONV_DEPTHWISE;
-        if (pck_grouped_suits(conv)) return PCK_CONV_GROUPED;
-        if (reads_own_position(&conv->y) && reads_own_position(&conv->x)) return PCK_CONV_POINTWISE;
-    }
+    if (!conv->transposed && pck_depthwise_suits(conv)) return PCK_CONV_DEPTHWISE;
+    if (pck_grouped_suits(conv)) return PCK_CONV_GROUPED;
+    if (!conv->transposed && reads_own_position(&conv->y) && reads_own_position(&conv->x)) return PCK_CONV_POINTWISE;
     if (allows_winograd && pck_winograd_pays(conv)) {
         return pck_winograd_keeps_filter(conv) ? PCK_CONV_WINOGRAD_KEPT : PCK_CONV_WINOGRAD;
     }

@@ -5,7 +5,7 @@
 
 enum {
     MARGIN = PCK_GROUPED_MARGIN,
-    MOST_STRIDE = 8, /* each remainder costs a margin */
+    MOST_STRIDE = 8, /* each remainder costs a margin, and spreading costs zeros */
     MOST_MEMBERS = 16,
     MOST_GROUP_OUTPUTS = 8,
     RUN_CHANNELS = 16, /* a cache line, so that two threads seldom write to one */
@@ -17,6 +17,7 @@ static int64_t members_of(const pck_conv* conv) { return conv->inputs / conv->gr
 int pck_grouped_suits(const pck_conv* conv) {
     int64_t members = members_of(conv), group_outputs = conv->outputs / conv->groups;
     if (conv->groups == 1 || conv->x.stride > MOST_STRIDE) return 0;
+    if (conv->transposed && conv->y.stride > MOST_STRIDE) return 0;
     return members == 1 || (members <= MOST_MEMBERS && group_outputs <= MOST_GROUP_OUTPUTS);
 }
 
@@ -32,15 +33,18 @@ static int64_t packed_bytes(const pc_cpu* cpu, const pck_conv* conv) {
 /* As [vector of outputs][member][tap][lane]. */
 static void pack(const pc_cpu* cpu, const pck_conv* conv, void* packed, const float* filter, const float* scales) {
     const int lanes = pck_lanes(cpu), swaps = swaps_lanes(conv, lanes);
-    const int64_t members = members_of(conv), taps = pck_conv_taps(conv);
+    const int64_t members = members_of(conv), outputs = conv->outputs / conv->groups, taps = pck_conv_taps(conv);
     float* target = packed;
     for (int64_t channel = 0; channel < conv->outputs; channel += lanes) {
         for (int64_t member = 0; member < members; member++, target += taps * lanes) {
             for (int lane = 0; lane < lanes; lane++) {
                 int64_t output = channel + (swaps ? lane ^ pck_swapped_bits(members, member) : lane);
-                int64_t start = (output * members + (swaps ? lane % members : member)) * taps;
+                const int64_t input = swaps ? lane % members : member;
+                int64_t pair = output * members + input;
+                if (conv->transposed) pair = (output / outputs * members + input) * outputs + output % outputs;
                 for (int64_t tap = 0; tap < taps; tap++) {
-                    target[tap * lanes + lane] = output < conv->outputs ? filter[start + tap] * scales[output] : 0.0f;
+                    int64_t from = pair * taps + (conv->transposed ? taps - 1 - tap : tap);
+                    target[tap * lanes + lane] = output < conv->outputs ? filter[from] * scales[output] : 0.0f;
                 }
             }
         }
@@ -55,22 +59,37 @@ typedef struct band_job {
     int64_t worker_floats;
 } band_job;
 
+static pck_window_axis plain_axis(pck_window_axis axis, int transposed) {
+    if (!transposed) return axis;
+    int64_t input = axis.input ? (axis.input - 1) * axis.stride + 1 : 0;
+    return (pck_window_axis){input, axis.output, axis.kernel, 1, axis.dilation,
+                             (axis.kernel - 1) * axis.dilation - axis.padding};
+}
+
+static pck_grouped geometry_of(const pck_conv* conv, int lanes) {
+    pck_grouped g = {.y = plain_axis(conv->y, conv->transposed), .x = plain_axis(conv->x, conv->transposed),
+                     .y_tap_step = 1, .members = members_of(conv), .swaps_lanes = swaps_lanes(conv, lanes)};
+    g.y_spread = conv->y.stride / g.y.stride;
+    g.x_spread = conv->x.stride / g.x.stride;
+    while (g.y_tap_step * g.y.dilation % g.y_spread) g.y_tap_step++;
+    g.columns = pck_ceil_div(g.x.input, g.x.stride);
+    g.row_pixels = g.x.stride * (g.columns + MARGIN);
+    return g;
+}
+
 static band_job plan_bands(const pc_cpu* cpu, const pck_conv* conv) {
-    const pck_window_axis* y = &conv->y;
-    band_job plan = {.lanes = pck_lanes(cpu), .grouped.members = members_of(conv)};
+    band_job plan = {.lanes = pck_lanes(cpu), .grouped = geometry_of(conv, pck_lanes(cpu))};
     pck_grouped* g = &plan.grouped;
-    g->swaps_lanes = swaps_lanes(conv, plan.lanes);
-    g->columns = pck_ceil_div(conv->x.input, conv->x.stride);
-    g->row_pixels = conv->x.stride * (g->columns + MARGIN);
+    const pck_window_axis* y = &g->y;
     double per_output = (double)g->members * (double)pck_conv_taps(conv) + 16;
-    plan.threads = pck_threads_for(cpu, (double)pck_conv_pixels(conv) * (double)conv->outputs * per_output);
+    plan.threads = pck_conv_threads(cpu, (double)pck_conv_pixels(conv) * (double)conv->outputs * per_output);
 
     /* Planes should fit the first cache, but not at the price of copying most rows for two bands. */
     const int64_t planes = g->swaps_lanes ? 1 : g->members, overlap = (y->kernel - 1) * y->dilation + 1 - y->stride;
-    int64_t fitting = cpu->l1_bytes / ((int64_t)sizeof(float) * plan.lanes * planes * g->row_pixels);
+    int64_t fitting = g->y_spread * cpu->l1_bytes / ((int64_t)sizeof(float) * plan.lanes * planes * g->row_pixels);
     plan.bands = pck_ceil_div(y->output, pck_max(pck_max(fitting - overlap, 3 * overlap) / y->stride, 1));
     int64_t rows = pck_ceil_div(y->output, plan.bands), runs = pck_ceil_div(conv->outputs, RUN_CHANNELS);
-    g->plane_pixels = pck_min(rows * y->stride + overlap, y->input) * g->row_pixels + MARGIN;
+    g->plane_pixels = pck_ceil_div(pck_min(rows * y->stride + overlap, y->input), g->y_spread) * g->row_pixels + MARGIN;
     plan.worker_floats = pck_round_up(planes * g->plane_pixels * plan.lanes, PCK_SLACK);
 
     int64_t wanted = plan.threads > 1 ? plan.threads * TASKS_PER_THREAD : 1;
@@ -116,7 +135,7 @@ static void run(const pck_conv_job* job) {
     band_job plan = plan_bands(job->cpu, conv);
     pck_grouped_tap* taps = (pck_grouped_tap*)((float*)job->scratch + plan.threads * plan.worker_floats);
     for (int64_t tap = 0; tap < conv->x.kernel; tap++) {
-        int64_t x = tap * conv->x.dilation - conv->x.padding, stride = conv->x.stride;
+        int64_t x = tap * conv->x.dilation - plan.grouped.x.padding, stride = plan.grouped.x.stride;
         int64_t remainder = (x % stride + stride) % stride, column = (x - remainder) / stride;
         taps[tap] = (pck_grouped_tap){column, remainder * (plan.grouped.columns + MARGIN) + MARGIN + column};
     }

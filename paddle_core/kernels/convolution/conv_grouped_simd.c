@@ -54,11 +54,12 @@ PCK_INLINE vf load_lanes(const float* pixel, const lane_sources* sources, lane_o
 PCK_INLINE void copy_rows(const pck_grouped* g, float* plane, const float* input, int64_t rows, lane_sources sources,
                           lane_order order) {
     const pck_conv* conv = &g->layer->conv;
-    const int64_t width = conv->x.input, stride = conv->x.stride, channels = conv->inputs;
+    const int64_t width = conv->x.input, stride = g->x.stride, channels = conv->inputs;
+    const int64_t target_step = g->x_spread * VF_LANES;
     for (int64_t row = 0; row < rows; row++, input += width * channels) {
         for (int64_t remainder = 0; remainder < stride; remainder++) {
             float* target = plane + (row * g->row_pixels + remainder * (g->columns + MARGIN) + MARGIN) * VF_LANES;
-            for (int64_t x = remainder; x < width; x += stride, target += VF_LANES) {
+            for (int64_t x = remainder; x < width; x += stride, target += target_step) {
                 vf_store(target, load_lanes(input + x * channels, &sources, order));
             }
         }
@@ -118,24 +119,28 @@ PCK_INLINE void swap_sums(vf* sums, int width, int64_t bits) {
 PCK_INLINE void run_tiles(const tile_column* t, int width) {
     const pck_grouped* g = t->grouped;
     const pck_conv* conv = &g->layer->conv;
-    const pck_window_axis y = conv->y;
+    const pck_window_axis y = g->y;
     const int64_t channels = conv->outputs, row_weights = conv->x.kernel * VF_LANES;
-    const int64_t row_step = y.dilation * g->row_pixels * VF_LANES, first_tap = t->first_tap, end_tap = t->end_tap;
-    const int64_t end_of_runs = conv->x.stride == 1 && conv->x.dilation == 1 ? end_tap - (RUN - 1) : 0;
+    const int64_t spread = g->y_spread, tap_step = g->y_tap_step, first_tap = t->first_tap, end_tap = t->end_tap;
+    const int64_t row_step = tap_step * y.dilation / spread * g->row_pixels * VF_LANES;
+    const int64_t end_of_runs = g->x.stride == 1 && g->x.dilation == 1 ? end_tap - (RUN - 1) : 0;
     const pck_grouped_tap* taps = g->taps;
     const int lanes = vf_lanes_for(channels - t->channel);
     for (int64_t row = 0; row < t->rows; row++) {
         int64_t top = (t->first_row + row) * y.stride - y.padding, begin = 0, end = y.kernel;
         while (begin < end && top + begin * y.dilation < 0) begin++;
         while (begin < end && top + (end - 1) * y.dilation >= y.input) end--;
+        while (spread > 1 && begin < end && (top + begin * y.dilation) % spread) begin++;
+        int64_t input_row = top + begin * y.dilation;
+        if (spread > 1) input_row /= spread;
         vf sums[WIDEST];
         PCK_UNROLL for (int pixel = 0; pixel < width; pixel++) sums[pixel] = vf_splat(0.0f);
         for (int64_t member = 0; member < g->members && begin < end; member++) {
-            int64_t at = ((top + begin * y.dilation - t->top) * g->row_pixels + t->x) * VF_LANES;
+            int64_t at = ((input_row - t->top) * g->row_pixels + t->x) * VF_LANES;
             if (!g->swaps_lanes) at += member * g->plane_pixels * VF_LANES;
             else if (member) swap_sums(sums, width, (g->members - member) & -(g->members - member));
             const float* weights = t->weights + (member * y.kernel + begin) * row_weights;
-            for (int64_t left = end - begin; left; left--, at += row_step, weights += row_weights) {
+            for (int64_t left = end - begin; left > 0; left -= tap_step, at += row_step) {
                 int64_t tap = first_tap;
                 for (; tap < end_of_runs; tap += RUN) {
                     add_taps(sums, t->planes + (at + taps[tap].offset * VF_LANES), weights + tap * VF_LANES, width,
@@ -144,6 +149,7 @@ PCK_INLINE void run_tiles(const tile_column* t, int width) {
                 for (; tap < end_tap; tap++) {
                     add_taps(sums, t->planes + (at + taps[tap].offset * VF_LANES), weights + tap * VF_LANES, width, 1);
                 }
+                if (left > tap_step) weights += tap_step * row_weights;
             }
         }
         if (t->epilogue.bias) {
@@ -172,12 +178,13 @@ DEFINE_TILES(12)
 void PCK_NAME(pck_grouped_band)(const pck_grouped* g, const pck_epilogue* epilogue, float* output, const float* image,
                                 int64_t first, int64_t count, int64_t channel, float* planes) {
     const pck_conv* conv = &g->layer->conv;
-    const pck_window_axis* y = &conv->y;
+    const pck_window_axis* y = &g->y;
     tile_column t = {.grouped = g, .epilogue = *epilogue, .planes = planes, .output = output, .channel = channel,
-                     .first_row = first, .rows = count, .top = pck_max(first * y->stride - y->padding, 0)};
+                     .first_row = first, .rows = count};
+    t.top = pck_ceil_div(pck_max(first * y->stride - y->padding, 0), g->y_spread);
     t.weights = (const float*)g->layer->packed + channel * g->members * pck_conv_taps(conv);
     int64_t bottom = (first + count - 1) * y->stride + (y->kernel - 1) * y->dilation - y->padding + 1;
-    int64_t rows = pck_min(bottom, y->input) - t.top;
+    int64_t rows = pck_ceil_div(pck_min(bottom, y->input), g->y_spread) - t.top;
     for (int64_t member = 0; rows > 0 && member < (g->swaps_lanes ? 1 : g->members); member++) {
         copy_plane(g, planes + member * g->plane_pixels * VF_LANES, image + t.top * conv->x.input * conv->inputs, rows,
                    channel, member);

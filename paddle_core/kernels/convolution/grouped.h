@@ -2,7 +2,10 @@
  *
  * Each vector of outputs is a sum of depthwise convolutions, one for each input of a group. They read *planes*: copies
  * of a band of the input with one vector to a pixel, zeros on both sides, and the columns sorted by their remainder
- * after division by the stride. So the pixels of a tile are neighbours for every tap, and all of them exist. */
+ * after division by the stride. So the pixels of a tile are neighbours for every tap, and all of them exist.
+ *
+ * A transposed convolution is a plain one with its filter flipped, over an input whose pixels are spread apart by
+ * zeros. The planes hold the zeros within a row, but no rows of them. */
 #ifndef PADDLE_CORE_KERNELS_GROUPED_H
 #define PADDLE_CORE_KERNELS_GROUPED_H
 
@@ -17,7 +20,10 @@ typedef struct pck_grouped_tap {
 
 typedef struct pck_grouped {
     const pck_conv_layer* layer;
-    int64_t members; /* the inputs of a group */
+    pck_window_axis y, x;       /* of the plain convolution */
+    int64_t y_spread, x_spread; /* from one pixel of the real input to the next */
+    int64_t y_tap_step;         /* from one tap that meets a real row to the next */
+    int64_t members;            /* the inputs of a group */
     /* If a group's inputs lie in the same lanes as its outputs, one plane serves them all. The sums then change lanes
      * from one member to the next, and so meet each input in turn. */
     int swaps_lanes;
