@@ -86,6 +86,7 @@ class OpDef(NamedTuple):
     only: Mapping[str, Any]
     harmless: frozenset[str]
     moves_data: bool
+    keeps_rows: bool
     normalize: Callable[[dict[str, Any]], None] | None
     ignored_inputs: frozenset[str]
     no_need_buffer: frozenset[str]
@@ -123,6 +124,7 @@ def define_op(
     only: Mapping[str, Any] | None = None,
     harmless: str = "",
     moves_data: bool = False,
+    keeps_rows: bool = False,
     normalize: Callable[[dict[str, Any]], None] | None = None,
     ignored_inputs: str = "",
     no_need_buffer: str = "",
@@ -161,6 +163,7 @@ def define_op(
 
     harmless: attributes that Paddle stores and that do not change the result.
     moves_data: it only rearranges or copies its inputs' elements, and computes nothing from them.
+    keeps_rows: for a fused op: each op that it stands for keeps its first input's first dim, and so passes on a LoD.
     updates: outputs whose old value is kept and changed, as an array is by a write.
     unwritten: given the attributes, the outputs whose variables keep their values, as batch_norm's
         running statistics do in test mode. The kernel sees them as unwanted.
@@ -185,6 +188,7 @@ def define_op(
         only=only or {},
         harmless=_names(harmless),
         moves_data=moves_data,
+        keeps_rows=keeps_rows,
         normalize=normalize,
         ignored_inputs=_names(ignored_inputs),
         no_need_buffer=_names(no_need_buffer),

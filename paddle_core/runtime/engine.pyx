@@ -88,6 +88,24 @@ cdef void pass_on_lod(const Instruction* instruction, pc_op* op) noexcept nogil:
                 break
 
 
+cdef bint lod_is_certain(const Instruction* instruction, const pc_op* op) noexcept nogil:
+    # Whether a fused op's result has the one LoD among its inputs. Else only the original ops know whose goes where.
+    cdef const pc_tensor* first = &op.inputs[0].tensor
+    cdef const pc_tensor* seen = NULL
+    cdef const pc_tensor* tensor
+    cdef int index
+    if not instruction.keeps_rows or first.rank < 2:
+        return False
+    for index in range(instruction.inputs.count):
+        tensor = &op.inputs[index].tensor
+        if tensor.lod == NULL:
+            continue
+        if tensor.rank != first.rank or tensor.dims[0] != first.dims[0] or (seen != NULL and seen.lod != tensor.lod):
+            return False
+        seen = tensor
+    return True
+
+
 cdef inline void release_scratch(Run* run) noexcept nogil:
     cdef pc_buffer* buffer
     while run.scratch != NULL:
@@ -103,7 +121,7 @@ cdef inline int run_op(Run* run, const Instruction* instruction) noexcept nogil:
     clear_outputs(run, instruction)
     if (
         check_inputs(run, instruction, op, &found)
-        or (found & FOUND_LOD and instruction.kind == KIND_FUSED)  # only the original ops know whose LoD goes where
+        or (found & FOUND_LOD and instruction.kind == KIND_FUSED and not lod_is_certain(instruction, op))
         or (instruction.attr_inputs.count != 0 and read_tensor_attrs(run, op))
         or instruction.infer(op)
     ):

@@ -100,6 +100,7 @@ cdef class Encoder:
         instruction.attr_count = len(definition.attrs)
         instruction.raw = definition.raw
         instruction.channels_last = definition.channels_last
+        instruction.keeps_rows = definition.keeps_rows
         for dtype in definition.dtypes or ():
             instruction.dtypes |= <uint64_t>1 << <int>dtype
         cdef list attr_inputs = []

@@ -74,6 +74,7 @@ cdef struct Instruction:
     uint64_t dtypes        # a bit for each dtype that the first input may have; 0 for any
     bint raw
     bint channels_last
+    bint keeps_rows
     intptr_t variant
     uint64_t unwanted
     uint64_t signature     # equal in any plan for ops that compute the same from the same inputs

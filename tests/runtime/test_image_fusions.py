@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from paddle_core.core import DenseTensor
+from paddle_core.framework.executor import Executor
 from paddle_core.graph.shapes import infer_op
 from paddle_core.kernels import cpu
 from tests.kernels.network import Network, assert_close
@@ -147,3 +149,19 @@ def test_reshapes_that_do_more_than_shuffle_fall_back():
     x = network.op("transpose2", network.op("reshape2", x, shape=[1, 2, 8, 1, 6]), axis=[0, 2, 1, 3, 4])
     network.op("reshape2", x, shape=[1, 8, 2, 6])
     assert_close(network.run()[0], network.run(optimize=False)[0])
+
+
+@pytest.mark.parametrize(("addend_lod", "is_fused"), [([], True), ([[0, 2, 3]], False)])
+@pytest.mark.parametrize("layer", ["conv", "mul"])
+def test_a_lod_passes_through_a_fused_layer_unless_another_competes(layer, addend_lod, is_fused):
+    network = Network()
+    x = network.input(3, 4, 5, 5)
+    y = network.conv(x, 6, 4, 3, 3) if layer == "conv" else network.op("mul", {"X": x, "Y": network.weight(100, 6)})
+    addend = network.input(*network.shape(y))
+    result = network.op("relu", network.binary("add", addend, y))
+    feed = {x: DenseTensor(network.feed[x], lod=[[0, 1, 3]]), addend: DenseTensor(network.feed[addend], lod=addend_lod)}
+    scope, trace = store_weights(network.program, network.weights), []
+    (actual,) = Executor().run(network.program, feed, [result], scope=scope, trace=trace, return_numpy=False)
+    assert ("relu" not in [event.type for event in trace]) == is_fused
+    assert actual.lod() == (addend_lod or [[0, 1, 3]])
+    assert_close(actual.numpy(), network.run(optimize=False)[0])

@@ -327,7 +327,7 @@ cdef define_conv(str type, int variant):
     attrs = {**conv_attrs(2), **ACTIVATION_ATTRS, WINOGRAD: False, **conv_attrs(2, variant != 0)}
     if variant & FUSED:
         attrs.update(stages=floats(), pointwise_stages=floats(), input_stages=floats(), window=ints())
-        options = {"inputs": "Input+ Filter+ Operands* Addend?", "internal": True}
+        options = {"inputs": "Input+ Filter+ Operands* Addend?", "internal": True, "keeps_rows": True}
     else:
         options = {"inputs": "Input Filter Bias?", "only": ONLY_WITH_ACTIVATION, "gradient": f"{type}_grad"}
         options["normalize"] = settle_activation

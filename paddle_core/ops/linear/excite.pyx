@@ -116,5 +116,6 @@ define_op(
     dtypes="float32",
     channels_last=True,
     internal=True,
+    keeps_rows=True,
     kernel=native_kernel(excite_infer, excite_run, 0),
 )

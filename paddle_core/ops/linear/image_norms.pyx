@@ -129,7 +129,7 @@ cdef int group_norm_run(pc_op* op) noexcept nogil:
     return 0
 
 
-OPTIONS = {"dtypes": "float32", "channels_last": True, "internal": True}
+OPTIONS = {"dtypes": "float32", "channels_last": True, "internal": True, "keeps_rows": True}
 ATTRS = {"stages": floats(), "is_nhwc": False}
 
 # Stages find their operands in the third slot, after a convolution's filters.

@@ -446,7 +446,7 @@ cdef define_fused(str type, int variant):
     attrs = {"x_option": 0, "y_option": 0, "alpha": 1.0, "head_number": 1, "stages": floats()}
     attrs.update(x_order=ints(), y_order=ints(), out_order=ints())
     define_op(type, inputs="X Y Operands* Addend?", attrs=attrs, dtypes=FLOATS, internal=True,
-              kernel=native_kernel(matmul_infer, matmul_run, variant))
+              keeps_rows=variant != PERMUTED, kernel=native_kernel(matmul_infer, matmul_run, variant))
 
 
 define_product("matmul_v2", MATMUL_V2, {"trans_x": False, "trans_y": False}, NUMBERS_AND_COMPLEX)
