@@ -1,14 +1,15 @@
 """Cross-builds the wheel, installs it in the other system's Python, and runs the demo and the tests there.
 
-python -m tools.cross.run_wheel {windows,aarch64} WORK_FOLDER [pytest's arguments, with paths from tests/]
+python -m tools.cross.run_wheel {windows,aarch64} WORK_FOLDER [pytest's arguments]
 """
 
 import shutil
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from tools.cross.machine import PROJECT
-from tools.cross.targets import TARGETS
+from tools.cross.targets import TARGETS, Target
 
 
 def main(name: str, work_folder: str, *tests: str) -> None:
@@ -24,10 +25,15 @@ def main(name: str, work_folder: str, *tests: str) -> None:
         shutil.rmtree(earlier)
     target.install("--no-deps", wheel)
 
-    folder = PROJECT / "tests"  # from the checkout itself, `python -m` would not import the wheel
-    target.python("-m", "paddle_core", "demo", folder=folder)
+    target.python("-m", "paddle_core", "demo", folder=work)
+    run_tests(target, work, tests or target.tests)
+
+
+def run_tests(target: Target, work: Path, arguments: Sequence[str]) -> None:
+    """From outside the checkout, which would hide the wheel."""
+    words = [PROJECT / each if each.partition("/")[0] == "tests" else each for each in arguments]
     options = ["--import-mode=importlib", "-o", f"cache_dir={work / 'pytest'}"]
-    target.python("-m", "pytest", *options, *(tests or target.tests), folder=folder)
+    target.python("-m", "pytest", *options, *words, folder=work)
 
 
 if __name__ == "__main__":

@@ -30,8 +30,9 @@ class Target(ABC):
 
     def environment(self) -> dict[str, str]:
         """The names of the host's compilers and modules mean nothing there."""
-        hosts = ("CC", "CXX", "CFLAGS", "LDSHARED", "PYTHONPATH")
-        return {name: value for name, value in os.environ.items() if name not in hosts}
+        hosts = ("CC", "CXX", "CFLAGS", "LDSHARED", "PYTHONPATH", "PYTHONDONTWRITEBYTECODE")
+        inherited = {name: value for name, value in os.environ.items() if name not in hosts}
+        return inherited | {"TESTS_NEED_THE_WHEEL": "1"}
 
     def python(self, *arguments: str | Path, folder: Path) -> None:
         run(*self.command(*arguments), environment=self.environment(), folder=folder)
@@ -61,7 +62,7 @@ class Windows(Target):
 
     platform = "win-amd64"
     wheel_platforms = ("win_amd64",)
-    tests = (".",)
+    tests = ("tests",)
 
     def __init__(self, work: Path) -> None:
         require(wine="wine")
@@ -114,7 +115,7 @@ class Arm(Target):
 
     platform = "linux-aarch64"
     wheel_platforms = ("manylinux_2_28_aarch64", "manylinux_2_27_aarch64", "manylinux2014_aarch64")
-    tests = ("kernels", "ops", "test_real_models.py")
+    tests = ("tests/kernels", "tests/ops", "tests/test_real_models.py")
     _COMPILER, _SYSTEM = "aarch64-linux-gnu-gcc", "/usr/aarch64-linux-gnu"
 
     def __init__(self, work: Path) -> None:
