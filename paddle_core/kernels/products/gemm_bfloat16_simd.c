@@ -113,11 +113,11 @@ PCK_BFLOAT16_TARGET PCK_INLINE void multiply_tile(const strip* s, int64_t row, i
     }
 }
 
-#define DEFINE_STRIP(vectors)                                                                             \
-    PCK_BFLOAT16_TARGET static void multiply_strip_##vectors(const strip* s) {                            \
-        int64_t row = 0;                                                                                  \
+#define DEFINE_STRIP(vectors)                                                                               \
+    PCK_BFLOAT16_TARGET static void multiply_strip_##vectors(const strip* s) {                              \
+        int64_t row = 0;                                                                                    \
         for (; s->rows - row > 2 * SHORT_ROWS; row += TILE_ROWS) multiply_tile(s, row, TILE_ROWS, vectors); \
-        for (; row < s->rows; row += SHORT_ROWS) multiply_tile(s, row, SHORT_ROWS, vectors);              \
+        for (; row < s->rows; row += SHORT_ROWS) multiply_tile(s, row, SHORT_ROWS, vectors);                \
     }
 
 DEFINE_STRIP(1)

@@ -2,18 +2,24 @@
 
 #include "precision.h"
 
+#ifdef PCK_EMULATE_AVX512 /* a development build's 16-lane copy runs the model too */
+enum { BFLOAT16_IN_16_LANES = PCK_BFLOAT16_MODEL };
+#else
+enum { BFLOAT16_IN_16_LANES = PC_CPU_AVX512_BF16 };
+#endif
+
 /* X(number type, the features that it needs, kernel). Within a number type, the fastest comes first. */
 #if defined(__x86_64__)
-#define NATIVE_ROWS(X)                                                              \
-    X(PCK_FLOAT32, PC_CPU_AVX512, pck_float32_kernel_avx512)                        \
-    X(PCK_FLOAT32, PC_CPU_AVX2, pck_float32_kernel_avx2)                            \
-    X(PCK_FLOAT64, PC_CPU_AVX512, pck_float64_kernel_avx512)                        \
-    X(PCK_FLOAT64, PC_CPU_AVX2, pck_float64_kernel_avx2)                            \
-    X(PCK_BFLOAT16, PC_CPU_AVX512 | PC_CPU_AVX512_BF16, pck_bfloat16_kernel_avx512) \
-    X(PCK_BFLOAT16, PC_CPU_AVX2 | PCK_BFLOAT16_MODEL, pck_bfloat16_kernel_avx2)     \
-    X(PCK_INT8, PC_CPU_AVX512 | PC_CPU_AVX512_VNNI, pck_int8_dot_kernel_avx512)     \
-    X(PCK_INT8, PC_CPU_AVX2 | PC_CPU_AVX_VNNI, pck_int8_dot_kernel_avx2)            \
-    X(PCK_INT8, PC_CPU_AVX512, pck_int8_kernel_avx512)                              \
+#define NATIVE_ROWS(X)                                                                \
+    X(PCK_FLOAT32, PC_CPU_AVX512, pck_float32_kernel_avx512)                          \
+    X(PCK_FLOAT32, PC_CPU_AVX2, pck_float32_kernel_avx2)                              \
+    X(PCK_FLOAT64, PC_CPU_AVX512, pck_float64_kernel_avx512)                          \
+    X(PCK_FLOAT64, PC_CPU_AVX2, pck_float64_kernel_avx2)                              \
+    X(PCK_BFLOAT16, PC_CPU_AVX512 | BFLOAT16_IN_16_LANES, pck_bfloat16_kernel_avx512) \
+    X(PCK_BFLOAT16, PC_CPU_AVX2 | PCK_BFLOAT16_MODEL, pck_bfloat16_kernel_avx2)       \
+    X(PCK_INT8, PC_CPU_AVX512 | PC_CPU_AVX512_VNNI, pck_int8_dot_kernel_avx512)       \
+    X(PCK_INT8, PC_CPU_AVX2 | PC_CPU_AVX_VNNI, pck_int8_dot_kernel_avx2)              \
+    X(PCK_INT8, PC_CPU_AVX512, pck_int8_kernel_avx512)                                \
     X(PCK_INT8, PC_CPU_AVX2, pck_int8_kernel_avx2)
 #elif defined(__aarch64__)
 #define NATIVE_ROWS(X)                                                          \
