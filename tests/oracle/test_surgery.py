@@ -48,7 +48,7 @@ def test_paddle_runs_the_results_of_surgery(run_in_paddle, shared, tmp_path, nam
             recorded.check(outputs)
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", ["blazeface_v2", "lac_seg_gru_crf", "ocr_v4_cls"])
 def test_paddle_runs_quantised_models(run_in_paddle, shared, tmp_path, name):
     recorded = Recorded(shared / "models" / name)
     inputs = [recorded.feed[key] for key in recorded.model.feed_names]

@@ -7,6 +7,7 @@ import pytest
 import paddle_core as pc
 from paddle_core import framework
 from paddle_core.cli import digits
+from paddle_core.surgery.parts import set_interface
 from paddle_core.surgery.quantizing import calibration
 from paddle_core.surgery.quantizing.layers import Activation
 from paddle_core.surgery.quantizing.statistics import Statistics
@@ -154,8 +155,15 @@ def test_rounding_makes_up_for_the_means_of_the_inputs():
 def test_channels_of_unequal_ranges_are_equalised():
     ranges = np.geomspace(1, 500, 64).astype("float32")
     model = dense(normal(64, 64) / ranges[:, None])
-    quantized = model.quantize([[normal(500, 64) * ranges]], tolerance=inf)
+    quantized = model.quantize([[normal(5000, 64) * ranges]], tolerance=inf)
     assert error(quantized, model, [normal(100, 64, seed=1) * ranges]) < 0.05  # else half the channels round to 0
+
+
+def test_few_samples_do_not_set_a_range_for_each_channel():
+    """Each of these channels is seldom large, so eight rows show most of them as small."""
+    model, sparse = dense(normal(256, 64)), normal(208, 256, seed=1) / 100
+    sparse[sparse > 0.026] = 5
+    assert error(model.quantize([[sparse[:8]]], tolerance=inf), model, [sparse[8:]]) < 0.1
 
 
 def test_statistics_do_not_depend_on_the_order_or_the_pieces():
@@ -240,6 +248,21 @@ def test_a_model_that_made_up_inputs_do_not_fit_is_not_measured():
     model = build(make, x=[-1, -1])
     quantized = model.quantize()
     assert quantized.quantization.error is None and error(quantized, model, [normal(5, 7)]) < 0.01
+
+
+def test_a_model_in_training_is_quantised_for_inference():
+    program, startup, scope = pc.Program(), pc.Program(), pc.Scope()
+    with framework.program_guard(program, startup), framework.unique_name.guard():
+        y = framework.nn.fc(framework.nn.functional.dropout(framework.data("x", [-1, 64]), 0.5), 32)
+        framework.optimizer.SGD(0.1).minimize(framework.mean(y * framework.data("label", [-1, 32])))
+    pc.Executor().run(startup, scope=scope)
+    set_interface(program, ["x", "label"], [y.name])
+    model, feed = pc.Model(program, scope), {"x": normal(99, 64), "label": normal(99, 32)}
+    matrix, bias = (array.copy() for array in sorted(model.weights.values(), key=np.size, reverse=True)[:2])
+    quantized = model.quantize([feed])
+    assert forms(quantized) == ["int8"]
+    np.testing.assert_allclose(quantized.run(feed)[0], feed["x"] @ matrix + bias, atol=0.08)
+    np.testing.assert_array_equal(model.weights[quantized.quantization.layers[0].weight], matrix)
 
 
 def test_the_demo_still_reads_its_digits():

@@ -21,7 +21,7 @@ class Expected:
     """
 
     def __init__(self, array: Array, class_axis: int | None) -> None:
-        self._shape, self._class_axis = array.shape, class_axis
+        self._shape, self.class_axis = array.shape, class_axis
         if class_axis is None:
             self._is_finite = np.isfinite(array)
             self._values = array[self._is_finite]
@@ -36,7 +36,7 @@ class Expected:
         """A result of another shape is as wrong as zeros would be."""
         if result is None or result.shape != self._shape:
             return self.norm
-        if self._class_axis is None:
+        if self.class_axis is None:
             error = _sum_of_squares(result[self._is_finite].astype(np.float64) - self._values)
         else:
             change = (self._log_odds(result) - self._values) / np.maximum(self._values / _CERTAIN, 1)
@@ -44,9 +44,9 @@ class Expected:
         return error if np.isfinite(error) else inf
 
     def _log_odds(self, probabilities: Array) -> Array:
-        assert self._class_axis is not None
-        pair = np.take_along_axis(probabilities, self._best_two, self._class_axis).astype(np.float64)
-        return np.asarray(-np.diff(np.log(np.maximum(pair, _LEAST_PROBABILITY)), axis=self._class_axis))
+        assert self.class_axis is not None
+        pair = np.take_along_axis(probabilities, self._best_two, self.class_axis).astype(np.float64)
+        return np.asarray(-np.diff(np.log(np.maximum(pair, _LEAST_PROBABILITY)), axis=self.class_axis))
 
 
 def class_axis(arrays: list[Array]) -> int | None:

@@ -30,6 +30,9 @@ class Gauge:
         self._watched = self._find_watched(graph, weights)
         self._expected = [_expectations(results) for results in zip(*self._results(original, feeds), strict=True)]
 
+    def watches_classes(self) -> bool:
+        return any(each is not None and each.class_axis is not None for results in self._expected for each in results)
+
     def error(self, model: Parts, changed: Collection[str], feeds: int | None = None) -> float:
         """The largest error of a watched tensor, over the first so many feeds."""
         errors, norms = [0.0] * len(self._watched), [0.0] * len(self._watched)

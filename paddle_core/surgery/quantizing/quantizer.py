@@ -26,7 +26,8 @@ from paddle_core.surgery.quantizing.made_up import made_up_feeds
 from paddle_core.surgery.quantizing.trials import WORK_FOR_ONE_CHECK, Progress, Trials, count_within
 from paddle_core.surgery.simplifying import graph_with_weights, simplify
 
-_CAUTION_WITHOUT_SAMPLES = 4  # the rounding is fitted to the made-up inputs, so real ones show larger errors
+# Real inputs show larger errors than made-up ones, to which the rounding is fitted, and which belong to no class.
+_CAUTION, _CAUTION_WITH_CLASSES = 2, 4
 _BYTES_FOR_A_CHANNEL, _BYTES_FOR_A_LAYER = 8, 500  # what scales, zero points and the op add to a file
 
 
@@ -70,20 +71,21 @@ def quantize(
         progress("rounding", done, len(usable))
 
     choice: Choice = wanted
-    caution = _CAUTION_WITHOUT_SAMPLES if samples is None else 1
     error, options = None, {}
     if probes := calibration.probes:
         probes = probes[: count_within(probes, WORK_FOR_ONE_CHECK)]
         gauge = Gauge(parts, graph, wanted.keys(), [probe.feed for probe in probes], timeout)
+        if samples is None:
+            tolerance /= _CAUTION_WITH_CLASSES if gauge.watches_classes() else _CAUTION
         trials = Trials(usable, candidates, gauge, probes)
         if tolerance < inf and not trials.are_repeatable(tolerance):
             raise PreconditionError(
                 "the model's outputs change from run to run, so the effect of quantising it cannot be measured. "
                 "With an infinite tolerance, every layer is quantised."
             )
-        if trials.error(wanted) * caution > tolerance:
+        if trials.error(wanted) > tolerance:
             options = trials.options(wanted, progress)
-            choice = best_choice(options, lambda choice: trials.error(choice) * caution <= tolerance)
+            choice = best_choice(options, lambda choice: trials.error(choice) <= tolerance)
         error = trials.error(choice)
 
     def report(layer: Layer) -> LayerReport:

@@ -58,8 +58,10 @@ def choose_range(statistics: Statistics, layers: Sequence[Layer], may_divide: bo
     candidates = [ones]
     weight_peaks = np.max([reader.channel_peaks for reader in readers], axis=0)
     if may_divide and statistics.has_channel_axis and statistics.peaks.any() and weight_peaks.any():
+        # The less was seen, the less a channel's own peak tells of its range.
+        peaks = np.maximum(_raised(statistics.peaks), max(32 / statistics.rows, 0.5 / statistics.items))
         for strength in _STRENGTHS:
-            divisors = _raised(statistics.peaks) ** strength / _raised(weight_peaks) ** (1 - strength)
+            divisors = peaks**strength / _raised(weight_peaks) ** (1 - strength)
             candidates.append((divisors / divisors.max()).astype(np.float32))
     return min(map(attempt, candidates), key=lambda found: found[0])[1]
 

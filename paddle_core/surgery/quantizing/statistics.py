@@ -15,6 +15,7 @@ _ROWS_FOR_MOMENTS = 1024  # of each chunk
 class Statistics:
     def __init__(self, activation: Activation) -> None:
         self._axis, channels = activation.axis, activation.channels
+        self.items = 0  # along the first axis
         self.rows = 0  # pixels, for an image
         self.has_channel_axis = True  # `mul` may flatten several axes into its channels
         self.peaks = np.zeros(channels, np.float32)
@@ -30,6 +31,7 @@ class Statistics:
         channels = len(self.peaks)
         if tensor.size == 0:
             return
+        self.items += len(tensor)
         self.has_channel_axis &= tensor.shape[self._axis] == channels
         images = tensor.reshape(len(tensor), channels, -1) if self._axis == 1 else [tensor.reshape(-1, channels).T]
         step = max(_CHUNK // channels, 1)
