@@ -65,8 +65,6 @@ cdef extern from "paddle_core/kernels/products/gemm.h" nogil:
                       int64_t a_row_stride, int64_t a_column_stride, const double* b, int64_t b_row_stride,
                       int64_t b_column_stride, double* c, int64_t c_stride, bint accumulate) noexcept
     int64_t pck_packed_floats(const pc_cpu* cpu, int64_t k, int64_t n) noexcept
-    void pck_pack(const pc_cpu* cpu, float* packed, int64_t k, int64_t n, const float* b, int64_t b_row_stride,
-                  int64_t b_column_stride) noexcept
     void pck_pack_rows(const pc_cpu* cpu, float* packed, int64_t k, int64_t n, int64_t first, int64_t count,
                        const float* b, int64_t b_row_stride, int64_t b_column_stride, const float* scales) noexcept
     void pck_gemm_packed(const pc_cpu* cpu, int64_t m, int64_t n, int64_t k, const float* a, int64_t a_row_stride,

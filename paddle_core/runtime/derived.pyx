@@ -18,6 +18,7 @@ from paddle_core.platform.system cimport pc_thread_id
 from paddle_core.runtime.interrupts cimport poll_run
 from paddle_core.runtime.stowing cimport restore
 from paddle_core.runtime.structs cimport Derived, Hold, Run, run_of
+from paddle_core.runtime.weight_pages cimport lasting_buffer
 
 cdef enum:
     BUCKETS = 4096
@@ -177,7 +178,7 @@ cdef bint serves(const Hold* holds, uint64_t purpose) noexcept nogil:
 
 
 cdef Derived* acquire_filled(pc_op* op, const pc_tensor* const* sources, int count, uint64_t key, size_t bytes,
-                             pc_fill_fn fill, const void* argument) noexcept nogil:
+                             pc_fill_fn fill, const void* argument, bint has_changed) noexcept nogil:
     cdef Run* run = run_of(op)
     cdef bint is_filled = False
     cdef pc_value value
@@ -186,7 +187,7 @@ cdef Derived* acquire_filled(pc_op* op, const pc_tensor* const* sources, int cou
         return entry
     value_init(&value, PC_DENSE_TENSOR)
     if restore_sources(op, sources, count) == 0:
-        value.tensor.buffer = buffer_new(bytes, NULL, &run.error)
+        value.tensor.buffer = buffer_new(bytes, NULL, &run.error) if has_changed else lasting_buffer(run, bytes)
     if value.tensor.buffer != NULL:
         value.tensor.data = value.tensor.buffer.data
         fill(value.tensor.data, argument)
@@ -229,7 +230,7 @@ cdef const void* derived(pc_op* op, const pc_tensor* const* sources, int count, 
 
     cdef uint64_t purpose = pc_mix(kind, <uintptr_t>run.transaction.scope)
     cdef bint has_changed = serves(run.holds[instruction], purpose)
-    cdef Derived* entry = acquire_filled(op, sources, count, key, bytes, fill, argument)
+    cdef Derived* entry = acquire_filled(op, sources, count, key, bytes, fill, argument, has_changed)
     if entry == NULL:
         return NULL
     memory = entry.value.tensor.data

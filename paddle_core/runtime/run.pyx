@@ -37,6 +37,7 @@ from paddle_core.runtime.stowing cimport restore_variable
 from paddle_core.runtime.structs cimport (
     IDLE_RUNS, REPORT_SIZE, Block, Derived, Hold, Instruction, Plan, Run, RunOptions, RunReport,
 )
+from paddle_core.runtime.weight_pages cimport close_pages
 
 include "run_states.pxi"
 include "run_prologue.pxi"
@@ -218,6 +219,8 @@ cdef void serve(void* argument) noexcept nogil:
         for index in range(plan.fetches.count):
             value_clear(&request.results[index], &run.pool)
     stop_watching(outer)
+    if run.weight_block != NULL:
+        close_pages(run)
     transaction_end(&run.transaction, &run.pool)
     if run.folded_from == 0:
         clear_variables(run, &plan.folded)

@@ -2,7 +2,7 @@
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy, memset
 
-from paddle_core.core.buffer cimport buffer_release, buffer_retain
+from paddle_core.core.buffer cimport buffer_is_exclusive, buffer_release, buffer_retain
 from paddle_core.core.memory cimport mem_alloc, mem_free, mem_zeroed
 from paddle_core.core.op cimport pc_cpu, pc_op, pc_op_fn, pc_task_fn
 from paddle_core.core.scope cimport scope_find
@@ -15,6 +15,7 @@ from paddle_core.kernels.unpacking cimport (
     PCK_MOST_UNPACKED, pck_keep_remainder, pck_packed_weights, pck_remainder_bytes, pck_survey, pck_survey_weights,
     pck_unpack_weights,
 )
+from paddle_core.platform.system cimport pc_return_pages
 from paddle_core.runtime.structs cimport Instruction, Run, run_of
 
 cdef struct StowedWeights:  # the geometry and the remainder follow it
@@ -117,6 +118,8 @@ cdef void stow(pc_op* op, pc_tensor* weights, const pck_packed_weights* form) no
         stowed.kernel, stowed.position = run.instruction.run, position
         if var_exchange_buffer(var, spare):
             weights.buffer, weights.data, spare = spare, NULL, original
+            if buffer_is_exclusive(original):
+                pc_return_pages(original.data, original.size)
     buffer_release(spare, &run.pool)
     var_release(var)
 

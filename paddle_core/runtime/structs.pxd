@@ -184,6 +184,8 @@ cdef struct Run:
     int32_t poll_interval  # in instructions
     int32_t until_poll
     int64_t event_capacity
+    pc_buffer* weight_block  # counted, or NULL: see weight_pages.pyx
+    size_t weight_block_used
     int (*run_block)(Run* run, const Block* block) noexcept nogil
     int64_t notes[256]  # PC_OP_NOTES_SIZE bytes
 

@@ -12,6 +12,7 @@ from paddle_core import core
 from paddle_core import framework as F
 from paddle_core.core.user_ops import define_op, numpy_op
 from paddle_core.framework.preparation import prepare
+from tests.runtime.test_stowed_weights import stowed_layer
 from tests.systems import signalled
 
 from .building import SOURCES, build_extension, run_python
@@ -82,6 +83,15 @@ def test_tensors(consumer):
     assert (tensor.lod(), before.ravel().tolist()) == ([[0, 2], [0, 1, 3]], [0, 1, 2])
     assert tensor._version() not in (0, version)
     assert consumer.read(variable, meanwhile=variable.clear) == ([3, 1], [7, 1, 2])
+
+
+def test_a_weight_that_is_held_only_in_its_packed_form(consumer):
+    layer = stowed_layer()
+    variable, values = layer.scope.find_var("w"), layer.original.ravel().tolist()
+    assert layer.is_stowed()
+    assert consumer.read(variable) == (list(layer.original.shape), values)
+    consumer.write_first(variable, 7)
+    assert consumer.read(variable)[1] == [7, *values[1:]]
 
 
 def test_arrays_and_selected_rows(consumer):

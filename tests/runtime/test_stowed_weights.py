@@ -38,7 +38,7 @@ class Layer:
         slots = ("X", "Y", "Out") if type == "matmul_v2" else ("Input", "Filter", "Output")
         self.op(type, dict(zip(slots, "xw", strict=False)), "sums", slots[2], **attrs)
         self.weight("factors", normal(w[axis] * (attrs.get("groups", 1) if "transpose" in type else 1)))
-        self.op("elementwise_mul", {"X": "sums", "Y": "factors"}, "y", axis=1)
+        self.op("elementwise_mul", {"X": "sums", "Y": "factors"}, "y", axis=-1 if type == "matmul_v2" else 1)
 
     def weight(self, name, value):
         self.block.create_var(name=name, shape=value.shape, dtype="float32", persistable=True)
@@ -54,10 +54,10 @@ class Layer:
     def run(self, *fetches):
         return self.executor.run(self.program, self.feed, list(fetches or "y"), scope=self.scope)[0]
 
-    def is_stowed(self):
+    def is_stowed(self, name="w"):
         """A view of a stowed weight has memory of its own. Only a few reads leave it stowed."""
         before = allocated()[0]
-        view = np.asarray(self.tensor())
+        view = np.asarray(self.tensor(name))
         return allocated()[0] - before > view.nbytes // 2
 
 
@@ -129,6 +129,18 @@ def test_the_weight_is_held_once():
     layer = Layer(w=(200, 2000), x=(1, 200))
     layer.run()
     assert allocated()[0] - before < 1.25 * layer.original.nbytes
+
+
+def test_weights_that_share_pages_go_one_by_one():
+    layer = Layer(x=(1, 800), w=(800, 800))
+    second = layer.weight("second", normal(800, 800))
+    layer.op("matmul_v2", {"X": "y", "Y": "second"}, "z")
+    result = layer.run("z")
+    for _ in range(2):
+        layer.tensor().set(layer.original)
+        assert same_bits(layer.run("z"), result)
+    del layer.program, layer.block, layer.executor
+    assert same_bits(layer.tensor("second"), second)
 
 
 READERS = {
@@ -204,6 +216,29 @@ def test_a_product_that_does_not_pack_reads_it():
     assert layer.is_stowed()
     layer.feed = batch
     assert_allclose(layer.run("sums"), batch["x"].transpose(0, 2, 1) @ layer.original, rtol=1e-4, atol=1e-3)
+
+
+def test_a_recurrent_layer_stows_its_matrices():
+    layer, hidden = Layer(x=(3, 2, 200)), 200
+    layer.weight("h", normal(1, 2, hidden))
+    names = {"square": (hidden, hidden), "recurrent": (hidden, hidden), "bias": (hidden,), "more": (hidden,)}
+    values = [layer.weight(name, normal(*shape) / 10) for name, shape in names.items()]
+    inputs = {"Input": "x", "PreState": ["h"], "WeightList": list(names)}
+    outputs = {"Out": layer.block.create_var(name="out"), "State": [layer.block.create_var(name="state")]}
+    attrs = {"mode": "RNN_TANH", "hidden_size": hidden, "input_size": hidden, "is_test": True}
+    layer.block.append_op(type="rnn", inputs=inputs, outputs=outputs, attrs=attrs)
+    first = layer.run("out")
+    assert layer.is_stowed("square") and layer.is_stowed("recurrent")
+    assert same_bits(layer.run("out"), first)
+    assert all(same_bits(layer.tensor(name), value) for name, value in zip(names, values, strict=True))
+
+
+def test_a_volume_stows_its_filter():
+    layer = Layer(**convolution((1, 40, 4, 4, 4), (36, 40, 3, 3, 3), "conv3d"))
+    first = layer.run()
+    assert layer.is_stowed()
+    assert same_bits(layer.run(), first)
+    assert same_bits(layer.tensor(), layer.original)
 
 
 def test_a_weight_times_itself():

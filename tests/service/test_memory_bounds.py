@@ -45,7 +45,9 @@ def test_all_threads_and_plans_share_one_copy_of_a_weight(prepare, copies):
         scope["w"].get_tensor().set(np.full((1024, 1024), value, "float32"))
         results = together(work, 8) if value else [work(index) for index in range(4)]
         np.testing.assert_allclose(results, 1024 * (value if copies == 1 else np.tanh(value)), rtol=1e-4)
-        assert 4 * copies - 1 < megabytes() - before < 4 * copies + 3.5
+        # A packed weight takes the original's place, but need not do so at once after a change.
+        fewest, most = (0, bool(value)) if copies == 1 else (copies, copies)
+        assert 4 * fewest - 1 < megabytes() - before < 4 * most + 3.5
 
 
 def test_ops_that_differ_in_an_attribute_share_nothing():

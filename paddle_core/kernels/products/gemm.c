@@ -94,11 +94,6 @@ void pck_pack_rows(const pc_cpu* cpu, float* packed, int64_t k, int64_t n, int64
     pck_packed_kernel(cpu)->pack(cpu, &packing);
 }
 
-void pck_pack(const pc_cpu* cpu, float* packed, int64_t k, int64_t n, const float* b, int64_t b_row_stride,
-              int64_t b_column_stride) {
-    pck_pack_rows(cpu, packed, k, n, 0, k, b, b_row_stride, b_column_stride, NULL);
-}
-
 void pck_gemm_packed(const pc_cpu* cpu, int64_t m, int64_t n, int64_t k, const float* a, int64_t a_row_stride,
                      const float* packed, float* c, int64_t c_stride, int accumulate) {
     pck_multiply(cpu, &(pck_product){m, n, k, a, a_row_stride, 1, packed, c, c_stride,

@@ -23,13 +23,11 @@ static inline const pck_kernel* pck_packed_kernel(const pc_cpu* cpu) {
 
 /* A right-hand factor that is used many times is faster packed. Its room is counted in floats, whatever it holds. */
 int64_t pck_packed_floats(const pc_cpu* cpu, int64_t k, int64_t n);
-void pck_pack(const pc_cpu* cpu, float* packed, int64_t k, int64_t n, const float* b, int64_t b_row_stride,
-              int64_t b_column_stride);
 /* c[m, n] = a[m, k] packed[k, n], plus the old c if `accumulate`. */
 void pck_gemm_packed(const pc_cpu* cpu, int64_t m, int64_t n, int64_t k, const float* a, int64_t a_row_stride,
                      const float* packed, float* c, int64_t c_stride, int accumulate);
 
-/* As pck_pack, for rows `first` .. `first + count` of the k only; `b` is at row `first`. Each column
+/* Packs rows `first` .. `first + count` of the k; `b` is at row `first`. Each column
  * is multiplied by its entry of `scales`, if that is not NULL. */
 void pck_pack_rows(const pc_cpu* cpu, float* packed, int64_t k, int64_t n, int64_t first, int64_t count,
                    const float* b, int64_t b_row_stride, int64_t b_column_stride, const float* scales);

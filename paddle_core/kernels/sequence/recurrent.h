@@ -30,7 +30,7 @@ typedef struct pck_sequence {
     int64_t number; /* its row in the initial and final states */
 } pck_sequence;
 
-/* A right-hand factor: from pck_pack for float32, else as it is stored. */
+/* A right-hand factor: from pck_pack_rows for float32, else as it is stored. */
 typedef struct pck_factor {
     const void* data;
     int64_t rows, columns, row_stride, column_stride;

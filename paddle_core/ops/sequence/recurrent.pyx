@@ -11,7 +11,8 @@ from paddle_core.core.op cimport (
 from paddle_core.core.structs cimport (
     PC_FAILED, PC_FP32, PC_INT32, PC_INT64, pc_dtype_size, pc_tensor, pc_tensor_numel,
 )
-from paddle_core.kernels.gemm cimport pck_pack, pck_packed_floats
+from paddle_core.kernels.gemm cimport PCK_SLACK, pck_packed_floats
+from paddle_core.ops.linear.stowing cimport MatrixShape, pack_matrix, stow_matrix
 from paddle_core.ops.sequence.levels cimport innermost_sequences
 
 from paddle_core.core.op_attrs import choice
@@ -58,23 +59,40 @@ cdef extern from "paddle_core/kernels/sequence/recurrent.h" nogil:
 
 cdef struct Packing:
     const pc_cpu* cpu
-    const pck_factor* factor
+    MatrixShape shape
+    const pc_tensor* weights
+    int64_t first
+    int64_t scale_floats  # before the packed matrix
 
 
 cdef void fill_packed(void* memory, const void* argument) noexcept nogil:
-    cdef const pck_factor* factor = (<const Packing*>argument).factor
-    pck_pack((<const Packing*>argument).cpu, <float*>memory, factor.rows, factor.columns, <const float*>factor.data,
-             factor.row_stride, factor.column_stride)
+    cdef const Packing* packing = <const Packing*>argument
+    cdef float* scales = <float*>memory
+    cdef int64_t column
+    for column in range(packing.scale_floats):
+        scales[column] = 1
+    pack_matrix(packing.cpu, scales + packing.scale_floats, <const float*>element(packing.weights, packing.first),
+                scales, &packing.shape)
 
 
-cdef int ready_factor(pc_op* op, pck_factor* factor, const pc_tensor* weights, int64_t key) noexcept nogil:
-    """Packs a float32 factor that lies in `weights`. `key` tells it from the op's other factors."""
-    cdef Packing packing = Packing(op.cpu, factor)
+cdef int ready_factor(pc_op* op, pck_factor* factor, MatrixShape shape, pc_tensor* weights,
+                      int64_t first=0) noexcept nogil:
+    """Describes a factor that starts at element `first` of `weights`, and packs it if it is float32."""
+    cdef Packing packing = Packing(op.cpu, shape, weights, first, (shape.columns // PCK_SLACK + 1) * PCK_SLACK)
+    factor[0] = pck_factor(NULL, shape.rows, shape.columns, shape.row_stride, shape.column_stride)
     if weights.dtype != PC_FP32:
+        factor.data = element(weights, first)
         return 0
-    cdef size_t size = pck_packed_floats(op.cpu, factor.rows, factor.columns) * sizeof(float)
-    factor.data = pc_op_derived(op, &weights, 1, key, size, fill_packed, &packing)
-    return PC_FAILED if factor.data == NULL else 0
+    cdef int64_t floats = packing.scale_floats + pck_packed_floats(op.cpu, shape.rows, shape.columns)
+    cdef const pc_tensor* source = weights
+    cdef const float* scales = <const float*>pc_op_derived(op, &source, 1, first, floats * sizeof(float), fill_packed,
+                                                           &packing)
+    if scales == NULL:
+        return PC_FAILED
+    factor.data = scales + packing.scale_floats
+    if shape.rows * shape.columns == pc_tensor_numel(weights):
+        stow_matrix(op, weights, shape, scales + packing.scale_floats, scales)
+    return 0
 
 
 cdef int start_recurrence(pc_op* op, pck_recurrence* layer, int cell, int64_t hidden, const pck_sequence* sequences,
@@ -196,14 +214,13 @@ cdef int load_direction(pc_op* op, pck_recurrence* layer, int number, const void
     """Points `layer` at the weights and states numbered `number`, and multiplies its inputs."""
     cdef const RnnAttrs* attrs = <const RnnAttrs*>op.attrs
     cdef const pc_tensor* x = pc_op_input(op, INPUT)
-    cdef const pc_tensor* matrix
+    cdef pc_tensor* matrix
     cdef pck_factor factors[2]
     cdef int k, matrices = (4 if attrs.is_bidirec.i else 2) * attrs.num_layers.i
     cdef int64_t state = number * layer.batch * layer.hidden
     for k in range(2):
         matrix = pc_op_input_at(op, WEIGHT_LIST, 2 * number + k)
-        factors[k] = pck_factor(matrix.data, matrix.dims[1], matrix.dims[0], 1, matrix.dims[1])
-        if ready_factor(op, &factors[k], matrix, 2 * number + k):
+        if ready_factor(op, &factors[k], MatrixShape(matrix.dims[1], matrix.dims[0], 1, matrix.dims[1]), matrix):
             return PC_FAILED
     pck_apply_factor(op.cpu, x.dtype, <void*>layer.inputs, source, x.dims[0] * x.dims[1], &factors[0])
     layer.weights = factors[1]
@@ -289,7 +306,7 @@ cdef struct SequenceAttrs:  # in the order of GRU_ATTRS and LSTM_ATTRS
 cdef int sequence_infer(pc_op* op) noexcept nogil:
     cdef const SequenceAttrs* attrs = <const SequenceAttrs*>op.attrs
     cdef const pc_tensor* x = pc_op_input(op, 0)
-    cdef const pc_tensor* weights = pc_op_input(op, WEIGHT)
+    cdef pc_tensor* weights = pc_op_input(op, WEIGHT)
     cdef bint is_lstm = op.variant == PCK_SEQUENCE_LSTM_CELL
     cdef int gates = pck_activation_count(op.variant), k
     cdef const int64_t* offsets
@@ -313,24 +330,22 @@ cdef int sequence_infer(pc_op* op) noexcept nogil:
 
 cdef int load_lstm(pc_op* op, pck_recurrence* layer) noexcept nogil:
     cdef const SequenceAttrs* attrs = <const SequenceAttrs*>op.attrs
-    cdef const pc_tensor* weights = pc_op_input(op, WEIGHT)
+    cdef pc_tensor* weights = pc_op_input(op, WEIGHT)
     layer.cell_activation = attrs.cell_activation.i
     layer.initial_cell = element(pc_op_input(op, C0), 0)
     layer.peepholes = element(pc_op_input(op, BIAS), 4 * layer.hidden) if attrs.variation.i else NULL
     if pc_op_wants(op, 1, 0):
         layer.cells = pc_op_output(op, 1).data
-    layer.weights = pck_factor(weights.data, layer.hidden, 4 * layer.hidden, 4 * layer.hidden, 1)
-    return ready_factor(op, &layer.weights, weights, 0)
+    return ready_factor(op, &layer.weights, MatrixShape(layer.hidden, 4 * layer.hidden, 4 * layer.hidden, 1), weights)
 
 
 cdef int load_gru(pc_op* op, pck_recurrence* layer) noexcept nogil:
     """Whatever its dims say, Weight holds the gates' matrix and then the candidate's."""
-    cdef const pc_tensor* weights = pc_op_input(op, WEIGHT)
+    cdef pc_tensor* weights = pc_op_input(op, WEIGHT)
     cdef int64_t size = layer.hidden
     layer.update_keeps = (<const SequenceAttrs*>op.attrs).variation.i
-    layer.weights = pck_factor(weights.data, size, 2 * size, 2 * size, 1)
-    layer.candidate_weights = pck_factor(element(weights, 2 * size * size), size, size, size, 1)
-    return ready_factor(op, &layer.weights, weights, 0) or ready_factor(op, &layer.candidate_weights, weights, 1)
+    return (ready_factor(op, &layer.weights, MatrixShape(size, 2 * size, 2 * size, 1), weights)
+            or ready_factor(op, &layer.candidate_weights, MatrixShape(size, size, size, 1), weights, 2 * size * size))
 
 
 cdef int sequence_run(pc_op* op) noexcept nogil:
