@@ -1,21 +1,12 @@
-/* Convolutions by Winograd's F(4x4, 3x3), which needs a quarter of the multiplications for a dense 3x3 filter.
- *
- * A longer or strided filter is the sum of several subfilters, its *parts*. A transposed one has a subfilter for each
- * *phase* of its stride, whose outputs interleave. */
-#include <string.h>
-
+/* Convolutions by Winograd's F(4x4, 3x3), which needs a quarter of the multiplications for a dense 3x3 filter: when it
+ * pays, and how blocks of tiles are run. */
 #include "paddle_core/platform/atomics.h"
-#include "winograd.h"
+#include "winograd_layout.h"
 
 enum {
-    TAPS = PCK_WINOGRAD_TAPS,
-    TILE = PCK_WINOGRAD_TILE,
     SPAN = PCK_WINOGRAD_SPAN,
     POINTS = PCK_WINOGRAD_POINTS,
     CHANNELS = PCK_WINOGRAD_CHANNELS,
-    SLICE = PCK_WINOGRAD_SLICE,
-    MOST_SUBFILTERS = 4, /* along one axis */
-    MOST_WIDTH = PCK_WINOGRAD_MOST_VECTORS * PCK_SLACK,
     LEAST_CHANNELS = 8,
     /* A transformed filter is four times as large. It is kept only if it is small, and enough tiles use it that
      * reading it costs less than making it. */
@@ -25,75 +16,6 @@ enum {
     MOST_BLOCK_TILES = 96,
     MOST_BLOCK_FLOATS = 1 << 21
 };
-
-/* Window w is the place of output w, or of its phases. A tile has 4 windows, `spacing` apart. */
-typedef struct axis {
-    int64_t kernel, input, output, parts, phases;
-    int64_t first_tap, subfilter_step, tap_step; /* tap t of subfilter s is first_tap + s * subfilter_step + ... */
-    int64_t origin, stride, part_step, pixel_step; /* pixel p of a part is origin + w * stride + part * part_step ... */
-    int64_t spacing, tiles;                        /* no tiles if the method does not apply */
-} axis;
-
-static axis axis_of(const pck_window_axis* window, int transposed) {
-    const int64_t kernel = window->kernel, stride = window->stride, dilation = window->dilation;
-    axis a = {kernel, window->input, window->output, .parts = 1, .phases = 1, .subfilter_step = 1, .tap_step = 1,
-              .stride = 1, .pixel_step = 1, .spacing = 1};
-    if (stride > pck_min(kernel, MOST_SUBFILTERS) || (dilation > 1 && (stride > 1 || transposed))) return a;
-    if (transposed) {
-        a.phases = stride;
-        a.first_tap = 2 * stride - (stride - window->padding % stride) % stride;
-        a.tap_step = -stride;
-        a.origin = (window->padding - a.first_tap) / stride;
-        if (a.first_tap + stride < kernel) return a;
-    } else {
-        a.parts = stride > 1 ? stride : pck_ceil_div(kernel, TAPS);
-        if (a.parts > MOST_SUBFILTERS || kernel > TAPS * a.parts) return a;
-        a.first_tap = -((TAPS * a.parts - kernel) / 2); /* so that missing taps are at both ends, and save points */
-        a.subfilter_step = stride > 1 ? 1 : TAPS;
-        a.tap_step = a.stride = stride;
-        a.origin = a.first_tap * dilation - window->padding;
-        a.part_step = a.subfilter_step * dilation;
-        a.pixel_step = stride * dilation;
-        a.spacing = dilation;
-    }
-    int64_t windows = pck_ceil_div(a.output, a.phases), period = TILE * a.spacing;
-    a.tiles = windows / period * a.spacing + pck_min(windows % period, a.spacing);
-    return a;
-}
-
-static int64_t tap_of(const axis* a, int64_t subfilter, int tap) {
-    return a->first_tap + subfilter * a->subfilter_step + tap * a->tap_step;
-}
-
-static pck_winograd_taps taps_of(const axis* a, int64_t subfilter) {
-    pck_winograd_taps taps = {0, TAPS};
-    while (!pck_is_inside(tap_of(a, subfilter, taps.first), a->kernel)) taps.first++;
-    while (!pck_is_inside(tap_of(a, subfilter, taps.end - 1), a->kernel)) taps.end--;
-    return taps;
-}
-
-static int64_t points_along(const axis* a) {
-    int64_t points = 0;
-    for (int64_t index = 0; index < a->parts * a->phases; index++) points += pck_winograd_points(taps_of(a, index));
-    return points;
-}
-
-/* Channels are those of one group. */
-typedef struct shape {
-    axis y, x;
-    int64_t inputs, outputs, depth, tiles, parts, phases;
-    int is_transformed;
-} shape;
-
-static shape shape_of(const pck_conv* conv) {
-    shape s = {axis_of(&conv->y, conv->transposed), axis_of(&conv->x, conv->transposed), conv->inputs / conv->groups,
-               conv->outputs / conv->groups, .is_transformed = conv->method == PCK_CONV_WINOGRAD_KEPT};
-    s.depth = pck_round_up(s.inputs, PCK_WINOGRAD_DEPTH_UNIT);
-    s.tiles = conv->batch * s.y.tiles * s.x.tiles;
-    s.parts = s.y.parts * s.x.parts;
-    s.phases = s.y.phases * s.x.phases;
-    return s;
-}
 
 int pck_winograd_keeps_filter(const pck_conv* conv) {
     shape s = shape_of(conv);
@@ -114,131 +36,6 @@ int pck_winograd_pays(const pck_conv* conv) {
     }
     double taps = (double)pck_conv_pixels(conv) * (double)pck_conv_taps(conv) / (double)s.phases;
     return margin * cost < taps * inputs * (outputs + gathered_tap);
-}
-
-/* Some outputs of one group and phase. It is two vectors wide, but the last takes what is left. */
-typedef struct panel {
-    int64_t group, phase, column, columns;
-    int vectors;
-    int64_t offset; /* of its weights, which are [part][slice of inputs][tap or point][input][output] */
-} panel;
-
-static int64_t panels_in_phase(const shape* s, int lanes) { return pck_max(pck_ceil_div(s->outputs, lanes) / 2, 1); }
-static int64_t slice_of(const shape* s) { return s->is_transformed ? s->depth : SLICE; }
-
-/* The packed filter starts with zeros, which stand in for missing taps. */
-enum { ZERO_FLOATS = SLICE * MOST_WIDTH };
-
-/* Subfilters are numbered row by row, and are all parts or all phases. */
-static int64_t row_of(const shape* s, int64_t subfilter) { return subfilter / (s->x.parts * s->x.phases); }
-static int64_t column_of(const shape* s, int64_t subfilter) { return subfilter % (s->x.parts * s->x.phases); }
-
-static pck_winograd_filter subfilter_of(const shape* s, int64_t index) {
-    return (pck_winograd_filter){.is_transformed = s->is_transformed, .y = taps_of(&s->y, row_of(s, index)),
-                                 .x = taps_of(&s->x, column_of(s, index))};
-}
-
-static int64_t planes_of(const pck_winograd_filter* filter) {
-    return pck_winograd_planes(filter->y, filter->x, filter->is_transformed);
-}
-
-static int64_t planes_before(const shape* s, int64_t phase) {
-    int64_t planes = 0;
-    for (int64_t index = 0; index < phase * s->parts; index++) {
-        pck_winograd_filter filter = subfilter_of(s, index);
-        planes += planes_of(&filter);
-    }
-    return planes;
-}
-
-static int64_t group_floats(const shape* s, int lanes) {
-    return planes_before(s, s->phases) * s->depth * pck_round_up(s->outputs, lanes);
-}
-
-static panel panel_of(const shape* s, int lanes, int64_t group, int64_t index) {
-    int64_t count = panels_in_phase(s, lanes);
-    panel p = {.group = group, .phase = index / count, .column = index % count * 2 * lanes};
-    p.columns = index % count == count - 1 ? s->outputs - p.column : 2 * lanes;
-    p.vectors = (int)pck_ceil_div(p.columns, lanes);
-    int64_t before = planes_before(s, p.phase), own = planes_before(s, p.phase + 1) - before;
-    p.offset = ZERO_FLOATS + (before * pck_round_up(s->outputs, lanes) + own * p.column) * s->depth;
-    if (group) p.offset += group * group_floats(s, lanes);
-    return p;
-}
-
-static int64_t packed_bytes(const pc_cpu* cpu, const pck_conv* conv) {
-    shape s = shape_of(conv);
-    return (ZERO_FLOATS + conv->groups * group_floats(&s, pck_lanes(cpu))) * (int64_t)sizeof(float);
-}
-
-typedef struct packing {
-    const pck_conv* conv;
-    shape s;
-    const float *filter, *scales;
-    int width;
-} packing;
-
-/* The taps of a subfilter for `depth` inputs from `first`, as [tap][input][output of the panel]. */
-static void gather_taps(const packing* from, float* target, const panel* p, int64_t subfilter, int64_t first,
-                        int64_t depth) {
-    const shape* s = &from->s;
-    const int64_t taps = pck_conv_taps(from->conv), inputs = pck_min(depth, s->inputs - first);
-    const int64_t input_step = from->conv->transposed ? s->outputs * taps : taps;
-    const int64_t output_step = from->conv->transposed ? taps : s->inputs * taps;
-    const float* source = from->filter + p->group * s->inputs * s->outputs * taps + p->column * output_step;
-    const float* scales = from->scales + p->group * s->outputs + p->column;
-    pck_winograd_filter filter = subfilter_of(s, subfilter);
-    for (int y = filter.y.first; y < filter.y.end; y++) {
-        for (int x = filter.x.first; x < filter.x.end; x++, target += depth * from->width) {
-            int64_t tap =
-                tap_of(&s->y, row_of(s, subfilter), y) * s->x.kernel + tap_of(&s->x, column_of(s, subfilter), x);
-            if (inputs < depth || p->columns < from->width) memset(target, 0, depth * from->width * sizeof(float));
-            for (int64_t output = 0; output < p->columns; output++) {
-                const float *weights = source + output * output_step + first * input_step + tap, scale = scales[output];
-                for (int64_t input = 0; input < inputs; input++) {
-                    target[input * from->width + output] = weights[input * input_step] * scale;
-                }
-            }
-        }
-    }
-}
-
-static void pack_transformed(const pc_cpu* cpu, const packing* from, float* target, const panel* p, int64_t subfilter,
-                             const float* zeros) {
-    float taps[TAPS * TAPS * PCK_WINOGRAD_DEPTH_UNIT * MOST_WIDTH];
-    pck_winograd_filter filter = subfilter_of(&from->s, subfilter);
-    const int64_t plane = from->s.depth * from->width;
-    filter.weights = taps, filter.zeros = zeros, filter.depth = PCK_WINOGRAD_DEPTH_UNIT, filter.vectors = p->vectors;
-    for (int64_t first = 0; first < from->s.depth; first += filter.depth) {
-        gather_taps(from, taps, p, subfilter, first, filter.depth);
-        float* points = target + first * from->width;
-        for (int row = pck_winograd_first_point(filter.y); row < pck_winograd_end_point(filter.y); row++) {
-            PCK_PICK(cpu, pck_winograd_filter_row)(points, plane, &filter, row);
-            points += pck_winograd_points(filter.x) * plane;
-        }
-    }
-}
-
-static void pack(const pc_cpu* cpu, const pck_conv* conv, void* packed, const float* filter, const float* scales) {
-    packing from = {conv, shape_of(conv), filter, scales, 0};
-    const shape* s = &from.s;
-    const int lanes = pck_lanes(cpu);
-    const int64_t panels = s->phases * panels_in_phase(s, lanes);
-    memset(packed, 0, (size_t)ZERO_FLOATS * sizeof(float));
-    for (int64_t index = 0; index < conv->groups * panels; index++) {
-        panel p = panel_of(s, lanes, index / panels, index % panels);
-        float* target = (float*)packed + p.offset;
-        from.width = p.vectors * lanes;
-        for (int64_t subfilter = p.phase; subfilter < p.phase + s->parts; subfilter++) {
-            pck_winograd_filter taps = subfilter_of(s, subfilter);
-            for (int64_t first = 0; first < s->depth; first += slice_of(s)) {
-                int64_t depth = pck_min(slice_of(s), s->depth - first);
-                if (s->is_transformed) pack_transformed(cpu, &from, target, &p, subfilter, packed);
-                else gather_taps(&from, target, &p, subfilter, first, depth);
-                target += planes_of(&taps) * depth * from.width;
-            }
-        }
-    }
 }
 
 /* A block is some tiles of one group. */
@@ -264,8 +61,9 @@ static block_job plan_blocks(const pc_cpu* cpu, const pck_conv* conv) {
     int64_t fitting = pck_max(pck_min(MOST_BLOCK_FLOATS / tile_floats, MOST_BLOCK_TILES), LEAST_BLOCK_TILES);
     plan.blocks = pck_ceil_div(s->tiles, s->is_transformed ? LEAST_BLOCK_TILES : fitting);
     if (plan.threads > 1 && plan.blocks * conv->groups < 8 * plan.threads) {
-        /* Smaller blocks would transform the filter more often, so they are the last resort. */
-        plan.is_shared = !s->is_transformed && plan.panels >= 2 * plan.threads && conv->groups < plan.threads;
+        /* A thread's own block stays in its cache, but each block transforms the filter again. */
+        int is_small = s->tiles * conv->groups < LEAST_BLOCK_TILES * plan.threads && conv->groups < plan.threads;
+        plan.is_shared = is_small && !s->is_transformed && plan.panels >= 2 * plan.threads;
         if (!plan.is_shared && conv->groups < plan.threads) plan.blocks = pck_round_up(plan.blocks, plan.threads);
         plan.blocks = pck_min(plan.blocks, pck_ceil_div(s->tiles, PCK_WINOGRAD_TILE_UNIT));
     }
@@ -436,10 +234,9 @@ static void run_panel(void* argument, int64_t index, int worker) {
 static void run_block(void* argument, int64_t index, int worker) {
     block_job plan = *(const block_job*)argument;
     const int64_t block = index / plan.job.layer->conv.groups, units = units_of(plan.s.tiles);
-    const int64_t fewest = units / plan.blocks, larger = units % plan.blocks;
     plan.group = index % plan.job.layer->conv.groups;
-    plan.first = (block * fewest + pck_min(block, larger)) * PCK_WINOGRAD_TILE_UNIT;
-    plan.tiles = pck_min((fewest + (block < larger)) * PCK_WINOGRAD_TILE_UNIT, plan.s.tiles - plan.first);
+    plan.first = block * units / plan.blocks * PCK_WINOGRAD_TILE_UNIT;
+    plan.tiles = pck_min((block + 1) * units / plan.blocks * PCK_WINOGRAD_TILE_UNIT, plan.s.tiles) - plan.first;
     plan.points = (float*)plan.job.scratch + plan.threads * worker_floats(&plan) + worker * block_floats(&plan);
     if (plan.is_shared) {
         pck_run_conv_tasks(plan.job.cpu, plan.threads, units_of(plan.tiles), transform_tiles, &plan);
@@ -457,4 +254,5 @@ static void run(const pck_conv_job* job) {
     pck_run_conv_tasks(job->cpu, plan.is_shared ? 1 : plan.threads, blocks, run_block, &plan);
 }
 
-const pck_conv_algorithm pck_winograd_algorithm = {packed_bytes, pack, scratch_bytes, run, joined_scratch_bytes};
+const pck_conv_algorithm pck_winograd_algorithm = {pck_winograd_packed_bytes, pck_winograd_pack, scratch_bytes, run,
+                                                   joined_scratch_bytes};
