@@ -19,9 +19,17 @@ ROWS = [
     ("dot", "neon"),
     *((kind, isa) for kind in ("plain", "dot") for isa in ("avx2", "avx512")),
 ]
-PLAIN = ["int8/layer", "int8/direct", "int8/direct_packing", "int8/depthwise", "int8/winograd", "products/blocking"]
+PLAIN = [
+    "int8/layer",
+    "int8/direct",
+    "int8/direct_packing",
+    "int8/direct_patches",
+    "int8/depthwise",
+    "int8/winograd",
+    "products/blocking",
+]
 # Without these macros, the sources take no special instruction for granted.
-FLAGS = ["-O1", "-U__SSE2__", "-U__ARM_NEON", "-Wno-psabi", f"-I{ROOT}", f"-I{ROOT}/include"]
+FLAGS = ["-O1", "-U__SSE2__", "-U__ARM_NEON", "-U__ARM_FEATURE_DOTPROD", "-Wno-psabi", f"-I{ROOT}", f"-I{ROOT}/include"]
 
 
 def vector_flags(isa):

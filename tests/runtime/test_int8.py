@@ -106,6 +106,41 @@ def test_activations_stay_bytes():
     network.assert_exact()
 
 
+@pytest.mark.parametrize(
+    "attrs",
+    [
+        {"pooling_type": "max", "ksize": [3, 2], "strides": [2, 1], "paddings": [1, 0], "ceil_mode": True},
+        {"pooling_type": "max", "ksize": [2, 2], "padding_algorithm": "SAME", "data_format": "NHWC"},
+        {"pooling_type": "avg", "ksize": [2, 2], "paddings": [1, 1]},
+        {"pooling_type": "avg", "ksize": [1, 1], "adaptive": True, "data_format": "NHWC"},
+    ],
+)
+def test_pools(attrs):
+    network = QuantizedNetwork()
+    x = network.input(2, 4, 64, 70) if "data_format" in attrs else network.input(2, 70, 4, 64)
+    network.op("pool2d", network.rounded(x, zero_point=-9), **attrs)
+    network.product(network.rounded(network.results[-1], 2**-5), 3)
+    assert network.layers_run() == ["int8.quantize", "int8.pool", "int8.matmul"]
+    network.assert_exact(network.results[-5::4])
+
+
+@pytest.mark.parametrize("adds_first", [False, True])
+@pytest.mark.parametrize("activation", ["relu", "prelu"])
+@pytest.mark.parametrize("adds_levels", [False, True])
+def test_an_addend_on_either_side_of_the_activation(adds_first, activation, adds_levels):
+    network = QuantizedNetwork()
+    addend = network.rounded(network.input(19, 301), zero_point=5) if adds_levels else network.input(19, 301)
+    y = network.product(network.rounded(network.input(19, 20)), 301)
+    y = network.binary("add", y, addend) if adds_first else y
+    if activation == "relu":
+        y = network.op("relu", y)
+    else:
+        y = network.op("prelu", {"X": y, "Alpha": network.eighths(301)}, mode="channel")
+    network.rounded(y if adds_first else network.binary("add", y, addend), 2**-5)
+    assert network.layers_run()[-2:] == ["int8.matmul", "int8.dequantize"]
+    network.assert_exact()
+
+
 def test_any_variable_can_be_fetched():
     network = residual_network()
     expected = network.run(network.results, optimize=False)

@@ -8,13 +8,9 @@ static int64_t words_across(const pck_int8_layer* layer) {
     return pck_ceil_div(layer->x.kernel, pck_taps_in_word(layer->kernel->bytes));
 }
 
-static int64_t span_of(const pck_window_axis* axis, int64_t outputs) {
-    return (outputs - 1) * axis->stride + (axis->kernel - 1) * axis->dilation + 1;
-}
-
 /* The positions of a row of words, with those that only outputs past the end would meet. */
 static int64_t padded_positions(const pck_int8_layer* layer) {
-    return span_of(&layer->x, pck_round_up(layer->x.output, PCK_DEPTHWISE_PIXELS));
+    return pck_span_of(&layer->x, pck_round_up(layer->x.output, PCK_DEPTHWISE_PIXELS));
 }
 
 int pck_int8_depthwise_suits(const pck_int8_layer* layer) {
@@ -53,75 +49,83 @@ static void pack(const pc_cpu* cpu, pck_int8_packing_job* job) {
 typedef struct plan {
     const pck_int8_job* job;
     int threads;
-    int64_t bands, slots, row_bytes;                       /* the ring has one more row, of padding */
+    int64_t bands, positions, most_channels;
+    int64_t slots;                                       /* the ring has one more, of padding */
     int64_t held_at, sums_at, ring_at, bytes_per_worker; /* a worker's scratch starts with the words' inputs */
 } plan;
 
 static plan plan_for(const pc_cpu* cpu, const pck_int8_layer* layer) {
     /* A tap costs several times what it does in a product. */
     const double work = 8.0 * (double)pck_int8_pixels(layer) * (double)layer->groups * (double)pck_int8_taps(layer);
-    plan p = {.threads = pck_int8_threads(cpu, layer, work)};
+    plan p = {.threads = pck_int8_threads(cpu, layer, work), .positions = padded_positions(layer)};
     p.bands = p.threads > 1 ? pck_min(pck_ceil_div(p.threads, layer->batch), layer->y.output) : 1;
-    p.slots = pck_max(pck_min(span_of(&layer->y, 1), layer->y.input), 1);
-    p.row_bytes = padded_positions(layer) * CHUNK_BYTES;
+    p.slots = pck_max(pck_min(pck_span_of(&layer->y, 1), layer->y.input), 1);
+    const int fits_level_1 = (p.slots + 1) * p.positions * CHUNK_BYTES <= cpu->l1_bytes;
+    p.most_channels = fits_level_1 ? CHUNK : CHUNK / 2;
     p.held_at = pck_aligned_bytes(layer->y.kernel * words_across(layer) * (int64_t)sizeof(void*));
-    p.sums_at = p.held_at + pck_aligned_bytes(p.slots * (int64_t)sizeof(int64_t));
+    p.sums_at = p.held_at + pck_aligned_bytes((p.slots + 1) * (int64_t)sizeof(int64_t));
     p.ring_at = p.sums_at + pck_round_up(layer->x.output, PCK_DEPTHWISE_PIXELS) * CHUNK_BYTES;
-    p.bytes_per_worker = p.ring_at + (p.slots + 1) * p.row_bytes;
+    p.bytes_per_worker = p.ring_at + (p.slots + 1) * p.positions * CHUNK_BYTES;
     return p;
 }
 
-/* The words of an input row, which is spread unless the ring holds it. */
-static const uint32_t* words_of(const plan* p, char* scratch, const uint8_t* image, int64_t row, int64_t channels) {
-    const pck_int8_layer* layer = p->job->layer;
-    if (row < 0 || row >= layer->y.input) return (const uint32_t*)(scratch + p->ring_at + p->slots * p->row_bytes);
-    const int64_t slot = row % p->slots;
-    int64_t* held = (int64_t*)(scratch + p->held_at) + slot;
-    uint32_t* words = (uint32_t*)(scratch + p->ring_at + slot * p->row_bytes);
-    if (*held != row) {
-        PCK_PICK(p->job->cpu, pck_spread_taps)(layer, words, image + row * layer->x.input * layer->inputs,
-                                               span_of(&layer->x, layer->x.output), channels);
-    }
-    *held = row;
-    return words;
+/* The channels that a worker convolves at once, in one image. */
+typedef struct chunk {
+    char* scratch;
+    const uint8_t* levels;
+    int64_t channels, width; /* the second is padded to whole vectors */
+} chunk;
+
+static uint32_t* slot_of(const plan* p, const chunk* c, int64_t slot) {
+    return (uint32_t*)(c->scratch + p->ring_at) + slot * p->positions * c->width;
 }
 
-static void run_chunk(const plan* p, char* scratch, int64_t image, int64_t begin, int64_t end, int64_t channel) {
+/* The words of an input row, which is spread unless the ring holds it. */
+static const uint32_t* words_of(const plan* p, const chunk* c, int64_t row) {
+    const pck_int8_layer* layer = p->job->layer;
+    const int is_padding = row < 0 || row >= layer->y.input;
+    const int64_t slot = is_padding ? p->slots : row % p->slots, label = is_padding ? 0 : row;
+    int64_t* held = (int64_t*)(c->scratch + p->held_at) + slot;
+    if (*held != label) {
+        const uint8_t* levels = is_padding ? NULL : c->levels + row * layer->x.input * layer->inputs;
+        PCK_PICK(p->job->cpu, pck_spread_taps)(layer, slot_of(p, c, slot), c->width, levels, c->channels);
+    }
+    *held = label;
+    return slot_of(p, c, slot);
+}
+
+static void run_chunk(const plan* p, const chunk* c, int64_t first_row, int64_t begin, int64_t end, int64_t channel) {
     const pck_int8_layer* layer = p->job->layer;
     const int taps = pck_taps_in_word(layer->kernel->bytes);
-    const int64_t across = words_across(layer), channels = pck_min(CHUNK, layer->groups - channel);
-    const uint32_t* totals = (const uint32_t*)(p->job->packed + channel / CHUNK * chunk_bytes(layer));
+    const int64_t across = words_across(layer), word_step = taps * layer->x.dilation * c->width;
+    const uint32_t* totals = (const uint32_t*)(p->job->packed + channel / CHUNK * chunk_bytes(layer)) + channel % CHUNK;
     const uint32_t zero = taps == 4 ? (uint32_t)pck_view_bytes(layer).zero : 0; /* int16 are centred already */
     uint32_t start[CHUNK];
-    for (int i = 0; i < CHUNK; i++) start[i] = 0 - zero * totals[i];
-    const uint32_t** inputs = (const uint32_t**)scratch;
-    const pck_depthwise_row row = {channels, layer->x.output, layer->x.stride, layer->y.kernel * across,
-                                   inputs,   totals + CHUNK,  start,           (uint32_t*)(scratch + p->sums_at)};
-    const uint8_t* levels = layer->input.data;
-    levels += image * layer->y.input * layer->x.input * layer->inputs + channel;
-    memset(scratch + p->held_at, 0xff, (size_t)p->slots * sizeof(int64_t));
+    for (int i = 0; i < c->width; i++) start[i] = 0 - zero * totals[i];
+    const uint32_t** inputs = (const uint32_t**)c->scratch;
+    const pck_depthwise_row row = {c->width, layer->x.output, layer->x.stride, layer->y.kernel * across,
+                                   inputs,   totals + CHUNK,  start,           (uint32_t*)(c->scratch + p->sums_at)};
+    memset(c->scratch + p->held_at, 0xff, (size_t)(p->slots + 1) * sizeof(int64_t));
     for (int64_t y = begin; y < end; y++) {
         for (int64_t down = 0; down < layer->y.kernel; down++) {
-            const int64_t from = y * layer->y.stride + down * layer->y.dilation - layer->y.padding;
-            const uint32_t* words = words_of(p, scratch, levels, from, channels);
-            for (int64_t i = 0; i < across; i++) {
-                inputs[down * across + i] = words + i * taps * layer->x.dilation * CHUNK;
-            }
+            const uint32_t* words = words_of(p, c, y * layer->y.stride + down * layer->y.dilation - layer->y.padding);
+            for (int64_t i = 0; i < across; i++) inputs[down * across + i] = words + i * word_step;
         }
         layer->kernel->convolve_row(&row);
-        pck_int8_finish(p->job, row.sums, (image * layer->y.output + y) * row.outputs, channel, row.outputs, channels);
+        pck_int8_finish(p->job, row.sums, c->width, (first_row + y) * row.outputs, channel, row.outputs, c->channels);
     }
 }
 
 static void run_band(void* argument, int64_t task, int worker) {
     const plan* p = argument;
     const pck_int8_layer* layer = p->job->layer;
-    const int64_t band = task % p->bands, rows = layer->y.output;
-    char* scratch = p->job->scratch + worker * p->bytes_per_worker;
-    PCK_PICK(p->job->cpu, pck_spread_taps)(layer, (uint32_t*)(scratch + p->ring_at + p->slots * p->row_bytes), NULL,
-                                           span_of(&layer->x, layer->x.output), pck_min(CHUNK, layer->groups));
-    for (int64_t channel = 0; channel < layer->groups; channel += CHUNK) {
-        run_chunk(p, scratch, task / p->bands, rows * band / p->bands, rows * (band + 1) / p->bands, channel);
+    const int64_t image = task / p->bands, band = task % p->bands, rows = layer->y.output;
+    const uint8_t* levels = (const uint8_t*)layer->input.data + image * layer->y.input * layer->x.input * layer->inputs;
+    for (int64_t channel = 0; channel < layer->groups; channel += p->most_channels) {
+        const int64_t channels = pck_min(p->most_channels, layer->groups - channel);
+        const chunk c = {p->job->scratch + worker * p->bytes_per_worker, levels + channel, channels,
+                         pck_round_up(channels, pck_int8_lanes(layer))};
+        run_chunk(p, &c, image * rows, rows * band / p->bands, rows * (band + 1) / p->bands, channel);
     }
 }
 

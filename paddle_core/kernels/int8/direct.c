@@ -12,14 +12,14 @@ typedef struct plan {
     const pck_int8_job* job;
     pck_bundles bundles;
     pck_partition partition;
-    int64_t element_size;                                /* of the input */
-    int64_t sums_at, patch_at, left_at, bytes_per_worker; /* a worker's scratch starts with its held_rows */
+    int64_t sums_stride;
+    int64_t sums_at, patches_at, left_at, bytes_per_worker; /* a worker's scratch starts with its held_rows */
     int form;
     pck_byte_view view;
 } plan;
 
 static plan plan_for(const pc_cpu* cpu, const pck_int8_layer* layer) {
-    plan p = {.bundles = pck_bundles_of(layer), .element_size = (int64_t)pc_dtype_size(layer->input.dtype)};
+    plan p = {.bundles = pck_bundles_of(layer)};
     const pck_kernel* kernel = &layer->kernel->base;
     const int64_t pixels = pck_int8_pixels(layer), depth = p.bundles.blocks * DEPTH;
     p.partition = pck_partition_for(cpu, kernel, pixels, p.bundles.outputs, depth);
@@ -28,9 +28,11 @@ static plan plan_for(const pc_cpu* cpu, const pck_int8_layer* layer) {
     }
     const int64_t rows = pck_round_up(pck_min(p.partition.most_rows, pixels), kernel->tile_rows);
     p.sums_at = sizeof(held_rows);
-    p.patch_at = p.sums_at + rows * CHUNK * (int64_t)sizeof(int32_t);
-    p.left_at = p.patch_at + pck_aligned_bytes(depth * p.element_size);
-    p.bytes_per_worker = p.left_at + pck_aligned_bytes(rows * depth * pck_max(p.element_size, 2));
+    p.sums_stride = pck_min(CHUNK, p.bundles.panels * kernel->panel_columns);
+    p.patches_at = p.sums_at + pck_aligned_bytes(rows * p.sums_stride * (int64_t)sizeof(int32_t));
+    p.left_at = p.patches_at + pck_aligned_bytes(pck_patches_bytes(layer, &p.bundles));
+    const int widest_form = layer->input.dtype == PC_FP32 ? PCK_FLOATS_BY_BYTES : PCK_SHORTS_BY_BYTES;
+    p.bytes_per_worker = p.left_at + pck_aligned_bytes(rows * depth * pck_left_size(widest_form));
     return p;
 }
 
@@ -59,75 +61,6 @@ static void choose_form(plan* p, const pck_int8_layer* layer) {
     }
 }
 
-/* Puts whole blocks of the input into a row of a tile, and returns where that row goes on. */
-static char* put_blocks(const plan* p, char* target, const char* source, int64_t blocks) {
-    typedef uint16_t block __attribute__((vector_size(DEPTH), aligned(1), may_alias));
-    const int64_t step = p->job->layer->kernel->base.tile_rows * pck_left_size(p->form);
-    const block flip = (block){0} + (uint16_t)(p->view.flip * 0x0101), zero = (block){0} + (uint16_t)p->view.zero;
-    const block* from = (const block*)source;
-    block* to = (block*)target;
-    if (p->form == PCK_BYTES_BY_BYTES) {
-        for (; blocks; blocks--, to += step) *to = *from++ ^ flip;
-    } else if (p->form == PCK_SHORTS_BY_BYTES) {
-        for (; blocks; blocks--, to += step) {
-            const block levels = *from++ ^ flip;
-            to[0] = (levels & 0xff) - zero;
-            to[1] = (levels >> 8) - zero;
-        }
-    } else {
-        for (; blocks; blocks--, to += step, from += sizeof(float)) memcpy(to, from, DEPTH * sizeof(float));
-    }
-    return (char*)to;
-}
-
-/* Puts the patch that starts at (top, left) into a row of a tile. Unless its taps are whole blocks, they are first
- * gathered in `patch`. */
-static void put_patch(const plan* p, char* target, char* patch, const char* image, int64_t top, int64_t left) {
-    const pck_int8_layer* layer = p->job->layer;
-    const pck_window_axis y = layer->y, x = layer->x;
-    const int64_t pixel_bytes = layer->inputs * p->element_size, tap_bytes = p->bundles.inputs * p->element_size;
-    const int padding = layer->input.dtype == PC_FP32 ? 0 : (int)layer->input.grid.zero_point;
-    const int is_joined = tap_bytes == pixel_bytes && x.dilation == 1 && left >= 0 && left + x.kernel <= x.input;
-    const int64_t taps = is_joined ? x.kernel : 1, run_bytes = taps * tap_bytes;
-    const int gathers = p->bundles.inputs % DEPTH != 0;
-    char* next = patch;
-    for (int64_t down = 0, row = top; down < y.kernel; down++, row += y.dilation) {
-        for (int64_t across = 0, column = left; across < x.kernel; across += taps, column += x.dilation) {
-            const int is_inside = row >= 0 && row < y.input && column >= 0 && column < x.input;
-            const char* run = is_inside ? image + (row * x.input + column) * pixel_bytes
-                                        : memset(next, padding, (size_t)run_bytes);
-            if (!gathers) {
-                target = put_blocks(p, target, run, taps * p->bundles.inputs / DEPTH);
-                continue;
-            }
-            if (is_inside) memcpy(next, run, (size_t)run_bytes);
-            next += run_bytes;
-        }
-    }
-    if (gathers) put_blocks(p, target, patch, p->bundles.blocks);
-}
-
-static void put_rows(const plan* p, char* scratch, int64_t bundle, int64_t first, int64_t rows) {
-    const pck_int8_layer* layer = p->job->layer;
-    const int64_t tile_rows = layer->kernel->base.tile_rows, row_bytes = DEPTH * pck_left_size(p->form);
-    const int64_t image_bytes = layer->y.input * layer->x.input * layer->inputs * p->element_size;
-    int64_t x = first % layer->x.output, y = first / layer->x.output % layer->y.output;
-    const char* image = (const char*)layer->input.data + bundle * p->bundles.inputs * p->element_size;
-    int64_t image_at = first / layer->x.output / layer->y.output * image_bytes;
-    char *tile = scratch + p->left_at, *patch = scratch + p->patch_at;
-    /* What fills the last block meets weights of zero, but a float there must be finite. */
-    memset(patch + p->bundles.terms * p->element_size, 0,
-           (size_t)((p->bundles.blocks * DEPTH - p->bundles.terms) * p->element_size));
-    for (int64_t row = 0; rows; rows--) {
-        put_patch(p, tile + row * row_bytes, patch, image + image_at, y * layer->y.stride - layer->y.padding,
-                  x * layer->x.stride - layer->x.padding);
-        if (++row == tile_rows) row = 0, tile += p->bundles.blocks * tile_rows * row_bytes;
-        if (++x < layer->x.output) continue;
-        x = 0;
-        if (++y == layer->y.output) y = 0, image_at += image_bytes;
-    }
-}
-
 /* What takes the zero point and the biases out of a panel's sums. */
 static void find_start(const plan* p, uint32_t* start, const uint32_t* header, int columns) {
     for (int i = 0; i < columns; i++) start[i] = 0;
@@ -144,13 +77,19 @@ static void run_block(void* argument, int64_t task, int worker) {
     const pck_block block = pck_block_at(&p->partition, task / bundles->count);
     char* scratch = p->job->scratch + worker * p->bytes_per_worker;
     held_rows* held = (held_rows*)scratch;
-    if (held->bundle != bundle || held->row != block.row) put_rows(p, scratch, bundle, block.row, block.rows);
+    if (held->bundle != bundle || held->row != block.row) {
+        const pck_left_factor left = {p->form, p->view, bundle, block.row, block.rows, scratch + p->left_at};
+        pck_make_left_factor(p->job->layer, bundles, &left, scratch + p->patches_at);
+    }
     *held = (held_rows){bundle, block.row};
 
     uint32_t start[PCK_MOST_PANEL_COLUMNS], *sums = (uint32_t*)(scratch + p->sums_at);
-    pck_panel_product product = {p->form, block.rows,           bundles->blocks, scratch + p->left_at,
-                                 NULL,    bundles->block_bytes, start,           NULL,
-                                 CHUNK};
+    const pck_requantization* result = p->job->result;
+    const float* addend = result->addend.dtype == PC_FP32 ? result->addend.data : NULL;
+    const int64_t channel = bundle * bundles->outputs + block.column, offset = block.row * result->stride + channel;
+    pck_panel_product product = {.form = p->form, .rows = block.rows, .blocks = bundles->blocks,
+                                 .left = scratch + p->left_at, .right_block_bytes = bundles->block_bytes,
+                                 .start = start, .sums_stride = p->sums_stride, .upcoming_stride = result->stride};
     const char* panel = p->job->packed + (bundle * bundles->panels + block.column / width) * bundles->panel_bytes;
     for (int64_t done = 0; done < block.columns; done += CHUNK) {
         const int64_t columns = pck_min(CHUNK, block.columns - done);
@@ -158,9 +97,11 @@ static void run_block(void* argument, int64_t task, int worker) {
             find_start(p, start, (const uint32_t*)panel, width);
             product.right = panel + bundles->header_bytes;
             product.sums = sums + column;
+            product.upcoming[0] = pck_advance(addend, offset + done + column);
+            product.upcoming[1] = pck_advance(result->values, offset + done + column);
             kernel->multiply_panel(&product);
         }
-        pck_int8_finish(p->job, sums, block.row, bundle * bundles->outputs + block.column + done, block.rows, columns);
+        pck_int8_finish(p->job, sums, p->sums_stride, block.row, channel + done, block.rows, columns);
     }
 }
 

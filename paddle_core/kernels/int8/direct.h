@@ -31,6 +31,19 @@ static inline pck_bundles pck_bundles_of(const pck_int8_layer* layer) {
     return bundles;
 }
 
+/* The patches of some output pixels in one bundle's channels, laid out as kernel.h says. */
+typedef struct pck_left_factor {
+    int form;
+    pck_byte_view view;
+    int64_t bundle, first_pixel, rows;
+    char* tiles;
+} pck_left_factor;
+
+int64_t pck_patches_bytes(const pck_int8_layer* layer, const pck_bundles* bundles);
+/* `patches` is scratch memory of that size. */
+void pck_make_left_factor(const pck_int8_layer* layer, const pck_bundles* bundles, const pck_left_factor* left,
+                          char* patches);
+
 int64_t pck_int8_direct_packed_bytes(const pck_int8_layer* layer);
 void pck_int8_direct_pack(const pc_cpu* cpu, pck_int8_packing_job* job);
 

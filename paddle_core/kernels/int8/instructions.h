@@ -69,8 +69,10 @@ PCK_INLINE vus multiply_byte_pairs(vu a, vu b) {
 PCK_INLINE vu add_byte_products(vu sums, vu a, vu b) {
 #if defined(PCK_VNNI)
     PCK_VNNI("vpdpbusd", sums, a, b);
+#elif VF_LANES == 4 && defined(__ARM_FEATURE_DOTPROD)
+    sums = (vu)vdotq_s32((int32x4_t)sums, (int8x16_t)a, (int8x16_t)b);
 #elif VF_LANES == 4 && defined(__ARM_NEON)
-    __asm__(".arch armv8.2-a+dotprod\n\tsdot %0.4s, %1.16b, %2.16b" : "+w"(sums) : "w"(a), "w"(b));
+    __asm__(".arch armv8.4-a\n\tsdot %0.4s, %1.16b, %2.16b" : "+w"(sums) : "w"(a), "w"(b));
 #else
     for (int i = 0; i < 4 * VF_LANES; i++) {
         sums[i / 4] += (uint32_t)((PCK_BYTES == PCK_SIGNED_BYTES ? ((vb)a)[i] : ((vub)a)[i]) * ((vb)b)[i]);

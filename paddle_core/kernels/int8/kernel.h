@@ -6,6 +6,7 @@
 
 enum {
     PCK_BLOCK_DEPTH = 16, /* both factors are cut into blocks of this many terms */
+    PCK_MOST_TILE_ROWS = 12,
     PCK_MOST_PANEL_COLUMNS = 32,
     PCK_CHUNK_CHANNELS = 64 /* the channels whose sums are finished together: a multiple of every panel */
 };
@@ -47,10 +48,13 @@ typedef struct pck_panel_product {
     const void* start; /* for each column */
     void* sums;
     int64_t sums_stride; /* in elements */
+    /* Floats that the epilogue will read or write for these sums, to be fetched meanwhile. Either may be NULL. */
+    const float* upcoming[2];
+    int64_t upcoming_stride;
 } pck_panel_product;
 
 /* A depthwise convolution multiplies words that hold some neighbours along x: as bytes if the kernel can multiply any
- * byte, and else as int16. Its rows of words and of sums have PCK_CHUNK_CHANNELS for each position. */
+ * byte, and else as int16. Its filter has PCK_CHUNK_CHANNELS for each word. */
 enum { PCK_DEPTHWISE_PIXELS = 8 }; /* rows are read and written to a multiple of this many outputs */
 
 static inline int pck_taps_in_word(int bytes) {
@@ -58,7 +62,8 @@ static inline int pck_taps_in_word(int bytes) {
 }
 
 typedef struct pck_depthwise_row {
-    int64_t channels, outputs, stride, words;
+    int64_t width; /* the words, and the sums, at each position: whole vectors */
+    int64_t outputs, stride, words;
     const uint32_t* const* inputs; /* for each word of the filter, what it meets at the first output */
     const uint32_t* filter;
     const uint32_t* start;

@@ -45,6 +45,9 @@ int pck_int8_winograd_pays(const pck_int8_layer* layer);
 static inline int64_t pck_aligned_bytes(int64_t bytes) { return pck_round_up(bytes, PCK_INT8_ALIGNMENT); }
 static inline int64_t pck_int8_taps(const pck_int8_layer* layer) { return layer->y.kernel * layer->x.kernel; }
 
+/* Never fewer than those of the processor's other kernels. */
+static inline int pck_int8_lanes(const pck_int8_layer* layer) { return layer->kernel->base.panel_columns / 2; }
+
 static inline int64_t pck_int8_pixels(const pck_int8_layer* layer) {
     return layer->batch * layer->y.output * layer->x.output;
 }
@@ -80,17 +83,21 @@ static inline pck_byte_view pck_view_bytes(const pck_int8_layer* layer) {
     return (pck_byte_view){flip, zero};
 }
 
-static inline void pck_int8_finish(const pck_int8_job* job, const void* sums, int64_t pixel, int64_t channel,
-                                   int64_t rows, int64_t columns) {
+static inline void pck_int8_finish(const pck_int8_job* job, const void* sums, int64_t sums_stride, int64_t pixel,
+                                   int64_t channel, int64_t rows, int64_t columns) {
     const pck_operand source = {.data = sums, .dtype = job->layer->input.dtype == PC_FP32 ? PC_FP32 : PC_INT32};
-    const pck_part part = {source, PCK_CHUNK_CHANNELS, pixel * job->layer->outputs + channel, channel, rows, columns};
+    const pck_part part = {source, sums_stride, pixel * job->layer->outputs + channel, channel, rows, columns};
     PCK_PICK(job->cpu, pck_requantize_part)(job->result, &part);
 }
 
-/* Makes a row of words for pck_depthwise_row, from `channels` of each pixel in `row`. It is all padding if that is
- * NULL. */
+/* Makes a row of words for pck_depthwise_row, `width` for each position, from `channels` of each pixel in `row`. It is
+ * all padding if that is NULL. */
 PCK_DECLARE(void, pck_spread_taps,
-            (const pck_int8_layer* layer, uint32_t* words, const uint8_t* row, int64_t positions, int64_t channels));
+            (const pck_int8_layer* layer, uint32_t* words, int64_t width, const uint8_t* row, int64_t channels));
+
+static inline int64_t pck_span_of(const pck_window_axis* axis, int64_t outputs) {
+    return (outputs - 1) * axis->stride + (axis->kernel - 1) * axis->dilation + 1;
+}
 
 enum { PCK_INT8_TILE = 4, PCK_INT8_SPAN = 6, PCK_INT8_POINTS = PCK_INT8_SPAN * PCK_INT8_SPAN };
 

@@ -25,7 +25,7 @@ static inline int pck_flipped_zero(const pck_operand* levels) {
 
 /* The epilogue of `source * factors`, with `addend` in place of the epilogue's own addends. */
 typedef struct pck_requantization {
-    const float* factors; /* NULL only if the epilogue has no bias */
+    const float* factors; /* NULL just when the epilogue has no bias, and never for sums */
     pck_epilogue epilogue;
     pck_operand addend; /* its data may be NULL */
     int addend_is_late;

@@ -4,81 +4,133 @@
 #include "paddle_core/platform/atomics.h"
 #include "requantize.h"
 
-enum { GROUP = 4, STAGED_FLOATS = 2048, STAGED_COLUMNS = 256 }; /* a group of vectors narrows to one of bytes */
+enum { NARROWED = 4, MOST_VECTORS = 2 * NARROWED, STAGED_FLOATS = 2048, STAGED_COLUMNS = 256 };
 
-/* `count` vectors from element `at`, of which the last has `lanes`. */
-PCK_INLINE void load_values(vf* values, const pck_operand* from, int dtype, int64_t at, int count, int lanes) {
-    PCK_UNROLL for (int i = 0; i < count; i++, at += VF_LANES) {
+/* Some vectors of a part, row by row. Each goes through a long chain of steps, which only many together can overlap.
+ * A row has one, or as many as narrow to one vector of bytes. */
+typedef struct group {
+    int rows, vectors;
+    int lanes; /* of each */
+    int64_t row, column;
+} group;
+
+#define FOR_EACH_VECTOR(i, g) PCK_UNROLL for (int i = 0; i < (g).rows * (g).vectors; i++)
+
+PCK_INLINE int64_t place_of(group g, int index, int64_t stride) {
+    return (g.row + index / g.vectors) * stride + g.column + index % g.vectors * VF_LANES;
+}
+
+PCK_INLINE void load_values(vf* values, const pck_operand* from, int dtype, int64_t offset, int64_t stride, group g) {
+    FOR_EACH_VECTOR(i, g) {
+        const int64_t at = offset + place_of(g, i, stride);
         if (dtype == PC_FP32 || dtype == PC_INT32) {
-            values[i] = vf_load_most((const float*)from->data + at, lanes);
+            values[i] = vf_load_most((const float*)from->data + at, g.lanes);
             if (dtype == PC_INT32) values[i] = __builtin_convertvector((vi)values[i], vf);
         } else {
-            vu bytes = vu_load_bytes((const uint8_t*)from->data + at, lanes) ^ (uint32_t)pck_flip(from);
+            vu bytes = vu_load_bytes((const uint8_t*)from->data + at, g.lanes) ^ (uint32_t)pck_flip(from);
             vf steps = __builtin_convertvector((vi)bytes - pck_flipped_zero(from), vf);
             values[i] = steps * from->grid.multiplier / from->grid.divisor;
         }
     }
 }
 
-PCK_INLINE void add_addend(vf* values, const pck_operand* addend, int64_t at, int count, int lanes) {
-    vf added[GROUP];
-    if (addend->dtype == PC_FP32) load_values(added, addend, PC_FP32, at, count, lanes);
-    else load_values(added, addend, PC_INT8, at, count, lanes);
-    PCK_UNROLL for (int i = 0; i < count; i++) values[i] += added[i];
+PCK_INLINE void add_addend(vf* values, const pck_requantization* r, int64_t offset, group g) {
+    vf added[MOST_VECTORS];
+    if (r->addend.dtype == PC_FP32) load_values(added, &r->addend, PC_FP32, offset, r->stride, g);
+    else load_values(added, &r->addend, PC_INT8, offset, r->stride, g);
+    FOR_EACH_VECTOR(i, g) values[i] += added[i];
+}
+
+/* A grid, ready for the loop. The bounds are counted from the zero point. */
+typedef struct rounding {
+    vf gain, lowest, highest;
+    vu zero_point, origin;
+    int ties_away;
+} rounding;
+
+#define NO_FRACTION 0x1.8p23f /* a sum with this has no bits below 1 */
+#define BELOW_HALF 0x1.fffffep-2f
+
+PCK_INLINE rounding rounding_of(const pck_grid* grid) {
+    return (rounding){vf_splat(grid->gain),
+                      vf_splat(grid->lowest - grid->zero_point),
+                      vf_splat(grid->highest - grid->zero_point),
+                      (vu){0} + (uint32_t)(int)grid->zero_point,
+                      (vu)vf_splat(NO_FRACTION - grid->zero_point),
+                      grid->ties_away != 0};
 }
 
 /* Returns a vector that is finite unless some value is NaN. */
-PCK_INLINE vf store_levels(uint8_t* target, const pck_grid* grid, vf* values, int count, int lanes) {
-    const float no_fraction = 0x1.8p23f, below_half = 0x1.fffffep-2f; /* a sum with the first has no bits below 1 */
-    const float lowest = grid->lowest - grid->zero_point, highest = grid->highest - grid->zero_point;
-    vi levels[GROUP] = {{0}};
-    PCK_UNROLL for (int i = 0; i < count; i++) values[i] = vf_clamp(values[i] * grid->gain, lowest, highest);
-    if (grid->ties_away != 0) {
-        PCK_UNROLL for (int i = 0; i < count; i++) {
-            vf nudged = values[i] + vf_copysign(vf_splat(below_half), values[i]);
-            levels[i] = (vi)((vu)__builtin_convertvector(nudged, vi) + (uint32_t)(int)grid->zero_point);
+PCK_INLINE vf store_levels(uint8_t* target, int64_t stride, const rounding* to, vf* values, group g) {
+    const int count = g.rows * g.vectors;
+    vi levels[MOST_VECTORS] = {{0}};
+    FOR_EACH_VECTOR(i, g) values[i] = vf_min(to->highest, vf_max(to->lowest, values[i] * to->gain));
+    if (to->ties_away) {
+        FOR_EACH_VECTOR(i, g) {
+            const vf nudged = values[i] + vf_copysign(vf_splat(BELOW_HALF), values[i]);
+            levels[i] = (vi)((vu)__builtin_convertvector(nudged, vi) + to->zero_point);
         }
     } else {
-        const vu origin = (vu)vf_splat(no_fraction - grid->zero_point);
-        PCK_UNROLL for (int i = 0; i < count; i++) levels[i] = (vi)((vu)(values[i] + no_fraction) - origin);
+        FOR_EACH_VECTOR(i, g) levels[i] = (vi)((vu)(values[i] + NO_FRACTION) - to->origin);
     }
-    const vu bytes = vu_narrow(levels);
-    if (count == GROUP) vu_store(target, bytes);
-    else if (lanes == VF_LANES) memcpy(target, &bytes, VF_LANES);
-    else memcpy(target, &(vu[]){bytes}, (size_t)lanes);
-    return count == GROUP ? (values[0] + values[1]) + (values[2] + values[3]) : values[0];
+    PCK_UNROLL for (int first = 0; first < count; first += NARROWED) {
+        const vu bytes = vu_narrow(levels + first);
+        if (g.vectors == NARROWED) {
+            vu_store(target + place_of(g, first, stride), bytes);
+            continue;
+        }
+        PCK_UNROLL for (int i = 0; i < NARROWED; i++) {
+            if (i == count) break;
+            memcpy(target + place_of(g, first + i, stride), (const uint8_t*)&bytes + i * VF_LANES, (size_t)g.lanes);
+        }
+    }
+    PCK_UNROLL for (int i = 2; i < count; i++) values[i % 2] += values[i];
+    return count > 1 ? values[0] + values[1] : values[0];
 }
 
-PCK_INLINE vf requantize_vectors(const pck_requantization* r, const pck_part* part, int dtype, int64_t row,
-                                 int64_t column, int count, int lanes) {
-    const int64_t at = part->offset + row * r->stride + column, channel = part->channel + column;
-    vf values[GROUP];
-    load_values(values, &part->source, dtype, row * part->source_stride + column, count, lanes);
-    if (r->factors) {
-        PCK_UNROLL for (int i = 0; i < count; i++) {
-            const int64_t first = channel + i * VF_LANES;
+PCK_INLINE vf requantize_group(const pck_requantization* r, const rounding* to, const pck_part* part, int dtype,
+                               group g) {
+    const int64_t channel = part->channel + g.column;
+    vf values[MOST_VECTORS];
+    load_values(values, &part->source, dtype, 0, part->source_stride, g);
+    if (dtype == PC_INT32 || r->factors) {
+        FOR_EACH_VECTOR(i, g) {
+            const int64_t first = channel + i % g.vectors * VF_LANES;
             values[i] = vf_fma(values[i], vf_load(r->factors + first), vf_load(r->epilogue.bias + first));
         }
     }
-    if (r->addend.data && !r->addend_is_late) add_addend(values, &r->addend, at, count, lanes);
-    finish_tile(&r->epilogue, channel, values, 1, count);
-    if (r->addend.data && r->addend_is_late) add_addend(values, &r->addend, at, count, lanes);
+    if (r->addend.data && !r->addend_is_late) add_addend(values, r, part->offset, g);
+    finish_tile(&r->epilogue, channel, values, g.rows, g.vectors);
+    if (r->addend.data && r->addend_is_late) add_addend(values, r, part->offset, g);
     if (r->values) {
-        PCK_UNROLL for (int i = 0; i < count; i++) vf_store_most(r->values + at + i * VF_LANES, values[i], lanes);
+        float* target = r->values + part->offset;
+        FOR_EACH_VECTOR(i, g) vf_store_most(target + place_of(g, i, r->stride), values[i], g.lanes);
     }
-    return r->levels ? store_levels(r->levels + at, &r->grid, values, count, lanes) : vf_splat(0.0f);
+    return r->levels ? store_levels(r->levels + part->offset, r->stride, to, values, g) : vf_splat(0.0f);
 }
 
 /* The arguments are copies, which the stores of bytes cannot change. */
 PCK_INLINE vf requantize_rows(const pck_requantization r, const pck_part part, int dtype) {
+    const rounding to = rounding_of(&r.grid);
+    enum { WIDE = NARROWED * VF_LANES };
+    const int64_t grouped = part.columns - part.columns % WIDE;
     vf total = vf_splat(0.0f);
-    for (int64_t row = 0; row < part.rows; row++) {
-        int64_t column = 0;
-        for (; column + GROUP * VF_LANES <= part.columns; column += GROUP * VF_LANES) {
-            total += requantize_vectors(&r, &part, dtype, row, column, GROUP, VF_LANES);
+    int64_t row = 0;
+    for (; grouped && row + 2 <= part.rows; row += 2) {
+        for (int64_t column = 0; column < grouped; column += WIDE) {
+            total += requantize_group(&r, &to, &part, dtype, (group){2, NARROWED, VF_LANES, row, column});
         }
-        for (; column < part.columns; column += VF_LANES) {
-            total += requantize_vectors(&r, &part, dtype, row, column, 1, vf_lanes_for(part.columns - column));
+    }
+    for (int64_t column = 0; row < part.rows && column < grouped; column += WIDE) {
+        total += requantize_group(&r, &to, &part, dtype, (group){1, NARROWED, VF_LANES, row, column});
+    }
+    for (int64_t column = grouped; column < part.columns; column += VF_LANES) {
+        const int lanes = vf_lanes_for(part.columns - column);
+        for (row = 0; lanes == VF_LANES && row + MOST_VECTORS <= part.rows; row += MOST_VECTORS) {
+            total += requantize_group(&r, &to, &part, dtype, (group){MOST_VECTORS, 1, VF_LANES, row, column});
+        }
+        for (; row < part.rows; row++) {
+            total += requantize_group(&r, &to, &part, dtype, (group){1, 1, lanes, row, column});
         }
     }
     return total;
@@ -124,8 +176,13 @@ static int requantize_in_stages(const pck_requantization* r, pck_part part) {
 
 void PCK_NAME(pck_requantize_part)(pck_requantization* whole, const pck_part* part) {
     /* Field by field, since another thread may be setting `met_nan`. */
-    const pck_requantization r = {whole->factors, whole->epilogue, whole->addend, whole->addend_is_late, whole->values,
-                                  whole->levels,  whole->grid,     whole->stride, 0};
+    pck_requantization r = {whole->factors, whole->epilogue, whole->addend, whole->addend_is_late, whole->values,
+                            whole->levels,  whole->grid,     whole->stride, 0};
+    if (r.epilogue.activation == PCK_ACT_RELU && !r.epilogue.scale && !r.addend_is_late && !r.values &&
+        r.grid.zero_point <= r.grid.highest) {
+        r.epilogue.activation = PCK_ACT_NONE; /* the clamp to the levels can do its work */
+        r.grid.lowest = r.grid.lowest > r.grid.zero_point ? r.grid.lowest : r.grid.zero_point;
+    }
     pck_epilogue in_registers, afterwards;
     int met_nan = 0;
     if (!pck_epilogue_divide(&r.epilogue, 1, &in_registers, &afterwards)) {

@@ -3,7 +3,7 @@
 
 enum {
     VECTORS = 2,
-    TILE_ROWS = VF_REGISTERS == 32 ? 12 : 6,
+    TILE_ROWS = VF_REGISTERS == 32 ? PCK_MOST_TILE_ROWS : PCK_MOST_TILE_ROWS / 2,
     VECTOR_BYTES = VF_LANES * 4,
     STEP_BYTES = VECTORS * VECTOR_BYTES,
     BYTE_STEPS = PCK_BLOCK_DEPTH / 4,
@@ -19,6 +19,8 @@ typedef struct slice {
     const uint32_t* start; /* or NULL to go on from the sums */
     uint32_t* sums;
     uintptr_t ahead, ahead_step; /* the next slice is fetched meanwhile */
+    const float* upcoming[2];
+    int64_t upcoming_stride;
 } slice;
 
 /* The lines that a tile fetches at each block. */
@@ -54,6 +56,23 @@ PCK_INLINE vu add_products(int form, vu sums, vu left, vu right) {
 #define IN_ORDER(value) (void)0
 #endif
 
+PCK_INLINE void add_to_row(int form, vu* sums, vu word, const vu* weights) {
+#if VF_NATIVE_256 && !PCK_DOT
+    /* This takes the last two registers, and compilers would spill one to do it in this order, which is the fastest. */
+    if (form == PCK_SHORTS_BY_SHORTS) {
+        vu product;
+        __asm__("vpmaddwd %4, %3, %2\n\tvpmaddwd %5, %3, %3\n\tvpaddd %2, %0, %0\n\tvpaddd %3, %1, %1"
+                : "+x"(sums[0]), "+x"(sums[1]), "=&x"(product), "+&x"(word)
+                : "x"(weights[0]), "x"(weights[1]));
+        return;
+    }
+#endif
+    PCK_UNROLL for (int v = 0; v < VECTORS; v++) {
+        sums[v] = add_products(form, sums[v], word, weights[v]);
+        IN_ORDER(sums[v]);
+    }
+}
+
 /* Unless it `widens` the right factor, both have words of the same kind. */
 PCK_INLINE void multiply_words(slice* s, int form, int widens, int rows) {
     const int steps = BYTE_STEPS * pck_left_size(form);
@@ -74,11 +93,7 @@ PCK_INLINE void multiply_words(slice* s, int form, int widens, int rows) {
                 IN_ORDER(weights[v]);
             }
             PCK_UNROLL for (int r = 0; r < rows; r++) {
-                vu word = vu_load_word(left + (r * steps + step) * 4);
-                PCK_UNROLL for (int v = 0; v < VECTORS; v++) {
-                    sums[r][v] = add_products(form, sums[r][v], word, weights[v]);
-                }
-                PCK_UNROLL for (int v = 0; v < VECTORS; v++) IN_ORDER(sums[r][v]);
+                add_to_row(form, sums[r], vu_load_word(left + (r * steps + step) * 4), weights);
             }
         }
     }
@@ -162,7 +177,19 @@ PCK_INLINE void multiply_seven_bits(slice* s, int rows) {
     s->ahead = ahead;
 }
 
+PCK_INLINE void fetch_upcoming(slice* s, int rows) {
+    PCK_UNROLL for (int i = 0; i < 2; i++) {
+        if (!s->upcoming[i]) continue;
+        uintptr_t row = (uintptr_t)s->upcoming[i];
+        PCK_UNROLL for (int r = 0; r < rows; r++, row += (uintptr_t)s->upcoming_stride * sizeof(float)) {
+            PCK_UNROLL for (int at = 0; at < STEP_BYTES; at += LINE_BYTES) __builtin_prefetch((void*)(row + at), 0, 2);
+        }
+        s->upcoming[i] = (const float*)row;
+    }
+}
+
 PCK_INLINE void multiply_tile(slice* s, int form, int widens, int rows) {
+    fetch_upcoming(s, rows);
     if (form == PCK_BYTES_BY_BYTES && PCK_BYTES == PCK_SEVEN_BITS) multiply_seven_bits(s, rows);
     else multiply_words(s, form, widens, rows);
     s->sums += rows * s->sums_stride;
@@ -225,7 +252,9 @@ static void multiply_panel(const pck_panel_product* p) {
                    .right = (const char*)p->right + done * p->right_block_bytes,
                    .start = done ? NULL : p->start,
                    .sums = p->sums,
-                   .ahead_step = (uintptr_t)ahead_step};
+                   .ahead_step = (uintptr_t)ahead_step,
+                   .upcoming = {done ? NULL : p->upcoming[0], done ? NULL : p->upcoming[1]},
+                   .upcoming_stride = p->upcoming_stride};
         s.ahead = (uintptr_t)(s.right + s.blocks * s.right_block_bytes);
         multiply_slice(&s, p->form, p->rows, tile_bytes);
     }
@@ -235,9 +264,9 @@ static void convolve_row(const pck_depthwise_row* given) {
     enum { PIXELS = PCK_DEPTHWISE_PIXELS, CHUNK = PCK_CHUNK_CHANNELS };
     const pck_depthwise_row row = *given;
     const int form = PCK_DOT ? PCK_BYTES_BY_BYTES : PCK_SHORTS_BY_SHORTS;
-    const int64_t step = row.stride * CHUNK;
+    const int64_t step = row.stride * row.width;
     for (int64_t x = 0; x < row.outputs; x += PIXELS) {
-        for (int64_t channel = 0; channel < row.channels; channel += VF_LANES) {
+        for (int64_t channel = 0; channel < row.width; channel += VF_LANES) {
             vu sums[PIXELS];
             PCK_UNROLL for (int i = 0; i < PIXELS; i++) sums[i] = vu_load(row.start + channel);
             for (int64_t word = 0; word < row.words; word++) {
@@ -247,7 +276,7 @@ static void convolve_row(const pck_depthwise_row* given) {
                     sums[i] = add_products(form, sums[i], vu_load(input + i * step), weights);
                 }
             }
-            PCK_UNROLL for (int i = 0; i < PIXELS; i++) vu_store(row.sums + (x + i) * CHUNK + channel, sums[i]);
+            PCK_UNROLL for (int i = 0; i < PIXELS; i++) vu_store(row.sums + (x + i) * row.width + channel, sums[i]);
         }
     }
 }

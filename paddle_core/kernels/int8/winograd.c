@@ -38,9 +38,9 @@ int pck_int8_winograd_pays(const pck_int8_layer* layer) {
     if (layer->inputs * layer->outputs > MOST_FILTERS) return 0;
     /* In cycles. A transformed filter takes about 14 to arrive from memory. */
     const double tiles = (double)tiles_of(layer), inputs = (double)layer->inputs, outputs = (double)layer->outputs;
-    const double filter = tiles * POINTS / layer->kernel->short_rate, lanes = layer->kernel->base.panel_columns / 2;
+    const double filter = tiles * POINTS / layer->kernel->short_rate;
     const double products = (filter > 14 ? filter : 14) * (double)(blocks_of(layer) * DEPTH) * outputs;
-    const double transforms = tiles * (50 * inputs + 90 * outputs) / lanes;
+    const double transforms = tiles * (50 * inputs + 90 * outputs) / pck_int8_lanes(layer);
     const double direct = 9 * (double)pck_int8_pixels(layer) * inputs * outputs / layer->kernel->byte_rate;
     return products + transforms < 0.9 * direct;
 }
@@ -166,7 +166,7 @@ static void finish_tiles(const plan* p, const uint32_t* sums, const corner* corn
         const corner at = corners[i];
         neighbours = pck_min(count - i, tiles_across(layer) - at.x / TILE);
         for (int64_t line = 0; line < pck_min(TILE, layer->y.output - at.y); line++) {
-            pck_int8_finish(p->job, sums + (line * count + i) * TILE * CHUNK,
+            pck_int8_finish(p->job, sums + (line * count + i) * TILE * CHUNK, CHUNK,
                             (at.image * layer->y.output + at.y + line) * layer->x.output + at.x, channel,
                             pck_min(neighbours * TILE, layer->x.output - at.x), channels);
         }

@@ -18,8 +18,8 @@ enum { BFLOAT16_IN_16_LANES = PC_CPU_AVX512_BF16 };
     X(PCK_BFLOAT16, PC_CPU_AVX512 | BFLOAT16_IN_16_LANES, pck_bfloat16_kernel_avx512) \
     X(PCK_BFLOAT16, PC_CPU_AVX2 | PCK_BFLOAT16_MODEL, pck_bfloat16_kernel_avx2)       \
     X(PCK_INT8, PC_CPU_AVX512 | PC_CPU_AVX512_VNNI, pck_int8_dot_kernel_avx512)       \
-    X(PCK_INT8, PC_CPU_AVX2 | PC_CPU_AVX_VNNI, pck_int8_dot_kernel_avx2)              \
     X(PCK_INT8, PC_CPU_AVX512, pck_int8_kernel_avx512)                                \
+    X(PCK_INT8, PC_CPU_AVX2 | PC_CPU_AVX_VNNI, pck_int8_dot_kernel_avx2)              \
     X(PCK_INT8, PC_CPU_AVX2, pck_int8_kernel_avx2)
 #elif defined(__aarch64__)
 #define NATIVE_ROWS(X)                                                          \

@@ -12,8 +12,9 @@ from paddle_core.planner.rewrites.int8.editing import Editor
 from paddle_core.planner.rewrites.int8.weights import CONVOLUTIONS, LOOKUPS, PRODUCTS, StoredLevels, Weights, weights_of
 from paddle_core.planner.rewrites.stages import Epilogue, Link, Stage, slots_of
 
-# With float32 activations, fewer weights than this are dequantised once. Winograd's method needs them so.
-_FEW_WEIGHTS, _FEW_WINOGRAD_WEIGHTS = 1 << 14, 1 << 17
+# With float32 activations, fewer weights than this are dequantised once and for all. That is worth more memory where
+# it lets a convolution use Winograd's method.
+_FEW_WEIGHTS, _FEW_WINOGRAD_WEIGHTS = 1 << 14, 1 << 18
 _TRANSPOSES = {"matmul_v2": ("trans_x", "trans_y"), "matmul": ("transpose_X", "transpose_Y")}
 
 
