@@ -38,8 +38,9 @@ def read_named_weights(source: Source, program: ProgramDesc, declared: Declared,
             f"{source.label} lacks the weights {listing(sorted(missing))}, and holds {listing(arrays) or 'none'}. "
             "If it is this model's, read it with formats.load_state_dict and assign each array to model.weights."
         )
+    arrays = {name: arrays[name] for name in declared if name in arrays}  # so that each goes once it is copied
     for name, variable in declared.items():
-        if (array := arrays.get(name)) is None:
+        if (array := arrays.pop(name, None)) is None:
             continue
         if variable.type() != VarType.DENSE_TENSOR:
             raise FormatError(f"{source.label} holds only dense tensors, and {name!r} is a {variable.type().name}")

@@ -1,4 +1,4 @@
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport int64_t
 
 from paddle_core.core.op cimport pc_cpu
 from paddle_core.kernels.conv cimport pck_conv
@@ -23,7 +23,6 @@ cdef extern from "paddle_core/kernels/convolution/passes.h" nogil:
 
     pck_conv_pass pck_plan_pass(const pc_cpu* cpu, const pck_conv_shape* shape, int result,
                                 bint allows_winograd) noexcept
-    uint64_t pck_pass_packing(const pck_conv_pass* conv_pass) noexcept
     void pck_pass_pack(const pc_cpu* cpu, const pck_conv_pass* conv_pass, void* packed, const float* filter) noexcept
     int64_t pck_pass_filter_offset(const pck_conv_pass* conv_pass) noexcept
     bint pck_run_pass(const pc_cpu* cpu, const pck_conv_pass* conv_pass, void* pixels, void* windows,

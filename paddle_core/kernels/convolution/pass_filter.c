@@ -47,12 +47,14 @@ static sums_layout layout_of(const pck_conv* conv, int dtype) {
 
 static int64_t bytes_of_sums(const sums_layout* layout) { return layout->slabs * layout->slab_elements * layout->size; }
 
+static int is_depthwise(const pck_conv* conv) { return conv->groups == conv->inputs && conv->groups == conv->outputs; }
+
 /* After the sums come each worker's patches, or the pixels of narrow groups with a channel for each output. */
 int64_t pck_filter_sums_bytes(const pc_cpu* cpu, const pck_conv* conv, int dtype) {
     sums_layout layout = layout_of(conv, dtype);
     int64_t floats = cpu->threads * BLOCK_WINDOWS * layout.patch_stride;
     int64_t pixels = conv->batch * conv->y.input * conv->x.input;
-    if (layout.is_narrow) floats = pck_is_depthwise(conv) ? 0 : pixels * conv->outputs;
+    if (layout.is_narrow) floats = is_depthwise(conv) ? 0 : pixels * conv->outputs;
     return bytes_of_sums(&layout) + floats * (int64_t)sizeof(float);
 }
 
@@ -97,7 +99,7 @@ static void sum_narrow_slab(void* argument, int64_t slab, int worker) {
     const sums_job* job = argument;
     int64_t rows = job->batch * job->conv->y.output, slabs = job->layout.slabs;
     float* sums = (float*)job->sums + slab * job->layout.slab_elements + job->channel * job->layout.columns;
-    const float* pixels = pck_is_depthwise(job->conv) ? (const float*)job->pixels : room_of(job);
+    const float* pixels = is_depthwise(job->conv) ? (const float*)job->pixels : room_of(job);
     for (int64_t row = rows * slab / slabs; row < rows * (slab + 1) / slabs; row++) {
         PCK_PICK(job->cpu, pck_depthwise_filter_row)(job->conv, sums, job->layout.channels * job->layout.columns, pixels,
                                                      (const float*)job->windows, row);
@@ -154,7 +156,7 @@ void pck_add_to_filter_sums(const pc_cpu* cpu, const pck_conv* conv, int dtype, 
         return;
     }
     for (; job.channel < layout->channels; job.channel++) {
-        if (!pck_is_depthwise(conv)) pck_run_tasks(cpu, threads, batch * conv->y.input, pick_channel, &job);
+        if (!is_depthwise(conv)) pck_run_tasks(cpu, threads, batch * conv->y.input, pick_channel, &job);
         pck_run_conv_tasks(cpu, threads, layout->slabs, sum_narrow_slab, &job);
     }
 }

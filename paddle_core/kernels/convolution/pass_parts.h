@@ -27,10 +27,6 @@ void pck_add_to_filter_sums(const pc_cpu* cpu, const pck_conv* conv, int dtype, 
                             const void* windows, int64_t batch);
 void pck_finish_filter_sums(const pc_cpu* cpu, const pck_conv* conv, int dtype, void* sums, void* filter);
 
-static inline int pck_is_depthwise(const pck_conv* conv) {
-    return conv->groups > 1 && conv->groups == conv->inputs && conv->groups == conv->outputs;
-}
-
 /* Windows `begin` .. `end` have a tap inside the image, and the first of them has it on `pixel`. */
 typedef struct pck_tap_range {
     int64_t begin, end, pixel;
@@ -55,13 +51,10 @@ typedef struct pck_tap_columns {
 
 PCK_DECLARE(void, pck_gather_tap, (const pck_conv* conv, const pck_tap_columns* columns));
 
-/* As if each output channel were a group with one input channel, and the filter [tap][channel]. Rows are counted
- * through the whole batch. The first adds the terms of a row of windows to the filter's gradient, whose taps lie
- * `tap_stride` apart. The second computes a row of pixels. */
+/* Adds the terms of a row of windows, counted through the whole batch, to the gradient of a depthwise filter of
+ * [tap][output channel]. `pixels` has a channel for each output. */
 PCK_DECLARE(void, pck_depthwise_filter_row,
             (const pck_conv* conv, float* filter, int64_t tap_stride, const float* pixels, const float* windows,
              int64_t row));
-PCK_DECLARE(void, pck_depthwise_pixel_row,
-            (const pck_conv* conv, float* pixels, const float* windows, const float* filter, int64_t row));
 
 #endif

@@ -1,7 +1,6 @@
 /* Chooses the 2-D kernel for a pass, and feeds it a few slices at a time. */
 #include <string.h>
 
-#include "paddle_core/kernels/tensor/transpose.h"
 #include "pass_parts.h"
 
 enum { MOST_STAGED_ELEMENTS = 1 << 19 };
@@ -10,8 +9,7 @@ enum { PIXEL_SLICES, WINDOW_SLICES, WORK }; /* the scratches */
 
 typedef enum route {
     AS_IT_IS,
-    FLIPPED,   /* at stride 1, a transposed convolution is a plain one with its filter turned about */
-    DEPTHWISE, /* transposed, at other strides */
+    FLIPPED, /* at stride 1, a transposed convolution is a plain one with its filter turned about */
     FLOAT64,
     FILTER_SUMS
 } route;
@@ -53,9 +51,7 @@ static pck_window_axis reversed(pck_window_axis axis, int is_flipped) {
 static route route_for(const pck_conv* plain, int result, int dtype) {
     if (result == PCK_TO_FILTER) return FILTER_SUMS;
     if (dtype != PC_FP32) return FLOAT64;
-    if (result == PCK_TO_WINDOWS) return AS_IT_IS;
-    if (plain->y.stride == 1 && plain->x.stride == 1) return FLIPPED;
-    return pck_is_depthwise(plain) ? DEPTHWISE : AS_IT_IS;
+    return result == PCK_TO_PIXELS && plain->y.stride == 1 && plain->x.stride == 1 ? FLIPPED : AS_IT_IS;
 }
 
 static int64_t filter_floats(const pck_conv* conv) {
@@ -83,19 +79,14 @@ pck_conv_pass pck_plan_pass(const pc_cpu* cpu, const pck_conv_shape* shape, int 
     pck_conv plain = plain_conv(shape, pck_ceil_div(slices, pck_ceil_div(slices, most)));
     pck_conv_pass pass = {*shape, result, route_for(&plain, result, shape->dtype), plain,
                           .scratch_bytes = {plain.batch * pixel_bytes, plain.batch * window_bytes}};
-    if (result == PCK_TO_PIXELS && pass.route != DEPTHWISE) {
+    if (result == PCK_TO_PIXELS) {
         int is_flipped = pass.route == FLIPPED;
         pass.conv = (pck_conv){plain.batch, plain.outputs, plain.inputs, plain.groups, reversed(plain.y, is_flipped),
                                reversed(plain.x, is_flipped), .transposed = !is_flipped};
     }
     if (pass.route == FILTER_SUMS) pass.scratch_bytes[WORK] = pck_filter_sums_bytes(cpu, &plain, shape->dtype);
-    else if (pass.route == DEPTHWISE) pass.packed_bytes = pck_bytes_of((double)filter_floats(&plain));
     else if (pass.route != FLOAT64) plan_kernel(cpu, &pass, allows_winograd);
     return pass;
-}
-
-uint64_t pck_pass_packing(const pck_conv_pass* pass) {
-    return pass->route == DEPTHWISE ? 0 : pck_conv_packing(&pass->conv);
 }
 
 int64_t pck_pass_filter_offset(const pck_conv_pass* pass) {
@@ -121,11 +112,6 @@ static void flip_filter(const pck_conv* conv, float* restrict flipped, const flo
 
 void pck_pass_pack(const pc_cpu* cpu, const pck_conv_pass* pass, void* packed, const float* filter) {
     const pck_conv* conv = &pass->conv;
-    if (pass->route == DEPTHWISE) {
-        int64_t taps = pck_conv_taps(conv);
-        pck_transpose_strided(cpu, packed, conv->groups, filter, taps, conv->groups, taps, sizeof(float));
-        return;
-    }
     if (pass->route == FLIPPED) {
         flip_filter(conv, pass->scratch[WORK], filter);
         filter = pass->scratch[WORK];
@@ -133,19 +119,6 @@ void pck_pass_pack(const pc_cpu* cpu, const pck_conv_pass* pass, void* packed, c
     float* scales = packed;
     for (int64_t channel = 0; channel < scale_floats(conv); channel++) scales[channel] = 1;
     pck_conv_pack(cpu, conv, scales + scale_floats(conv), filter, scales);
-}
-
-typedef struct depthwise_job {
-    const pc_cpu* cpu;
-    const pck_conv* conv;
-    float* pixels;
-    const float *windows, *filter;
-} depthwise_job;
-
-static void spread_row(void* argument, int64_t row, int worker) {
-    (void)worker;
-    const depthwise_job* job = argument;
-    PCK_PICK(job->cpu, pck_depthwise_pixel_row)(job->conv, job->pixels, job->windows, job->filter, row);
 }
 
 static int run_slices(const pc_cpu* cpu, const pck_conv_pass* pass, int64_t count, void* pixels, void* windows,
@@ -157,10 +130,6 @@ static int run_slices(const pc_cpu* cpu, const pck_conv_pass* pass, int64_t coun
         pck_add_to_filter_sums(cpu, &pass->conv, pass->shape.dtype, pass->scratch[WORK], pixels, windows, count);
     } else if (pass->route == FLOAT64) {
         pck_conv_f64(cpu, &conv, 1, output, input, filter);
-    } else if (pass->route == DEPTHWISE) {
-        int threads = pck_threads_for(cpu, 4.0 * (double)pck_conv_pixels(&conv) * (double)filter_floats(&conv));
-        pck_run_conv_tasks(cpu, threads, count * conv.y.input, spread_row,
-                           &(depthwise_job){cpu, &conv, pixels, windows, filter});
     } else {
         pck_conv_layer layer = {conv, (const float*)filter + scale_floats(&conv), {0}};
         return pck_conv_run(cpu, &layer, output, input, pass->scratch[WORK]);

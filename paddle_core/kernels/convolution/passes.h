@@ -31,8 +31,6 @@ typedef struct pck_conv_pass {
 } pck_conv_pass;
 
 pck_conv_pass pck_plan_pass(const pc_cpu* cpu, const pck_conv_shape* shape, int result, int allows_winograd);
-/* Passes with the same filter can share its packed form if this is equal. */
-uint64_t pck_pass_packing(const pck_conv_pass* pass);
 void pck_pass_pack(const pc_cpu* cpu, const pck_conv_pass* pass, void* packed, const float* filter);
 /* If the packed form is pass->conv's own, with scales at its start: how many floats further the filter is. Else 0. */
 int64_t pck_pass_filter_offset(const pck_conv_pass* pass);

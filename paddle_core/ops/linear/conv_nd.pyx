@@ -10,9 +10,10 @@ from paddle_core.core.op cimport (
 from paddle_core.core.structs cimport (
     PC_CHANNELS_LAST, PC_FAILED, PC_FP32, PC_ROW_MAJOR, pc_dtype_size, pc_tensor, pc_tensor_numel,
 )
+from paddle_core.kernels.conv cimport pck_conv_packing
 from paddle_core.kernels.passes cimport (
     PCK_PASS_SCRATCHES, PCK_TO_FILTER, PCK_TO_PIXELS, PCK_TO_WINDOWS, pck_conv_pass, pck_conv_shape,
-    pck_pass_filter_offset, pck_pass_pack, pck_pass_packing, pck_plan_pass, pck_run_pass,
+    pck_pass_filter_offset, pck_pass_pack, pck_plan_pass, pck_run_pass,
 )
 from paddle_core.kernels.window cimport pck_window_axis
 from paddle_core.ops.geometry cimport Sliding, fits_int32, measure_axis
@@ -174,7 +175,7 @@ cdef const void* pack_filter(pc_op* op, const pck_conv_pass* conv_pass, pc_tenso
         if packed != NULL:
             fill_packed(<void*>packed, &packing)
         return packed
-    packed = <const float*>pc_op_derived(op, &source, 1, pck_pass_packing(conv_pass), conv_pass.packed_bytes,
+    packed = <const float*>pc_op_derived(op, &source, 1, pck_conv_packing(&conv_pass.conv), conv_pass.packed_bytes,
                                          fill_packed, &packing)
     if packed != NULL and offset:
         stow_filter(op, filter, &conv_pass.conv, packed + offset, packed)

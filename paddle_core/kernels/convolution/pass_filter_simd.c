@@ -1,4 +1,4 @@
-/* The inner loops of the gradients of convolutions. */
+/* The inner loops of a filter's gradient. */
 #include "paddle_core/kernels/products/epilogue_simd.h"
 #include "pass_parts.h"
 
@@ -82,39 +82,6 @@ void PCK_NAME(pck_depthwise_filter_row)(const pck_conv* conv, float* filter, int
             for (; at < channels; at += VF_LANES) {
                 add_products(sums + at, under + at, step, own + at, channels, count, 1, vf_lanes_for(channels - at));
             }
-        }
-    }
-}
-
-PCK_INLINE void add_weighted(float* pixels, int64_t pixel_step, const float* windows, int64_t window_step,
-                             const float* weights, int64_t count, int lanes) {
-    vf weight = vf_load_most(weights, lanes);
-    for (int64_t window = 0; window < count; window++, pixels += pixel_step, windows += window_step) {
-        vf_store_most(pixels, vf_fma(vf_load_most(windows, lanes), weight, vf_load_most(pixels, lanes)), lanes);
-    }
-}
-
-void PCK_NAME(pck_depthwise_pixel_row)(const pck_conv* conv, float* pixels, const float* windows, const float* filter,
-                                       int64_t row) {
-    const pck_window_axis *y = &conv->y, *x = &conv->x;
-    const int64_t channels = conv->outputs, step = x->stride * channels, image = row / y->input;
-    pixels += row * x->input * channels;
-    memset(pixels, 0, (size_t)(x->input * channels) * sizeof(float));
-    for (int64_t y_tap = 0; y_tap < y->kernel; y_tap++) {
-        int64_t reach = row % y->input + y->padding - y_tap * y->dilation, from = reach / y->stride;
-        if (reach % y->stride || !pck_is_inside(from, y->output)) continue;
-        for (int64_t x_tap = 0; x_tap < x->kernel; x_tap++) {
-            const pck_tap_range range = pck_range_of_tap(x, x_tap);
-            int64_t count = range.end - range.begin, at = 0;
-            if (count == 0) continue;
-            const float* own = windows + ((image * y->output + from) * x->output + range.begin) * channels;
-            const float* weights = filter + (y_tap * x->kernel + x_tap) * channels;
-            float* under = pixels + range.pixel * channels;
-            for (; at + VF_LANES <= channels; at += VF_LANES) {
-                add_weighted(under + at, step, own + at, channels, weights + at, count, VF_LANES);
-            }
-            int rest = (int)(channels - at);
-            if (rest) add_weighted(under + at, step, own + at, channels, weights + at, count, rest);
         }
     }
 }
