@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose
 import paddle_core as pc
 from paddle_core.core.memory import _fail_allocation, allocated
 from paddle_core.runtime.stowing import _set_least_bytes
+from tests.kernels.network import Network
 
 RNG = np.random.default_rng(0)
 ODD_BITS = np.uint32([0x80000000, 1, 0x807FFFFF, 0x00800000, 0x7F7FFFFF, 0x7F800000, 0x7FA00001, 0xFFC12345])
@@ -122,6 +123,27 @@ def test_every_packing_gives_back_the_same_bits(options, factors, isa):
         assert layer.is_stowed() or options in MAY_BE_STOWED
         assert same_bits(layer.run(), result)
     assert same_bits(layer.tensor(), weight)
+
+
+def check_random_filter(seed):
+    """Whether it was stowed."""
+    pick = Network(seed).pick
+    groups, type = pick(1, 1, 1, 2, 5, 16), pick("conv2d", "conv2d_transpose")
+    first, second = (pick(1, 3, 4, 8, 16) if groups > 2 else pick(1, 3, 17, 32, 100, 130) for _ in range(2))
+    kernel, stride = pick((1, 1), (3, 3), (3, 3), (2, 2), (4, 4), (5, 5), (1, 7), (3, 2)), pick(1, 1, 2, 2, 3)
+    attrs = {"strides": [stride] * 2, "paddings": [pick(0, 1, 2)] * 2, "dilations": [pick(1, 1, 2)] * 2}
+    x = (1, groups * (second if type == "conv2d" else first), pick(13, 22), pick(13, 22))
+    layer = Layer(**convolution(x, (groups * first, second, *kernel), type, groups=groups, **attrs))
+    layer.original.flat[::7] = -0.0
+    layer.tensor().set(layer.original)
+    with stowing_all_sizes(pick(*pc.available_isas())):
+        layer.run()
+    assert same_bits(layer.tensor(), layer.original), seed
+    return layer.is_stowed()
+
+
+def test_random_filters_give_back_the_same_bits():
+    assert sum(map(check_random_filter, range(60))) > 30
 
 
 def test_the_weight_is_held_once():
