@@ -30,8 +30,8 @@ cdef inline bint op_may_stow(const pc_op* op, const pc_tensor* weights) noexcept
 
 cdef inline void op_stow(pc_op* op, pc_tensor* weights, const pck_packed_weights* form) noexcept nogil:
     # Says that an input can be rebuilt from `form`, whose arrays lie in what pc_op_derived has just returned.
-    # The executor may then drop its data. So in this and every later call of the kernel, under any op's name, the
-    # input's `data` may be NULL: read it only in a fill function of pc_op_derived, or after op_restore.
+    # The executor may then drop its data. So in this and every later call of the kernel, under any op's name, any
+    # input in that slot may have NULL `data`: read it only in a fill function of pc_op_derived, or after op_restore.
     (<const AllServices*>op.services).stow(op, weights, form)
 
 

@@ -10,5 +10,5 @@ cdef void stow(pc_op* op, pc_tensor* weights, const pck_packed_weights* form) no
 cdef int restore(pc_op* op, pc_tensor* tensor) noexcept nogil
 # If one of the run's variables is stowed, restores it, in the scope too.
 cdef int restore_variable(Run* run, int variable) noexcept nogil
-# Whether a stowed input can stay so. It can for the kernel that stowed it, if it is in the same place.
+# Whether a stowed input can stay so. It can for the kernel that stowed it, if it is in the same slot.
 cdef bint accepts_stowed(const Instruction* instruction, int position, const pc_tensor* tensor) noexcept nogil

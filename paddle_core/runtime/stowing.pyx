@@ -1,5 +1,5 @@
 """Lets go of the originals of packed weights, and brings them back for an op that needs them."""
-from libc.stdint cimport int64_t
+from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy, memset
 
 from paddle_core.core.buffer cimport buffer_is_exclusive, buffer_release, buffer_retain
@@ -21,7 +21,7 @@ from paddle_core.runtime.structs cimport Instruction, Run, run_of
 cdef struct StowedWeights:  # the geometry and the remainder follow it
     Stowed head
     pc_op_fn kernel
-    int position  # among the kernel's inputs
+    int slot  # among the kernel's inputs
     pc_cpu cpu
     pck_packed_weights form
     pck_survey survey
@@ -86,9 +86,9 @@ cdef pc_var* find_in_scope(const Run* run, int variable) noexcept nogil:
     return scope_find(run.transaction.scope, run.plan.names[variable].text, run.plan.names[variable].length, True, True)
 
 
-cdef int sole_position(const Run* run, int variable) noexcept nogil:
+cdef int sole_slot(const Run* run, int variable) noexcept nogil:
     # Where the running op reads a variable that the plan does not write. -1 unless that is in just one place.
-    cdef int index, position = -1
+    cdef int index, position = -1, slot = -1
     for index in range(run.plan.stored.count):
         if run.plan.stored.items[index] == variable:
             return -1
@@ -97,7 +97,9 @@ cdef int sole_position(const Run* run, int variable) noexcept nogil:
             if position >= 0:
                 return -1
             position = index
-    return position
+    while run.instruction.input_starts[slot + 1] <= position:
+        slot += 1
+    return slot
 
 
 cdef bint may_stow(const pc_op* op, const pc_tensor* weights) noexcept nogil:
@@ -110,12 +112,12 @@ cdef bint may_stow(const pc_op* op, const pc_tensor* weights) noexcept nogil:
 cdef void stow(pc_op* op, pc_tensor* weights, const pck_packed_weights* form) noexcept nogil:
     cdef Run* run = run_of(op)
     cdef pc_buffer* original = weights.buffer
-    cdef int variable = variable_of(run, weights), position = sole_position(run, variable)
-    cdef pc_var* var = NULL if position < 0 else find_in_scope(run, variable)
+    cdef int variable = variable_of(run, weights), slot = sole_slot(run, variable)
+    cdef pc_var* var = NULL if slot < 0 else find_in_scope(run, variable)
     cdef StowedWeights* stowed = NULL if var == NULL else new_stowed(run, original, form)
     cdef pc_buffer* spare = <pc_buffer*>stowed
     if stowed != NULL:
-        stowed.kernel, stowed.position = run.instruction.run, position
+        stowed.kernel, stowed.slot = run.instruction.run, slot
         if var_exchange_buffer(var, spare):
             weights.buffer, weights.data, spare = spare, NULL, original
             if buffer_is_exclusive(original):
@@ -143,4 +145,5 @@ cdef int restore(pc_op* op, pc_tensor* tensor) noexcept nogil:
 
 cdef bint accepts_stowed(const Instruction* instruction, int position, const pc_tensor* tensor) noexcept nogil:
     cdef const StowedWeights* stowed = <const StowedWeights*>tensor.buffer
-    return stowed.kernel == instruction.run and stowed.position == position
+    cdef const int32_t* starts = instruction.input_starts
+    return stowed.kernel == instruction.run and starts[stowed.slot] <= position < starts[stowed.slot + 1]

@@ -269,6 +269,16 @@ def test_a_weight_times_itself():
     assert_allclose(layer.run("square"), layer.original @ layer.original, rtol=1e-4, atol=1e-3)
 
 
+def test_a_stowed_filter_is_also_a_piece_of_an_image():
+    layer = Layer(**convolution((200, 200, 1, 1), (200, 200, 1, 1)))
+    second = layer.weight("second", normal(8, 400, 1, 1))
+    layer.op("concat", {"X": ["y", "w"]}, "joined", axis=1)
+    layer.op("conv2d", {"Input": "joined", "Filter": "second"}, "z", "Output")
+    joined = np.concatenate([layer.run(), layer.original], 1)
+    assert layer.is_stowed()
+    assert_allclose(layer.run("z")[..., 0, 0], joined[..., 0, 0] @ second[..., 0, 0].T, rtol=1e-4, atol=1e-2)
+
+
 def test_a_convolution_changes_its_method_and_meets_a_nan():
     layer = Layer(**convolution((1, 96, 20, 20), (96, 96, 3, 3)))
     large, small = layer.feed, {"x": normal(1, 96, 3, 3)}
