@@ -102,6 +102,9 @@ class Dataflow:
         results = fused.writes()
         if not self.can_fuse(nodes, results):
             return False
+        made = {var for node in nodes for var in self._writes_of[node] if self.is_temporary(var)}
+        if not made.isdisjoint(fused.own_reads()):
+            return False
         ordered = sorted(set(nodes), key=self._position.__getitem__)
         last = self._position[ordered[-1]]
         for node in ordered:

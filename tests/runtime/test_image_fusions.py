@@ -54,6 +54,24 @@ def test_a_dense_block_joins_nothing(layout, growth, size):
     check(dense_block(layout, growth, size), ["fused.joined_conv"] * 4)
 
 
+@pytest.mark.parametrize(
+    ("fused", "replacements"),
+    [("fused.joined_conv", [(8, 8, 3, 3)]), ("fused.separable_conv", [(16, 1, 3, 3), (8, 16, 1, 1)])],
+)
+def test_filters_may_be_replaced_by_ones_of_another_shape(fused, replacements):
+    network = Network()
+    x = network.input(1, 8, 12, 12)
+    if fused == "fused.joined_conv":
+        network.op("pool2d", network.conv(x, 8, 8, 1, 1), **AVERAGE)
+    else:
+        network.conv(network.conv(x, 8, 1, 3, 3, groups=8), 8, 8, 1, 1)
+    assert network.ops_run() == [fused]
+    scope = store_weights(network.program, network.weights)
+    for name, shape in zip(network.weights, replacements, strict=True):
+        scope.find_var(name).get_tensor().set(network.random.normal(size=shape).astype("float32"))
+    assert_close(network.run(scope=scope)[0], network.run(scope=scope, optimize=False)[0])
+
+
 def test_any_variable_of_a_dense_block_can_be_fetched():
     network = dense_block()
     for name in network.results:

@@ -126,3 +126,10 @@ def test_a_sum_joins_its_layer_norm(first, second, axis, isa):
 @pytest.mark.parametrize(("second", "axis"), [((3, 1, 5), 2), ((7, 1), 2), ((5,), 1)])
 def test_other_broadcasts_are_added_first(second, axis):
     assert check(normalized_sum((3, 7, 5), second, axis)[0])[:2] == ["elementwise_add", "layer_norm"]
+
+
+def test_a_sum_that_is_also_the_norms_scale_is_not_fused_away():
+    network = Network()
+    total = network.binary("add", network.input(8), network.input(8))
+    network.op("layer_norm", {"X": total, "Scale": total}, "Y", begin_norm_axis=0)
+    assert network.ops_run() == ["elementwise_add", "layer_norm"]

@@ -171,6 +171,10 @@ cdef void describe_result(pc_op* op, const pck_conv* conv, bint is_nhwc) noexcep
         describe_channels_last(result, is_nhwc)
 
 
+cdef inline bint has_one_tap(const pc_tensor* filter) noexcept nogil:
+    return filter.dims[2] == 1 and filter.dims[3] == 1
+
+
 cdef int add_pointwise_layer(pc_op* op, Notes* notes) noexcept nogil:
     cdef const pc_tensor* filter = pc_op_input_at(op, 1, 1)
     cdef pck_conv* first = &notes.all.layers[0].conv
@@ -178,7 +182,7 @@ cdef int add_pointwise_layer(pc_op* op, Notes* notes) noexcept nogil:
     if check_filter(op, filter):
         return PC_FAILED
     conv[0] = pck_pointwise_conv(first.batch, first.outputs, filter.dims[0], first.y.output, first.x.output)
-    if not 1 < first.groups == first.inputs or filter.dims[2] != 1 or filter.dims[3] != 1:
+    if not (1 < first.groups == first.inputs == first.outputs and has_one_tap(filter)):
         return pc_op_invalid(op, "the filters are not a depthwise and a pointwise one")
     if size_channels(op, conv, filter):
         return PC_FAILED
@@ -219,6 +223,8 @@ cdef int conv_infer(pc_op* op) noexcept nogil:
     conv.transposed = op.variant & TRANSPOSED
     if check_filter(op, filter) or size_channels(op, conv, filter):
         return PC_FAILED
+    if op.variant & JOINED and attrs.window.count and not has_one_tap(filter):
+        return pc_op_invalid(op, "only a pointwise convolution can follow the average instead of preceding it")
     cdef Sliding sliding = sliding_of(2, attrs, conv.transposed)
     conv.y.input, conv.x.input = x.dims[y_axis], x.dims[y_axis + 1]
     conv.y.kernel, conv.x.kernel = filter.dims[2], filter.dims[3]

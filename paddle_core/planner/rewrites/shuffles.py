@@ -15,11 +15,9 @@ def fuse_shuffles(flow: Dataflow) -> None:
 
 
 def _fuse(flow: Dataflow, before: Node, transpose: Node, after: Node) -> None:
-    is_image = len(flow.declared_shape(before.input("X")) or ()) == 4
-    shapes = {"blocks_shape": before, "shape": after}
-    between = {before.output("Out"), transpose.output("Out")}
-    if not is_image or between.intersection(after.attr_inputs.get("shape", ())):
+    if len(flow.declared_shape(before.input("X")) or ()) != 4:
         return
+    shapes = {"blocks_shape": before, "shape": after}
     attrs = {"axis": transpose.attrs["axis"], **{name: node.attrs["shape"] for name, node in shapes.items()}}
     fused = flow.graph.new_node("fused.shuffle", transpose, before.inputs, {"Out": after.outputs["Out"]}, attrs)
     fused.attr_inputs = {name: node.attr_inputs["shape"] for name, node in shapes.items() if node.attr_inputs}

@@ -188,7 +188,6 @@ def _fuse(flow: Dataflow, first: Product, path: Path, softmax: Node, between: li
         nodes = [*core, *(link.node for chain in (*befores, afters) for link in chain)]
         result = afters[-1].result if afters else second.result
         fused = flow.graph.new_node("fused.attention", softmax, inputs, {"Out": [result]}, attrs)
-        made = {var for node in nodes for var in node.writes()}
-        if made.isdisjoint(fused.own_reads()) and flow.fuse(nodes, fused):
+        if flow.fuse(nodes, fused):
             return True
     return False
