@@ -54,6 +54,21 @@ def test_masks(mask):
                 assert np.isfinite(check(network)).all()
 
 
+@pytest.mark.parametrize("mask", ["none", "bias", "padding on the left", "causal from the end"])
+def test_few_queries_read_keys_and_values_that_lie_either_way(mask):
+    for seed in range(24):
+        network = Transformer(seed)
+        keys, depth, width = network.pick(1, 9, 16, 67, 131), network.pick(1, 5, 16, 35), network.pick(1, 7, 32)
+        operands = [
+            network.pick(network.input(2, 3, *dims), network.transpose(network.input(2, 3, *dims[::-1]), 0, 1, 3, 2))
+            for dims in ((min(keys, 1 + seed % 4), depth), (keys, depth), (keys, width))
+        ]
+        network.attend(*operands, MASKS[mask])
+        for isa in cpu.available_isas():
+            with running_on(isa):
+                assert np.isfinite(check(network)).all()
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_moves_of_data_vanish(layout):
     network = Transformer()

@@ -19,7 +19,17 @@ typedef struct schedule {
 /* An odd number of lines, so that a column of packed rows uses every set of the cache. */
 static int64_t pitch_for(int64_t floats) { return (pck_ceil_div(floats, LINE_FLOATS) | 1) * LINE_FLOATS; }
 
-static int has_whole_rows(const pck_stack* stack) { return stack->axes[stack->rank - 1].stride == sizeof(float); }
+/* Whole rows, or whole columns that fill a vector. */
+static int has_whole_lines(const pck_stack* stack, int64_t lanes) {
+    const pck_stack_axis* axes = &stack->axes[stack->rank - 2];
+    return axes[1].stride == sizeof(float) || (axes[0].stride == sizeof(float) && axes[0].length >= lanes);
+}
+
+/* A query that goes alone reads all keys and values again, and has a fixed cost that few keys do not repay. */
+static int64_t most_lone_queries(const pck_attention_sizes* sizes) {
+    enum { MANY_KEYS = 64, MOST_READINGS = 4 };
+    return sizes->keys < MANY_KEYS ? sizes->lanes / 4 : pck_min(sizes->lanes / 2, MOST_READINGS);
+}
 
 static pck_attention_sizes measure(const pc_cpu* cpu, const pck_attention* attention) {
     const pck_stack *queries = &attention->queries, *values = &attention->values;
@@ -32,7 +42,8 @@ static pck_attention_sizes measure(const pc_cpu* cpu, const pck_attention* atten
         .width = values->axes[values->rank - 1].length,
     };
     for (int axis = 0; axis < queries->rank - 2; axis++) sizes.heads *= queries->axes[axis].length;
-    sizes.by_rows = sizes.queries <= sizes.lanes / 4 && has_whole_rows(&attention->keys) && has_whole_rows(values);
+    sizes.by_rows = sizes.queries <= most_lone_queries(&sizes) && has_whole_lines(&attention->keys, sizes.lanes) &&
+                    has_whole_lines(values, sizes.lanes);
     if (sizes.queries > PCK_QUERY_VECTORS * sizes.lanes && sizes.keys > PCK_KEY_BLOCK / 2) {
         sizes.key_pitch = pck_round_up(sizes.depth, 4);
         sizes.value_pitch = pitch_for(sizes.width);

@@ -1,38 +1,52 @@
-/* Attention for a query at a time, as when a decoder adds one token. The lanes run along the keys' and values' rows. */
+/* Attention for a query at a time, as when a decoder adds one token. The lanes run along the keys' and values' rows, or
+ * along their columns, whichever are whole in memory. */
 #include "paddle_core/kernels/normalization/softmax_simd.h"
 #include "score_steps_simd.h"
 
-enum { GROUP = 4 }; /* keys at a time */
+enum { GROUP = 4 }; /* rows at a time */
 
-/* `query` is padded to whole vectors with 0. */
-PCK_INLINE void score_keys(float* scores, const float* query, matrix keys, int64_t depth, int count) {
+PCK_INLINE void dot_rows(float* dots, const float* vector, matrix rows, int64_t length, int count) {
     vf sums[GROUP] = {{0}};
     int64_t i = 0;
-    for (; i + VF_LANES <= depth; i += VF_LANES) {
-        for (int key = 0; key < count; key++) {
-            sums[key] = vf_fma(vf_load(query + i), vf_load(keys.data + key * keys.row_stride + i), sums[key]);
+    for (; i + VF_LANES <= length; i += VF_LANES) {
+        for (int row = 0; row < count; row++) {
+            sums[row] = vf_fma(vf_load(vector + i), vf_load(rows.data + row * rows.row_stride + i), sums[row]);
         }
     }
-    for (int key = 0; key < count; key++) {
-        if (i < depth) {
-            vf rest = vf_load_first(keys.data + key * keys.row_stride + i, (int)(depth - i));
-            sums[key] = vf_fma(vf_load(query + i), rest, sums[key]);
+    for (int row = 0; row < count; row++) {
+        if (i < length) {
+            vf rest = vf_load_first(rows.data + row * rows.row_stride + i, (int)(length - i));
+            sums[row] = vf_fma(vf_load(vector + i), rest, sums[row]);
         }
-        scores[key] = vf_sum(sums[key]);
+        dots[row] = vf_sum(sums[row]);
     }
 }
 
-PCK_INLINE void add_values(float* sums, const float* weights, matrix values, int64_t width, int count) {
+PCK_INLINE void add_rows(float* sums, const float* weights, matrix rows, int64_t length, int count) {
     vf factors[GROUP];
-    for (int key = 0; key < count; key++) factors[key] = vf_splat(weights[key]);
-    for (int64_t i = 0; i < width; i += VF_LANES) {
+    for (int row = 0; row < count; row++) factors[row] = vf_splat(weights[row]);
+    for (int64_t i = 0; i < length; i += VF_LANES) {
         vf sum = {0};
-        for (int key = 0; key < count; key++) {
-            const float* some = values.data + key * values.row_stride + i;
-            vf value = width - i >= VF_LANES ? vf_load(some) : vf_load_first(some, (int)(width - i));
-            sum = vf_fma(factors[key], value, sum);
+        for (int row = 0; row < count; row++) {
+            const float* some = rows.data + row * rows.row_stride + i;
+            vf value = length - i >= VF_LANES ? vf_load(some) : vf_load_first(some, (int)(length - i));
+            sum = vf_fma(factors[row], value, sum);
         }
         vf_store(sums + i, vf_load(sums + i) + sum);
+    }
+}
+
+/* result = vector by. Both are padded to whole vectors, and `vector` with 0. */
+PCK_INLINE void multiply(float* result, const float* vector, matrix by, int64_t rows, int64_t columns) {
+    int64_t i = 0;
+    if (by.column_stride == 1 && (by.row_stride != 1 || columns > rows)) {
+        for (int64_t column = 0; column < columns; column += VF_LANES) vf_store(result + column, (vf){0});
+        for (; i + GROUP <= rows; i += GROUP) add_rows(result, vector + i, from(by, i, 0), columns, GROUP);
+        for (; i < rows; i++) add_rows(result, vector + i, from(by, i, 0), columns, 1);
+    } else {
+        vf_store(result + (columns - 1) / VF_LANES * VF_LANES, (vf){0});
+        for (; i + GROUP <= columns; i += GROUP) dot_rows(result + i, vector, transposed(from(by, 0, i)), rows, GROUP);
+        for (; i < columns; i++) dot_rows(result + i, vector, transposed(from(by, 0, i)), rows, 1);
     }
 }
 
@@ -54,25 +68,19 @@ void PCK_NAME(pck_attend_by_rows)(const pck_attention* attention, const pck_atte
                                   pck_attention_worker* worker, int64_t head, int64_t begin, int64_t end) {
     matrix queries = matrix_of(&attention->queries, head), keys = matrix_of(&attention->keys, head);
     matrix values = matrix_of(&attention->values, head), result = matrix_of(&attention->result, head);
-    int64_t depth = sizes->depth, width = sizes->width, grouped = sizes->keys / GROUP * GROUP, key;
+    int64_t depth = sizes->depth, width = sizes->width;
     float *scores = worker->scores, *scaled = worker->queries, *sums = worker->sums;
     head_step steps[PCK_MOST_SCORE_STEPS];
     find_head_steps(steps, attention, head);
     for (int64_t query = begin; query < end; query++) {
         fill_tile(scaled, 0, from(queries, query, 0), 1, depth);
         scale_row(scaled, depth, attention->query_factor);
-        vf_store(scores + (sizes->keys - 1) / VF_LANES * VF_LANES, (vf){0});
-        for (key = 0; key < grouped; key += GROUP) score_keys(scores + key, scaled, from(keys, key, 0), depth, GROUP);
-        for (; key < sizes->keys; key++) score_keys(scores + key, scaled, from(keys, key, 0), depth, 1);
-
+        multiply(scores, scaled, transposed(keys), depth, sizes->keys);
         for (int index = 0; index < attention->step_count; index++) {
             apply_step(&steps[index], worker, (window){query, 1, 0, sizes->keys}, 0);
         }
         float total = weigh(scores, sizes->keys);
-
-        for (int64_t i = 0; i < width; i += VF_LANES) vf_store(sums + i, (vf){0});
-        for (key = 0; key < grouped; key += GROUP) add_values(sums, scores + key, from(values, key, 0), width, GROUP);
-        for (; key < sizes->keys; key++) add_values(sums, scores + key, from(values, key, 0), width, 1);
+        multiply(sums, scores, values, sizes->keys, width);
         scale_row(sums, width, attention->result_factor / total);
         copy_matrix(from(result, query, 0), (matrix){sums, 0, 1}, 1, width);
     }
