@@ -16,6 +16,7 @@ class Needs:
     is_given: says of a value that it comes from elsewhere, so that its writer is not needed for it.
     partners: for some nodes, others that must stay while they do.
     optimizers: whether an optimiser's update is needed by those who read the weight afterwards.
+    whole_blocks: if false, a loop or a branch stops carrying the temporaries that nothing needs.
     """
 
     def __init__(
@@ -25,12 +26,14 @@ class Needs:
         is_given: Callable[[Value], bool] | None = None,
         partners: Mapping[Node, Sequence[Node]] | None = None,
         optimizers: bool = False,
+        whole_blocks: bool = True,
     ) -> None:
         self._values = values
         self._graph = values.graph
         self._is_given = is_given
         self._partners = partners or {}
         self._optimizers = optimizers
+        self._whole_blocks = whole_blocks
         self._waiting: list[Value] = []
         self._unvisited: list[Node] = []
         self._state: list[int] = []  # the persistables among the values
@@ -77,13 +80,20 @@ class Needs:
             return False
         return writer in self._graph.ops and has_role(self._graph.ops[writer], OpRole.Optimize)
 
+    def _may_drop(self, node: Node, implied: Value) -> bool:
+        """Step scopes may hold any variable, so a block that has them, or replays them, stays whole."""
+        control = node.control
+        if self._whole_blocks or control is None or control.recorded or control.forward:
+            return False
+        return implied.writer is node and implied.variable not in self._graph.persistable
+
     def _keep(self, node: Node) -> None:
         if node in self.nodes:
             return
         self.nodes.add(node)
         values = self._values
         self._waiting += values.read[node]
-        self._waiting += values.implied.get(node, ())
+        self._waiting += [value for value in values.implied.get(node, ()) if not self._may_drop(node, value)]
         if node in values.owner:
             self._unvisited.append(values.owner[node])
         self._unvisited += self._partners.get(node, ())

@@ -17,7 +17,8 @@ def prune(graph: Graph, fetches_only: bool, target_ops: Collection[int] = ()) ->
         from paddle_core.graph.values import Values
 
     values = Values(graph)
-    needs = Needs(values, optimizers=not fetches_only)
+    # Paddle 2 carries every Python local out of a loop, and what is carried cannot be fused away.
+    needs = Needs(values, optimizers=not fetches_only, whole_blocks=False)
     if fetches_only:
         roots = [node for node in graph.body.nodes if node.index in target_ops]
     else:

@@ -65,3 +65,23 @@ def test_a_loop_of_no_steps_runs_nothing():
     assert not total.any()
     with pytest.raises(PaddleCoreError, match=r"matmul_v2.*block 1"):
         run(program, 1, misfit)
+
+
+@pytest.mark.parametrize("use", ["none", "fetched", "stored"])
+def test_a_loop_carries_out_only_what_is_needed(use):
+    """As Paddle 2 exports a Python local of the loop's body."""
+    program = looping_program(changes_x=True)
+    program.block(0).var("local").set_persistable(use == "stored")
+    op = program.block(1)._insert_op(1)
+    op.set_type("assign")
+    op.set_input("X", ["product"])
+    op.set_output("Out", ["local"])
+    x, w = np.float32([[1, 2]]), np.float32([[0.1, 0.2], [-0.3, 0.1]])
+    feed = {"x": x, "w": w, "total": 0 * x, "i": np.int64([0]), "steps": np.int64([2])}
+    scope, trace = Scope(), []
+    results = Executor().run(program, feed, ["total", "local"][: 1 + (use == "fetched")], scope=scope, trace=trace)
+    np.testing.assert_allclose(results[0], np.tanh(x @ w) + np.tanh(x @ w / 2), rtol=1e-5)
+    assert ("assign" in [event.type for event in trace]) == (use != "none")
+    if use != "none":
+        local = results[1] if use == "fetched" else scope.find_var("local").get_tensor()
+        np.testing.assert_allclose(np.array(local), x @ w / 2, rtol=1e-5)
