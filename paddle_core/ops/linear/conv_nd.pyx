@@ -17,6 +17,7 @@ from paddle_core.kernels.passes cimport (
 )
 from paddle_core.kernels.window cimport pck_window_axis
 from paddle_core.ops.geometry cimport Sliding, fits_int32, measure_axis
+from paddle_core.ops.linear.images cimport has_two_layouts
 from paddle_core.ops.linear.stowing cimport stow_filter
 from paddle_core.ops.math.arithmetic cimport PCK_SUM
 from paddle_core.ops.math.operands cimport check_operand, reduce_into
@@ -138,7 +139,7 @@ cdef int check_output_gradient(pc_op* op, const pc_tensor* grad, const pc_tensor
 cdef inline bint prefers_channels_last(const pc_op* op, const pc_tensor* image) noexcept nogil:
     if op.building or op.variant & VOLUME or image.dtype != PC_FP32 or (<const Notes*>op.notes).channel_axis != 1:
         return False
-    return image.dims[1] != 1 and (image.dims[2] != 1 or image.dims[3] != 1)
+    return has_two_layouts(image)
 
 
 cdef int gradient_infer(pc_op* op) noexcept nogil:
