@@ -28,6 +28,7 @@ cdef extern from "paddle_core/kernels/attention/attention.h" nogil:
     enum:
         PCK_MOST_SCORE_STEPS
         PCK_SCORE_ADD
+        PCK_SCORE_SUBTRACT
         PCK_SCORE_MULTIPLY
         PCK_SCORE_DIVIDE
         PCK_SCORE_REPLACE

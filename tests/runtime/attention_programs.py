@@ -83,9 +83,9 @@ def _padding(network, scores):
     return np.arange(keys) < network.random.integers(1, keys + 1, (batch, 1, 1, 1))
 
 
-def _causal(network, scores, hidden=-1e4, diagonal=1):
+def _causal(network, scores, hidden=-1e4, diagonal=1, kind="add"):
     future = network.op("tril_triu", network.full_like(scores, hidden), diagonal=diagonal, lower=False)
-    return network.binary("add", scores, future)
+    return network.binary(kind, scores, future)
 
 
 def _causal_from_the_end(network, scores):
@@ -123,7 +123,11 @@ MASKS = {
         "add", scores, _additive(net, _padding(net, scores)[..., ::-1], -np.inf)
     ),
     "given triangle": lambda net, scores: net.binary("add", scores, _additive(net, _lower_triangle(net, scores), -1e9)),
+    "subtracted triangle": lambda net, scores: net.binary(
+        "sub", scores, _additive(net, _lower_triangle(net, scores), 1e4)
+    ),
     "causal": _causal,
+    "causal by subtraction": lambda net, scores: _causal(net, scores, np.inf, kind="sub"),
     "causal with a cache": lambda net, scores: _causal(net, scores, -np.inf, diagonal=21),
     "causal from the end": _causal_from_the_end,
     "causal softmax": lambda net, scores: _causal(net, net.op("tril_triu", scores, lower=True), -np.inf),

@@ -131,9 +131,10 @@ def test_extreme_operands_reach_the_same_results_even_from_behind_a_mask(mask, v
             check(network)
 
 
-@pytest.mark.parametrize("value", [np.nan, np.inf, 0])
-def test_one_element_of_a_mask_keeps_its_tile(value):
-    network, _ = masked("given triangle", 60, 200)
+@pytest.mark.parametrize("name", ["given triangle", "subtracted triangle"])
+@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf, 0])
+def test_one_element_of_a_mask_keeps_its_tile(name, value):
+    network, _ = masked(name, 60, 200)
     *_, mask = network.feed.values()
     mask[5, 170], mask[40, 199] = value, value
     check(network)

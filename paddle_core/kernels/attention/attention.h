@@ -8,6 +8,7 @@ enum { PCK_MOST_SCORE_STEPS = 6 };
 
 typedef enum pck_score_operation {
     PCK_SCORE_ADD,
+    PCK_SCORE_SUBTRACT,
     PCK_SCORE_MULTIPLY,
     PCK_SCORE_DIVIDE,
     PCK_SCORE_REPLACE,

@@ -75,6 +75,7 @@ static void mark_region(int32_t* restrict marks, const head_step* step, window p
 PCK_INLINE vf operate(int operation, vf score, vf operand) {
     switch (operation) {
     case PCK_SCORE_ADD: return score + operand;
+    case PCK_SCORE_SUBTRACT: return score - operand;
     case PCK_SCORE_MULTIPLY: return score * operand;
     case PCK_SCORE_DIVIDE: return score / operand;
     default: return operand;
@@ -122,8 +123,9 @@ static void apply_step(const head_step* step, pck_attention_worker* worker, wind
 /* Both of these give NaN if they meet one. */
 PCK_INLINE float greater(float a, float b) { return a > b || a != a ? a : b; }
 
-PCK_INLINE float largest_of(matrix source, int64_t rows, int64_t columns) {
-    float largest = source.data[0];
+/* The largest element if `sign` is 1, and the smallest if it is -1. */
+PCK_INLINE float extreme_of(matrix source, int64_t rows, int64_t columns, float sign) {
+    float largest = sign * source.data[0];
     if (source.row_stride == 0) rows = 1;
     if (source.column_stride == 0) columns = 1;
     int64_t whole = source.column_stride == 1 ? columns / VF_LANES * VF_LANES : 0;
@@ -131,23 +133,24 @@ PCK_INLINE float largest_of(matrix source, int64_t rows, int64_t columns) {
     vi unordered = {0};
     for (int64_t row = 0; row < rows; row++) {
         for (int64_t i = 0; i < whole; i += VF_LANES) {
-            vf some = vf_load(from(source, row, i).data);
+            vf some = sign * vf_load(from(source, row, i).data);
             largests = vf_max(largests, some);
             unordered |= some != some;
         }
-        for (int64_t i = whole; i < columns; i++) largest = greater(largest, *from(source, row, i).data);
+        for (int64_t i = whole; i < columns; i++) largest = greater(largest, sign * *from(source, row, i).data);
     }
     for (int lane = 0; lane < (whole ? VF_LANES : 0); lane++) {
         largest = greater(largest, unordered[lane] ? __builtin_nanf("") : largests[lane]);
     }
-    return largest;
+    return sign * largest;
 }
 
 /* A bound on the scores of `part` after a step, given one before it. NaN if there is none, or a score may be NaN. */
 PCK_INLINE float bound_after(const head_step* step, window part, float bound) {
     coverage covered = find_coverage(step, part);
     if (covered == COVERS_NONE) return bound;
-    float operand = largest_of(from(step->operand, part.query, part.key), part.queries, part.keys);
+    float sign = step->operation == PCK_SCORE_SUBTRACT ? -1 : 1;
+    float operand = extreme_of(from(step->operand, part.query, part.key), part.queries, part.keys, sign);
     if (step->operation == PCK_SCORE_MULTIPLY || step->operation == PCK_SCORE_DIVIDE) {
         int is_one_number = step->operand.row_stride == 0 && step->operand.column_stride == 0;
         if (!(is_one_number && operand > 0 && operand < __builtin_inff())) return __builtin_nanf("");

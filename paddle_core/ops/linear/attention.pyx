@@ -13,9 +13,9 @@ from paddle_core.core.structs cimport (
 )
 from paddle_core.kernels.attention cimport (
     PCK_EVERYWHERE, PCK_FROM_DIAGONAL, PCK_MOST_SCORE_STEPS, PCK_SCORE_ADD, PCK_SCORE_DIVIDE, PCK_SCORE_MULTIPLY,
-    PCK_SCORE_REPLACE, PCK_WHERE_FALSE, PCK_WHERE_TRUE, pck_attend, pck_attention, pck_attention_scratch_bytes,
-    pck_plain_axis, pck_score_step, pck_stack, pck_stack_axis, pck_stack_broadcast, pck_stack_compact, pck_stack_of,
-    pck_stack_permute, pck_stack_reshape,
+    PCK_SCORE_REPLACE, PCK_SCORE_SUBTRACT, PCK_WHERE_FALSE, PCK_WHERE_TRUE, pck_attend, pck_attention,
+    pck_attention_scratch_bytes, pck_plain_axis, pck_score_step, pck_stack, pck_stack_axis, pck_stack_broadcast,
+    pck_stack_compact, pck_stack_of, pck_stack_permute, pck_stack_reshape,
 )
 
 from paddle_core.core.op_attrs import floats, ints
@@ -35,7 +35,8 @@ CODES = {
     "reshape": RESHAPE, "transpose": TRANSPOSE, "swap": SWAP, "slice": SLICE, "section": SECTION, "share": SHARE,
     "squeeze": SQUEEZE, "unsqueeze": UNSQUEEZE, "flatten": FLATTEN, "tile": TILE, "expand": EXPAND, "repeat": REPEAT,
     "rank": RANK, "fits": FITS, "step": STEP,
-    "add": PCK_SCORE_ADD, "mul": PCK_SCORE_MULTIPLY, "div": PCK_SCORE_DIVIDE, "replace": PCK_SCORE_REPLACE,
+    "add": PCK_SCORE_ADD, "sub": PCK_SCORE_SUBTRACT, "mul": PCK_SCORE_MULTIPLY, "div": PCK_SCORE_DIVIDE,
+    "replace": PCK_SCORE_REPLACE,
     "everywhere": PCK_EVERYWHERE, "where true": PCK_WHERE_TRUE, "where false": PCK_WHERE_FALSE,
     "from diagonal": PCK_FROM_DIAGONAL,
 }

@@ -18,6 +18,7 @@ _LONGEST_PATH = 10
 _FACTORS = {"query": "Queries", "key": "Keys", "value": "Values"}
 _SCORE_SLOTS = {
     "elementwise_add": ("X", "Y"),
+    "elementwise_sub": ("X",),
     "elementwise_mul": ("X", "Y"),
     "elementwise_div": ("X",),
     "where": ("X", "Y"),

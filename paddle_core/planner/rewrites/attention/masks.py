@@ -58,9 +58,9 @@ class Steps:
 
     def apply(self, node: Node, slot: str) -> bool:
         """Adds a node that takes the scores in `slot`, if it can be a step."""
-        attrs = node.attrs
+        attrs, operation = node.attrs, node.type.removeprefix("elementwise_")
         others = [self._operand(variables[0]) for name, variables in node.inputs.items() if name != slot]
-        if any(operand.diagonal is not None for operand in others) and node.type != "elementwise_add":
+        if any(operand.diagonal is not None for operand in others) and operation not in ("add", "sub"):
             return False
         match node.type, others:
             case "tril_triu", [] if attrs["lower"] and abs(attrs["diagonal"]) < _FARTHEST_DIAGONAL:
@@ -71,11 +71,11 @@ class Steps:
             case "masked_fill", [_, value]:
                 self._step("replace", value, "where true", condition=node.input("mask"))
             case _, [other] if other.diagonal is not None:
-                self._step("add", other, "from diagonal", diagonal=other.diagonal, from_the_end=other.from_the_end)
+                self._step(operation, other, "from diagonal", diagonal=other.diagonal, from_the_end=other.from_the_end)
             case "elementwise_add", [other] if other.is_zero() and attrs["axis"] == -1:
                 self._use(other)
             case _, [other] if attrs["axis"] == -1 or not other.nodes:
-                self._step(node.type.removeprefix("elementwise_"), other, axis=attrs["axis"])
+                self._step(operation, other, axis=attrs["axis"])
             case _:
                 return False
         self._passed(node)
