@@ -136,6 +136,15 @@ def test_group_and_instance_norm(shape, groups, ending):
     check(network, ["fused.group_norm"])
 
 
+def test_norms_of_nearly_the_same_width_do_not_share_their_factors():
+    network = Network()
+    results = [
+        network.op("silu", network.op("group_norm", network.input(1, channels, 4, 4), "Y", groups=4))
+        for channels in (16, 24, 28)
+    ]
+    check(network, ["fused.group_norm"] * 3, results)
+
+
 def test_a_large_mean_does_not_swamp_the_variance():
     network = Network()
     x = network.input(2, 8, 40, 40)

@@ -37,7 +37,8 @@ cdef inline const float* fold_first_stages(const Stages* stages) noexcept nogil:
     cdef int index
     for index in range(stages.operands):
         sources[index] = pc_op_input_at(stages.op, OPERANDS_SLOT, index)
-    cdef const float* folded = <const float*>pc_op_derived(stages.op, sources, stages.operands, 0,
+    # The channels are in the key, since the operands may not show them and the size is rounded.
+    cdef const float* folded = <const float*>pc_op_derived(stages.op, sources, stages.operands, stages.channels,
                                                            stages_floats(stages) * sizeof(float), fill_folded, stages)
     return NULL if folded == NULL or stages_check_folded(stages, folded) else folded
 
