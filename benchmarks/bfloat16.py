@@ -13,7 +13,7 @@ def main(report: Report) -> None:
     from paddle_core.kernels.cpu import get_features
 
     if "avx512_bf16" not in get_features():
-        report.note("skipped: this processor lacks AVX512-BF16, so precision='bfloat16' would run in float32")
+        report.note("skipped: this processor has no fast AVX512-BF16, so precision='bfloat16' runs in float32")
         return
     ratios: dict[int, list[float]] = {}
     for work, name, threads in workloads(report, MODELS):

@@ -65,7 +65,7 @@ def run(arguments: Namespace) -> None:
 
 def load_with_precision(arguments: Namespace) -> pc.Model:
     if arguments.precision == "bfloat16" and not any("bf16" in feature for feature in get_features()):
-        say("no bfloat16 instructions are available, so the model runs in float32")
+        say("no fast bfloat16 instructions are available, so the model runs in float32")
     return pc.load(arguments.model, arguments.params, precision=arguments.precision)
 
 

@@ -37,6 +37,7 @@ cdef extern from "paddle_core/platform/cpu.h" nogil:
     bint pc_can_run_isa(uint32_t features, int isa) noexcept
     uint32_t pc_required_features(int isa) noexcept
     uint32_t pc_capped_features(uint32_t features, int isa) noexcept
+    uint32_t pc_default_features(uint32_t features, int isa) noexcept
 
 
 cdef extern from "paddle_core/platform/atomics.h" nogil:
@@ -96,7 +97,7 @@ def set_isa(name):
     if name not in available_isas():
         error = UnsupportedError if name in ISAS else InvalidArgumentError
         raise error(f"this processor has no instruction set {name!r}; it has {', '.join(available_isas())}")
-    store_setting(&current_features, pc_capped_features(probed.features, ISAS[name]))
+    store_setting(&current_features, pc_default_features(probed.features, ISAS[name]))
 
 
 def get_isa():
@@ -105,13 +106,18 @@ def get_isa():
     return [name for name, isa in ISAS.items() if isa == current][0]
 
 
+def available_features():
+    """The names of the processor's features, with those that are too slow to be used by default."""
+    return [name for name, bit in FEATURES.items() if probed.features & bit]
+
+
 def get_features():
     """The names of the processor's features that kernels may use."""
     return [name for name, bit in FEATURES.items() if load_setting(&current_features) & bit]
 
 
 def set_features(names):
-    """Hide all but these of the current instruction set's optional features, until the next `set_isa`.
+    """Use just these of the current instruction set's optional features, until the next `set_isa`.
 
     This lets a test reach each row of the kernel table that the processor can run. Every processor can
     run "bf16_model", which does the work of the bfloat16 instructions in software.
@@ -143,7 +149,7 @@ cdef apply_environment(str variable, parse, setter):
 
 
 pc_probe_cpu(&probed)
-current_features = probed.features
+current_features = pc_default_features(probed.features, probed.isa)
 current_threads = min(usable_cores(), PCK_MAX_THREADS)
 apply_environment("PADDLE_CORE_ISA", str.lower, set_isa)
 apply_environment("PADDLE_CORE_NUM_THREADS", int, set_num_threads)

@@ -5,6 +5,9 @@
 
 #include "paddle_core/cpu.h"
 
+/* A private bit among the probed features: AVX512-BF16 is there, but is not to be used by default. */
+enum { PC_CPU_SLOW_BF16 = 1 << 27 };
+
 /* Of cpu_x86.c and cpu_arm.c, one defines these. A size that cannot be found is left as it was. */
 uint32_t pc_probe_features(void);
 void pc_probe_caches(int64_t bytes[3]);
@@ -31,6 +34,11 @@ static inline uint32_t pc_optional_features(int isa) {
 /* What is left of a processor's features when it is held to `isa`, which it can run. */
 static inline uint32_t pc_capped_features(uint32_t features, int isa) {
     return pc_required_features(isa) | (features & pc_optional_features(isa));
+}
+
+/* Those of them that are used unless a test asks for others. */
+static inline uint32_t pc_default_features(uint32_t features, int isa) {
+    return pc_capped_features(features & PC_CPU_SLOW_BF16 ? features & ~(uint32_t)PC_CPU_AVX512_BF16 : features, isa);
 }
 
 static inline int pc_best_isa(uint32_t features) {

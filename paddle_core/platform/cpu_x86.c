@@ -30,6 +30,10 @@ static int saves_avx512(uint32_t saved_state) {
     return has_bits(saved_state, 0xe0);
 }
 
+/* Sapphire Rapids multiplies with AVX512-BF16 at half the rate of float32, where Zen 4 and 5 have twice the rate.
+ * Intel's fast way is AMX, but a hypervisor may hide that, so this goes by the maker. */
+static int has_slow_bfloat16(void) { return cpuid(0, 0).ebx == signature_INTEL_ebx; }
+
 uint32_t pc_probe_features(void) {
     const uint32_t fma = 1u << 12, osxsave = 1u << 27, avx = 1u << 28, avx2 = 1u << 5, ymm_state = 6;
     const uint32_t avx512_f_dq_bw_vl = 1u << 16 | 1u << 17 | 1u << 30 | 1u << 31;
@@ -43,8 +47,9 @@ uint32_t pc_probe_features(void) {
     uint32_t newest = extended.eax >= 1 ? cpuid(7, 1).eax : 0;
     uint32_t features = PC_CPU_AVX2 | (newest & avx_vnni ? PC_CPU_AVX_VNNI : 0);
     if (!has_bits(extended.ebx, avx512_f_dq_bw_vl) || !saves_avx512(saved_state)) return features;
-    return features | PC_CPU_AVX512 | (extended.ecx & avx512_vnni ? PC_CPU_AVX512_VNNI : 0) |
-           (newest & avx512_bf16 ? PC_CPU_AVX512_BF16 : 0);
+    features |= PC_CPU_AVX512 | (extended.ecx & avx512_vnni ? PC_CPU_AVX512_VNNI : 0);
+    if (!(newest & avx512_bf16)) return features;
+    return features | PC_CPU_AVX512_BF16 | (has_slow_bfloat16() ? PC_CPU_SLOW_BF16 : 0);
 }
 
 /* Reads a leaf that lists one cache in each subleaf. Returns whether it listed any. */

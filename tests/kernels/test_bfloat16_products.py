@@ -16,7 +16,7 @@ from tests.kernels.network import Network, assert_close
 from tests.kernels.settings import running_on
 
 ROWS = [(isa, "bf16_model") for isa in cpu.available_isas()]
-ROWS += [("avx512", "avx512_bf16")] * ("avx512_bf16" in cpu.get_features())
+ROWS += [("avx512", "avx512_bf16")] * ("avx512_bf16" in cpu.available_features())
 
 
 @contextmanager

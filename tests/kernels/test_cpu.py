@@ -74,6 +74,14 @@ def test_the_probe_agrees_with_the_system():
     assert f"{cpu.cache_sizes()[0] >> 10}K" in {path.read_text(encoding="utf-8").strip() for path in sizes}
 
 
+@pytest.mark.skipif("avx512_bf16" not in cpu.available_features(), reason="needs AVX512-BF16")
+@pytest.mark.skipif(sys.platform != "linux", reason="asks Linux")
+def test_intel_has_no_bfloat16_by_default():
+    is_intel = "GenuineIntel" in Path("/proc/cpuinfo").read_text(encoding="utf-8")
+    with running_on("avx512"):
+        assert ("avx512_bf16" in cpu.get_features()) != is_intel
+
+
 def test_the_environment_gives_the_defaults():
     code = "from paddle_core.kernels import cpu; print(cpu.get_isa(), cpu.get_num_threads())"
     assert python(code, PADDLE_CORE_ISA="portable", PADDLE_CORE_NUM_THREADS="7").stdout == "portable 7\n"
