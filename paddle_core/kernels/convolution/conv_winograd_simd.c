@@ -1,6 +1,7 @@
 /* The transforms and products of Winograd's F(4x4, 3x3). */
 #include <math.h>
 
+#include "paddle_core/kernels/accumulate_simd.h"
 #include "paddle_core/kernels/products/epilogue_simd.h"
 #include "winograd.h"
 
@@ -163,9 +164,11 @@ PCK_INLINE void add_channel(vf* sums, const float* points, const float* weights,
     }
     PCK_UNROLL for (int t = 0; t < tiles; t++) {
         vf point = vf_splat(points[t * CHANNELS]);
-        PCK_UNROLL for (int v = 0; v < vectors; v++) {
-            sums[t * vectors + v] = vf_fma(point, row[v], sums[t * vectors + v]);
-            PCK_KEEP_IN_REGISTER(sums[t * vectors + v]);
+        if (vectors == 1) { /* with 16 lanes, the multiply-add then loads the point itself */
+            sums[t] = vf_fma(point, row[0], sums[t]);
+            PCK_KEEP_IN_REGISTER(sums[t]);
+        } else {
+            PCK_UNROLL for (int v = 0; v < vectors; v++) PCK_ACCUMULATE(sums[t * vectors + v], point, row[v]);
         }
     }
 }

@@ -4,8 +4,11 @@
 
 #include "paddle_core/kernels/simd_math.h"
 
-PCK_INLINE vu vu_load(const void* source) { return (vu)vf_load(source); }
-PCK_INLINE void vu_store(void* target, vu value) { vf_store(target, (vf)value); }
+/* Not through vf: GCC would then carry a loop's sums in both types, and run out of registers. */
+typedef uint32_t vu_unaligned __attribute__((vector_size(VF_LANES * 4), aligned(1), may_alias));
+
+PCK_INLINE vu vu_load(const void* source) { return *(const vu_unaligned*)source; }
+PCK_INLINE void vu_store(void* target, vu value) { *(vu_unaligned*)target = value; }
 
 PCK_INLINE vu vu_load_word(const void* source) {
     uint32_t word;

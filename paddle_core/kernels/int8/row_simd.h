@@ -1,5 +1,6 @@
 /* The body of every int8 row. The file that includes it defines PCK_DOT, and PCK_ROW as the row's name. */
 #include "instructions.h"
+#include "paddle_core/kernels/accumulate_simd.h"
 
 enum {
     VECTORS = 2,
@@ -43,8 +44,9 @@ PCK_INLINE vu widened(const char* block, int form, int step, int vector) {
 
 PCK_INLINE vu add_products(int form, vu sums, vu left, vu right) {
     if (form == PCK_BYTES_BY_BYTES) return add_byte_products(sums, left, right);
-    if (form == PCK_FLOATS_BY_BYTES) return (vu)vf_fma((vf)left, (vf)right, (vf)sums);
-    return add_short_products(sums, left, right);
+    if (form != PCK_FLOATS_BY_BYTES) return add_short_products(sums, left, right);
+    PCK_ACCUMULATE(sums, left, right);
+    return sums;
 }
 
 /* Keeps the compiler from regrouping a tile's sums, for which it would run out of registers. */
