@@ -25,7 +25,7 @@ from tests.kernels.network import Network
 
 pc.set_num_threads(3)
 network = Network()
-network.conv(network.input(1, 32, 40, 40), 32, 32, 1, 1)
+network.conv(network.input(1, 128, 40, 40), 128, 128, 1, 1)  # enough for three threads of 16 lanes
 (expected,) = network.run()
 """
 
@@ -115,7 +115,7 @@ def test_a_quota_caps_the_affinity_mask(tmp_path, monkeypatch, groups, files, co
 
 def test_callers_share_the_pool():
     network = Network()
-    network.conv(network.conv(network.input(1, 32, 40, 40), 32, 32, 3, 3), 32, 32, 1, 1)
+    network.conv(network.conv(network.input(1, 32, 40, 40), 32, 32, 3, 3), 128, 32, 1, 1)
     with running_on(threads=3), ThreadPoolExecutor(4) as callers:
         (expected,) = network.run()
         for (result,) in callers.map(lambda _: network.run(), range(24)):

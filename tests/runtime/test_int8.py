@@ -8,6 +8,7 @@ from paddle_core.core.memory import allocated
 from paddle_core.framework.executor import Executor
 from paddle_core.planner.rewrites import int8
 from tests.kernels.network import assert_close
+from tests.kernels.settings import running_on
 from tests.ops.harness.on_core import store_weights
 from tests.runtime.quantized import QuantizedNetwork
 
@@ -298,5 +299,6 @@ def test_quantised_weights_stay_small():
     network.product(network.input(2, 1024), 1024)
     before = allocated()[0]
     scope = store_weights(network.program, network.weights)
-    network.run(scope=scope)
+    with running_on(threads=1):  # each thread has scratch memory
+        network.run(scope=scope)
     assert allocated()[0] - before < 2.2 * 1024 * 1024
