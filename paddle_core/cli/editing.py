@@ -56,7 +56,7 @@ def _edit(arguments: Namespace, change: Callable[[pc.Model], pc.Model]) -> None:
 def write_model(model: pc.Model, edited: pc.Model, prefix: str, format: str, opset: int | None) -> None:
     edited.save(prefix, format=format, opset=opset)
     before, after = (op_counts(each.program.desc).total() for each in (model, edited))
-    written = " and ".join(f"'{path}'" for path in _files(prefix, format) if Path(path).exists())
+    written = " and ".join(f"'{path}'" for path in files_of(prefix, format) if Path(path).exists())
     say(f"wrote {written}: {count_text(after, 'op')}{f', from {before:,}' * (before != after)}")
 
 
@@ -68,7 +68,7 @@ def _save(model: pc.Model, edited: pc.Model, prefix: str, format: str, opset: in
     show_table(((role, each.name, each.dtype, shape_text(each.shape)) for role, each in variables), indent="")
 
 
-def _files(prefix: str, format: str) -> list[str]:
+def files_of(prefix: str, format: str) -> list[str]:
     return [prefix + WRITERS[format].program_suffix, prefix + WRITERS[format].weights_suffix]
 
 
@@ -80,6 +80,6 @@ def check_destination(arguments: Namespace) -> tuple[str, str]:
     if given.endswith(("/", "\\")) or Path(given).is_dir():
         given = str(Path(given, "inference"))
     prefix, format = destination(given, arguments.format)
-    for path in _files(prefix, format):
+    for path in files_of(prefix, format):
         check_target(path, arguments.force)
     return prefix, format

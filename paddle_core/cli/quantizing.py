@@ -3,10 +3,11 @@
 import sys
 import time
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
 import paddle_core as pc
-from paddle_core.cli.editing import check_destination, write_model
+from paddle_core.cli.editing import check_destination, files_of, write_model
 from paddle_core.cli.inputs import Inputs
 from paddle_core.cli.terminal import count_text, printing_as_messages, say, show, show_json, show_table, size_text
 from paddle_core.core.errors import InvalidArgumentError, PaddleCoreError
@@ -20,6 +21,7 @@ def quantize(arguments: Namespace) -> None:
     if arguments.count > 1 and not has_samples:
         raise InvalidArgumentError("--count is for made-up inputs, and needs --random")
     model = pc.load(arguments.model, arguments.params)
+    _refuse_the_source(model, files_of(prefix, format))
     inputs = Inputs(model, arguments, make_up=not has_samples, count=arguments.count)
     if not has_samples:
         say("no --input gives samples, so only the weights are quantised")
@@ -44,6 +46,14 @@ def quantize(arguments: Namespace) -> None:
         show_json(report)
     else:
         _show(report)
+
+
+def _refuse_the_source(model: pc.Model, targets: list[str]) -> None:
+    assert model.origin is not None
+    sources = [source for source in (model.origin.program_file, model.origin.weights_file) if source]
+    for target in filter(Path.exists, map(Path, targets)):
+        if any(map(target.samefile, sources)):
+            raise InvalidArgumentError(f"'{target}' is the original, which quantising cannot restore: write elsewhere")
 
 
 class _Progress:

@@ -35,6 +35,15 @@ def test_a_bad_sample_writes_nothing(cli, pictures):
     assert not list(Path().glob("small*"))
 
 
+def test_not_even_force_overwrites_the_original(cli):
+    pc.load(digits.MODEL).save("folder/inference")
+    before = Path("folder/inference.pdiparams").read_bytes()
+    status, _, err = cli("quantize folder -o folder/../folder/ --force")
+    assert status == 3 and "is the original" in err
+    assert Path("folder/inference.pdiparams").read_bytes() == before
+    assert [cli("quantize folder -o small --force").status for _ in range(2)] == [0, 0]
+
+
 def test_a_profile_shows_the_number_type_that_ran(cli):
     network = Network()
     network.op("softmax", network.op("matmul_v2", {"X": network.input(2, 96), "Y": network.weight(96, 200)}))
