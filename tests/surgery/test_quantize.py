@@ -80,6 +80,17 @@ def test_a_max_pool_and_a_residual_add_read_rounded_tensors():
     assert any(each.type == "elementwise_add" and each.input("Y")[0] in rounded for each in ops)
 
 
+@pytest.mark.parametrize(("side", "tolerance", "is_whole"), [(48, 0.1, False), (48, inf, True), (8, 0.1, True)])
+def test_layers_that_integers_would_slow_down_keep_float32_inputs(side, tolerance, is_whole):
+    network = Network()
+    x = network.conv(network.input(1, 3, side, side), 96, 3, 1, 1)
+    network.conv(network.conv(x, 96, 1, 5, 5, groups=96, paddings=[2, 2]), 96, 96, 1, 1)
+    quantized = network.model().quantize([network.feed], tolerance=tolerance)
+    assert forms(quantized) == (["int8"] * 3 if is_whole else ["float32", "int8 weights", "int8"])
+    assert ["slower" in layer.reason for layer in quantized.quantization.layers] == [not is_whole] * 2 + [False]
+    assert op_types(quantized).count("quantize_linear") == (3 if is_whole else 1)
+
+
 def test_without_samples_only_the_weights_change():
     model = residual_network()
     quantized = model.quantize()

@@ -33,6 +33,11 @@ class Candidates:
         """Those that could run on integers, over all samples."""
         return sum(use.multiply_adds * self._statistics[use.activation].rows for use in self._uses(layer))
 
+    def multiply_adds_per_item(self) -> float:
+        """Those of all layers, for one item of a batch."""
+        items = min((each.items for each in self._statistics.values()), default=1)
+        return sum(map(self.multiply_adds, self._layers.values())) / items
+
     def model(self, choice: Choice) -> Parts:
         """A layer that is left out stays in float32."""
         rewriter = Rewriter(self._original, self._flow)

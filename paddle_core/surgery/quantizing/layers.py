@@ -53,6 +53,11 @@ class Layer(NamedTuple):
         moved = np.moveaxis(self.weight, self.axis, 0)
         return moved.reshape(self.groups, len(moved) // self.groups, moved.shape[1], -1)
 
+    def intensity(self) -> float:
+        """Its multiply-adds for each value that it reads or writes."""
+        groups, outputs, inputs, _ = self.by_channel().shape
+        return self.weight.size / (groups * (inputs + outputs))
+
     def as_stored(self, by_channel: Array) -> Array:
         """The inverse of `by_channel`."""
         moved = by_channel.reshape(np.moveaxis(self.weight, self.axis, 0).shape)

@@ -29,6 +29,9 @@ from paddle_core.surgery.simplifying import graph_with_weights, simplify
 # Real inputs show larger errors than made-up ones, to which the rounding is fitted, and which belong to no class.
 _CAUTION, _CAUTION_WITH_CLASSES = 2, 4
 _BYTES_FOR_A_CHANNEL, _BYTES_FOR_A_LAYER = 8, 500  # what scales, zero points and the op add to a file
+# Below this, rounding a layer's values costs more than AVX2's integers save. That is so of any depthwise convolution.
+_LEAST_INTENSITY = 32
+_LEAST_WORK_TO_TIME = 8e6  # multiply-adds. A model with fewer takes about 0.2 ms either way, and is quantised whole.
 
 
 class LayerReport(NamedTuple):
@@ -62,10 +65,16 @@ def quantize(
 
     calibration = _calibrate(parts, graph, usable, samples, progress, timeout)
     candidates = Candidates(parts, graph, usable, calibration.statistics)
-    wanted = {
-        layer.name: Form.INT8 if samples is not None and candidates.multiply_adds(layer) else Form.WEIGHTS
-        for layer in usable
-    }
+    wanted = dict.fromkeys((layer.name for layer in usable), Form.WEIGHTS)
+    if samples is not None:
+        minds_speed = tolerance < inf and candidates.multiply_adds_per_item() >= _LEAST_WORK_TO_TIME
+        for layer in usable:
+            reasons[layer.name] = _why_not_its_input(layer, candidates, minds_speed)
+            if not reasons[layer.name]:
+                wanted[layer.name] = Form.INT8
+            elif not _gets_smaller(layer):
+                del wanted[layer.name]
+        usable = [layer for layer in usable if layer.name in wanted]
     for done, layer in enumerate(usable, 1):
         candidates.rounded(layer, wanted[layer.name])
         progress("rounding", done, len(usable))
@@ -92,8 +101,6 @@ def quantize(
         form, reason = choice.get(layer.name, Form.FLOAT32), reasons[layer.name]
         if form != wanted.get(layer.name, form):
             reason = "it would spoil the outputs"
-        elif form == Form.WEIGHTS and samples is not None:
-            reason = "it has no input to calibrate"
         effect = options[layer.name][0].effect if layer.name in options else None
         return LayerReport(layer.name, layer.op_type, form.value, reason, effect)
 
@@ -105,10 +112,18 @@ def quantize(
 def _why_not(layer: Layer, has_samples: bool) -> str:
     if not np.isfinite(layer.weight).all():
         return "its weight is not finite"
+    return "" if (has_samples and layer.uses) or _gets_smaller(layer) else "it would get no smaller"
+
+
+def _gets_smaller(layer: Layer) -> bool:
     added = _BYTES_FOR_A_LAYER + _BYTES_FOR_A_CHANNEL * layer.weight.shape[layer.axis]
-    if not (has_samples and layer.uses) and layer.weight.size + added >= layer.weight.nbytes:
-        return "it would get no smaller"
-    return ""
+    return layer.weight.size + added < layer.weight.nbytes
+
+
+def _why_not_its_input(layer: Layer, candidates: Candidates, minds_speed: bool) -> str:
+    if not candidates.multiply_adds(layer):
+        return "it has no input to calibrate"
+    return "integers would be slower" if minds_speed and layer.intensity() < _LEAST_INTENSITY else ""
 
 
 def _calibrate(

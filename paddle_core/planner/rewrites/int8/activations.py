@@ -165,7 +165,7 @@ def _hoist_quantizers(editor: Editor) -> None:
     body = editor.graph.body
     writers: dict[int, Node] = {}  # the latest
     followers: defaultdict[Node, list[Node]] = defaultdict(list)
-    others = []
+    others: list[Node] = []
     for node in body.nodes:
         writer = writers.get(node.inputs["X"][0]) if node.type == "int8.quantize" else None
         (others if writer is None else followers[writer]).append(node)
