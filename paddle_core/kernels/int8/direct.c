@@ -22,7 +22,9 @@ static plan plan_for(const pc_cpu* cpu, const pck_int8_layer* layer) {
     plan p = {.bundles = pck_bundles_of(layer)};
     const pck_kernel* kernel = &layer->kernel->base;
     const int64_t pixels = pck_int8_pixels(layer), depth = p.bundles.blocks * DEPTH;
-    p.partition = pck_partition_for(cpu, kernel, pixels, p.bundles.outputs, depth);
+    pck_kernel blocked = *kernel;
+    if (layer->input.dtype == PC_FP32) blocked.left_size = sizeof(float);
+    p.partition = pck_partition_for(cpu, &blocked, pixels, p.bundles.outputs, depth);
     if (p.bundles.count > 1) {
         p.partition.threads = pck_int8_threads(cpu, layer, (double)pixels * (double)layer->outputs * (double)depth);
     }
