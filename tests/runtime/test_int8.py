@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from paddle_core.core import DenseTensor
 from paddle_core.core.errors import InvalidArgumentError
 from paddle_core.core.memory import allocated
 from paddle_core.framework.executor import Executor
@@ -292,6 +293,32 @@ def test_an_embedding_of_levels(type, axis):
     network.feed["weight2"][0] = 500
     with pytest.raises(InvalidArgumentError, match="index 500 is out of range"):
         network.run()
+
+
+@pytest.mark.parametrize("ids_shape", [(5, 1), (5,)])
+def test_sequences_run_on_integers_and_keep_their_lod(ids_shape):
+    network = QuantizedNetwork()
+    ids, other = network.constant(np.arange(5).reshape(ids_shape), "int64"), network.input(5, 40)
+    for name in (ids, other):
+        network.block.var(name).set_lod_level(1)
+    lookup = "lookup_table" if len(ids_shape) == 2 else "lookup_table_v2"
+    x = network.op(lookup, {"W": network.stored(500, 40), "Ids": ids})
+    x = network.binary("add", network.product(network.rounded(x), 40), other)
+    network.product(network.rounded(network.op("concat", {"X": [x, other]}, axis=1)), 3)
+    feed = {
+        ids: DenseTensor(network.weights.pop(ids), lod=[[0, 2, 5]]),
+        other: DenseTensor(network.feed[other], lod=[[0, 4, 5]]),
+    }
+    scope, trace = store_weights(network.program, network.weights), []
+    arguments = network.program, feed, network.results[-1:]
+    (result,) = Executor().run(*arguments, scope=scope, return_numpy=False, trace=trace)
+    (expected,) = Executor(optimize=False).run(*arguments, scope=scope, return_numpy=False)
+    assert [event.number_type for event in trace if "matmul" in event.type] == ["int8", "int8"]
+    assert [event.type for event in trace if "lookup" in event.type] == [
+        "fused.weight_only_lookup" if len(ids_shape) == 2 else lookup
+    ]
+    assert result.lod() == expected.lod() == [[0, 2, 5]]
+    np.testing.assert_array_equal(result.numpy(), expected.numpy())
 
 
 def test_quantised_weights_stay_small():

@@ -8,8 +8,8 @@ cdef struct LookupAttrs:
 
 cdef int lookup_infer(pc_op* op) noexcept nogil:
     cdef const LookupAttrs* attrs = <const LookupAttrs*>op.attrs
-    cdef const pc_tensor* table = pc_op_input(op, 0)
-    cdef const pc_tensor* ids = pc_op_input(op, 1)
+    cdef const pc_tensor* ids = pc_op_input(op, 0)
+    cdef const pc_tensor* table = pc_op_input(op, 1)
     cdef const pc_tensor* steps = pc_op_input(op, 2)
     cdef pc_tensor* picked = pc_op_output(op, 0)
     cdef int rank = ids.rank - (attrs.ids_are_a_column.i != 0)
@@ -33,8 +33,8 @@ cdef inline float level_at(const pc_tensor* table, int64_t index) noexcept nogil
 
 cdef int lookup_run(pc_op* op) noexcept nogil:
     cdef const LookupAttrs* attrs = <const LookupAttrs*>op.attrs
-    cdef const pc_tensor* table = pc_op_input(op, 0)
-    cdef const pc_tensor* ids = pc_op_input(op, 1)
+    cdef const pc_tensor* ids = pc_op_input(op, 0)
+    cdef const pc_tensor* table = pc_op_input(op, 1)
     cdef const float* steps = <const float*>pc_op_input(op, 2).data
     cdef int64_t width = table.dims[1], item, row, column
     cdef int64_t down = attrs.steps_axis.i == 0, across = attrs.steps_axis.i == 1
@@ -54,6 +54,6 @@ cdef int lookup_run(pc_op* op) noexcept nogil:
     return 0
 
 
-define_op("fused.weight_only_lookup", inputs="W Ids Steps", internal=True,
+define_op("fused.weight_only_lookup", inputs="Ids W Steps", internal=True, keeps_rows=True,
           attrs={"padding_idx": -1, "ids_are_a_column": False, "steps_axis": -1},
           kernel=native_kernel(lookup_infer, lookup_run, 0))

@@ -1,7 +1,7 @@
 # Part of int8.pyx: the operands, the epilogue and the results that its ops have in common.
 
 INPUTS = "X Weights? Operands* Addend? Grid? AddendGrid? OutGrid?"  # an operand without a grid is float32
-OPTIONS = {"inputs": INPUTS, "outputs": "Values* Levels*", "channels_last": True, "internal": True}
+OPTIONS = {"inputs": INPUTS, "outputs": "Values* Levels*", "channels_last": True, "internal": True, "keeps_rows": True}
 
 cdef enum:
     WEIGHTS_SLOT = 1

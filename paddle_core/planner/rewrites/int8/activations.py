@@ -138,7 +138,7 @@ def _quantize_before_concats(editor: Editor, unbounded: set[int]) -> None:
     replaced = set()
     for node in reversed(graph.body.nodes):
         quantizer = quantizers.get(node.output("Out")) if node.type == "concat" and not node.attr_inputs else None
-        if quantizer is None:
+        if quantizer is None or any(forms.has_lod(graph, var) for var in node.inputs["X"]):
             nodes.append(node)
             continue
         parts = [editor.copy(quantizer, {node.output("Out"): var}) for var in node.inputs["X"]]

@@ -57,6 +57,12 @@ def is_float32(graph: Graph, var: int) -> bool:
     return declared_type(graph, var) in (None, VarType.FP32)
 
 
+def has_lod(graph: Graph, var: int) -> bool:
+    """A fused node declines unless it is sure of its result's LoD, and then the layers after it decline in turn."""
+    desc = graph.descs[var]
+    return desc is not None and graph.is_dense(var) and desc.lod_level() > 0
+
+
 def is_within(bounds: Bounds, outer: Bounds) -> bool:
     return outer[0] <= bounds[0] and bounds[1] <= outer[1]
 

@@ -9,6 +9,7 @@ from paddle_core.ops.linear.stages import StageKind
 from paddle_core.ops.quantization.int8 import MOST_TERMS
 from paddle_core.planner.rewrites.epilogues import follow
 from paddle_core.planner.rewrites.int8.editing import Editor
+from paddle_core.planner.rewrites.int8.forms import has_lod
 from paddle_core.planner.rewrites.int8.weights import CONVOLUTIONS, LOOKUPS, PRODUCTS, StoredLevels, Weights, weights_of
 from paddle_core.planner.rewrites.stages import Epilogue, Link, Stage, slots_of
 
@@ -90,18 +91,12 @@ class _Fuser:
             node if node and node.type == "int8.dequantize" and self._flow.sole_reader(node.output("Values")) else None
         )
 
-    def _has_lod(self, var: int) -> bool:
-        """A fused node leaves sequences to its fallback, which would dequantise the weights in every run."""
-        graph = self._flow.graph
-        desc = graph.descs[var]
-        return desc is not None and graph.is_dense(var) and desc.lod_level() > 0
-
     def fuse_layer(self, layer: Node) -> None:
         weights, is_conv = self._weights, layer.type in CONVOLUTIONS
         stored, late = weights.levels_of(layer), weights.late_dequantizer(self._flow, layer)
         (x,), (result,), shape = layer.inputs["Input" if is_conv else "X"], layer.writes(), weights.shape_of(layer)
         described = _layer_attrs(layer)
-        if not (stored or late) or described is None or len(shape) not in (0, 4 if is_conv else 2) or self._has_lod(x):
+        if not (stored or late) or described is None or len(shape) not in (0, 4 if is_conv else 2):
             return
         attrs, output_axis = described
         if stored and stored.dequantizer.axis not in (-1, output_axis):
@@ -130,7 +125,9 @@ class _Fuser:
 
     def fuse_lookup(self, lookup: Node) -> None:
         stored, (ids,) = self._weights.levels_of(lookup), lookup.inputs["Ids"]
-        if stored is None or self._weights.count_of(lookup) < _FEW_WEIGHTS or self._has_lod(ids):
+        if stored is None or self._weights.count_of(lookup) < _FEW_WEIGHTS:
+            return
+        if has_lod(self._flow.graph, ids) and len(self._flow.declared_shape(ids) or ()) < 2:
             return
         axis = stored.dequantizer.axis
         steps = self._weights.steps(stored.dequantizer, stored.levels, axis, stored.is_gain)
@@ -172,6 +169,8 @@ class _Fuser:
         followed = follow(flow, start.result, head.channel_axis)
         for count in range(len(followed.links), -1, -1):
             epilogue = Epilogue(result, start.links + followed.links[:count])
+            if epilogue.addend is not None and has_lod(flow.graph, epilogue.addend):
+                continue
             for quantizer in dict.fromkeys([self._quantizer_of(epilogue.result), None]):
                 nodes, fused = self._candidate(head, epilogue, quantizer)
                 if flow.fuse(nodes, fused):
