@@ -51,8 +51,10 @@ from paddle_core.ops.services cimport op_restore
 from paddle_core.core.op_attrs import floats, ints
 from paddle_core.core.registry import FLOATS, define_op
 from paddle_core.ops.linear.conv_attrs import (
-    ACTIVATION_ATTRS, ONLY_WITH_ACTIVATION, PADDING_ALGORITHM, WINOGRAD, conv_attrs, settle_activation,
+    ACTIVATION_ATTRS, DATA_FORMATS, ONLY_WITH_ACTIVATION, PADDING_ALGORITHM, WINOGRAD, conv_attrs, settle_activation,
 )
+
+cdef int FIRST_CHANNELS_LAST_FORMAT = DATA_FORMATS.index("NHWC")
 
 
 cdef enum:  # bits of op.variant
@@ -63,7 +65,6 @@ cdef enum:  # bits of op.variant
 
 
 cdef enum:
-    FIRST_CHANNELS_LAST_FORMAT = 3  # among the choices of conv_attrs
     MAX_LIST = 6  # a pair of paddings for each of three axes
 
 

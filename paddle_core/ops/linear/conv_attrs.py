@@ -10,6 +10,7 @@ ONLY = {**ONLY_WITH_ACTIVATION, "fuse_relu": False, "fuse_activation": ""}
 ACTIVATION_ATTRS = {"fuse_activation": choice("", "relu", "relu6"), "fuse_alpha": 6.0, "fuse_relu": False}
 
 PADDING_ALGORITHM = choice("EXPLICIT", "SAME", "VALID")
+DATA_FORMATS = ("NCHW", "NCDHW", "AnyLayout", "NHWC", "NDHWC")  # those with the channels last come last
 WINOGRAD = "@winograd"  # the planner sets it, so that an unoptimised run computes from the definition
 
 
@@ -25,6 +26,6 @@ def conv_attrs(axes: int, transposed: bool = False) -> dict[str, Any]:
         "dilations": [1] * axes,
         "groups": 1,
         "padding_algorithm": PADDING_ALGORITHM,
-        "data_format": choice("NCHW", "NCDHW", "AnyLayout", "NHWC", "NDHWC"),
+        "data_format": choice(*DATA_FORMATS),
     }
     return {**attrs, "output_padding": ints(), "output_size": ints()} if transposed else attrs

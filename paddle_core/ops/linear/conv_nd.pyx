@@ -24,7 +24,9 @@ from paddle_core.ops.math.operands cimport check_operand, reduce_into
 from paddle_core.ops.notes cimport assert_fits_in_notes
 
 from paddle_core.core.registry import FLOATS, define_op
-from paddle_core.ops.linear.conv_attrs import ONLY, WINOGRAD, conv_attrs
+from paddle_core.ops.linear.conv_attrs import DATA_FORMATS, ONLY, WINOGRAD, conv_attrs
+
+cdef int FIRST_CHANNELS_LAST_FORMAT = DATA_FORMATS.index("NHWC")
 
 
 cdef enum:  # bits of op.variant
@@ -34,9 +36,6 @@ cdef enum:  # bits of op.variant
 
 cdef enum:  # input slots; a gradient op's outputs are the gradients of the first three
     INPUT, FILTER, BIAS, OUTPUT_GRAD
-
-cdef enum:
-    FIRST_CHANNELS_LAST_FORMAT = 3  # among the choices of conv_attrs
 
 
 cdef struct PassAttrs:
