@@ -288,6 +288,7 @@ def test_the_demo_still_reads_its_digits():
     ("samples", "kind", "message"),
     [
         ([], ValueError, "no samples"),
+        ([[normal(0, 64)]], ValueError, "every sample is an empty batch"),
         ([[normal(1, 64)], [np.full((1, 64), np.nan)]], ValueError, "sample 1: input 'input0' has a NaN"),
         ([{"input0": [[inf] * 64]}], ValueError, "sample 0: input 'input0' has a NaN or an infinity"),
         ([[np.full((1, 64), 3e38)]], ValueError, "sample 0: the float32 model gives 'matmul_v20' a NaN"),

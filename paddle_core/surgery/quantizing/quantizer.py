@@ -142,6 +142,8 @@ def _calibrate(
                 "there are no samples to calibrate on; a generator can be used only once. "
                 "To quantise the weights alone, leave the samples out."
             )
+        if calibration.statistics and not any(each.rows for each in calibration.statistics.values()):
+            raise InvalidArgumentError("every sample is an empty batch, so there is nothing to calibrate on")
         return calibration
     try:
         calibration.add_all(made_up_feeds(parts, graph), lambda _: None)
