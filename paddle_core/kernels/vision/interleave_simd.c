@@ -9,7 +9,12 @@ PCK_INLINE void zip(float* restrict target, const float* restrict first, const f
 }
 
 PCK_INLINE void zip_vectors(float* target, const float* first, const float* second) {
-#if VF_NATIVE_256
+#if VF_NATIVE_512
+    const vi order = {0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23};
+    const vf a = vf_load(first), b = vf_load(second);
+    vf_store(target, _mm512_permutex2var_ps(a, (__m512i)order, b));
+    vf_store(target + VF_LANES, _mm512_permutex2var_ps(a, (__m512i)(order + VF_LANES / 2), b));
+#elif VF_NATIVE_256
     vf low = _mm256_unpacklo_ps(vf_load(first), vf_load(second));
     vf high = _mm256_unpackhi_ps(vf_load(first), vf_load(second));
     vf_store(target, _mm256_permute2f128_ps(low, high, 0x20));
