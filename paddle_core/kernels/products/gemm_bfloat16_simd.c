@@ -23,22 +23,38 @@ static inline int64_t panel_width(int64_t columns_left) {
     return pck_min(pck_round_up(columns_left, VF_LANES), PANEL_COLUMNS);
 }
 
+/* Some columns of a row of the right factor, scaled. The row that pads an odd depth is zeros. */
+static void read_row(float* restrict values, const pck_packing* p, int64_t row, int64_t column, int64_t count) {
+    if (row == p->k) {
+        memset(values, 0, (size_t)count * sizeof(float));
+        return;
+    }
+    const int64_t step = p->b_column_stride;
+    const float* b = (const float*)p->b + (row - p->first_row) * p->b_row_stride + column * step;
+    if (step == 1) memcpy(values, b, (size_t)count * sizeof(float));
+    for (int64_t at = 0; step != 1 && at < count; at++) values[at] = b[at * step];
+    for (int64_t at = 0; p->scales && at < count; at++) values[at] *= p->scales[column + at];
+}
+
 /* A panel is stored as [pair][column][2]. */
-static void pack(const pc_cpu* cpu, const pck_packing* packing) {
+static void pack(const pc_cpu* cpu, const pck_packing* p) {
     (void)cpu;
-    const pck_packing p = *packing;
-    const int64_t depth = pck_round_up(p.k, 2), end = p.first_row + p.rows;
-    for (int64_t column = 0; column < p.n && p.rows; column += PANEL_COLUMNS) {
-        const int64_t width = panel_width(p.n - column), present = pck_min(width, p.n - column);
-        const float* b = (const float*)p.b + column * p.b_column_stride;
-        float values[PANEL_COLUMNS] = {0};
-        for (int64_t row = p.first_row; row < (end == p.k ? depth : end); row++) {
-            for (int64_t at = 0; at < present; at++) {
-                values[at] = row < p.k ? b[(row - p.first_row) * p.b_row_stride + at * p.b_column_stride] : 0.0f;
-                if (p.scales && row < p.k) values[at] *= p.scales[column + at];
+    const int64_t depth = pck_round_up(p->k, 2), end = p->first_row + p->rows == p->k ? depth : p->first_row + p->rows;
+    for (int64_t column = 0; column < p->n && p->rows; column += PANEL_COLUMNS) {
+        const int64_t width = panel_width(p->n - column), present = pck_min(width, p->n - column);
+        float first[PANEL_COLUMNS] = {0}, second[PANEL_COLUMNS] = {0};
+        for (int64_t row = p->first_row; row < end; row++) {
+            uint16_t* target = (uint16_t*)p->packed + column * depth + row / 2 * 2 * width + row % 2;
+            read_row(first, p, row, column, present);
+            if (row % 2 || row + 1 == end) { /* another call packs the rest of these pairs */
+                for (int64_t at = 0; at < width; at++) target[2 * at] = pck_to_bfloat16(first[at]);
+                continue;
             }
-            uint16_t* target = (uint16_t*)p.packed + column * depth + row / 2 * 2 * width + row % 2;
-            for (int64_t at = 0; at < width; at++) target[2 * at] = pck_to_bfloat16(values[at]);
+            read_row(second, p, ++row, column, present);
+            for (int64_t at = 0; at < width; at++) {
+                const uint32_t pair = pck_to_bfloat16(first[at]) | (uint32_t)pck_to_bfloat16(second[at]) << 16;
+                memcpy(target + 2 * at, &pair, sizeof pair);
+            }
         }
     }
 }
