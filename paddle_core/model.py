@@ -52,7 +52,7 @@ def load(path: StrPath, params: StrPath | None = None, *, weights: bool = True, 
     params: the weights, if they are not beside the program: a .pdiparams, .pdparams or safetensors file, or a
         folder with a file for each variable.
     weights: False reads the program alone. So does finding no weights; running the model then says so.
-    precision: "bfloat16" lets products and convolutions multiply in it, where the processor has the instructions.
+    precision: "bfloat16" lets products and convolutions multiply in it, where the processor does that faster.
     """
     executor = Executor(precision=precision)
     return Model._from_loaded(with_stack_room(load_files, path, params, weights), executor)

@@ -166,7 +166,7 @@ def _add_inputs(command: _Parser) -> None:
 
 def _add_precision(command: _Parser) -> None:
     command.add_argument("--precision", choices=["float32", "bfloat16"], default="float32",
-        help="bfloat16 is for products and convolutions, on processors that have it")  # fmt: skip
+        help="bfloat16 is for products and convolutions, on processors where it is faster")  # fmt: skip
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -65,7 +65,7 @@ class Executor:
 
     eager_deletion: free each tensor after its last use.
     optimize: fold what depends only on weights, and fuse ops. Results agree to rounding.
-    precision: "bfloat16" lets products and convolutions multiply in it, where the processor has the instructions.
+    precision: "bfloat16" lets products and convolutions multiply in it, where the processor does that faster.
     """
 
     def __init__(
