@@ -66,6 +66,7 @@ cdef extern from "paddle_core/kernels/int8/pool.h" nogil:
         int64_t batch, channels
         pck_window_axis y, x
         bint is_average
+        bint keeps_levels
         pck_operand input
         pck_requantization* result
 

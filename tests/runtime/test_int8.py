@@ -126,6 +126,16 @@ def test_pools(attrs):
     network.assert_exact(network.results[-5::4])
 
 
+@pytest.mark.parametrize("channels", [5, 8, 13, 16, 43, 64, 75])
+def test_a_max_pool_of_any_width(channels):
+    network = QuantizedNetwork()
+    x = network.op("pool2d", network.rounded(network.input(1, channels, 5, 6)), pooling_type="max", ksize=[2, 3])
+    network.product(same_grid := network.rounded(x), 3)
+    assert "int8.pool" in network.layers_run()
+    for pooled in (x, same_grid):
+        network.assert_exact([pooled, network.results[-1]])
+
+
 @pytest.mark.parametrize("adds_first", [False, True])
 @pytest.mark.parametrize("activation", ["relu", "prelu"])
 @pytest.mark.parametrize("adds_levels", [False, True])

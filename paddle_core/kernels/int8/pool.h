@@ -12,6 +12,7 @@ typedef struct pck_int8_pooling {
     int64_t batch, channels;
     pck_window_axis y, x;
     int is_average;
+    int keeps_levels; /* the largest levels are the result's as they are */
     pck_operand input;
     pck_requantization* result;
 } pck_int8_pooling;

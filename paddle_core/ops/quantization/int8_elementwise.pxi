@@ -33,18 +33,6 @@ cdef int elementwise_infer(pc_op* op) noexcept nogil:
     return describe_results(op, &attrs.stages, channel_axis)
 
 
-cdef bint keeps_levels(pc_op* op) noexcept nogil:
-    """Whether it dequantises, and quantises again on the same grid."""
-    cdef const ElementwiseNotes* notes = <const ElementwiseNotes*>op.notes
-    cdef const pck_grid* before = &notes.source.grid
-    cdef const pck_grid* after = &notes.result.finish.grid
-    if notes.result.stages.count or pc_op_output_count(op, VALUES_SLOT):
-        return False
-    if pc_op_output(op, LEVELS_SLOT).dtype != notes.source.dtype or after.highest - after.lowest != UINT8_MAX:
-        return False
-    return before.zero_point == after.zero_point and fabsf(before.multiplier / before.divisor * after.gain - 1) < 1e-4
-
-
 cdef void choose_level_type(pc_op* op) noexcept nogil:
     """For floats that are levels already: oneDNN's files do not say whether those have a sign."""
     cdef const pc_tensor* x = pc_op_input(op, 0)
@@ -58,7 +46,7 @@ cdef int elementwise_run(pc_op* op) noexcept nogil:
     cdef ElementwiseNotes* notes = <ElementwiseNotes*>op.notes
     cdef pck_requantization* finish = &notes.result.finish
     cdef pc_tensor* x = pc_op_input(op, 0)
-    if keeps_levels(op):
+    if keeps_levels(op, &notes.source):
         return pc_op_share(op, pc_op_output(op, LEVELS_SLOT), x, 0)
     if x.dtype == PC_FP32 and isinf(finish.grid.highest):
         choose_level_type(op)

@@ -61,6 +61,7 @@ cdef int pool_run(pc_op* op) noexcept nogil:
     if arrange(op, x, channels_last_layout(x, <int>(<const PoolAttrs*>op.attrs).channel_axis.i)) or ready_results(op):
         return PC_FAILED
     notes.pooling.input.data, notes.pooling.result = x.data, &notes.result.finish
+    notes.pooling.keeps_levels = not notes.pooling.is_average and keeps_levels(op, &notes.pooling.input)
     if pc_tensor_numel(x) != 0:
         pck_int8_pool(op.cpu, &notes.pooling)
     return check_results(op)

@@ -100,6 +100,18 @@ cdef int describe_results(pc_op* op, const pc_attr* stages, int channel_axis) no
     return 0
 
 
+cdef bint keeps_levels(pc_op* op, const pck_operand* source) noexcept nogil:
+    """Whether its epilogue only dequantises `source`, and quantises again on the same grid."""
+    cdef const Result* result = <const Result*>op.notes
+    cdef const pck_grid* before = &source.grid
+    cdef const pck_grid* after = &result.finish.grid
+    if result.stages.count or pc_op_output_count(op, VALUES_SLOT):
+        return False
+    if pc_op_output(op, LEVELS_SLOT).dtype != source.dtype or after.highest - after.lowest != UINT8_MAX:
+        return False
+    return before.zero_point == after.zero_point and fabsf(before.multiplier / before.divisor * after.gain - 1) < 1e-4
+
+
 cdef void fold_stages(void* memory, const void* argument) noexcept nogil:
     cdef const Result* result = <const Result*>argument
     cdef int64_t channel
