@@ -56,7 +56,7 @@ class Layer(NamedTuple):
     def intensity(self) -> float:
         """Its multiply-adds for each value that it reads or writes."""
         groups, outputs, inputs, _ = self.by_channel().shape
-        return self.weight.size / (groups * (inputs + outputs))
+        return float(self.weight.size / (groups * (inputs + outputs)))
 
     def as_stored(self, by_channel: Array) -> Array:
         """The inverse of `by_channel`."""

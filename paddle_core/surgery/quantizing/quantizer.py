@@ -117,7 +117,7 @@ def _why_not(layer: Layer, has_samples: bool) -> str:
 
 def _gets_smaller(layer: Layer) -> bool:
     added = _BYTES_FOR_A_LAYER + _BYTES_FOR_A_CHANNEL * layer.weight.shape[layer.axis]
-    return layer.weight.size + added < layer.weight.nbytes
+    return bool(layer.weight.size + added < layer.weight.nbytes)
 
 
 def _why_not_its_input(layer: Layer, candidates: Candidates, minds_speed: bool) -> str:
