@@ -1,5 +1,6 @@
 """Small, sound model files to start from. The project makes them all itself."""
 
+import math
 import pickle
 from functools import cache
 from importlib.resources import files
@@ -24,6 +25,7 @@ from tests.formats.support import (
 )
 from tests.ops.case import Lod, data_of, families, load_family
 from tests.ops.harness import on_core
+from tests.runtime.test_random_images import random_network
 
 LARGEST_SEED = 40_000
 
@@ -98,6 +100,22 @@ def demo_model():
     return Files((folder / "reader.pdmodel").read_bytes(), (folder / "reader.pdiparams").read_bytes())
 
 
+def files_of(model):
+    records = [record(np.asarray(model.weights[name])) for name in sorted(model.weights)]
+    return Files(model.program.desc.serialize_to_string(), b"".join(records))
+
+
+def image_models():
+    """Chains of layers for the planner to fuse, each also quantised so that it runs on integers."""
+    models = []
+    for network in map(random_network, range(12)):
+        network.block.var("input0").set_shape(network.feed["input0"].shape)
+        model = network.model()
+        if any(op.type == "conv2d" for op in model.program.global_block().ops):
+            models += [files_of(model), files_of(model.quantize([network.feed], tolerance=math.inf))]
+    return [model for model in models if len(model.pack()) < LARGEST_SEED]
+
+
 def state_dict_models():
     pickles = [pickle.dumps(WEIGHTS, protocol) for protocol in (2, 4, 5)]
     halves = {name: array.astype("float16") for name, array in WEIGHTS.items()}
@@ -124,5 +142,6 @@ def archives():
 
 @cache
 def protobuf_models():
-    # Control flow has the most to go wrong, so that seed is there many times.
-    return [*translated_models(), *one_op_models(), *weights_models(), demo_model(), *[differentiated_loop()] * 40]
+    # Control flow and fusions have the most to go wrong, so those seeds are there many times.
+    often = [differentiated_loop()] * 40 + image_models() * 4
+    return [*translated_models(), *one_op_models(), *weights_models(), demo_model(), *often]
