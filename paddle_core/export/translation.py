@@ -66,8 +66,7 @@ class _Translation:
         b.graph.outputs = [self._output(var, variables, inputs) for var in graph.fetches]
         if refusals := [*self._refusals, *self._op_refusals()]:
             raise UnsupportedError(
-                "nothing was written, since ONNX cannot express all of the model:"
-                + "".join(f"\n- {refusal}" for refusal in refusals)
+                "nothing was written, since ONNX cannot express all of the model: " + "; ".join(refusals)
             )
         return b.graph
 

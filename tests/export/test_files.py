@@ -120,12 +120,12 @@ def test_one_error_lists_all_that_cannot_be_expressed(tmp_path):
     (tmp_path / "m.onnx").write_text("precious")
     with pytest.raises(UnsupportedError) as raised:
         model.save("m.onnx")
-    assert str(raised.value).splitlines()[1:] == [
-        "- state that lasts from one run to the next: 'w_0'",
-        "- input 'words' has a LoD",
-        "- op 'multiclass_nms' that writes 'multiclass_nms_0': its boxes are polygons",
-        "- op 'my_relu' that writes 'relu_0': it has no ONNX form",
-        "- op 'my_tanh' that writes 'tanh_0', and 1 more: it has no ONNX form",
+    assert str(raised.value).partition("of the model: ")[2].split("; ") == [
+        "state that lasts from one run to the next: 'w_0'",
+        "input 'words' has a LoD",
+        "op 'multiclass_nms' that writes 'multiclass_nms_0': its boxes are polygons",
+        "op 'my_relu' that writes 'relu_0': it has no ONNX form",
+        "op 'my_tanh' that writes 'tanh_0', and 1 more: it has no ONNX form",
     ]
     assert os.listdir() == ["m.onnx"] and (tmp_path / "m.onnx").read_text() == "precious"
 

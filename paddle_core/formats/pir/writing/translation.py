@@ -60,8 +60,7 @@ class _Translation:
             main.ops.append(Op("pd_op.fetch", [outputs[var]], [outputs[var].like()], attrs, has_effect=True))
         if refusals := [*self._refusals, *self._op_refusals()]:
             raise UnsupportedError(
-                "nothing was written, since Paddle 3.3's JSON cannot express all of the model:"
-                + "".join(f"\n- {refusal}" for refusal in refusals)
+                "nothing was written, since Paddle 3.3's JSON cannot express all of the model: " + "; ".join(refusals)
             )
         main.drop_dead(set())
         protect(main)
