@@ -1,5 +1,6 @@
 """paddle-core run"""
 
+import os
 import sys
 import zipfile
 from argparse import Namespace
@@ -93,8 +94,9 @@ def _archive_keys(names: Collection[str]) -> dict[str, str]:
     """
     keys: dict[str, str] = {}
     taken: set[str] = set()
-    for name in sorted(names, key=lambda name: (not name.isprintable(), len(name))):  # ordinary names choose first
-        key = keys[name] = _unused(plain(name)[:_LONGEST_KEY], taken.__contains__)
+    held = {name: plain(name)[:_LONGEST_KEY].replace(os.sep, "/") for name in names}  # zipfile would replace it too
+    for name in sorted(names, key=lambda name: (held[name] != name, len(name))):  # ordinary names choose first
+        key = keys[name] = _unused(held[name], taken.__contains__)
         taken.update((key, f"{key}.npy", key.removesuffix(".npy")))
         if key != name:
             say(f"output {name[:_LONGEST_KEY]!r} is saved as '{key}'")

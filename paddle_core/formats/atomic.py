@@ -13,14 +13,14 @@ from paddle_core.core.errors import FileAccessError, PaddleCoreError
 from paddle_core.formats.files import as_path
 from paddle_core.formats.swap import ABSENT, NEW, OLD, displaced, work_folder
 from paddle_core.platform.files import copy_permissions, discard_lock, lock, move, open_lock, remove, sync_folder
-from paddle_core.platform.paths import without_length_limit
+from paddle_core.platform.paths import real_path, without_length_limit
 
 Write = Callable[[io.BufferedIOBase], object]
 
 
 def replace_file(path: str, write: Write) -> None:
     """Replace one file, or the file that it is a link to."""
-    with replacing(os.path.realpath(as_path(path, "the path to write")), f"'{path}'") as replacement:
+    with replacing(real_path(as_path(path, "the path to write")), f"'{path}'") as replacement:
         replacement.stage("", write)
 
 
@@ -28,7 +28,7 @@ def replace_file(path: str, write: Write) -> None:
 def replacing(stem: str, label: str) -> Iterator["Replacement"]:
     """Commits what was staged, unless the block raises. Other saves to `stem`, by any process, wait meanwhile."""
     try:
-        folder = os.path.realpath(os.path.dirname(stem))  # abspath would misread `..` after a link
+        folder = real_path(os.path.dirname(stem))  # abspath would misread `..` after a link
         stem = without_length_limit(os.path.join(folder, os.path.basename(stem)))
         work = work_folder(stem)
         _make_folders(os.path.dirname(stem))

@@ -15,6 +15,7 @@ from paddle_core.formats.files import StrPath, as_path, from_bytes, from_file, s
 from paddle_core.formats.loading import Origin, read_program
 from paddle_core.formats.weights import declared_weights, stored_variables
 from paddle_core.formats.writers import DEFAULT_FORMAT, WRITERS, Contents, Writer
+from paddle_core.platform.paths import real_path
 
 _SIBLINGS = {".pdmodel": ".json", ".json": ".pdmodel"}  # the two programs of one name share NAME.pdiparams
 
@@ -141,7 +142,7 @@ def _check_weights_are_its_own(program_file: str, program: ProgramDesc, origin: 
 
 
 def _is_same_file(path: str, other: str | None) -> bool:
-    return other is not None and os.path.realpath(path) == os.path.realpath(other)
+    return other is not None and real_path(path) == real_path(other)
 
 
 def _layout(program: ProgramDesc) -> list[tuple[object, ...]]:
@@ -152,10 +153,11 @@ def _layout(program: ProgramDesc) -> list[tuple[object, ...]]:
 def _stem_behind_links(stem: str, writer: Writer, with_weights: bool) -> str:
     """Links are written through, but only to a whole pair: else half of some other model would be replaced."""
     program_file, weights_file = stem + writer.program_suffix, stem + writer.weights_suffix
-    real_program, real_weights = os.path.realpath(program_file), os.path.realpath(weights_file)
+    real_program, real_weights = real_path(program_file), real_path(weights_file)
     real_stem = real_program.removesuffix(writer.program_suffix)
     has_weights = with_weights or os.path.lexists(weights_file)
-    if real_stem == real_program or (has_weights and real_weights != real_stem + writer.weights_suffix):
+    is_pair = os.path.normcase(real_weights) == os.path.normcase(real_stem + writer.weights_suffix)
+    if real_stem == real_program or (has_weights and not is_pair):
         raise AlreadyExistsError(
             f"nothing was written, since '{program_file}' and '{weights_file}' lead by links to '{real_program}' and "
             f"'{real_weights}', which are not the two files of one model. Use another prefix, or remove the links."

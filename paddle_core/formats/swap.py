@@ -14,6 +14,7 @@ program writes the model after a kill, its files are the model.
 import os
 
 from paddle_core._forks import late_import
+from paddle_core.platform.paths import real_path
 
 NEW, OLD, ABSENT = "new", "old", "absent"
 _WORK_SUFFIX = ".saving"
@@ -47,7 +48,7 @@ def displaced(stem: str) -> list[str]:
 
 def committed(path: str) -> str:
     """Where the file is that `path` held after the last save that finished."""
-    stem, suffix = os.path.splitext(os.path.realpath(path) if os.path.islink(path) else path)
+    stem, suffix = os.path.splitext(real_path(path) if os.path.islink(path) else path)
     return os.path.join(work_folder(stem), OLD + suffix) if suffix in displaced(stem) else path
 
 

@@ -42,6 +42,13 @@ if sys.platform == "win32":
         full = os.path.join(full, "") if path.endswith(("/", "\\")) else full
         return _VERBATIM + ("UNC" + full[1:] if full.startswith("\\\\") else full)
 
+    def real_path(path: str) -> str:
+        """As `os.path.realpath`, which raises where the volume's driver cannot give a file's final name."""
+        try:
+            return os.path.realpath(path)
+        except OSError:
+            return os.path.abspath(path)
+
     def open_for_reading(path: str, flags: int) -> int:
         """An opener for `open`. Others may still move or remove the file, so that a load does not stop a save."""
         handle = _create_file(path, _READ, _SHARE_ALL, None, _EXISTING, 0, None)
@@ -57,4 +64,5 @@ else:
     def without_length_limit(path: str) -> str:
         return path
 
+    real_path = os.path.realpath
     open_for_reading = os.open

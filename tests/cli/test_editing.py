@@ -50,5 +50,6 @@ def test_a_mistake_writes_nothing(cli, line, message):
 
 def test_convert_writes_json(cli):
     outcome = cli("convert MODEL -o out/ --format json")
-    assert outcome.status == 0 and "wrote 'out/inference.json' and 'out/inference.pdiparams'" in outcome.err
+    prefix = Path("out/inference")
+    assert outcome.status == 0 and f"wrote '{prefix}.json' and '{prefix}.pdiparams'" in outcome.err
     assert pc.load("out").origin.format == "pir-json"

@@ -4,6 +4,7 @@ import gzip
 import io
 import os
 import pickle
+import re
 import tarfile
 
 import pytest
@@ -77,7 +78,8 @@ def test_each_layout_opens(saved, pack, layout):
 def test_two_models_are_listed_and_either_can_be_named(saved, tmp_path, monkeypatch):
     saved(zip_bytes(under("ocr/det/") | under("ocr/rec/", {"m.pdmodel": program_bytes()})))
     monkeypatch.chdir(tmp_path)
-    with pytest.raises(InvalidArgumentError, match=r"2 models: 'm.zip/ocr/det/m.pdmodel', 'm.zip/ocr/rec/m.pdmodel'"):
+    listed = "2 models: 'm.zip/ocr/det/m.pdmodel', 'm.zip/ocr/rec/m.pdmodel'".replace("/", os.sep)
+    with pytest.raises(InvalidArgumentError, match=re.escape(listed)):
         pc.load("m.zip")
     for inner in ("det", "det/", "det/m", "det/m.pdmodel", "det/m.pdiparams"):
         assert_is_dense_model(pc.load(f"./m.zip/ocr/{inner}"))

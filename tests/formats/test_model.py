@@ -8,6 +8,7 @@ import pytest
 
 import paddle_core as pc
 from paddle_core import framework as F
+from tests.systems import ON_WINDOWS
 
 from .support import EXPECTED, WEIGHTS, X, assert_is_dense_model, built, dense_model, parameter, program_bytes
 
@@ -82,7 +83,7 @@ def test_fetching_a_weight_that_was_not_loaded_says_so():
 
 def test_a_path_that_no_file_can_have_is_refused(tmp_path):
     with pytest.raises(pc.PaddleCoreError, match="cannot name a file"):
-        dense_model().save(tmp_path / "\ud800")
+        dense_model().save(tmp_path / ("\0" if ON_WINDOWS else "\ud800"))  # Windows allows a lone surrogate
 
 
 @pytest.mark.parametrize("fetch", [None, "out0"])

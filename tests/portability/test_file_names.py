@@ -91,6 +91,14 @@ def test_a_name_that_windows_reserves_is_refused(name, reason):
 
 
 @windows_only
+def test_a_prefix_may_differ_in_case_from_the_files_that_it_replaces():
+    line(10, 1).save("m")
+    os.remove("m.pdiparams")
+    line(20, 2).save("M")
+    assert at_one(pc.load("m")) == 22
+
+
+@windows_only
 def test_a_drive_that_is_absent_is_an_error():
     with pytest.raises(FileAccessError, match="cannot be written"):
         line(10, 1).save("B:/models/m")

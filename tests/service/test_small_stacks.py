@@ -24,7 +24,7 @@ pictures = digits.draw(np.arange(10), np.random.RandomState(0))
 def run():
     return pc.Executor().run(program, {"x": np.ones(x.shape, "float32")}, [y], scope=scope)[0]
 
-threading.stack_size(max(64 << 10, os.sysconf("SC_THREAD_STACK_MIN")))
+threading.stack_size(max(64 << 10, os.sysconf("SC_THREAD_STACK_MIN") if hasattr(os, "sysconf") else 0))
 with ThreadPoolExecutor(1) as pool:
     print(np.array_equal(pool.submit(run).result(), run()))
     print(*pool.submit(lambda: pc.load(digits.MODEL).run([pictures])[0].argmax(axis=1)).result())
