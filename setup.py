@@ -101,6 +101,9 @@ DIRECTIVES = {
 # The list is read from an object file, so it is the one that the kernels will see, whatever the compiler's target.
 PROBE = """
 #include "paddle_core/platform/instruction_sets.h"
+#if defined(__clang__) && __clang_major__ < 15
+#warning "This Clang makes matrix products about three times as slow. Set CC to GCC, or to a recent Clang such as 19."
+#endif
 #define ROW(name, number, lanes, registers, flags, ...) \\
     #name " " flags " -DVF_LANES=" #lanes " -DVF_REGISTERS=" #registers ";"
 const char list[] = "instruction sets[" ROW(portable, 0, 4, 16, "", ) PC_INSTRUCTION_SETS(ROW, ) "]";
@@ -140,8 +143,10 @@ def zig() -> str:
 
 
 def zig_cc(target: str) -> list[str]:
-    """Zig turns off each feature that the target lacks by name, and AVX-512 does not bring this one back with it."""
-    return [zig(), "cc", "-target", target, *(["-mevex512"] if target.startswith("x86_64") else [])]
+    """Unless it is told to optimise, Zig adds a sanitizer, and links slow copies of its own libraries."""
+    # It turns off each feature that the target lacks by name, and AVX-512 does not bring this one back with it.
+    features = ["-mevex512"] if target.startswith("x86_64") else []
+    return [zig(), "cc", "-target", target, "-O2", "-fno-sanitize=undefined", *features]
 
 
 def words_in(variable: str) -> list[str]:

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 import pytest
 
 ON_WINDOWS = sys.platform == "win32"
+UNDER_QEMU = "TESTS_UNDER_QEMU" in os.environ
 
 
 def _can_link():

@@ -47,7 +47,7 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { environment: windows, packages: wine wine64 }
+          - { environment: windows, packages: wine wine64 g++-mingw-w64-x86-64-posix }
           - { environment: aarch64, packages: gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user }
           - { environment: macos, packages: "" }
     steps:

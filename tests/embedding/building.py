@@ -33,10 +33,10 @@ def run_python(code, folder):
 
 
 def compiler_for(cplusplus):
-    if ON_WINDOWS:  # Python's own compiler takes other flags. It builds the examples, where it is installed
-        options = ["-target", "x86_64-windows-gnu", "-DMS_WIN64=", "-fno-sanitize=undefined", "-s"]
-        return [sys.executable, "-m", "ziglang", "cc", *options, *["-DPy_GIL_DISABLED"] * FREE_THREADED]
     variable = "CXX" if cplusplus else "CC"
+    if ON_WINDOWS:  # MSVC takes other flags. It builds the examples, where it is installed
+        mingw = shlex.split(os.environ.get(variable) or ("g++" if cplusplus else "gcc"))
+        return [*mingw, "-DMS_WIN64=", "-static", *["-DPy_GIL_DISABLED"] * FREE_THREADED]
     return shlex.split(os.environ.get(variable) or sysconfig.get_config_var(variable))
 
 
@@ -49,7 +49,7 @@ def flags_of_an_extension():
 
 def compile_c(source, target, *flags, cplusplus=False, include=None):
     includes = [f"-I{include or paddle_core.get_include()}", "-isystem", sysconfig.get_path("include")]
-    run(*compiler_for(cplusplus), *includes, *flags, "-x", "c++" if cplusplus else "c", source, "-o", target)
+    run(*compiler_for(cplusplus), *includes, "-x", "c++" if cplusplus else "c", source, *flags, "-o", target)
 
 
 def build_extension(source, folder, *flags, cplusplus=False, include=None):

@@ -15,6 +15,7 @@ from paddle_core.kernels import cpu
 from paddle_core.platform.cores import usable_cores
 from tests.kernels.network import Network
 from tests.kernels.settings import running_on
+from tests.systems import UNDER_QEMU
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -67,6 +68,9 @@ def test_an_instruction_set_caps_the_features():
 
 @pytest.mark.skipif(not Path("/sys/devices/system/cpu/cpu0/cache/index0/size").exists(), reason="asks Linux")
 def test_the_probe_agrees_with_the_system():
+    if UNDER_QEMU:  # whose /proc is the host's, and whose processor has every feature
+        assert set(cpu.get_features()) == {"neon", "neon_dot"}
+        return
     flags = set(Path("/proc/cpuinfo").read_text(encoding="utf-8").split())
     needs = {"avx2": {"avx2", "fma"}, "neon": {"asimd"}}
     assert {name for name in needs if needs[name] <= flags} == set(cpu.available_isas()) & set(needs)
@@ -123,6 +127,7 @@ def test_callers_share_the_pool():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="counts threads in /proc")
+@pytest.mark.skipif(UNDER_QEMU, reason="qemu-user aborts if the child of a threaded process starts a thread")
 def test_a_forked_child_gets_workers_of_its_own():
     child = """
 if os.fork() == 0:

@@ -8,8 +8,8 @@ import shlex
 import sys
 from pathlib import Path
 
-from tools.cross.compile_c import BUILD
-from tools.cross.machine import PYTHON_VERSION, fetch_python, run
+from .compile_c import BUILD
+from .machine import PYTHON_VERSION, fetch_python, run
 
 OLDEST_MACOS = "11.0"
 # As Zig, Python and conda name each processor.
@@ -26,7 +26,7 @@ def main(work_folder: str) -> None:
             "_PYTHON_HOST_PLATFORM": f"macosx-{OLDEST_MACOS}-{in_python}",
             "SETUPTOOLS_EXT_SUFFIX": f".{in_python}-darwin.so",
             "CC": compiler,
-            "CFLAGS": f"-I{prefix}/include/python{PYTHON_VERSION} -fno-sanitize=undefined",
+            "CFLAGS": f"-I{prefix}/include/python{PYTHON_VERSION}",
             "LDSHARED": f"{compiler} -shared -undefined dynamic_lookup",
         }
         run(sys.executable, "setup.py", "--quiet", "build_ext", "-b", work, environment={**os.environ, **variables})

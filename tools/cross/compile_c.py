@@ -12,10 +12,10 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from tools.cross.machine import PROJECT
+from .machine import PROJECT
 
 BUILD = runpy.run_path(str(PROJECT / "setup.py"))
-_QUICK = ["-O0", "-fno-sanitize=undefined", "-Wall", "-Wextra", "-Werror"]
+_QUICK = ["-O0", "-Wall", "-Wextra", "-Werror"]
 
 
 def compile_kernels(target: str, folder: Path) -> int:

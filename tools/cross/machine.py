@@ -12,9 +12,9 @@ PROJECT = Path(__file__).resolve().parents[2]
 PYTHON_VERSION = f"{sys.version_info.major}.{sys.version_info.minor}"
 
 
-def require(**programs: str) -> None:
-    """Each keyword is a Debian package, and its value a program that it installs."""
-    if missing := [package.replace("_", "-") for package, program in programs.items() if not shutil.which(program)]:
+def require(programs: Mapping[str, str]) -> None:
+    """Each program comes with the Debian packages that install it."""
+    if missing := [packages for program, packages in programs.items() if not shutil.which(program)]:
         raise SystemExit(f"Some programs are missing. On Debian or Ubuntu: apt-get install {' '.join(missing)}")
 
 

@@ -8,8 +8,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from tools.cross.machine import PROJECT
-from tools.cross.targets import TARGETS, Target
+from .machine import PROJECT
+from .targets import TARGETS, Target
 
 
 def main(name: str, work_folder: str, *tests: str) -> None:

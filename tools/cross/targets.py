@@ -1,13 +1,13 @@
 """The systems whose wheels Linux can both build and run."""
 
 import os
+import shlex
 import shutil
 import sys
 from abc import ABC, abstractmethod
-from importlib.metadata import version
 from pathlib import Path
 
-from tools.cross.machine import PROJECT, PYTHON_VERSION, fetch_python, require, run
+from .machine import PROJECT, PYTHON_VERSION, fetch_python, require, run
 
 _TAG = PYTHON_VERSION.replace(".", "")
 
@@ -63,9 +63,10 @@ class Windows(Target):
     platform = "win-amd64"
     wheel_platforms = ("win_amd64",)
     tests = ("tests",)
+    _C, _CPLUSPLUS = "x86_64-w64-mingw32-gcc", "x86_64-w64-mingw32-g++"
 
     def __init__(self, work: Path) -> None:
-        require(wine="wine")
+        require({"wine": "wine", self._CPLUSPLUS: "g++-mingw-w64-x86-64-posix"})
         self.prefix = fetch_python("win-64", work)
         self.site_packages = self.prefix / "Lib/site-packages"
         self.variables = {
@@ -74,18 +75,25 @@ class Windows(Target):
             "WINEDLLOVERRIDES": "ucrtbase,vcruntime140=n,b;mscoree,mshtml=",  # the last two would ask to be downloaded
             "WINEPATH": ";".join(map(self.path_of, (self.prefix, self.prefix / "Library/bin"))),
             "LC_ALL": "C.UTF-8",  # how Wine spells file names on Linux. Python's code page is still 1252
-            # Wine has no MSVC, so setuptools builds the examples with Clang.
+            # Wine has no MSVC, so the tests build their extensions with Linux's MinGW.
             "DIST_EXTRA_CONFIG": self.path_of(work / "setuptools.cfg"),
-            "CC": f"Z:{self.site_packages}/ziglang/zig.exe cc -target x86_64-windows-gnu -DMS_WIN64=",
+            "CC": self._under_wine(self._C),
+            "CXX": self._under_wine(self._CPLUSPLUS),
         }
+        if not (headers := self.prefix / "Include").exists():  # as Python spells it, to a compiler that minds the case
+            headers.symlink_to("include")
         (work / "setuptools.cfg").write_text("[build_ext]\ncompiler = mingw32\n")
         if not (work / "wine").exists():
             run("wine", "winecfg", "-v", "win10", environment={**os.environ, **self.variables})
 
+    def _under_wine(self, compiler: str) -> str:
+        launcher = [f"Z:{self.prefix}/python.exe", "-S", f"Z:{PROJECT}/tools/cross/through_wine.py"]
+        return shlex.join([*launcher, compiler, "-DMS_WIN64=", "-static"])
+
     def packages(self) -> list[str]:
         """pip chooses dependencies for the system that it runs on, so it would leave out colorama."""
-        for_extensions = ["pip", "setuptools", "Cython", f"ziglang=={version('ziglang')}"]
-        return [*super().packages(), "colorama", "matplotlib", "tqdm", "onnx", *for_extensions]
+        for_extensions = ["pip", "setuptools", "Cython"]
+        return [*super().packages(), "colorama", "matplotlib", "tqdm", "onnx", "onnxruntime", *for_extensions]
 
     @staticmethod
     def path_of(path: str | Path) -> str:
@@ -114,12 +122,16 @@ class Arm(Target):
     """Linux under qemu-user, whose processor has every feature that the kernels use."""
 
     platform = "linux-aarch64"
-    wheel_platforms = ("manylinux_2_28_aarch64", "manylinux_2_27_aarch64", "manylinux2014_aarch64")
-    tests = ("tests/kernels", "tests/ops", "tests/test_real_models.py")
+    wheel_platforms = ("linux_aarch64", "manylinux_2_28_aarch64", "manylinux_2_27_aarch64", "manylinux2014_aarch64")
+    _SMALLER_MODELS = "cartpole or dqn or fit_a_line or lac_seg or mtcnn or ocr_cls_v2 or crnn or resnet or rumor"
+    tests = (
+        *("tests/kernels", "tests/ops", "tests/runtime/test_int8.py", "tests/test_real_models.py"),
+        *("-k", f"not test_real_models or test_model_matches_on_every and ({_SMALLER_MODELS})"),
+    )
     _COMPILER, _SYSTEM = "aarch64-linux-gnu-gcc", "/usr/aarch64-linux-gnu"
 
     def __init__(self, work: Path) -> None:
-        require(gcc_aarch64_linux_gnu=self._COMPILER, qemu_user="qemu-aarch64")
+        require({self._COMPILER: "gcc-aarch64-linux-gnu libc6-dev-arm64-cross", "qemu-aarch64": "qemu-user"})
         self.prefix = fetch_python("linux-aarch64", work)
         self.site_packages = self.prefix / f"lib/python{PYTHON_VERSION}/site-packages"
         # Python takes this script for its own executable, so the processes that tests start are emulated too.
@@ -143,6 +155,9 @@ class Arm(Target):
 
     def command(self, *arguments: str | Path) -> list[str]:
         return [str(self.launcher), *map(str, arguments)]
+
+    def environment(self) -> dict[str, str]:
+        return super().environment() | {"TESTS_UNDER_QEMU": "1"}
 
 
 TARGETS: dict[str, type[Windows] | type[Arm]] = {"windows": Windows, "aarch64": Arm}
