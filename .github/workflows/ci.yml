@@ -49,7 +49,7 @@ jobs:
         include:
           - { environment: windows, packages: wine wine64 g++-mingw-w64-x86-64-posix }
           - { environment: aarch64, packages: gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user }
-          - { environment: macos, packages: "" }
+          - { environment: "macos,cross-kernels", packages: "" }
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
