@@ -129,7 +129,7 @@ def instruction_sets(folder: Path, compile_c: Callable[[str], str]) -> dict[str,
     (probe := folder / "probe.c").write_text(PROBE)
     try:
         lists = set(re.findall(rb"instruction sets\[(.*?);\]", Path(compile_c(str(probe))).read_bytes()))
-    except CompileError as error:
+    except (CompileError, OSError) as error:
         raise SystemExit(f"{error}\n\nThis compiler will not do. {WHICH_COMPILER}") from None
     if len(lists) != 1:
         raise SystemExit("paddle_core is built for one processor at a time: give ARCHFLAGS a single -arch")

@@ -85,7 +85,7 @@ def test_two_models_are_listed_and_either_can_be_named(saved, tmp_path, monkeypa
         assert_is_dense_model(pc.load(f"./m.zip/ocr/{inner}"))
     assert_is_dense_model(pc.load("m.zip/ocr/rec", params="m.zip/ocr/det/m.pdiparams"))
     assert_is_dense_model(pc.load("m.zip/ocr/rec", params=saved(params_bytes(), "outside")))
-    with pytest.raises(MissingFileError, match=r"rec/m\.pdiparams' does not exist"):
+    with pytest.raises(MissingFileError, match=r"rec[/\\]m\.pdiparams' does not exist"):
         pc.load("m.zip/ocr/rec").run([X])
     with pytest.raises(MissingFileError, match=r"no model at 'm\.zip/ocr/cls'"):
         pc.load("m.zip/ocr/cls")
