@@ -6,7 +6,9 @@
 
 /* sums += a * b, for vectors of any type that hold the bits of floats. In an unrolled loop, GCC lets vf_fma overwrite a
  * factor instead, and then moves and spills the sums to get them back into place. */
-#if VF_NATIVE_512 || VF_NATIVE_256
+#if (VF_NATIVE_512 || VF_NATIVE_256) && defined(__clang__) /* it would load factors early, and spill a sum for room */
+#define PCK_ACCUMULATE(sums, a, b) __asm__ volatile("vfmadd231ps %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b))
+#elif VF_NATIVE_512 || VF_NATIVE_256
 #define PCK_ACCUMULATE(sums, a, b) __asm__("vfmadd231ps %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b))
 #else
 #define PCK_ACCUMULATE(sums, a, b) ((sums) = (__typeof__(sums))vf_fma((vf)(a), (vf)(b), (vf)(sums)))
