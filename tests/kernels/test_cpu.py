@@ -68,7 +68,7 @@ def test_an_instruction_set_caps_the_features():
 
 @pytest.mark.skipif(not Path("/sys/devices/system/cpu/cpu0/cache/index0/size").exists(), reason="asks Linux")
 def test_the_probe_agrees_with_the_system():
-    if UNDER_QEMU:  # whose /proc is the host's, and whose processor has every feature
+    if UNDER_QEMU:  # whose /proc is the host's, and whose processor is known
         assert set(cpu.get_features()) == {"neon", "neon_dot"}
         return
     flags = set(Path("/proc/cpuinfo").read_text(encoding="utf-8").split())

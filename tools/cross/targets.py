@@ -119,7 +119,7 @@ class Windows(Target):
 
 
 class Arm(Target):
-    """Linux under qemu-user, whose processor has every feature that the kernels use."""
+    """Linux under qemu-user, as a processor that has every feature that the kernels use and is quick to emulate."""
 
     platform = "linux-aarch64"
     wheel_platforms = ("linux_aarch64", "manylinux_2_28_aarch64", "manylinux_2_27_aarch64", "manylinux2014_aarch64")
@@ -136,7 +136,8 @@ class Arm(Target):
         self.site_packages = self.prefix / f"lib/python{PYTHON_VERSION}/site-packages"
         # Python takes this script for its own executable, so the processes that tests start are emulated too.
         self.launcher = self.prefix / "bin/emulated-python"
-        self.launcher.write_text(f'#!/bin/sh\nexec qemu-aarch64 -L {self._SYSTEM} -0 "$0" "${{0%/*}}/python" "$@"\n')
+        emulator = f"qemu-aarch64 -cpu neoverse-n1 -L {self._SYSTEM}"
+        self.launcher.write_text(f'#!/bin/sh\nexec {emulator} -0 "$0" "${{0%/*}}/python" "$@"\n')
         self.launcher.chmod(0o755)
 
     def build_variables(self) -> dict[str, str]:
