@@ -120,10 +120,10 @@ def test_one_error_lists_all_that_is_refused(tmp_path):
 
     with pytest.raises(UnsupportedError) as refusal:
         built(build, lod_level=1).save(tmp_path / "out" / "m.json", training=True)
-    assert str(refusal.value).splitlines()[1:] == [
-        "- input 'x' has a LoD",
-        "- op 'from_the_future' (2 times): it is not supported",
-        "- op 'sequence_softmax': it works on a LoD",
+    assert str(refusal.value).partition("of the model: ")[2].split("; ") == [
+        "input 'x' has a LoD",
+        "op 'from_the_future' (2 times): it is not supported",
+        "op 'sequence_softmax': it works on a LoD",
     ]
     assert not contents(tmp_path)
 
