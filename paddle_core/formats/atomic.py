@@ -12,7 +12,17 @@ from contextlib import contextmanager, suppress
 from paddle_core.core.errors import FileAccessError, PaddleCoreError
 from paddle_core.formats.files import as_path
 from paddle_core.formats.swap import ABSENT, NEW, OLD, displaced, work_folder
-from paddle_core.platform.files import copy_permissions, discard_lock, lock, move, open_lock, remove, sync_folder
+from paddle_core.platform.files import (
+    REMOVED,
+    copy_permissions,
+    discard_lock,
+    lock,
+    make_folder,
+    move,
+    open_lock,
+    remove,
+    sync_folder,
+)
 from paddle_core.platform.paths import real_path, without_length_limit
 
 Write = Callable[[io.BufferedIOBase], object]
@@ -109,6 +119,9 @@ def _roll_back(stem: str, work: str) -> None:
     for name in sorted(os.listdir(work), key=lambda name: not name.startswith(NEW)):  # the rest then mean nothing
         if name.startswith((NEW, OLD, ABSENT)):
             remove(os.path.join(work, name))
+        elif name.startswith(REMOVED):
+            with suppress(OSError):  # a reader may still have it open
+                os.remove(os.path.join(work, name))
 
 
 @contextmanager
@@ -128,7 +141,7 @@ def _locked(work: str) -> Iterator[None]:
 def _try_to_lock(work: str, path: str) -> int | None:
     """None if the save before this one removed the lock meanwhile."""
     try:
-        os.mkdir(work)
+        make_folder(work)
         is_new = True
     except FileExistsError:
         is_new = False

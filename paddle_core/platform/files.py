@@ -5,6 +5,8 @@ import os
 import sys
 from contextlib import suppress
 
+REMOVED = "removed."  # begins the name of a file that `remove` has put out of the way
+
 if sys.platform == "win32":
     import ctypes
     import msvcrt
@@ -42,7 +44,14 @@ if sys.platform == "win32":
             raise
 
     def remove(path: str) -> None:
-        _patiently(partial(os.remove, path))
+        """Its name is free at once, though a file that a reader has open may stay until it is closed."""
+        aside = os.path.join(os.path.dirname(path), REMOVED + os.urandom(8).hex())
+        _patiently(partial(os.rename, path, aside))
+        _patiently(partial(os.remove, aside))
+
+    def make_folder(path: str) -> None:
+        """A removed folder keeps its name for as long as a reader lists it."""
+        _patiently(partial(os.mkdir, path))
 
     def open_lock(path: str) -> int:
         """Makes the file if need be."""
@@ -78,6 +87,9 @@ else:
 
     def remove(path: str) -> None:
         os.remove(path)
+
+    def make_folder(path: str) -> None:
+        os.mkdir(path)
 
     def open_lock(path: str) -> int:
         return os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)

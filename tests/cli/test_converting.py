@@ -12,7 +12,7 @@ from tests.export.exported import onnx
 @pytest.mark.parametrize(("words", "path"), [("m.onnx", "m.onnx"), ("-o out/ --format onnx", "out/inference.onnx")])
 def test_the_suffix_or_the_option_picks_onnx(cli, words, path):
     outcome = cli(f"convert MODEL {words} --opset 15")
-    assert outcome.status == 0 and f"wrote '{path}'" in outcome.err
+    assert outcome.status == 0 and f"wrote '{os.path.normpath(path)}'" in outcome.err
     assert onnx.load(path).opset_import[0].version == 15
     assert cli(f"convert MODEL {words}").status == 3 and cli(f"convert MODEL {words} --force").status == 0
 

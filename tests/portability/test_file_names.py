@@ -129,6 +129,9 @@ def test_a_load_that_is_under_way_does_not_stop_a_save():
     line(10, 1).save("m")
     with files.from_file("m.pdiparams") as source:
         before = source.peek(source.size)
-        line(20, 2).save("m")
+        for model, answer in ((line(20, 2), 22), (line(30, 3), 33)):
+            model.save("m")
+            assert at_one(pc.load("m")) == answer
         assert source.stream.read() == before and not source.is_current()
-    assert at_one(pc.load("m")) == 22
+    line(10, 1).save("m")
+    assert sorted(os.listdir()) == ["m.pdiparams", "m.pdmodel"]
