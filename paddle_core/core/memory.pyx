@@ -25,7 +25,7 @@ cdef enum:
     SPARE_BYTES = 2 << 20
     SPARE_TABLES = 8
     SMALLEST_TABLE = 8 << 10
-    LARGEST_TABLE = 256 << 10
+    LARGEST_TABLE = 512 << 10
     HUGE_BYTES = 4 << 20  # NumPy too asks for huge pages from this size
 
 # Threads count apart, or they would fight over one cache line. Only the sum means anything.
