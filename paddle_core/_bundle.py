@@ -13,7 +13,14 @@ from importlib.machinery import ModuleSpec, SourceFileLoader
 from io import FileIO
 from types import CodeType, ModuleType
 
-import paddle_core._native as _native
+try:
+    import paddle_core._native as _native
+except ModuleNotFoundError:
+    raise ImportError(
+        f"'{os.path.dirname(__file__)}' has paddle_core's sources, but no build for this Python. If that is in a "
+        "clone, start Python in another folder to use the installed package, or build in place with "
+        "`pip install --editable .`"
+    ) from None
 
 COMPILED_MODULES = frozenset(_native.names())
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -61,3 +62,11 @@ def test_an_edited_or_missing_source_is_left_to_python(moved_source):
     assert _bundle.BundleFinder().find_spec("paddle_core.graph") is None
     moved_source.unlink()
     assert _bundle.BundleFinder().find_spec("paddle_core.graph") is None
+
+
+def test_a_clone_that_hides_the_installed_package_says_so(tmp_path):
+    (tmp_path / "paddle_core").mkdir()
+    for module in (paddle_core, _bundle):
+        shutil.copy(module.__file__, tmp_path / "paddle_core")
+    done = subprocess.run([sys.executable, "-c", "import paddle_core"], cwd=tmp_path, capture_output=True, text=True)
+    assert "start Python in another folder" in done.stderr
