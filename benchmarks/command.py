@@ -11,8 +11,8 @@ from harness.worker import alternate
 
 
 def time_process(*arguments: str) -> float:
-    begin = time.perf_counter()
-    subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL, env=peers.environment())
+    command, begin = [sys.executable, *arguments], time.perf_counter()
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, cwd=peers.BENCHMARKS, env=peers.environment())
     return time.perf_counter() - begin
 
 

@@ -14,7 +14,7 @@ RIVAL = "ONNX Runtime"  # the quickest of the peers to start
 def measure(engine: str, model: dict[str, Any], memory: dict[str, int]) -> float:
     script = f"from harness.first_result import main; main({engine!r}, {model!r})"
     command = [peers.python_of(engines.ENGINES[engine][0]), "-c", script]
-    process = subprocess.run(command, env=peers.environment(), capture_output=True, text=True)
+    process = subprocess.run(command, cwd=peers.BENCHMARKS, env=peers.environment(), capture_output=True, text=True)
     if process.returncode and engine in ("ours", RIVAL):
         raise RuntimeError(f"{engine} failed: {process.stderr[-2000:]}")
     if process.returncode:

@@ -5,9 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+# Timed processes start here. At the top of a clone, its sources would hide an installed paddle_core.
 BENCHMARKS = Path(__file__).resolve().parents[1]
-HOME = Path(os.environ.get("PADDLE_CORE_PEERS", BENCHMARKS / ".peers"))
-SHARED = Path(os.environ.get("PADDLE_CORE_SHARED", BENCHMARKS.parents[1] / "shared"))
+HOME = Path(os.environ.get("PADDLE_CORE_PEERS", BENCHMARKS / ".peers")).absolute()
+SHARED = Path(os.environ.get("PADDLE_CORE_SHARED", BENCHMARKS.parents[1] / "shared")).absolute()
 
 OURS = "ours"
 _REQUIREMENTS = {

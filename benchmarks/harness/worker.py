@@ -33,6 +33,7 @@ class Worker:
             stdout=subprocess.PIPE,
             stderr=self._log,
             text=True,
+            cwd=peers.BENCHMARKS,
             env={**peers.environment(), **(environment or {})},
         )
 
