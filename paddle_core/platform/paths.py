@@ -42,12 +42,21 @@ if sys.platform == "win32":
         full = os.path.join(full, "") if path.endswith(("/", "\\")) else full
         return _VERBATIM + ("UNC" + full[1:] if full.startswith("\\\\") else full)
 
-    def real_path(path: str) -> str:
+    def _final_path(path: str) -> str:
         """As `os.path.realpath`, which raises where the volume's driver cannot give a file's final name."""
         try:
             return os.path.realpath(path)
         except OSError:
             return os.path.abspath(path)
+
+    def real_path(path: str) -> str:
+        """Windows opens the file and then asks for its name, by which time another save may have moved it aside."""
+        final = _final_path(path)
+        if os.path.islink(path) or os.path.isdir(path):
+            return final
+        folder, name = os.path.split(os.path.abspath(path))
+        folder = _final_path(folder)
+        return final if os.path.dirname(final) == folder else os.path.join(folder, name)
 
     def open_for_reading(path: str, flags: int) -> int:
         """An opener for `open`. Others may still move or remove the file, so that a load does not stop a save."""

@@ -135,3 +135,17 @@ def test_a_load_that_is_under_way_does_not_stop_a_save():
         assert source.stream.read() == before and not source.is_current()
     line(10, 1).save("m")
     assert sorted(os.listdir()) == ["m.pdiparams", "m.pdmodel"]
+
+
+@windows_only
+def test_a_file_that_another_save_moves_aside_is_not_taken_for_a_link(monkeypatch):
+    line(10, 1).save("m")
+    realpath = os.path.realpath
+
+    def name_once_moved(path):
+        return realpath(".m.saving/old.pdmodel" if path.endswith("m.pdmodel") else path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os.path, "realpath", name_once_moved)
+        line(20, 2).save("m")
+    assert at_one(pc.load("m")) == 22
