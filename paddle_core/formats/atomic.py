@@ -16,6 +16,7 @@ from paddle_core.platform.files import (
     REMOVED,
     copy_permissions,
     discard_lock,
+    list_folder,
     lock,
     make_folder,
     move,
@@ -116,7 +117,7 @@ def _roll_back(stem: str, work: str) -> None:
             with suppress(FileNotFoundError):
                 remove(stem + suffix)
         sync_folder(os.path.dirname(stem))
-    for name in sorted(os.listdir(work), key=lambda name: not name.startswith(NEW)):  # the rest then mean nothing
+    for name in sorted(list_folder(work), key=lambda name: not name.startswith(NEW)):  # the rest then mean nothing
         if name.startswith((NEW, OLD, ABSENT)):
             remove(os.path.join(work, name))
         elif name.startswith(REMOVED):

@@ -14,6 +14,7 @@ program writes the model after a kill, its files are the model.
 import os
 
 from paddle_core._forks import late_import
+from paddle_core.platform.files import list_folder
 from paddle_core.platform.paths import real_path
 
 NEW, OLD, ABSENT = "new", "old", "absent"
@@ -34,7 +35,7 @@ def work_folder(stem: str) -> str:
 def displaced(stem: str) -> list[str]:
     """The suffixes of the files that an uncommitted save has begun to replace. Those it has replaced come first."""
     try:
-        names = os.listdir(work_folder(stem))
+        names = list_folder(work_folder(stem))
     except OSError:
         return []
     if not any(name.startswith(NEW) for name in names):

@@ -53,6 +53,15 @@ if sys.platform == "win32":
         """A removed folder keeps its name for as long as a reader lists it."""
         _patiently(partial(os.mkdir, path))
 
+    def list_folder(path: str) -> list[str]:
+        """The save before this one may be trying to remove it, which keeps others out for a moment."""
+        try:
+            return os.listdir(path)
+        except PermissionError as error:
+            if error.winerror != _SHARING_VIOLATION:
+                raise
+        return _patiently(partial(os.listdir, path))
+
     def open_lock(path: str) -> int:
         """Makes the file if need be."""
         return _patiently(partial(os.open, path, os.O_RDWR | os.O_CREAT))
@@ -90,6 +99,9 @@ else:
 
     def make_folder(path: str) -> None:
         os.mkdir(path)
+
+    def list_folder(path: str) -> list[str]:
+        return os.listdir(path)
 
     def open_lock(path: str) -> int:
         return os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)

@@ -1,5 +1,6 @@
 """Names that some systems treat specially work, or are refused with the reason."""
 
+import itertools
 import os
 import subprocess
 import sys
@@ -149,3 +150,18 @@ def test_a_file_that_another_save_moves_aside_is_not_taken_for_a_link(monkeypatc
         patch.setattr(os.path, "realpath", name_once_moved)
         line(20, 2).save("m")
     assert at_one(pc.load("m")) == 22
+
+
+@windows_only
+def test_a_save_waits_for_a_folder_that_the_last_save_is_trying_to_remove(monkeypatch):
+    listdir, is_busy = os.listdir, itertools.cycle([True, False])
+
+    def list_unless_busy(path):
+        if path.endswith(".saving") and next(is_busy):
+            raise OSError(0, "Sharing violation", path, 32)
+        return listdir(path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "listdir", list_unless_busy)
+        line(10, 1).save("m")
+    assert (at_one(pc.load("m")), sorted(os.listdir())) == (11, ["m.pdiparams", "m.pdmodel"])
