@@ -18,6 +18,8 @@ from tests.ops.harness.catalog import expected_outputs
 from paddle_core.export.schemas import DEFAULT_OPSET, OPSETS
 from paddle_core.export.table import OF_ARRAY, mappings
 
+pytest.importorskip("onnxruntime", minversion="1.32")  # docs/onnx.md says where the last one for Python 3.10 differs
+
 # They work on arrays, LoDs or branches, so the other files here test them in whole models.
 TESTED_IN_MODELS = {
     *["assert", "print", "select_input", "lod_reset", "sequence_expand", "sequence_expand_as"],
