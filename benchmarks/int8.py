@@ -10,6 +10,7 @@ from typing import Any
 from harness import peers, zoo
 from harness.engines import ENGINES, make_feed
 from harness.report import Report
+from harness.turns import workloads
 from harness.worker import Worker, WorkerError, alternate
 
 MODELS = ("resnet50", "bert_base")
@@ -56,12 +57,7 @@ def describe(name: str) -> dict[str, Any]:
     if not Path(params).exists():
         with Worker("paddle2", "int8") as paddle:
             paddle.call("quantize", original, str(prefix))
-    if not Path(onnx).exists():
-        with Worker("paddle2", "harness.zoo") as paddle:
-            try:
-                paddle.call("convert", program, params, onnx)
-            except WorkerError:
-                Path(onnx).touch()  # ONNX Runtime will then be reported as unable to run it
+    zoo.ensure_onnx(program, params, onnx)
     return {**original, "program": program, "params": params, "onnx": onnx, "is_int8": True}
 
 
@@ -92,15 +88,11 @@ def main(report: Report) -> None:
 
     has_vnni = any("vnni" in feature for feature in get_features())
     ratios = []
-    for name in MODELS:
-        for threads in (1, 2):
-            work = f"{name}, {threads} thread{'s' * (threads > 1)}"
-            if report.only not in work:
-                continue
-            times = time_engines(report, name, threads)
-            ratios.append(report.compare(work, times["ours"], f"{ONEDNN} int8", times[ONEDNN], 1.2))
-            report.compare(f"{work}, against float32", times["ours"], FLOAT32, times[FLOAT32], 2 if has_vnni else 1)
-            if ONNX_RUNTIME in times:
-                report.compare(f"{work}, against ONNX", times["ours"], f"{ONNX_RUNTIME} int8", times[ONNX_RUNTIME])
+    for work, name, threads in workloads(report, MODELS):
+        times = time_engines(report, name, threads)
+        ratios.append(report.compare(work, times["ours"], f"{ONEDNN} int8", times[ONEDNN], 1.2))
+        report.compare(f"{work}, against float32", times["ours"], FLOAT32, times[FLOAT32], 2 if has_vnni else 1)
+        if ONNX_RUNTIME in times:
+            report.compare(f"{work}, against ONNX", times["ours"], f"{ONNX_RUNTIME} int8", times[ONNX_RUNTIME])
     if len(ratios) == 2 * len(MODELS):
         report.ratio("geometric mean against oneDNN", geometric_mean(ratios), 1.3)

@@ -49,13 +49,18 @@ def describe(name: str, with_onnx: bool = True) -> dict[str, Any]:
         program, params = source / meta["model_file"], source / meta["params_file"]
         inputs = {meta["feed_names"][0]: (shape, "float32")}
     onnx = folder / f"{name}.onnx"
-    if with_onnx and not onnx.exists():
+    if with_onnx:
+        ensure_onnx(str(program), str(params), str(onnx))
+    return {"program": str(program), "params": str(params), "onnx": str(onnx), "inputs": inputs}
+
+
+def ensure_onnx(program: str, params: str, target: str) -> None:
+    if not Path(target).exists():
         with Worker("paddle2", __name__) as paddle:
             try:
-                paddle.call("convert", str(program), str(params), str(onnx))
+                paddle.call("convert", program, params, target)
             except WorkerError:
-                onnx.touch()  # ONNX Runtime will then be reported as unable to run it
-    return {"program": str(program), "params": str(params), "onnx": str(onnx), "inputs": inputs}
+                Path(target).touch()  # ONNX Runtime will then be reported as unable to run it
 
 
 def convert(program: str, params: str, target: str) -> None:
