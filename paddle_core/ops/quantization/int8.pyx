@@ -27,6 +27,7 @@ from paddle_core.kernels.quantized cimport (
 )
 from paddle_core.kernels.window cimport pck_window_axis
 from paddle_core.ops.geometry cimport Sliding, fits_int32, measure_axis
+from paddle_core.ops.linear.images cimport has_two_layouts
 from paddle_core.ops.linear.stages cimport (
     ADDEND_SLOT, MOST_SOURCES, OPERANDS_SLOT, Stages, stages_check_adding, stages_check_folded, stages_epilogue,
     stages_floats, stages_fold, weight_sources,

@@ -60,16 +60,12 @@ cdef int check_operand(pc_op* op, int slot, int grid_slot, pck_operand* operand)
     return 0
 
 
-cdef inline bint has_two_layouts(const pc_tensor* image) noexcept nogil:
-    return image.rank == 4 and image.dims[1] != 1 and (image.dims[2] != 1 or image.dims[3] != 1)
-
-
 cdef inline int channels_last_layout(const pc_tensor* tensor, int channel_axis) noexcept nogil:
-    return PC_CHANNELS_LAST if channel_axis == 1 and has_two_layouts(tensor) else PC_ROW_MAJOR
+    return PC_CHANNELS_LAST if tensor.rank == 4 and channel_axis == 1 and has_two_layouts(tensor) else PC_ROW_MAJOR
 
 
 cdef inline int arrange(pc_op* op, pc_tensor* tensor, int layout) noexcept nogil:
-    return pc_op_as_layout(op, tensor, layout) if has_two_layouts(tensor) else 0
+    return pc_op_as_layout(op, tensor, layout) if tensor.rank == 4 and has_two_layouts(tensor) else 0
 
 
 cdef void describe_image(pc_tensor* image, int channel_axis, int64_t batch, int64_t channels, int64_t height,

@@ -10,15 +10,13 @@ from paddle_core.core.op_values import Array
 from paddle_core.core.scope import Scope
 from paddle_core.graph.dataflow import Dataflow
 from paddle_core.graph.nodes import Graph, Node
+from paddle_core.planner.rewrites.int8.weights import CONVOLUTIONS, LOOKUPS, PRODUCTS, TRANSPOSES
 
-_CONVOLUTIONS = ("conv2d", "depthwise_conv2d")
-_PRODUCTS = {"matmul_v2": ("trans_x", "trans_y"), "matmul": ("transpose_X", "transpose_Y")}
-LOOKUPS = ("lookup_table", "lookup_table_v2")
 # By op type: the slot of its weights, and their axis that gets a scale for each index.
 _WEIGHTS = {
-    **dict.fromkeys([*_CONVOLUTIONS, "conv3d", "deformable_conv"], ("Filter", 0)),
+    **dict.fromkeys([*CONVOLUTIONS, "conv3d", "deformable_conv"], ("Filter", 0)),
     **dict.fromkeys(["conv2d_transpose", "conv3d_transpose"], ("Filter", 1)),
-    **dict.fromkeys([*_PRODUCTS, "mul"], ("Y", 1)),
+    **dict.fromkeys(PRODUCTS, ("Y", 1)),
     **dict.fromkeys(LOOKUPS, ("W", 0)),
     **dict.fromkeys(["lstm", "gru"], ("Weight", 1)),
     "fc": ("W", 1),
@@ -95,15 +93,15 @@ def _output_axis(node: Node, weight: int) -> int | None:
     slot, axis = _WEIGHTS[node.type]
     if weight not in node.inputs[slot]:
         return None
-    return 0 if node.type in _PRODUCTS and node.attrs[_PRODUCTS[node.type][1]] else axis
+    return 0 if node.type in TRANSPOSES and node.attrs[TRANSPOSES[node.type][1]] else axis
 
 
 def _groups(node: Node) -> int:
-    return int(node.attrs["groups"]) if node.type in _CONVOLUTIONS and node.definition else 1
+    return int(node.attrs["groups"]) if node.type in CONVOLUTIONS and node.definition else 1
 
 
 def _use(flow: Dataflow, node: Node, weight: Array, axis: int) -> Use | None:
-    if node.type in _CONVOLUTIONS:
+    if node.type in CONVOLUTIONS:
         var, channel_axis = node.inputs["Input"][0], -1 if node.attrs["data_format"] == "NHWC" else 1
         multiply_adds = weight.size / max(prod(node.attrs["strides"]), 1)
     elif weight.ndim == 2 and (node.type == "mul" or _has_plain_rows(node)):
@@ -117,7 +115,7 @@ def _use(flow: Dataflow, node: Node, weight: Array, axis: int) -> Use | None:
 
 
 def _has_plain_rows(node: Node) -> bool:
-    return node.type in _PRODUCTS and not node.attrs[_PRODUCTS[node.type][0]]
+    return node.type in TRANSPOSES and not node.attrs[TRANSPOSES[node.type][0]]
 
 
 def has_one_value(flow: Dataflow, var: int) -> bool:

@@ -9,8 +9,8 @@ from paddle_core.core.op_values import Array
 from paddle_core.core.tensor import DenseTensor
 from paddle_core.core.vartype import working_dtype
 from paddle_core.graph.nodes import Graph
+from paddle_core.planner.rewrites.int8.weights import LOOKUPS
 from paddle_core.surgery.parts import Parts
-from paddle_core.surgery.quantizing.layers import LOOKUPS
 
 _FEEDS = 16
 _MOST_STROKES = 2000

@@ -7,16 +7,24 @@ from paddle_core.graph.dataflow import Dataflow
 from paddle_core.graph.nodes import Node, Slots
 from paddle_core.ops.linear.stages import StageKind
 from paddle_core.ops.quantization.int8 import MOST_TERMS
+from paddle_core.planner.rewrites import convolutions
 from paddle_core.planner.rewrites.epilogues import follow
 from paddle_core.planner.rewrites.int8.editing import Editor
 from paddle_core.planner.rewrites.int8.forms import has_lod
-from paddle_core.planner.rewrites.int8.weights import CONVOLUTIONS, LOOKUPS, PRODUCTS, StoredLevels, Weights, weights_of
+from paddle_core.planner.rewrites.int8.weights import (
+    CONVOLUTIONS,
+    LOOKUPS,
+    PRODUCTS,
+    TRANSPOSES,
+    StoredLevels,
+    Weights,
+    weights_of,
+)
 from paddle_core.planner.rewrites.stages import Epilogue, Link, Stage, slots_of
 
 # With float32 activations, fewer weights than this are dequantised once and for all. That is worth more memory where
 # it lets a convolution use Winograd's method.
 _FEW_WEIGHTS, _FEW_WINOGRAD_WEIGHTS = 1 << 14, 1 << 18
-_TRANSPOSES = {"matmul_v2": ("trans_x", "trans_y"), "matmul": ("transpose_X", "transpose_Y")}
 
 
 class _Head(NamedTuple):
@@ -46,10 +54,6 @@ def fuse_levels(editor: Editor, weights: Weights, unbounded_grids: set[int]) -> 
         weights.dequantize_in_fallback(node, stored)
 
 
-def _image_channel_axis(node: Node) -> int:
-    return -1 if node.attrs["data_format"] in ("NHWC", "NDHWC") else 1
-
-
 def _layer_attrs(layer: Node) -> tuple[dict[str, Any], int] | None:
     """The fused node's, and the axis along which the weights have their outputs."""
     attrs = layer.attrs
@@ -63,7 +67,7 @@ def _layer_attrs(layer: Node) -> tuple[dict[str, Any], int] | None:
             if attrs["y_num_col_dims"] == 1 <= attrs["x_num_col_dims"]
             else None
         )
-    transposes_x, transposes_y = (attrs[name] for name in _TRANSPOSES[layer.type])
+    transposes_x, transposes_y = (attrs[name] for name in TRANSPOSES[layer.type])
     if transposes_x or attrs.get("head_number", 1) != 1:
         return None
     return {"transposes_weights": transposes_y}, 0 if transposes_y else 1
@@ -106,7 +110,7 @@ class _Fuser:
         if dequantizer is None and not (stored and _has_many_weights(layer, count, shape)):
             return
 
-        channel_axis, links = _image_channel_axis(layer) if is_conv else -1, []
+        channel_axis, links = convolutions.channel_axis(layer) if is_conv else -1, []
         if stored:
             steps = weights.steps(stored.dequantizer, levels, output_axis, stored.is_gain)
             links.append(_multiplying(steps, channel_axis, result))
@@ -146,7 +150,7 @@ class _Fuser:
         if not is_global and (attrs["adaptive"] or not attrs["ksize"] or (is_average and not attrs["exclusive"])):
             return
         attrs = {**attrs, "is_average": is_average, "ksize": [] if is_global else attrs["ksize"]}
-        head = _Head("int8.pool", [dequantizer, pool], dequantizer.inputs, attrs, _image_channel_axis(pool))
+        head = _Head("int8.pool", [dequantizer, pool], dequantizer.inputs, attrs, convolutions.channel_axis(pool))
         self._fuse(head, pool.output("Out"))
 
     def fuse_elementwise(self, dequantizer: Node) -> None:

@@ -11,7 +11,8 @@ from paddle_core.planner.rewrites.int8 import forms
 from paddle_core.planner.rewrites.int8.editing import Editor, rename
 
 CONVOLUTIONS = ("conv2d", "depthwise_conv2d")
-PRODUCTS = ("matmul_v2", "matmul", "mul")
+TRANSPOSES = {"matmul_v2": ("trans_x", "trans_y"), "matmul": ("transpose_X", "transpose_Y")}
+PRODUCTS = (*TRANSPOSES, "mul")
 LOOKUPS = ("lookup_table_v2", "lookup_table")
 _SLOTS = dict.fromkeys(CONVOLUTIONS, "Filter") | dict.fromkeys(PRODUCTS, "Y") | dict.fromkeys(LOOKUPS, "W")
 
